@@ -1,0 +1,1 @@
+"""The steps that workflows run: each loads, calls the library and saves."""

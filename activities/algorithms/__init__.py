@@ -1,0 +1,1 @@
+"""Idempotent steps that call no language model."""

@@ -1,0 +1,1 @@
+"""SQL migrations, and the inputs and results of the workflows."""

@@ -1,0 +1,59 @@
+"""Every failure is classified once, where it is raised: permanent or passing."""
+
+
+class TidegraphError(Exception):
+    """A permanent failure. The message says what was wrong, where, and what to do; `code` is stable."""
+
+    code = "failed"
+
+
+class InvalidInput(TidegraphError):
+    """A request that cannot be carried out as written."""
+
+    code = "invalid_input"
+
+
+class NotFound(TidegraphError):
+    """An unknown collection, node, period or run."""
+
+    code = "not_found"
+
+
+class Ambiguous(TidegraphError):
+    """A name that fits several nodes; the message lists them."""
+
+    code = "ambiguous"
+
+
+class Unreadable(TidegraphError):
+    """A file that cannot be loaded. A build lists it under `rejected` and carries on."""
+
+    code = "unreadable"
+
+
+class ItemFailed(TidegraphError):
+    """One item of a fan-out will not succeed in this run. The others carry on and the result is partial."""
+
+    code = "item_failed"
+
+
+class BudgetReached(TidegraphError):
+    """The next model call would pass `max_tokens` or `max_cost_usd`. The run ends partial."""
+
+    code = "budget_reached"
+
+
+class QuotaExhausted(TidegraphError):
+    """The provider's quota is spent. The run pauses until it gets the `resume` signal."""
+
+    code = "quota_exhausted"
+
+
+class Passing(TidegraphError):
+    """A failure that waiting cures. The step is retried, after `retry_after` seconds if that is given."""
+
+    code = "passing"
+
+    def __init__(self, message: str, retry_after: float | None = None) -> None:
+        super().__init__(message)
+        self.retry_after = retry_after

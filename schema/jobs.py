@@ -1,0 +1,54 @@
+"""What passes between a workflow and its steps: ids and counts, never rows."""
+
+from pydantic import Field
+
+from tidegraph.schema.common import Frozen
+
+
+class Job(Frozen):
+    """One run of one workflow, as its steps see it."""
+
+    id: str
+    workflow_id: str
+    collection: str
+    budget_id: str = Field(description="Shared by a run and its children, so that one ceiling covers them all.")
+    dry_run: bool = False
+    max_tokens: int | None = None
+    max_cost_usd: float | None = None
+
+
+class Work(Frozen):
+    """Items that a step has left in the store, numbered from 0, for a fan-out to go through."""
+
+    id: str
+    count: int
+
+
+class Item(Frozen):
+    job: Job
+    work_id: str
+    index: int
+
+
+class Failure(Frozen):
+    index: int
+    reason: str
+
+
+class Outcome(Frozen):
+    """How a fan-out went. `failures` lists the first of the `failed` items."""
+
+    done: int = 0
+    failed: int = 0
+    failures: list[Failure] = []
+    budget_reached: bool = False
+
+
+class Progress(Frozen):
+    """The answer to the `progress` query."""
+
+    stage: str = "Starting"
+    done: int = 0
+    total: int | None = None
+    paused: str | None = Field(None, description="Why the run waits for the `resume` signal.")
+    child: str | None = Field(None, description="The id of the child workflow that is at work.")

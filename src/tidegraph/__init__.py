@@ -1,0 +1,1 @@
+"""Tidegraph: a durable GraphRAG service on Temporal and Postgres."""

@@ -1,0 +1,1 @@
+"""Retrieval, token budgets, prompts, formats and citation checks."""

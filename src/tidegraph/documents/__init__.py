@@ -1,0 +1,1 @@
+"""Documents: readers, passages, extraction and merging."""

@@ -1,0 +1,1 @@
+"""The model client, embeddings, token counts and cost."""

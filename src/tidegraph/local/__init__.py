@@ -1,0 +1,1 @@
+"""The embedded service: Postgres, Temporal, a worker and the web server."""

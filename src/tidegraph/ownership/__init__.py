@@ -1,0 +1,1 @@
+"""Ownership filings: readers, books, quarter-on-quarter changes and the SEC client."""

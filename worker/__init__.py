@@ -1,0 +1,1 @@
+"""The worker process: connections, queues and schedules."""

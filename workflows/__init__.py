@@ -1,0 +1,1 @@
+"""Orchestration only: one file per workflow."""
