@@ -1,0 +1,104 @@
+"""The input and the result of `graphQuery`."""
+
+from datetime import date
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BeforeValidator, Field, StringConstraints, model_validator
+
+from tidegraph.schema.common import Result, SpendingRequest, Text
+from tidegraph.schema.periods import Period
+from tidegraph.schema.query_data import Kind, QueryData
+
+MAX_ROWS = 2000
+
+# JSON users write a CIK as a number.
+NodeName = Annotated[
+    str,
+    StringConstraints(strip_whitespace=True, min_length=1, max_length=300, pattern=r"^[^\x00]*$"),
+    BeforeValidator(lambda value: str(value) if type(value) is int else value),
+]
+Side = Literal["buying", "selling"]
+
+_RANGE = {"period", "period_start", "period_end"}
+FIELDS: dict[Kind, set[str]] = {
+    "rotation": {"node", "holders", "limit", *_RANGE},
+    "holdings": {"node", "period", "holders", "limit"},
+    "changes": {"node", "holders", "limit", *_RANGE},
+    "history": {"node", "target", "holders", *_RANGE},
+    "crowding": {"by", "side", "sector", "holders", "limit", "top_k", *_RANGE},
+    "holders": {"node", "period", "holders", "limit"},
+    "flows": {"sector", "nodes", "side", "holders", "limit", "top_k", *_RANGE},
+    "similar": {"node", "period", "holders", "limit", "top_k"},
+    "coordination": {"holders", "limit", "top_k", *_RANGE},
+    "neighborhood": {"node", "hops", "limit", "relations", "min_weight", *_RANGE},
+    "paths": {"node", "target", "max_depth", "top_k", "relations", "min_weight", *_RANGE},
+    "central": {"community", "basis", "period", "limit", "top_k"},
+}
+_REQUIRED: dict[Kind, tuple[str, ...]] = {
+    **dict.fromkeys(("rotation", "holdings", "changes", "history", "holders", "similar", "neighborhood"), ("node",)),
+    "paths": ("node", "target"),
+}
+
+
+class QueryRequest(SpendingRequest):
+    """A `kind` with its fields, a `question`, or both. Fields that are given win over what the question says."""
+
+    kind: Kind | None = None
+    question: Text | None = None
+    node: NodeName | None = Field(None, description="A CIK, CUSIP, ticker, name, node id or `kind:key`.")
+    target: NodeName | None = Field(None, description="The position in `history`; the far end in `paths`.")
+    nodes: list[NodeName] | None = Field(None, min_length=1, max_length=500, description="The securities of `flows`.")
+    holders: list[NodeName] | None = Field(None, min_length=1, max_length=500, description="Count only these holders.")
+    sector: NodeName | None = None
+    period: Period | None = Field(None, description="The latest, unless given.")
+    period_start: Period | None = None
+    period_end: Period | None = None
+    known_on: date | None = Field(None, description="Answer from the filings that were public on this date.")
+    by: Literal["security", "sector"] | None = None
+    side: Side | None = Field(None, description="Which end of `flows` or `crowding` comes first.")
+    hops: int | None = Field(None, ge=1, le=6, description="2 unless given.")
+    relations: list[NodeName] | None = Field(None, min_length=1, max_length=100)
+    min_weight: float | None = Field(None, ge=0)
+    max_depth: int | None = Field(None, ge=1, le=8, description="4 unless given.")
+    community: NodeName | None = None
+    basis: Literal["holdings", "trades", "entities"] | None = None
+    limit: int | None = Field(None, ge=1, le=MAX_ROWS, description="The most rows in a list, or nodes in a subgraph.")
+    top_k: int | None = Field(None, ge=1, le=MAX_ROWS)
+
+    @model_validator(mode="after")
+    def _fits_its_kind(self) -> Self:
+        if self.kind is None and self.question is None:
+            raise ValueError(f"give a `question`, or a `kind`: {', '.join(FIELDS)}")
+        if self.period and (self.period_start or self.period_end):
+            raise ValueError("give `period`, or `period_start` and `period_end`, not both")
+        if self.period_start and self.period_end and self.period_start > self.period_end:
+            raise ValueError("`period_start` is after `period_end`")
+        if self.sector and self.nodes:
+            raise ValueError("give `sector` or `nodes`, not both")
+        if self.kind is None:
+            return self
+        for name in sorted(set().union(*FIELDS.values()) - FIELDS[self.kind]):
+            if getattr(self, name) is not None:
+                raise ValueError(
+                    f"`{name}` is no field of {self.kind}, which takes {', '.join(sorted(FIELDS[self.kind]))}"
+                )
+        if self.question is None:
+            for name in _REQUIRED.get(self.kind, ()):
+                if getattr(self, name) is None:
+                    raise ValueError(f"{self.kind} needs `{name}`")
+            if self.kind == "flows" and not (self.sector or self.nodes):
+                raise ValueError("flows needs `sector` or `nodes`")
+        return self
+
+
+class QueryResult(Result):
+    """`data` always; the fields of an answer too when a question was asked."""
+
+    kind: Kind
+    data: QueryData
+    answer: str | None = None
+    raw_answer: str | None = None
+    sources: list[Any] = []
+    unverified: list[Any] = []
+    generated_by: str | None = None
+    explanation_id: str | None = None

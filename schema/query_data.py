@@ -1,0 +1,381 @@
+"""What each kind of `graphQuery` returns as `data`. A null number is unknown; it never stands for zero."""
+
+from datetime import date
+from typing import Annotated, Any, Literal
+from uuid import UUID
+
+from pydantic import Field
+
+from tidegraph.schema.common import Frozen
+from tidegraph.schema.periods import Period
+
+Kind = Literal[
+    "rotation", "holdings", "changes", "history", "crowding", "holders",
+    "flows", "similar", "coordination", "neighborhood", "paths", "central",
+]  # fmt: skip
+
+# Whole amounts stay integers; funds report fractions of a share.
+Amount = int | float
+
+
+class Node(Frozen):
+    node_id: UUID
+    kind: str
+    key: str
+    name: str
+    ticker: str | None = None
+
+
+class Choice(Node):
+    """The node that a name was taken to mean."""
+
+    asked: str
+    passed_over: list[str] = Field([], description="Other nodes that fit the name less well.")
+
+
+class Coverage(Frozen):
+    """How much of the market a result rests on."""
+
+    managers_compared: int = Field(description="Managers with every book that the query needs.")
+    books_missing: int = Field(description="Managers with a book for one side of a quarter and none for the other.")
+    dollars_unclassified: Amount | None = Field(None, description="Dollars in securities that have no sector.")
+
+
+class Data(Frozen):
+    resolved: list[Choice] = Field([], description="What each name in the request was taken to mean, `node` first.")
+    period: Period | None = Field(None, description="The quarter, or the last quarter of a range.")
+    period_start: Period | None = Field(None, description="The first quarter, when there are several.")
+    known_on: date | None = None
+    coverage: Coverage | None = None
+    truncated: bool = Field(False, description="A list was cut at `limit`. Counts and totals cover every row.")
+    notes: list[str] = Field([], description="What a reader must know before acting on these figures.")
+
+
+class Holder(Frozen):
+    node_id: UUID
+    kind: str
+    cik: str = Field(description="The holder's key: for a fund or ETF, its series id or ticker.")
+    name: str
+
+
+class Security(Frozen):
+    node_id: UUID
+    cusip: str
+    name: str
+    ticker: str | None = None
+
+
+class Cited(Frozen):
+    """The edges behind a row: several when it sums share classes or quarters, and then `edge_id` is the largest."""
+
+    edge_id: UUID | None = None
+    edge_ids: list[UUID] = []
+    accessions: list[str] = []
+    confidence: float | None = None
+
+
+class Trade(Cited):
+    shares: Amount = Field(description="Split-adjusted, positive.")
+    value_usd: Amount | None = Field(description="Shares times the quarter-end price.")
+    shares_before: Amount | None = None
+    shares_after: Amount | None = None
+    percent: float | None = Field(None, description="Of the earlier position; null for a new one.")
+
+
+class Stake(Cited):
+    shares: Amount
+    value_usd: Amount | None
+    put_shares: Amount = 0
+    call_shares: Amount = 0
+    principal: Amount = 0
+    change: Amount | None = Field(None, description="In shares since the previous book; null if unknown.")
+    weight: float | None = Field(None, description="The share of the book's value, from 0 to 1.")
+
+
+class Total(Frozen):
+    count: int = 0
+    shares: Amount = 0
+    value_usd: Amount | None = 0
+
+
+class Trader(Trade, Holder):
+    pass
+
+
+class Unknown(Holder):
+    """A holder whose trade cannot be known."""
+
+    shares: Amount = Field(description="What the one book that we have shows.")
+    reason: str
+
+
+class CorporateAction(Frozen):
+    """A change in a position that is probably no trade."""
+
+    action: str
+    description: str
+    period: Period
+    cusip: str
+    name: str
+    holder: str | None = None
+    shares: Amount | None = None
+
+
+class IndexEvent(Frozen):
+    index: str
+    day: date
+    action: str
+    security: Security
+    edge_id: UUID
+
+
+class Rotation(Data):
+    kind: Literal["rotation"] = "rotation"
+    securities: list[Security]
+    sellers: list[Trader]
+    buyers: list[Trader]
+    unknown: list[Unknown]
+    sold: Total
+    bought: Total
+    unchanged: int = Field(description="Holders that were compared and did not trade.")
+    fund_sellers: list[Trader] = Field([], description="Funds and ETFs: their managers' 13Fs already count them.")
+    fund_buyers: list[Trader] = []
+    corporate_actions: list[CorporateAction] = []
+    index_events: list[IndexEvent] = []
+
+
+class Position(Stake, Security):
+    pass
+
+
+class Holdings(Data):
+    kind: Literal["holdings"] = "holdings"
+    asof: date
+    positions: list[Position]
+    position_count: int
+    total_value_usd: Amount | None
+    accessions: list[str]
+
+
+class Change(Trade, Security):
+    pass
+
+
+class Changes(Data):
+    kind: Literal["changes"] = "changes"
+    new: list[Change]
+    added: list[Change]
+    trimmed: list[Change]
+    exited: list[Change]
+    corporate_actions: list[CorporateAction]
+    sold: Total
+    bought: Total
+
+
+class Quarter(Cited):
+    """One step of a history. With no book for the quarter, `reported` is false and the figures are null."""
+
+    period: Period
+    asof: date | None = None
+    reported: bool = True
+    value_usd: Amount | None = None
+    shares: Amount | None = Field(None, description="Adjusted for every split up to the last quarter shown.")
+    shares_as_filed: Amount | None = None
+    change: Amount | None = None
+    weight: float | None = None
+    positions: int | None = Field(None, description="For a whole book.")
+    holders: int | None = Field(None, description="For a security across all holders.")
+    buyers: int | None = None
+    sellers: int | None = None
+    bought_usd: Amount | None = None
+    sold_usd: Amount | None = None
+
+
+class History(Data):
+    """A holder's book, its position in `target`, or a security across all holders."""
+
+    kind: Literal["history"] = "history"
+    of: Literal["book", "position", "security"]
+    quarters: list[Quarter]
+
+
+class Crowd(Cited):
+    name: str
+    node_id: UUID | None = Field(None, description="The issuer, else the security; null for a sector.")
+    cusip: str | None = None
+    ticker: str | None = None
+    holders: int
+    buyers: int
+    sellers: int
+    held_usd: Amount | None
+    bought_usd: Amount | None
+    sold_usd: Amount | None
+    net_usd: Amount | None
+
+
+class Crowding(Data):
+    """`rows` is ranked by `ranked_by`; the other lists give the first ten by each measure."""
+
+    kind: Literal["crowding"] = "crowding"
+    by: Literal["security", "sector"]
+    ranked_by: Literal["holders", "buyers", "sellers"]
+    sector: str | None = None
+    sector_scheme: str | None = None
+    rows: list[Crowd]
+    by_holders: list[Crowd]
+    by_buyers: list[Crowd]
+    by_sellers: list[Crowd]
+    by_net_usd: list[Crowd]
+
+
+class Owner(Stake, Holder):
+    asof: date
+
+
+class BeneficialOwner(Cited, Holder):
+    shares: Amount
+    percent: float | None
+    asof: date | None
+
+
+class Holders(Data):
+    kind: Literal["holders"] = "holders"
+    securities: list[Security]
+    holders: list[Owner]
+    total: Total
+    funds: list[Owner] = Field([], description="Funds and ETFs: their managers' 13Fs already count them.")
+    beneficial_owners: list[BeneficialOwner] = Field([], description="The latest 13D or 13G of each filer.")
+
+
+class Leg(Cited, Security):
+    net_usd: Amount | None
+
+
+class Flow(Holder):
+    net_usd: Amount | None
+    bought_usd: Amount | None
+    sold_usd: Amount | None
+    trades: int
+    largest: list[Leg] = Field(description="Its largest trades in the direction of its net flow.")
+    accessions: list[str]
+
+
+class Flows(Data):
+    kind: Literal["flows"] = "flows"
+    sector: str | None
+    sector_scheme: str | None
+    side: Literal["buying", "selling"]
+    holders: list[Flow]
+    net_buyers: int
+    net_sellers: int
+    bought_usd: Amount | None
+    sold_usd: Amount | None
+    net_usd: Amount | None
+
+
+class SharedHolding(Cited, Security):
+    weight: float = Field(description="In the book that was asked about.")
+    match_weight: float
+
+
+class Match(Holder):
+    overlap: float
+    shared_count: int
+    shared: list[SharedHolding]
+
+
+class Similar(Data):
+    kind: Literal["similar"] = "similar"
+    matches: list[Match]
+
+
+class SharedTrade(Cited, Security):
+    period: Period
+    direction: Literal["bought", "sold"]
+
+
+class Pair(Frozen):
+    ciks: list[str]
+    names: list[str]
+    node_ids: list[UUID]
+    p_value: float
+    q_value: float | None = Field(None, description="The p-value adjusted for the number of pairs tested.")
+    expected: float | None = Field(None, description="The shared trades that chance would give.")
+    shared_count: int
+    shared_trades: list[SharedTrade]
+
+
+class Group(Frozen):
+    ciks: list[str]
+    names: list[str]
+    node_ids: list[UUID]
+
+
+class Coordination(Data):
+    kind: Literal["coordination"] = "coordination"
+    pairs: list[Pair]
+    groups: list[Group]
+    pairs_tested: int
+
+
+class Neighbor(Node):
+    hop: int
+
+
+class Edge(Frozen):
+    edge_id: UUID
+    src: UUID
+    dst: UUID
+    relation: str
+    asof: date | None
+    weight: Amount
+    attrs: dict[str, Any]
+
+
+class Neighborhood(Data):
+    kind: Literal["neighborhood"] = "neighborhood"
+    nodes: list[Neighbor]
+    edges: list[Edge]
+
+
+class Path(Frozen):
+    nodes: list[Node]
+    edge_ids: list[UUID]
+    weight: float = Field(description="The path's strength, from 0 to 1: the product of its edges' strengths.")
+
+
+class Paths(Data):
+    kind: Literal["paths"] = "paths"
+    paths: list[Path]
+    edges: list[Edge]
+
+
+class Ranked(Node):
+    pagerank: float
+    community_id: UUID | None = None
+
+
+class Central(Data):
+    kind: Literal["central"] = "central"
+    community: str | None = None
+    nodes: list[Ranked]
+
+
+QueryData = Annotated[
+    Rotation | Holdings | Changes | History | Crowding | Holders
+    | Flows | Similar | Coordination | Neighborhood | Paths | Central,
+    Field(discriminator="kind"),
+]  # fmt: skip
+
+
+class FilingRows(Frozen):
+    """A filing and the positions that rest on it."""
+
+    filing: Node
+    filer: Node | None
+    form: str | None
+    filed_on: date | None
+    period: Period | None
+    url: str | None = Field(description="Its page on EDGAR.")
+    rows: list[Position]
+    truncated: bool
