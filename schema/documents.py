@@ -1,0 +1,24 @@
+"""How documents are indexed, as `graphBuild` takes it."""
+
+from typing import Annotated
+
+from pydantic import Field, StringConstraints
+
+from tidegraph.schema.common import Input, Text
+
+EntityType = Annotated[
+    str, StringConstraints(strip_whitespace=True, to_lower=True, min_length=1, max_length=40, pattern=r"^[^\x00]*$")
+]
+
+
+class IndexOptions(Input):
+    remove: list[Text] = Field([], max_length=10_000, description="Documents to delete, by id, file or folder.")
+    chunk_tokens: int = Field(600, ge=20, le=8000, description="The usual size of a passage.")
+    entity_types: list[EntityType] = Field(
+        ["person", "organization", "place", "event", "product", "work", "concept"],
+        min_length=1,
+        max_length=50,
+        description="The kinds of entity that a model looks for.",
+    )
+    second_pass: bool = Field(False, description="Ask the model once more for what it missed in each passage.")
+    batch_api: bool = Field(False, description="Extract through the provider's Batch API: cheaper, and within a day.")

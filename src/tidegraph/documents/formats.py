@@ -1,0 +1,36 @@
+"""Tell from a file's first bytes which document reader, if any, can take it."""
+
+import re
+from collections.abc import Iterable
+from typing import Literal
+
+Format = Literal["pdf", "docx", "edgar", "schedule", "html", "json", "table", "text"]
+
+_TEXT_COLUMNS = ("text", "content", "body")
+_JSON_TEXT = re.compile(rf'"(?:{"|".join(_TEXT_COLUMNS)})"\s*:\s*"', re.IGNORECASE)
+_JSON_START = re.compile(r'(?:\[\s*)?\{\s*"')
+_HTML = re.compile(r"<(?:!doctype\s+html|html|head|body|div|p|h[1-6]|table|article|section)[\s>]", re.IGNORECASE)
+_SCHEDULE = re.compile(r"<(?:\w+:)?submissionType>\s*SCHEDULE 13D", re.IGNORECASE)
+
+
+def text_column(names: Iterable[str]) -> str | None:
+    """Return the column or key that holds a record's text. A table that has one is a table of documents."""
+    found = {name.strip().casefold(): name for name in names}
+    return next((found[name] for name in _TEXT_COLUMNS if name in found), None)
+
+
+def sniff_text(head: str) -> Format | None:
+    """Return the format of a decoded file that is no table, or None if it is data that holds no prose."""
+    head = head.lstrip("\ufeff \t\r\n")
+    if re.search(r"^<(?:SEC-DOCUMENT|SEC-HEADER|SUBMISSION|DOCUMENT)>", head[:2000], re.MULTILINE):
+        return "edgar"
+    if head.startswith("<"):
+        if _SCHEDULE.search(head):
+            return "schedule"
+        if _HTML.search(head):
+            return "html"
+        if head.startswith("<?xml"):
+            return None
+    if _JSON_START.match(head):
+        return "json" if _JSON_TEXT.search(head) else None
+    return "text"
