@@ -1,0 +1,1 @@
+"""One reader for each format of ownership data. `formats` picks among them."""
