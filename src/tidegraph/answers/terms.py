@@ -1,0 +1,78 @@
+"""Text as word search sees it: folded words, stems, and the subject of a passage."""
+
+import re
+import unicodedata
+from functools import lru_cache
+from uuid import UUID
+
+import Stemmer
+
+from tidegraph.ids import stable_id
+
+SUBJECT_MARK = "^"
+
+STOP_WORDS = frozenset(
+    """a about after again all also am an and any are as at be because been before being between both but by can
+    could d did do does doing during each for from had has have having he her here hers him his how i if in into is it
+    its just ll m me more most much my no nor not of off on once only or other our out over own re s same she should
+    so some such t than that the their them then there these they this those through to too under until up ve very was
+    we were what when where which while who whom whose why will with would you your""".split()  # noqa: SIM905
+)
+
+# Thai, Lao, Myanmar, Khmer, kana, Han and Hangul: a run of these is not one word.
+_UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
+_WORD = re.compile(rf"([{_UNSPACED}]+)|[^\W_{_UNSPACED}]+")
+_PLAIN_LETTERS = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ð": "d", "ı": "i", "æ": "ae", "œ": "oe"})
+_LONGEST_WORD = 60
+_ASIDE = re.compile(r"\s*\([^()]*\)")
+_SUBJECT_END = re.compile(r"[(\[;\n]|\s(?:is|was|are|were|has|had|also|born|refers|may|or)\s")
+_LONGEST_SUBJECT = 12
+
+
+def words(text: str) -> list[str]:
+    """Return the words of `text` without case or accents. Scripts that use no spaces give overlapping pairs."""
+    folded = text.casefold()
+    if not folded.isascii():
+        bare = "".join(c for c in unicodedata.normalize("NFKD", folded) if unicodedata.category(c)[0] != "M")
+        folded = unicodedata.normalize("NFC", bare).casefold().translate(_PLAIN_LETTERS)
+    found = []
+    for match in _WORD.finditer(folded):
+        if run := match[1]:
+            found += [run[n : n + 2] for n in range(max(1, len(run) - 1))]
+        else:
+            found.append(match[0][:_LONGEST_WORD])
+    return found
+
+
+@lru_cache(maxsize=200_000)
+def stem(word: str) -> str:
+    # A stemmer holds state, so threads can't share one.
+    return str(Stemmer.Stemmer("english", 0).stemWord(word))
+
+
+def terms(text: str) -> list[str]:
+    """Return the stems of the words that carry meaning, in order."""
+    return [stem(word) for word in words(text) if word not in STOP_WORDS]
+
+
+def subjects(title: str, text: str) -> list[str]:
+    """Return the names of what a passage is about: its title, and the name that its text opens with."""
+    opening = _SUBJECT_END.split(text.lstrip()[:200], maxsplit=1)[0].strip(' ,"“”')
+    parts = opening.split()
+    is_name = 0 < len(parts) <= _LONGEST_SUBJECT and 2 * sum(part[0].islower() for part in parts) <= len(parts)
+    names = [_ASIDE.sub("", title), opening if is_name else ""]
+    return list(dict.fromkeys(name for name in names if name))
+
+
+def heading(title: str, section: str | None) -> str:
+    return ": ".join(dict.fromkeys(part for part in (title, section) if part))
+
+
+def search_keys(title: str, section: str | None, text: str) -> tuple[UUID, list[str]]:
+    """Return a passage's `digest`, under which its vectors are stored, and its `terms`, for the word index.
+
+    `title` is the one that the document states, and empty if it states none.
+    """
+    lead = heading(title, section)
+    about = {SUBJECT_MARK + word for name in subjects(title, text) for word in words(name)}
+    return stable_id(lead, text), sorted({*terms(f"{lead}\n{text}"), *about})
