@@ -34,6 +34,9 @@ CREATE TABLE filing_chunks (
     tokens       integer NOT NULL,
     content_hash text NOT NULL,     -- of subject and text
     extractor    text,              -- null until an extraction succeeds
+    terms        text[] NOT NULL,   -- for search by words
+    digest       uuid NOT NULL,     -- of what is embedded
+    embedding    vector,
     PRIMARY KEY (collection, chunk_id)
 );
 CREATE INDEX filing_chunks_by_document ON filing_chunks (collection, document_id);
