@@ -1,0 +1,133 @@
+"""What a search takes, and the answer that it gives."""
+
+from datetime import date
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import Field, StringConstraints, model_validator
+
+from tidegraph.schema.common import Frozen, Result, SpendingRequest, Text
+from tidegraph.schema.jobs import Work
+from tidegraph.schema.periods import Period
+
+SourceType = Literal["Reports", "Sources", "Entities", "Relationships", "Claims"]
+Method = Literal["global", "local", "drift", "basic", "graph"]
+Wording = Annotated[str, StringConstraints(strip_whitespace=True, max_length=2000, pattern=r"^[^\x00]*$")]
+
+
+class AnswerOptions(SpendingRequest):
+    """How the last step writes. None of these changes what is retrieved."""
+
+    response_type: Wording = Field("multiple paragraphs", description="The answer's length and shape, in words.")
+    answer_format: Wording = Field(
+        "default",
+        description="`default`, `single_paragraph`, `table`, `list`, `json`, `essay`, `markdown`, "
+        "or a template with {placeholders} for the model to fill.",
+    )
+    reflect: bool = Field(False, description="Have the model check its claims against their sources.")
+
+
+class SearchRequest(AnswerOptions):
+    question: Text
+    period: Period | None = None
+    basis: Literal["holdings", "trades", "entities"] | None = None
+    community_level: int = Field(2, ge=0, le=100, description="Reports of this level, and of shallower leaves.")
+    community: Text | None = Field(None, description="Search within this community only.")
+    retrieve_only: bool = Field(False, description="Return `passages` and write no answer.")
+    top_k: int = Field(10, ge=1, le=200)
+    documents: list[Text] = Field([], max_length=1000, description="Only these documents, by id, source or title.")
+    date_from: date | None = Field(None, description="Only documents dated on or after this day.")
+    date_to: date | None = Field(None, description="Only documents dated on or before this day.")
+
+    @model_validator(mode="after")
+    def _dates_in_order(self) -> Self:
+        if self.date_from and self.date_to and self.date_from > self.date_to:
+            raise ValueError("date_from is after date_to")
+        return self
+
+    @property
+    def filtered(self) -> bool:
+        return bool(self.documents or self.date_from or self.date_to)
+
+
+class GlobalSearchRequest(SearchRequest):
+    dynamic_community_selection: bool = Field(
+        False, description="Rate reports from the top down, and map only the relevant ones."
+    )
+    seed: int = Field(86, ge=0, lt=2**63, description="Shuffles the reports before they are packed.")
+    batch_tokens: int = Field(8000, ge=50, le=100_000, description="The size of one map batch.")
+    reduce_tokens: int = Field(8000, ge=200, le=100_000, description="How much of the best points the answer reads.")
+
+
+class Evidence(Frozen):
+    """One thing that can be cited: a report, a passage (`Sources`), an entity, an edge or a claim."""
+
+    type: SourceType
+    id: str
+    title: str = Field("", description="A report's or document's title, an entity's name, or an edge in a few words.")
+    text: str = Field("", description="What the model is shown, and what a reader is quoted.")
+    author: str | None = Field(None, description="Who wrote or filed it. Without one, a citation uses the title.")
+    dated: date | None = None
+    page: int | None = None
+    section: str | None = None
+    document: str | None = Field(None, description="The id of the document that a passage is from.")
+    url: str | None = None
+    accessions: list[str] = []
+    passages: list["Evidence"] = Field([], description="What a report, entity or relationship rests on.")
+
+
+class Source(Evidence):
+    """Evidence that an answer cites, under the number that `raw_answer` gives it."""
+
+    number: int
+    citation: str = Field("", description="How `answer` cites it.")
+
+
+class Unverified(Frozen):
+    """Something the model wrote that failed a check."""
+
+    kind: Literal["citation", "figure", "claim"]
+    text: str
+    reason: str
+
+
+class RetrievedPassage(Frozen):
+    title: str
+    text: str
+    score: float
+    id: str | None = None
+    document: str | None = None
+    page: int | None = None
+    section: str | None = None
+
+
+class Answer(Result):
+    """With `retrieve_only` only `passages` is filled, and in a dry run only `usage`."""
+
+    answer: str = ""
+    raw_answer: str = ""
+    sources: list[Source] = []
+    unverified: list[Unverified] = []
+    generated_by: str = Field("template", description="The model's name, or `template` for text built by rule.")
+    explanation_id: str | None = None
+    method: Method | None = Field(None, description="The kind of search that answered.")
+    passages: list[RetrievedPassage] = []
+    from_store: bool = Field(False, description="The same question was answered before, on the same data.")
+
+
+class Asked(Frozen):
+    method: Method
+    request: dict[str, Any]
+
+
+class Recalled(Frozen):
+    """The stored answer to a question, if there is one, and the key that a new one is stored under."""
+
+    key: str
+    answer: Answer | None = None
+
+
+class AnswerOrder(Frozen):
+    """Write from the one `Brief` in `brief`. With a `key`, a complete answer is kept for the same question."""
+
+    brief: Work
+    key: str | None = None

@@ -1,0 +1,50 @@
+"""Which models to call, what they cost, and how fast they may be called."""
+
+from typing import Literal
+from urllib.parse import urlsplit
+
+from pydantic import Field, SecretStr
+from pydantic_settings import BaseSettings, SettingsConfigDict
+
+from tidegraph.llm.prompts import Tier
+from tidegraph.schema.common import Input
+
+
+class Price(Input):
+    """Dollars for a million tokens."""
+
+    input: float = Field(ge=0)
+    output: float = Field(ge=0)
+
+
+class ModelSettings(BaseSettings):
+    model_config = SettingsConfigDict(env_prefix="TIDEGRAPH_", env_ignore_empty=True, populate_by_name=True)
+
+    model: str | None = None
+    cheap_model: str | None = None
+    strong_model: str | None = None
+    base_url: str = Field("https://api.openai.com/v1", validation_alias="OPENAI_BASE_URL")
+    api_key: SecretStr | None = Field(None, validation_alias="OPENAI_API_KEY")
+    model_prices: dict[str, Price] = {}
+    batch_price_factor: float = Field(0.5, gt=0, le=1)
+    requests_per_minute: int | None = Field(None, gt=0)
+    tokens_per_minute: int | None = Field(None, gt=0)
+    model_timeout: float = Field(120, gt=0)
+    model_patience: float = Field(900, gt=0)
+    reasoning_tokens: int = Field(0, ge=0)
+    batch_poll_seconds: float = Field(60, gt=0)
+    tokenizer: Literal["auto", "estimate", "o200k_base", "cl100k_base"] = "auto"
+
+    def model_for(self, tier: Tier) -> str | None:
+        """`TIDEGRAPH_MODEL` is the switch: without it the other two are not used."""
+        return self.model and ((self.cheap_model if tier == "cheap" else self.strong_model) or self.model)
+
+    def cost(self, model: str, prompt_tokens: int, completion_tokens: int, *, batch: bool = False) -> float | None:
+        if (price := self.model_prices.get(model)) is None:
+            return None
+        dollars = (prompt_tokens * price.input + completion_tokens * price.output) / 1e6
+        return dollars * self.batch_price_factor if batch else dollars
+
+    @property
+    def uses_remote_model(self) -> bool:
+        return bool(self.model) and urlsplit(self.base_url).hostname not in ("localhost", "127.0.0.1", "::1")
