@@ -1,0 +1,69 @@
+"""The input and result of graphBuild."""
+
+from datetime import date
+from typing import Annotated, Literal, Self
+
+from pydantic import BeforeValidator, Field, StringConstraints, model_validator
+
+from tidegraph.schema.common import Frozen, Result, SpendingRequest, Text
+from tidegraph.schema.periods import Period
+
+MAX_REJECTED = 500
+
+Cik = Annotated[
+    str,
+    StringConstraints(pattern=r"^[0-9]{10}$"),
+    BeforeValidator(lambda value: str(value).strip().zfill(10)),
+]
+
+
+class BuildRequest(SpendingRequest):
+    sources: list[Text] = Field([], description="Files, folders and zips, as absolute paths; told apart by content.")
+    remove: list[Text] = Field([], description="Documents to delete, by id or source.")
+    chunk_tokens: int = Field(600, ge=50, le=8000, description="The size of a document's passages.")
+    cik: Cik | None = Field(None, description="The filer of any 13F table that comes with no cover.")
+    period: Period | None = Field(
+        None, description="The quarter of any 13F table with no cover. With no sources: the `rotation_edges` to read."
+    )
+    period_start: Period | None = Field(None, description="The first quarter of `rotation_edges` to read.")
+    period_end: Period | None = Field(None, description="The last quarter of `rotation_edges` to read.")
+
+    @model_validator(mode="after")
+    def _has_something_to_do(self) -> Self:
+        if not (self.sources or self.remove or self.period or self.period_start or self.period_end):
+            raise ValueError("give `sources`, `remove`, or a `period` whose rotation_edges to read")
+        if self.period and (self.period_start or self.period_end):
+            raise ValueError("give `period`, or `period_start` and `period_end`, but not both")
+        if self.period_start and self.period_end and self.period_start > self.period_end:
+            raise ValueError("`period_start` is after `period_end`")
+        return self
+
+    @property
+    def quarters(self) -> tuple[date | None, date | None]:
+        """The first and last quarter asked for; None leaves that side open."""
+        return self.period or self.period_start, self.period or self.period_end
+
+
+class Rejected(Frozen):
+    source: str
+    reason: str
+
+
+class Stale(Frozen):
+    """A period whose communities and reports are behind the graph."""
+
+    basis: Literal["holdings", "trades", "entities"]
+    period: Period | None = None
+    mark: int = Field(description="Tells this change from a later one to the same period.")
+
+
+class BuildResult(Result):
+    nodes: int = Field(0, description="In the collection after the build, as are `edges`, `filings` and `documents`.")
+    edges: int = 0
+    filings: int = 0
+    documents: int = 0
+    rejected: list[Rejected] = Field([], description=f"The first {MAX_REJECTED}; a warning says if there are more.")
+    edges_written: int = Field(0, description="Ownership edges that this run wrote; 0 when nothing changed.")
+    stale: list[Stale] = Field(
+        [], description="Changed by this or an earlier build and not yet refreshed, oldest first."
+    )
