@@ -57,3 +57,23 @@ class Passing(TidegraphError):
     def __init__(self, message: str, retry_after: float | None = None) -> None:
         super().__init__(message)
         self.retry_after = retry_after
+
+
+class Unavailable(TidegraphError):
+    """Postgres, Temporal or a worker cannot be reached or started."""
+
+    code = "unavailable"
+
+
+class Cancelled(TidegraphError):
+    """A run that was cancelled or terminated before it had a result."""
+
+    code = "cancelled"
+
+
+def error_for(code: str | None, message: str) -> TidegraphError:
+    """Rebuild an error from the code under which it crossed Temporal."""
+    kinds = {kind.code: kind for kind in TidegraphError.__subclasses__() if kind.__module__ == __name__}
+    error = kinds.get(code or "", TidegraphError)(message)
+    error.code = code or error.code
+    return error

@@ -1,8 +1,16 @@
 """What passes between a workflow and its steps: ids and counts, never rows."""
 
+from typing import Self
+
 from pydantic import Field
 
 from tidegraph.schema.common import Frozen
+
+LISTED_FAILURES = 50
+
+
+class Nothing(Frozen):
+    """The argument or result of a step that has none."""
 
 
 class Job(Frozen):
@@ -25,9 +33,16 @@ class Work(Frozen):
 
 
 class Item(Frozen):
-    job: Job
     work_id: str
     index: int
+
+
+class Slice(Frozen):
+    """The items that one activity of a fan-out goes through."""
+
+    work_id: str
+    start: int
+    stop: int
 
 
 class Failure(Frozen):
@@ -42,6 +57,14 @@ class Outcome(Frozen):
     failed: int = 0
     failures: list[Failure] = []
     budget_reached: bool = False
+
+    def __add__(self, other: Self) -> Self:
+        return type(self)(
+            done=self.done + other.done,
+            failed=self.failed + other.failed,
+            failures=sorted(self.failures + other.failures, key=lambda failure: failure.index)[:LISTED_FAILURES],
+            budget_reached=self.budget_reached or other.budget_reached,
+        )
 
 
 class Progress(Frozen):

@@ -1,1 +1,27 @@
-"""Declarations of the steps. They import only `schema`, so workflows can name a step without loading it."""
+"""Declarations of the steps: all that a workflow knows of an activity."""
+
+from dataclasses import dataclass
+from datetime import timedelta
+from typing import Generic, Literal, TypeVar
+
+from pydantic import BaseModel
+
+In = TypeVar("In", bound=BaseModel)
+Out = TypeVar("Out", bound=BaseModel)
+
+Lane = Literal["quick", "algorithm", "llm", "bulk"]
+"""Where a step runs. `quick` is a local activity. `llm` is apart from `bulk` so that no question waits for indexing."""
+
+
+@dataclass(frozen=True)
+class Step(Generic[In, Out]):
+    name: str
+    input: type[In]
+    output: type[Out]
+    lane: Lane = "algorithm"
+    # Heartbeats notice a dead worker within seconds. This only ends an attempt that is alive and stuck.
+    timeout: timedelta = timedelta(hours=6)
+
+
+def queue_of(lane: Lane, task_queue: str) -> str:
+    return task_queue + {"llm": "-llm", "bulk": "-llm-bulk"}.get(lane, "")

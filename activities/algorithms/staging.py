@@ -1,0 +1,11 @@
+"""Read the paths that were given straight to a workflow."""
+
+from tidegraph.activities.context import Context, implements
+from tidegraph.activities.steps.staging import STAGE, Sources, Staged
+from tidegraph.staging import stage
+
+
+@implements(STAGE)
+async def stage_sources(ctx: Context, given: Sources) -> Staged:
+    """A path that cannot be read is kept in the batch with the reason. A relative one fails the run."""
+    return Staged(batch=await stage(ctx.pool, given.sources))

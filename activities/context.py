@@ -1,0 +1,66 @@
+"""What a step is given, and how it is tied to its declaration."""
+
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass, field
+from typing import Any, Generic, ParamSpec, TypeVar
+
+from tidegraph.activities.processes import Processes
+from tidegraph.activities.steps import In, Out, Step
+from tidegraph.schema.jobs import Job
+from tidegraph.settings import Settings
+from tidegraph.store.database import Pool
+
+_Arguments = ParamSpec("_Arguments")
+_Value = TypeVar("_Value")
+
+
+@dataclass(frozen=True)
+class Resources:
+    """What the steps of one worker share."""
+
+    settings: Settings
+    pool: Pool
+    processes: Processes
+    made: dict[Callable[[], Any], Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Context:
+    resources: Resources
+    job: Job
+    step: str
+    attempt: int = 1
+
+    @property
+    def settings(self) -> Settings:
+        return self.resources.settings
+
+    @property
+    def pool(self) -> Pool:
+        return self.resources.pool
+
+    async def cpu(
+        self, function: Callable[_Arguments, _Value], *args: _Arguments.args, **kwargs: _Arguments.kwargs
+    ) -> _Value:
+        """Run a module-level function in another process, so that heartbeats and queries go on."""
+        return await self.resources.processes.run(function, *args, **kwargs)
+
+    def shared(self, factory: Callable[[], _Value]) -> _Value:
+        """Return this worker's one `factory()`, made when it is first wanted."""
+        if factory not in self.resources.made:
+            self.resources.made[factory] = factory()
+        value: _Value = self.resources.made[factory]
+        return value
+
+
+@dataclass(frozen=True)
+class Implementation(Generic[In, Out]):
+    step: Step[In, Out]
+    function: Callable[[Context, In], Awaitable[Out]]
+
+    def __call__(self, ctx: Context, argument: In) -> Awaitable[Out]:
+        return self.function(ctx, argument)
+
+
+def implements(step: Step[In, Out]) -> Callable[[Callable[[Context, In], Awaitable[Out]]], Implementation[In, Out]]:
+    return lambda function: Implementation(step, function)

@@ -1,0 +1,123 @@
+"""Run a step as a Temporal activity: heartbeats, log context, and the one place where failures are classified."""
+
+import asyncio
+import time
+from collections.abc import AsyncIterator, Awaitable, Callable
+from concurrent.futures.process import BrokenProcessPool
+from contextlib import asynccontextmanager
+from datetime import timedelta
+from typing import Any
+
+import structlog
+from pydantic import BaseModel
+from temporalio import activity
+from temporalio.exceptions import ApplicationError
+
+from tidegraph.activities.context import Context, Implementation, Resources
+from tidegraph.schema.errors import BudgetReached, ItemFailed, Passing, TidegraphError
+from tidegraph.schema.jobs import Failure, Item, Job, Outcome, Slice
+from tidegraph.store.database import is_passing
+
+_HEARTBEAT_SECONDS = 1
+_CRASH_ATTEMPTS = 3
+_MESSAGE_CHARACTERS = 4000
+_log = structlog.get_logger()
+
+
+def as_activity(
+    implementation: Implementation[Any, Any], resources: Resources, slots: asyncio.Semaphore
+) -> Callable[..., Awaitable[Any]]:
+    """Return the activity for a step. `slots` bounds the fan-out items at work in the step's lane."""
+    step = implementation.step
+
+    @activity.defn(name=step.name)
+    async def run(job: Job, given: dict[str, Any]) -> Any:
+        ctx = Context(resources, job, step.name, activity.info().attempt)
+        settled: dict[str, Outcome] = {}
+        async with _supervised(ctx, settled):
+            if step.input is Item and "index" not in given:
+                return await _go_through(implementation, ctx, Slice.model_validate(given), slots, settled)
+            result: BaseModel = await implementation(ctx, step.input.model_validate(given))
+            return result
+
+    return run
+
+
+@asynccontextmanager
+async def _supervised(ctx: Context, settled: dict[str, Outcome]) -> AsyncIterator[None]:
+    local = activity.info().is_local
+    heartbeat = None if local else asyncio.create_task(_beat(settled))
+    started = time.monotonic()
+    with structlog.contextvars.bound_contextvars(
+        workflow_id=ctx.job.workflow_id, collection=ctx.job.collection, step=ctx.step, attempt=ctx.attempt
+    ):
+        try:
+            yield
+            _log.info("step done", seconds=round(time.monotonic() - started, 3))
+        except Exception as error:
+            raise _classified(error, ctx) from None
+        finally:
+            if heartbeat:
+                heartbeat.cancel()
+                if settled:
+                    activity.heartbeat(settled)
+
+
+async def _beat(settled: dict[str, Outcome]) -> None:
+    while True:
+        await asyncio.sleep(_HEARTBEAT_SECONDS)
+        activity.heartbeat(dict(settled))
+
+
+def _classified(error: Exception, ctx: Context) -> ApplicationError:
+    if isinstance(error, BrokenProcessPool):
+        message = f"The process running {ctx.step} died. It may have run out of memory."
+        error = Passing(message) if ctx.attempt < _CRASH_ATTEMPTS else TidegraphError(message)
+    elif not isinstance(error, TidegraphError) and is_passing(error):
+        error = Passing(f"Waiting for the database: {error or type(error).__name__}", retry_after=min(ctx.attempt, 5))
+    if not isinstance(error, TidegraphError):
+        _log.error("step failed", exc_info=error)
+        message = f"{ctx.step} failed: {type(error).__name__}: {error}. The worker's log has the details."
+        return ApplicationError(message[:_MESSAGE_CHARACTERS], type="internal", non_retryable=True)
+    _log.warning("step will be retried" if isinstance(error, Passing) else "step failed", reason=str(error))
+    delay = error.retry_after if isinstance(error, Passing) else None
+    return ApplicationError(
+        str(error)[:_MESSAGE_CHARACTERS],
+        type=error.code,
+        non_retryable=not isinstance(error, Passing),
+        next_retry_delay=timedelta(seconds=delay) if delay else None,
+    )
+
+
+async def _go_through(
+    implementation: Implementation[Item, Any],
+    ctx: Context,
+    part: Slice,
+    slots: asyncio.Semaphore,
+    settled: dict[str, Outcome],
+) -> Outcome:
+    """Run a slice's items side by side. A retry skips those that an earlier attempt settled."""
+    for earlier in activity.info().heartbeat_details:
+        settled.update({index: Outcome.model_validate(outcome) for index, outcome in earlier.items()})
+    errors: list[Exception] = []
+
+    async def settle(index: int) -> None:
+        async with slots:
+            if errors:
+                return
+            try:
+                if activity.is_worker_shutdown():
+                    raise Passing("The worker is stopping")
+                await implementation(ctx, Item(work_id=part.work_id, index=index))
+                settled[str(index)] = Outcome(done=1)
+            except ItemFailed as error:
+                settled[str(index)] = Outcome(failed=1, failures=[Failure(index=index, reason=str(error)[:500])])
+            except BudgetReached:
+                settled[str(index)] = Outcome(budget_reached=True)
+            except Exception as error:  # Raised below, once the calls in flight have been paid for and stored.
+                errors.append(error)
+
+    await asyncio.gather(*(settle(index) for index in range(part.start, part.stop) if str(index) not in settled))
+    if errors:
+        raise errors[0]
+    return sum(settled.values(), Outcome())

@@ -1,0 +1,77 @@
+"""Collections: the unit of isolation, of locking and of dropping."""
+
+from datetime import datetime
+from difflib import get_close_matches
+from typing import Any
+
+from tidegraph.schema.common import Frozen
+from tidegraph.schema.errors import NotFound
+from tidegraph.store.database import Connection, Database, Pool
+from tidegraph.wording import listed
+
+
+class Collection(Frozen):
+    collection: str
+    version: int
+    meta: dict[str, Any]
+    created_at: datetime
+    updated_at: datetime
+
+
+async def ensure(database: Database, collection: str) -> None:
+    await database.execute("INSERT INTO collections (collection) VALUES ($1) ON CONFLICT DO NOTHING", collection)
+
+
+async def find(database: Database, collection: str) -> Collection | None:
+    row = await database.fetchrow("SELECT * FROM collections WHERE collection = $1", collection)
+    return Collection(**row) if row else None
+
+
+async def every(database: Database) -> list[Collection]:
+    return [Collection(**row) for row in await database.fetch("SELECT * FROM collections ORDER BY collection")]
+
+
+async def require(database: Database, collection: str) -> Collection:
+    if found := await find(database, collection):
+        return found
+    others = [other.collection for other in await every(database)]
+    close = get_close_matches(collection, others, n=1)
+    hint = f" Did you mean {close[0]!r}?" if close else f" There is data in {listed(others, 5)}." if others else ""
+    raise NotFound(
+        f"The collection {collection!r} is empty: nothing was built in it. "
+        f"Load files with `tidegraph build PATH --collection {collection}`, or start graphBuild.{hint}"
+    )
+
+
+async def lock(connection: Connection, collection: str) -> None:
+    """Wait for the collection's other writers, and keep them out until this transaction ends."""
+    await connection.execute("SELECT pg_advisory_xact_lock(hashtextextended('collection ' || $1, 0))", collection)
+
+
+async def bump(connection: Connection, collection: str) -> int:
+    """Record that this transaction publishes something, and return the collection's new version."""
+    version: int = await connection.fetchval(
+        """
+        INSERT INTO collections (collection) VALUES ($1)
+        ON CONFLICT (collection) DO UPDATE SET version = excluded.version, updated_at = now() RETURNING version
+        """,
+        collection,
+    )
+    return version
+
+
+async def drop(pool: Pool, collection: str) -> None:
+    """Delete the collection's rows from every table that has a `collection` column."""
+    async with pool.acquire() as connection, connection.transaction():
+        await lock(connection, collection)
+        await require(connection, collection)
+        tables = await connection.fetch(
+            """
+            SELECT c.oid::regclass::text AS name
+            FROM pg_class c JOIN pg_attribute a ON a.attrelid = c.oid AND a.attname = 'collection'
+            WHERE c.relnamespace = current_schema()::regnamespace AND c.relkind IN ('r', 'p') AND NOT c.relispartition
+            ORDER BY c.oid DESC
+            """
+        )
+        for table in tables:
+            await connection.execute(f"DELETE FROM {table['name']} WHERE collection = $1", collection)

@@ -1,0 +1,114 @@
+"""Connections to Postgres."""
+
+import json
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from typing import TYPE_CHECKING, Any, TypeAlias
+from urllib.parse import urlsplit
+
+import asyncpg
+from pydantic_core import to_json
+
+from tidegraph.schema.errors import Unavailable
+from tidegraph.store.migrations import migrate
+
+if TYPE_CHECKING:
+    Pool: TypeAlias = asyncpg.Pool[asyncpg.Record]
+    Connection: TypeAlias = asyncpg.Connection[asyncpg.Record] | asyncpg.pool.PoolConnectionProxy[asyncpg.Record]
+else:
+    Pool, Connection = asyncpg.Pool, asyncpg.Connection
+
+Database: TypeAlias = Pool | Connection
+"""Anything that can run one statement."""
+
+# Failures that a later attempt may not meet: a lost or refused connection, a restart, a lost race.
+PASSING_ERRORS = (
+    ConnectionError,
+    TimeoutError,
+    asyncpg.PostgresConnectionError,
+    asyncpg.OperatorInterventionError,
+    asyncpg.TooManyConnectionsError,
+    asyncpg.TransactionRollbackError,
+    asyncpg.LockNotAvailableError,
+)
+_CONNECT_SECONDS = 15
+_JSONB_VERSION = b"\x01"
+
+
+async def open_pool(url: str, *, size: int = 10) -> Pool:
+    """Bring the database up to this release's schema, and return a pool of connections to it."""
+    try:
+        connection = await asyncpg.connect(url, timeout=_CONNECT_SECONDS)
+    except (OSError, ValueError, asyncpg.PostgresError, asyncpg.InterfaceError) as error:
+        raise Unavailable(f"Cannot connect to Postgres at {_host(url)}: {error or 'timed out'}") from error
+    try:
+        await migrate(connection)
+    finally:
+        await connection.close()
+    return await asyncpg.create_pool(
+        url,
+        min_size=1,
+        max_size=size,
+        timeout=_CONNECT_SECONDS,
+        init=_register_codecs,
+        server_settings={"application_name": "tidegraph", "jit": "off", "client_connection_check_interval": "2s"},
+    )
+
+
+@asynccontextmanager
+async def connected(url: str, *, size: int = 10) -> AsyncIterator[Pool]:
+    pool = await open_pool(url, size=size)
+    try:
+        yield pool
+    finally:
+        pool.terminate()
+
+
+@asynccontextmanager
+async def snapshot(pool: Pool) -> AsyncIterator[Connection]:
+    """Yield a connection whose statements all see one state of the database."""
+    async with pool.acquire() as connection, connection.transaction(isolation="repeatable_read", readonly=True):
+        yield connection
+
+
+def is_passing(error: BaseException | None) -> bool:
+    """Say whether `error` came of an outage. A rollback on a dead connection hides its cause, so look behind it."""
+    while error is not None:
+        closed = isinstance(error, asyncpg.InterfaceError) and any(
+            state in str(error) for state in ("is closed", "released back to the pool")
+        )
+        if closed or isinstance(error, PASSING_ERRORS) or (type(error) is OSError and "onnect" in str(error)):
+            return True
+        error = error.__cause__ or error.__context__
+    return False
+
+
+def _host(url: str) -> str:
+    try:
+        return urlsplit(url).netloc.rpartition("@")[2] or "the default socket"
+    except ValueError:
+        return "an address that is not a URL"
+
+
+def _encode_jsonb(value: Any) -> bytes:
+    return _JSONB_VERSION + _encode_json(value)
+
+
+def _encode_json(value: Any) -> bytes:
+    return to_json(value, inf_nan_mode="null")
+
+
+async def _register_codecs(connection: Connection) -> None:
+    from pgvector.asyncpg import register_vector  # It loads numpy, which a command that only stages does without.
+
+    # Binary codecs, because a text codec breaks COPY.
+    await connection.set_type_codec(
+        "jsonb", schema="pg_catalog", format="binary", encoder=_encode_jsonb, decoder=lambda data: json.loads(data[1:])
+    )
+    await connection.set_type_codec(
+        "json", schema="pg_catalog", format="binary", encoder=_encode_json, decoder=json.loads
+    )
+    schema = await connection.fetchval(
+        "SELECT extnamespace::regnamespace::text FROM pg_extension WHERE extname = 'vector'"
+    )
+    await register_vector(connection, schema=schema)

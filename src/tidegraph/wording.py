@@ -1,0 +1,54 @@
+"""Numbers and lists as people read them."""
+
+from collections.abc import Sequence
+from decimal import Decimal
+
+Number = int | float | Decimal
+UNKNOWN = "unknown"
+_SCALES = ((10**12, "trillion", "tn"), (10**9, "billion", "bn"), (10**6, "million", "m"))
+
+
+def number(value: Number | None, *, signed: bool = False) -> str:
+    """Return `116,191,550`, with decimals only where there are any."""
+    if value is None:
+        return UNKNOWN
+    text = f"{abs(value):,.4f}".rstrip("0").removesuffix(".") if value % 1 else f"{abs(int(value)):,}"
+    return _sign(value, signed) + text
+
+
+def dollars(value: Number | None, *, short: bool = False, signed: bool = False) -> str:
+    """Return `$19.9 billion`, or `$19.9bn` for a table; whole dollars below a million."""
+    if value is None:
+        return UNKNOWN
+    size = abs(float(value))
+    for scale, word, suffix in _SCALES:
+        if round(size / scale, 3) >= 1:
+            digits = 2 if size / scale < 10 else 1
+            return f"{_sign(value, signed)}${size / scale:,.{digits}f}{suffix if short else ' ' + word}"
+    return f"{_sign(value, signed)}${size:,.{2 if size < 1000 and size % 1 else 0}f}"
+
+
+def percent(fraction: Number | None, *, signed: bool = False) -> str:
+    """Return `12.8%` for 0.128. What is not quite all, or not quite nothing, is not rounded to it."""
+    if fraction is None:
+        return UNKNOWN
+    size = abs(float(fraction)) * 100
+    digits = 3 if 0 < size < 0.05 or 99.95 <= size < 100 else 1
+    return f"{_sign(fraction, signed)}{size:,.{digits}f}%"
+
+
+def counted(count: int, noun: str, plural: str | None = None) -> str:
+    """Return `1 manager` or `7 managers`."""
+    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+
+
+def listed(items: Sequence[str], limit: int | None = None) -> str:
+    """Return `A, B and C`, or `A, B and 3 more` past `limit`."""
+    shown = list(items)
+    if limit is not None and len(shown) > limit:
+        shown = [*shown[:limit], f"{len(shown) - limit:,} more"]
+    return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
+
+
+def _sign(value: Number, signed: bool) -> str:
+    return "-" if value < 0 else "+" if signed and value > 0 else ""

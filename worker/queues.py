@@ -1,0 +1,75 @@
+"""One worker: workflows and pure steps on the main task queue, model calls on two of their own."""
+
+import asyncio
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager
+from datetime import timedelta
+from typing import Any
+
+from temporalio.client import Client
+from temporalio.worker import Interceptor, Worker
+
+from tidegraph.activities.context import Implementation, Resources
+from tidegraph.activities.processes import Processes
+from tidegraph.activities.running import as_activity
+from tidegraph.activities.steps import Lane, queue_of
+from tidegraph.settings import Settings
+from tidegraph.store.database import Pool
+from tidegraph.worker import registry
+from tidegraph.worker.failures import EndWithCause
+
+GRACE = timedelta(seconds=10)
+"""How long a stopping worker lets its steps finish, so that replies on their way are stored."""
+# Cancellation reaches a step with the answer to a heartbeat.
+_HEARTBEAT_THROTTLE = timedelta(seconds=1)
+
+
+@asynccontextmanager
+async def working(
+    client: Client,
+    pool: Pool,
+    task_queue: str,
+    settings: Settings,
+    *,
+    workflows: Sequence[type] | None = None,
+    implementations: Sequence[Implementation[Any, Any]] | None = None,
+    interceptors: Sequence[Interceptor] = (),
+) -> AsyncIterator[None]:
+    """Take tasks until the block ends. If polling fails for good, the block is cancelled."""
+    resources = Resources(settings, pool, Processes())
+    steps = registry.implementations() if implementations is None else implementations
+
+    def worker(lane: Lane, slots: int, **options: Any) -> Worker:
+        queue, items = queue_of(lane, task_queue), asyncio.Semaphore(slots)
+        here = [step for step in steps if queue_of(step.step.lane, task_queue) == queue]
+        return Worker(
+            client,
+            task_queue=queue,
+            activities=[as_activity(step, resources, items) for step in here],
+            max_concurrent_activities=slots,
+            max_heartbeat_throttle_interval=_HEARTBEAT_THROTTLE,
+            graceful_shutdown_timeout=GRACE,
+            interceptors=[EndWithCause(), *interceptors],
+            **options,
+        )
+
+    workers = [
+        worker(
+            "algorithm",
+            settings.step_concurrency,
+            workflows=registry.workflows() if workflows is None else workflows,
+            workflow_runner=registry.sandbox(),
+            sticky_queue_schedule_to_start_timeout=timedelta(seconds=3),
+        )
+    ]
+    lanes: tuple[Lane, ...] = ("llm", "bulk")
+    workers += [worker(lane, settings.model_concurrency) for lane in lanes if any(s.step.lane == lane for s in steps)]
+    async with asyncio.TaskGroup() as polling:
+        for each in workers:
+            polling.create_task(each.run())
+        try:
+            await asyncio.sleep(0)
+            yield
+        finally:
+            await asyncio.gather(*(each.shutdown() for each in workers))
+            resources.processes.close()
