@@ -1,0 +1,158 @@
+"""Decide which names stand for one entity. The result depends only on the names in the collection, not their order."""
+
+import re
+import unicodedata
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+Origin = Literal["model", "rules", "import"]
+
+UNKNOWN = "unknown"
+PERSON = "person"
+
+# "Mr. Fezziwig" is Fezziwig. "Mrs. Fezziwig" is someone else, and "King George" is not any George.
+PLAIN_TITLES = frozenset({"mr", "mister", "master", "sir", "dr", "doctor", "prof", "professor", "uncle", "agent"})
+RANKS = frozenset({"king", "queen", "prince", "princess", "emperor", "president", "senator", "captain", "pope", "lord"})
+WOMENS_TITLES = frozenset({"mrs", "miss", "ms", "lady", "aunt", "madame"})
+LEGAL_FORMS = frozenset({"inc", "incorporated", "corp", "corporation", "ltd", "limited", "llc", "lp", "plc", "gmbh"})
+_DESCRIBING = frozenset({"old", "young", "little", "poor", "the"})
+_JOINING = frozenset({"of", "and", "the", "s"})
+_ACCENTS = re.compile(r"[\u0300-\u036f]")
+_WORD = re.compile(r"[^\s!-\"$%'-*,-/:-@\[-`{-~\u2010-\u2027]+")
+
+
+class Usage(NamedTuple):
+    """How many passages give one name in one way."""
+
+    name_key: str
+    type: str
+    origin: Origin
+    aliases: list[str]
+    passages: int
+
+
+class Identity(NamedTuple):
+    """The name and type that an entity is known by. Its type is unknown unless a model or an import gave one."""
+
+    name_key: str
+    type: str
+
+    @property
+    def key(self) -> str:
+        return f"{self.name_key}|{self.type}"
+
+
+@dataclass
+class _Name:
+    passages: int = 0
+    aliases: set[str] = field(default_factory=set)
+    guessed_aliases: set[str] = field(default_factory=set)
+    guessed_types: Counter[str] = field(default_factory=Counter)
+    imported: bool = False
+
+
+def fold(name: str) -> str:
+    """Return a name without case, accents, punctuation or a leading article."""
+    text = name.casefold()
+    if not text.isascii():
+        text = unicodedata.normalize("NFC", _ACCENTS.sub("", unicodedata.normalize("NFKD", text)))
+    words = _WORD.findall(text.replace("l.p.", "lp").replace("l.l.c.", "llc").replace("&", " and "))
+    return " ".join(words[1:] if len(words) > 1 and words[0] == "the" else words)[:300]
+
+
+def name_key(name: str, kind: str) -> str:
+    first, _, rest = (folded := fold(name)).partition(" ")
+    titled = first in PLAIN_TITLES or (first in RANKS and " " in rest and not rest.startswith("of "))
+    return rest if kind == PERSON and rest and titled else folded
+
+
+def resolve(usages: Iterable[Usage]) -> dict[tuple[str, str, Origin], Identity]:
+    """Return the entity for each name key, type and origin.
+
+    A name joins another of its type when that is the only one to claim it: as an alias, as its surname, or as
+    itself without a legal form. So Scrooge joins Ebenezer Scrooge, and Cratchit joins neither Bob nor Peter.
+    """
+    usages = list(usages)
+    identities = _identities(usages)
+    names: defaultdict[Identity, _Name] = defaultdict(_Name)
+    for usage in usages:
+        name = names[identities[usage[:3]]]
+        name.passages += usage.passages
+        name.imported |= usage.origin == "import"
+        aliases = {name_key(alias, usage.type) for alias in usage.aliases}
+        (name.guessed_aliases if usage.origin == "rules" else name.aliases).update(aliases)
+        if usage.origin == "rules" and usage.type != UNKNOWN:
+            name.guessed_types[usage.type] += usage.passages
+    known_by = {member: _best_known(group, names) for group in _groups(names) for member in group}
+    return {variant: known_by.get(identity, identity) for variant, identity in identities.items()}
+
+
+def _identities(usages: list[Usage]) -> dict[tuple[str, str, Origin], Identity]:
+    """A name with no type, or only a guessed one, takes the type that it is most often given."""
+    given: defaultdict[str, Counter[str]] = defaultdict(Counter)
+    for usage in usages:
+        if _is_typed(usage):
+            given[usage.name_key][usage.type] += usage.passages
+    return {
+        usage[:3]: Identity(usage.name_key, usage.type if _is_typed(usage) else commonest(given.get(usage.name_key)))
+        for usage in usages
+    }
+
+
+def _is_typed(usage: Usage) -> bool:
+    return usage.origin != "rules" and usage.type != UNKNOWN
+
+
+def commonest(counts: Counter[str] | None) -> str:
+    return min(counts, key=lambda value: (-counts[value], value)) if counts else UNKNOWN
+
+
+def _groups(names: dict[Identity, _Name]) -> Iterable[list[Identity]]:
+    stated: defaultdict[Identity, list[Identity]] = defaultdict(list)
+    implied: defaultdict[Identity, list[Identity]] = defaultdict(list)
+    for identity, name in names.items():
+        for claims, keys in ((stated, name.aliases), (implied, _short_forms(identity, names))):
+            for key in keys:
+                for other in {Identity(key, identity.type), Identity(key, UNKNOWN)} - {identity}:
+                    if other in names and not names[other].imported:
+                        claims[other].append(identity)
+    groups: dict[Identity, list[Identity]] = {}
+    # Longest first, so that two spellings of a full name count as one claim to the short one.
+    for claimed in sorted({*stated, *implied}, key=lambda identity: (-len(identity.name_key), identity)):
+        own = groups.setdefault(claimed, [claimed])
+        claimants = [groups.setdefault(claimant, [claimant]) for claimant in stated.get(claimed) or implied[claimed]]
+        if claimants[0] is not own and all(group is claimants[0] for group in claimants):
+            claimants[0].extend(own)
+            groups.update(dict.fromkeys(own, claimants[0]))
+    return {id(group): group for group in groups.values() if len(group) > 1}.values()
+
+
+def _short_forms(identity: Identity, names: dict[Identity, _Name]) -> Iterator[str]:
+    words = identity.name_key.split()
+    if len(words) > 1 and words[-1] in LEGAL_FORMS:
+        yield " ".join(words[:-1])
+    elif _may_be_person(identity, names) and words[0] not in WOMENS_TITLES | _DESCRIBING:
+        forms = set(names[identity].guessed_aliases)
+        if 2 <= len(words) <= 4 and len(words[-1]) > 2 and _JOINING.isdisjoint(words):
+            forms |= {words[-1], f"{words[0]} {words[-1]}"}
+        yield from (form for form in forms if _may_be_person(Identity(form, identity.type), names))
+
+
+def _may_be_person(identity: Identity, names: dict[Identity, _Name]) -> bool:
+    if identity.type != UNKNOWN or identity not in names:
+        return identity.type == PERSON
+    return commonest(names[identity].guessed_types) in (PERSON, UNKNOWN)
+
+
+def _best_known(group: list[Identity], names: dict[Identity, _Name]) -> Identity:
+    """Return the most used name, or the most used of those that spell it out further."""
+
+    def rank(identity: Identity) -> tuple[bool, bool, int, Identity]:
+        return not names[identity].imported, identity.type == UNKNOWN, -names[identity].passages, identity
+
+    usual = min(group, key=rank)
+    words = set(usual.name_key.split())
+    fuller = [other for other in group if words < set(other.name_key.split()) and other.type == usual.type]
+    return min(fuller, key=rank) if fuller else usual

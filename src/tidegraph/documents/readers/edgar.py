@@ -1,0 +1,154 @@
+"""Filings as prose: a web page that may be one, a full EDGAR submission, and a Schedule 13D in XML."""
+
+import re
+from contextlib import suppress
+from datetime import date, datetime
+
+from lxml import etree
+
+from tidegraph.documents.content import Content, ContentWriter, Document, Filing, one_line
+from tidegraph.documents.readers.html import write_html
+from tidegraph.documents.sentences import PARAGRAPH_END
+from tidegraph.schema.errors import Unreadable
+
+_ACCESSION = re.compile(r"(?<!\d)(\d{10})-?(\d{2})-?(\d{6})(?!\d)")
+_SIGNED = re.compile(r"duly\s+caused\s+this\s.{0,60}?to\s+be\s+signed(.{0,900})", re.IGNORECASE | re.DOTALL)
+_LONG_DATE = re.compile(r"([A-Z][A-Za-z]{2,8})\s+(\d{1,2})\s*,\s*(\d{4})")
+_ATTACHMENT = re.compile(r"<DOCUMENT>\s*<TYPE>([^\n<]*)(.*?)</DOCUMENT>", re.DOTALL)
+_NO_PROSE = re.compile(r"GRAPHIC|ZIP|XML|JSON|EXCEL|PDF|EX-10[0-4](?:\.[A-Z]+)$|EX-27|EX-FILING")
+_SCHEDULE_ITEMS = {
+    "item2": "Item 2. Identity and Background",
+    "item3": "Item 3. Source and Amount of Funds",
+    "item4": "Item 4. Purpose of Transaction",
+    "item5": "Item 5. Interest in Securities of the Issuer",
+    "item6": "Item 6. Contracts, Arrangements, Understandings or Relationships",
+    "item7": "Item 7. Exhibits",
+}
+
+
+def read_page(markup: str, name: str) -> Document:
+    writer = ContentWriter()
+    page = write_html(markup, writer)
+    content = writer.content()
+    cover = {key.removeprefix("dei:"): one_line(value) for key, value in page.cover.items()}
+    if not (form := cover.get("DocumentType")):
+        return Document(content, title=page.title, dated=page.dated)
+    if not re.search(r"(?i)</html\s*>", markup):
+        raise Unreadable(f"the {form} is cut short: it has no closing </html>")
+    filing = Filing(form, _cik(cover.get("EntityCentralIndexKey")), cover.get("EntityRegistrantName"), _accession(name))
+    return _filed(content, filing, _signed_on(content.text))
+
+
+def read_submission(text: str, name: str) -> Document:
+    if text.count("<DOCUMENT>") != text.count("</DOCUMENT>") or (
+        "<SEC-DOCUMENT>" in text and "</SEC-DOCUMENT>" not in text
+    ):
+        raise Unreadable("the EDGAR submission is cut short")
+    header, _, _ = text.partition("<DOCUMENT>")
+    attachments = [(kind.strip(), body) for kind, body in _ATTACHMENT.findall(text)]
+    writer = ContentWriter()
+    for number, (kind, body) in enumerate(attachments):
+        body = body.partition("<TEXT>")[2].partition("</TEXT>")[0]
+        if _NO_PROSE.match(kind) or body.lstrip().startswith(("begin 6", "<PDF>")):
+            continue
+        if number:
+            writer.page_break()
+            writer.heading(f"Exhibit {kind.removeprefix('EX-')}")
+        _write_attachment(body, writer)
+    # A 13D or a tender offer is about its subject company, whoever filed it.
+    about = header[max(header.find("SUBJECT COMPANY"), header.find("<SUBJECT-COMPANY>"), 0) :]
+    filing = Filing(
+        _field(header, "CONFORMED SUBMISSION TYPE:|<TYPE>") or (attachments[0][0] if attachments else ""),
+        _cik(_field(about, "CENTRAL INDEX KEY:|<CIK>")),
+        _field(about, "COMPANY CONFORMED NAME:|<CONFORMED-NAME>"),
+        _accession(_field(header, "ACCESSION NUMBER:|<ACCESSION-NUMBER>") or name),
+    )
+    content = writer.content()
+    dated = _day(_field(header, "FILED AS OF DATE:|<FILING-DATE>") or "", "%Y%m%d")
+    return _filed(content, filing, dated or _signed_on(content.text))
+
+
+def read_schedule(xml: str, name: str) -> Document:
+    root = _parse(xml)
+    writer = ContentWriter()
+    _write_schedule(root, writer)
+    filing = Filing(
+        _first(root, "submissionType"),
+        _cik(_first(root, "issuerCIK") or _first(root, "issuerCik")),
+        _first(root, "issuerName"),
+        _accession(name),
+    )
+    signed = [_day(element.text or "", "%m/%d/%Y") for element in root.iterfind(".//{*}signatureDetails/{*}date")]
+    return _filed(writer.content(), filing, max(filter(None, signed), default=None))
+
+
+def _write_attachment(body: str, writer: ContentWriter) -> None:
+    if "<edgarSubmission" in body and "schedule13" in body:
+        _write_schedule(_parse(re.sub(r"</?XML>", "", body)), writer)
+    elif re.search(r"(?i)<(?:html|div|p)[\s>]", body):
+        write_html(body, writer)
+    elif "<XML>" not in body:
+        for number, page in enumerate(body.split("<PAGE>")):
+            if number:
+                writer.page_break()
+            for paragraph in PARAGRAPH_END.split(re.sub(r"</?(?:TABLE|CAPTION|S|C|FN)>", "", page)):
+                writer.paragraph(paragraph)
+
+
+def _write_schedule(root: etree._Element, writer: ContentWriter) -> None:
+    issuer = _first(root, "issuerName")
+    writer.paragraph(f"{_first(root, 'submissionType')} on {issuer}: {_first(root, 'securitiesClassTitle')}")
+    for person in root.iterfind(".//{*}reportingPersonInfo"):
+        writer.paragraph(
+            f"{_first(person, 'reportingPersonName')} reports {_first(person, 'aggregateAmountOwned')} shares of "
+            f"{issuer}, {_first(person, 'percentOfClass')}% of the class. {_first(person, 'commentContent')}"
+        )
+    for tag, title in _SCHEDULE_ITEMS.items():
+        if (item := root.find(f".//{{*}}{tag}")) is not None:
+            writer.heading(title)
+            for text in dict.fromkeys(item.itertext()):
+                writer.paragraph(str(text).replace("\r", ""))
+
+
+def _parse(xml: str) -> etree._Element:
+    parser = etree.XMLParser(resolve_entities=False, no_network=True, encoding="utf-8")
+    try:
+        return etree.fromstring(xml.strip().encode(), parser)
+    except etree.XMLSyntaxError as error:
+        raise Unreadable(f"its XML is damaged or cut short: {error}") from error
+
+
+def _first(element: etree._Element, tag: str) -> str:
+    return one_line(element.findtext(f".//{{*}}{tag}") or "")
+
+
+def _filed(content: Content, filing: Filing, dated: date | None) -> Document:
+    title = " ".join(str(part) for part in (filing.issuer, filing.form, dated) if part)
+    return Document(content, title=title, dated=dated, filing=filing)
+
+
+def _field(header: str, label: str) -> str | None:
+    match = re.search(rf"(?:{label})[ \t]*(\S.*)", header)
+    return match[1].strip() if match else None
+
+
+def _cik(text: str | None) -> str | None:
+    return text.zfill(10) if text and re.fullmatch(r"[0-9]{1,10}", text) else None
+
+
+def _accession(name: str) -> str | None:
+    found = _ACCESSION.findall("/".join(name.split("/")[-2:]))
+    return "-".join(found[-1]) if found else None
+
+
+def _signed_on(text: str) -> date | None:
+    """A filing saved as a page does not say when it was filed. It is signed that day, or shortly before."""
+    blocks = _SIGNED.findall(text)
+    days = (_day(" ".join(parts), "%B %d %Y") for block in blocks for parts in _LONG_DATE.findall(block)[:1])
+    return max(filter(None, days), default=None)
+
+
+def _day(text: str, form: str) -> date | None:
+    with suppress(ValueError):
+        return datetime.strptime(text.strip(), form).date()
+    return None

@@ -1,0 +1,102 @@
+"""Extraction with no model: the names in a passage, linked to those that stand near them and to its subject."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+
+from tidegraph.documents.content import one_line
+from tidegraph.documents.extraction import Collector, Extraction
+from tidegraph.documents.names import PERSON, UNKNOWN, WOMENS_TITLES, commonest, fold
+from tidegraph.documents.spotting import Spot, spot_names
+
+# Stored with each extraction. A change to the rules needs a new name, so that documents are extracted again.
+RULES = "rules-1"
+NEAR = "appears_with"
+
+_NEIGHBOURS = 3
+_QUOTED_CHARACTERS = 280
+_ASIDE = re.compile(r"\s*\([^()]*\)")
+_DEFINES = re.compile(r"[\"”]?\s*\(|[^.]{0,60}?\s(?:is|was|are|were)\s+(?:an?|the|one)\s")
+
+
+def extract_by_rule(text: str, subject: str = "") -> Extraction:
+    spots = spot_names(text)
+    topic = _topic(text, subject, spots)
+    full_names = _full_names(spots)
+    if topic:
+        own = set(fold(topic).split())
+        # The opening name and a part of the title both stand for the subject.
+        for spot in spots:
+            words = set(fold(spot.name).split())
+            if words == own or (spot.start <= 1 and words & own) or (len(words) == 1 and _opens_with(spot, own)):
+                full_names |= {name: topic for name, full in full_names.items() if spot.name in (name, full)}
+    occurrences: defaultdict[str, list[Spot]] = defaultdict(list)
+    for spot in spots:
+        occurrences[full_names[spot.name]].append(spot)
+
+    found = Collector("rules")
+    if topic and topic not in occurrences:
+        found.entity(topic, description=_quote(text, (0, len(text)), 0), is_subject=True)
+    for name, seen in occurrences.items():
+        kind = commonest(Counter(spot.kind for spot in seen if spot.kind != UNKNOWN))
+        description = _quote(text, seen[0].sentence, seen[0].start)
+        found.entity(name, kind, description, [spot.name for spot in seen], len(seen), is_subject=name == topic)
+    for n, spot in enumerate(spots):
+        name = full_names[spot.name]
+        for earlier in spots[max(n - _NEIGHBOURS, 0) : n]:
+            if _are_near(text, earlier, spot):
+                quote = _quote(text, (earlier.sentence[0], spot.sentence[1]), earlier.start)
+                found.relationship(*sorted((full_names[earlier.name], name)), relation=NEAR, description=quote)
+        if topic:
+            quote = _quote(text, spot.sentence, spot.start)
+            found.relationship(*sorted((topic, name)), relation=NEAR, description=quote)
+    return found.extraction()
+
+
+def _topic(text: str, subject: str, spots: Sequence[Spot]) -> str | None:
+    """Return what the passage is about: its title if the text bears that out, else a name that it opens by defining."""
+    title = one_line(_ASIDE.sub("", subject))
+    words = fold(title).split()
+    if words and 2 * len(set(words) & set(fold(text[:300]).split())) >= len(set(words)):
+        return title
+    if spots and spots[0].start <= len('"The ') and _DEFINES.match(text, spots[0].start + len(spots[0].name)):
+        return spots[0].name
+    return None
+
+
+def _opens_with(spot: Spot, words: set[str]) -> bool:
+    return spot.start == spot.sentence[0] and fold(spot.name) in words
+
+
+def _full_names(spots: Sequence[Spot]) -> dict[str, str]:
+    """Map a lone first name or surname to the one person in the passage who bears it, and any other name to itself."""
+    others = {spot.name for spot in spots if spot.kind not in (PERSON, UNKNOWN)}
+    bearers: defaultdict[str, set[str]] = defaultdict(set)
+    for name in {spot.name for spot in spots} - others:
+        words = fold(name).split()
+        if 2 <= len(words) <= 4 and words[0] not in WOMENS_TITLES and "of" not in words:
+            bearers[words[0]].add(name)
+            bearers[words[-1]].add(name)
+    return {
+        spot.name: min(full) if len(full := bearers[fold(spot.name)]) == 1 and spot.name not in others else spot.name
+        for spot in spots
+    }
+
+
+def _are_near(text: str, earlier: Spot, later: Spot) -> bool:
+    if earlier.sentence == later.sentence:
+        return True
+    close = later.start - earlier.start < _QUOTED_CHARACTERS * 0.6
+    return close and earlier.sentence[1] == later.sentence[0] and "\n\n" not in text[earlier.start : later.start]
+
+
+def _quote(text: str, span: tuple[int, int], at: int) -> str:
+    """Return the words of `span`, or those around `at` if it is long."""
+    start, end = span
+    if end - start <= _QUOTED_CHARACTERS:
+        return text[start:end]
+    first = max(start, min(at - _QUOTED_CHARACTERS // 4, end - _QUOTED_CHARACTERS))
+    last = first + _QUOTED_CHARACTERS
+    words = text[first:last].split()
+    words = words[first > start : len(words) - (last < end)]
+    return f"{'…' * (first > start)}{' '.join(words)}{'…' * (last < end)}"

@@ -1,0 +1,139 @@
+"""Find proper names in text by their capitals, with a guess at what each one names."""
+
+import re
+from collections.abc import Iterator, Sequence
+from importlib.resources import files
+from typing import NamedTuple
+
+from tidegraph.documents.names import LEGAL_FORMS, PERSON, PLAIN_TITLES, RANKS, UNKNOWN, WOMENS_TITLES, fold
+from tidegraph.documents.sentences import ABBREVIATIONS, sentences
+
+ORGANIZATION, PLACE, THING = "organization", "place", "thing"
+
+
+def _words(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+_COMMON = _words((files("tidegraph.documents") / "common_words.txt").read_text(encoding="utf-8"))
+# Common words that also begin names: Will Turner, First Solar, Great Britain.
+_MAY_LEAD = _words("will may april june august don first second third great good little net three four five six")
+_TITLES = PLAIN_TITLES | RANKS | WOMENS_TITLES
+_PARTICLES = _words("of the de del della der den di da du dos des la le van von zu af bin ibn al el y &")
+_ORGANIZATIONS = LEGAL_FORMS | _words(
+    "academy agency army association bank board bureau capital church club co college commission committee company"
+    " council court department foundation fund group holdings institute management ministry museum navy partners"
+    " party press records school services society squad studios systems technologies trust union university"
+)
+_PLACES = _words(
+    "avenue bay city coast county district empire hill island islands kingdom lake mount mountains ocean park"
+    " province republic river road sea square state states street town valley"
+)
+_SPEAKS = _words("said says asked cried replied returned exclaimed wrote told married thought observed who himself")
+_VERBS = _words(
+    "is was has had said says met knew took went came saw gave made told wrote sat stood found thought became began"
+    " led won left ran held bought sold built spoke kept felt did does owns runs leads works lives makes who and"
+)
+_TOKEN = re.compile(
+    rf"(?:(?:{'|'.join(ABBREVIATIONS)}|Inc|Corp|Ltd|Co|Jr|Sr)\.|(?:[A-Z]\.)+|\w+(?:(?:[-&]|['’](?!(?:s|S|ll|d|ve|re|m|t)\b)|\.(?=com\b))\w+)*)"
+    r"|['’][sS]\b|&"
+)
+_LONGEST_NAME = 10
+_WRAPPED_LINE = 40
+
+
+class Spot(NamedTuple):
+    name: str
+    kind: str
+    start: int
+    sentence: tuple[int, int]
+
+
+def spot_names(text: str) -> list[Spot]:
+    """Return every occurrence of a name, in order."""
+    lower = {word for word in re.findall(r"\w+", text) if word.islower()}
+    found = [spot for sentence in sentences(text) for spot in _in_sentence(text, sentence, lower)]
+    sure = {word for spot, is_sure in found if is_sure for word in fold(spot.name).split()}
+    return [spot for spot, is_sure in found if is_sure or fold(spot.name) in sure]
+
+
+def _in_sentence(text: str, sentence: tuple[int, int], lower: set[str]) -> Iterator[tuple[Spot, bool]]:
+    """Yield each candidate, and whether its capital is more than that of a sentence's first word."""
+    tokens = list(_TOKEN.finditer(text, *sentence))
+    words = [token[0].lower().rstrip(".") for token in tokens]
+    for first, last in _runs(text, tokens):
+        gap = text[tokens[first - 1].end() : tokens[first].start()] if first else ""
+        opens = not first or bool(re.search(r"[:|•*\"“‘!?]| '", gap))
+        lead = words[first]
+        if opens and first < last and lead not in _TITLES | _MAY_LEAD and _is_plain(lead, words[first + 1], lower):
+            first, opens = first + 1, False
+        while first <= last and (not tokens[first][0][0].isupper() or words[first] in ("the", "i")):
+            first, opens = first + 1, False
+        own = words[first : last + 1]
+        name = " ".join(text[tokens[first].start() : tokens[last].end()].split()) if own else ""
+        if len(name) < 2 or len(own) > _LONGEST_NAME or _is_no_name(name, own, lower):
+            continue
+        before, after = words[first - 1] if first else "", words[last + 1] if last + 1 < len(words) else ""
+        acts = (
+            after in _VERBS or after in ("'s", "’s") or after.endswith("ed") or text.startswith("(", tokens[last].end())
+        )
+        is_sure = not opens or len(own) > 1 or name[1:] != name[1:].lower() or (acts and own[0] not in lower)
+        yield Spot(name, _guess(own, before, after), tokens[first].start(), sentence), is_sure
+
+
+def _is_plain(word: str, following: str, lower: set[str]) -> bool:
+    """Tell whether a sentence's first word is an ordinary one that happens to stand before a name."""
+    return word in _COMMON or (word in lower and following in _PARTICLES) or (word.endswith("ing") and len(word) > 7)
+
+
+def _is_no_name(name: str, words: list[str], lower: set[str]) -> bool:
+    if name.isupper() and len(words) == 1:
+        return (
+            words[0] in lower or (words[0] in _COMMON and name != "US") or bool(re.fullmatch(r"[IVX]+|.\.|.\d+", name))
+        )
+    if name.isupper() and words[-1] not in LEGAL_FORMS:
+        return len(words) > 3 or not _COMMON.isdisjoint(words)
+    return all(word in _COMMON or word in _TITLES or word in LEGAL_FORMS for word in words)
+
+
+def _runs(text: str, tokens: Sequence[re.Match[str]]) -> Iterator[tuple[int, int]]:
+    """Yield the first and last token of each run of capitalised words, with the particles inside it."""
+    first = last = None
+    for n, token in enumerate(tokens):
+        capital = token[0][0].isupper() or bool(re.match(r"[a-z]{1,2}[-'’]?[A-Z]", token[0]))
+        pronoun = token[0] == "I" and n + 1 < len(tokens) and tokens[n + 1][0].endswith(("m", "ve", "ll", "d", "ld"))
+        particle = token[0] in _PARTICLES and last is not None and n - last <= 2
+        if (
+            first is not None
+            and last is not None
+            and not ((capital or particle) and _adjoins(text, tokens[n - 1], token))
+        ):
+            yield first, last
+            first = last = None
+        if capital and not pronoun:
+            first, last = n if first is None else first, n
+    if first is not None and last is not None:
+        yield first, last
+
+
+def _adjoins(text: str, previous: re.Match[str], token: re.Match[str]) -> bool:
+    gap = text[previous.end() : token.start()]
+    if gap == "\n":
+        # A line that was wrapped goes on, and an item of a list does not.
+        return (
+            text.find("\n", max(previous.end() - _WRAPPED_LINE, 0), previous.end()) < 0 < previous.end() - _WRAPPED_LINE
+        )
+    return gap in (" ", "\xa0") or (gap == ", " and fold(token[0]) in LEGAL_FORMS)
+
+
+def _guess(words: list[str], before: str, after: str) -> str:
+    if words[0] in _TITLES and len(words) > 1:
+        return PERSON
+    head = words[words.index("of") - 1] if "of" in words[1:] else words[-1]
+    if head.replace(".", "") in _ORGANIZATIONS:
+        return ORGANIZATION
+    if head in _PLACES or before in ("in", "near"):
+        return PLACE
+    if before in ("the", "a", "an"):
+        return THING
+    return PERSON if before in _SPEAKS or after in _SPEAKS else UNKNOWN
