@@ -2,11 +2,13 @@
 
 import codecs
 import re
+from contextlib import suppress
 from pathlib import Path
 
 from charset_normalizer import from_bytes
 
 from tidegraph.schema.errors import Unreadable
+from tidegraph.sources.limits import refuse_size
 
 HEAD_BYTES = 64 * 1024
 
@@ -34,6 +36,22 @@ def decode(data: bytes, *, partial: bool = False) -> str:
     if "\r" in text:
         text = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
     return text.replace("\x00", "")
+
+
+def to_utf8(data: bytes) -> bytes:
+    """Return `data` as UTF-8, without copying a large file that already is."""
+    if b"\x00" not in data and b"\x1b" not in data and not data.startswith(codecs.BOM_UTF8) and data[-1:] != b"\x1a":
+        decoder = codecs.getincrementaldecoder("utf-8")()
+        with suppress(UnicodeError):
+            for start in range(0, len(data), 2**20):
+                decoder.decode(data[start : start + 2**20], final=start + 2**20 >= len(data))
+            return data
+    return decode(data).encode(errors="replace")
+
+
+def read_whole(path: Path, limit: int) -> bytes:
+    refuse_size(path.stat().st_size, limit)
+    return path.read_bytes()
 
 
 def read_head(path: Path, size: int = HEAD_BYTES) -> bytes:

@@ -1,5 +1,7 @@
 """Stated limits on input, each well above what the SEC publishes. A quarter's zip is 90 MB and 3.5 million rows."""
 
+from tidegraph.schema.errors import Unreadable
+
 GIB = 2**30
 
 MAX_UNPACKED_BYTES = 8 * GIB
@@ -14,3 +16,13 @@ MAX_ROWS = 20_000_000
 MAX_COLUMNS = 1_000
 # XML, JSON and workbooks are parsed whole, at several times their size in memory.
 MAX_PARSED_BYTES = GIB // 2
+
+
+def refuse_size(size: int, limit: int) -> None:
+    if size > limit:
+        raise Unreadable(f"it is {size / 2**20:,.0f} MiB, and the limit for its kind is {limit // 2**20:,} MiB")
+
+
+def refuse_rows(rows: int) -> None:
+    if rows > MAX_ROWS:
+        raise Unreadable(f"it has more than {MAX_ROWS:,} rows, the limit for one table; split it")

@@ -1,0 +1,143 @@
+"""The fields of a table, found under any of their usual names and read as text, numbers or dates."""
+
+import re
+from collections.abc import Mapping
+from functools import cached_property
+from typing import NoReturn
+
+import polars as pl
+
+from tidegraph.ownership import identifiers
+from tidegraph.ownership.facts import Hints
+from tidegraph.schema.common import Notice
+from tidegraph.schema.errors import Unreadable
+from tidegraph.sources import spellings
+from tidegraph.sources.tables import Table
+
+Aliases = Mapping[str, str]
+"""For each field, its headers in order of preference: lower case, no underscores, a space between them."""
+
+CUSIP = "cusip cusip9 cusipnumber cusipno cusipcode"
+TICKER = "ticker symbol tickersymbol stockticker tic"
+DATE = "date asof asofdate"
+
+_UNIT = re.compile(r"_(?:in_)?(?:usd_)?(x_?1_?000|000s?|thousands?|k|mm?|mn|millions?|bn?|billions?|usd|dollars)(_usd)?$")
+_SCALES = {"x": 1e3, "0": 1e3, "t": 1e3, "k": 1e3, "m": 1e6, "b": 1e9, "u": 1.0, "d": 1.0}
+_ROUNDED = r"^-?\d[.,]\d{2,5}E\+(0[6-9]|[1-9]\d)$"
+
+
+def find_columns(header: list[str], aliases: Aliases) -> dict[str, str]:
+    """Return the column of each field that the header has."""
+    plain = {_UNIT.sub("", name).replace("_", ""): name for name in reversed(header) if "__" not in name}
+    found = {field: [plain[alias] for alias in names.split() if alias in plain] for field, names in aliases.items()}
+    return {field: columns[0] for field, columns in found.items() if columns}
+
+
+class Columns:
+    """Reads fields of a table. One that the table lacks is all null; a cell that makes no sense raises `Unreadable`."""
+
+    def __init__(self, table: Table, aliases: Aliases, hints: Hints) -> None:
+        self.table = table
+        self.hints = hints
+        self.found = find_columns(table.frame.columns, aliases)
+        if table.frame.is_empty():
+            raise Unreadable("it has a header and no rows")
+        for column in self.found.values():
+            twins = [name for name in table.frame.columns if name.startswith(f"{column}__")]
+            if any(not table.frame[twin].equals(table.frame[column]) for twin in twins):
+                raise Unreadable(f"it has two different columns named {column!r}; rename or remove one")
+        if table.separator:
+            for column in table.frame.iter_columns():
+                swallowed = column.str.contains(rf"\n(.*[{table.separator}]){{{table.frame.width - 1}}}")
+                self.refuse(swallowed, column, "opens a quote that runs on into the next rows")
+
+    def __contains__(self, field: str) -> bool:
+        return field in self.found
+
+    @property
+    def warnings(self) -> list[Notice]:
+        sheets = ", ".join(map(repr, self.table.unread_sheets))
+        return [Notice(code="sheets_not_read", message=f"these sheets were not read: {sheets}")] if sheets else []
+
+    def text(self, field: str) -> pl.Series:
+        if field not in self.found:
+            return pl.repeat(None, self.table.frame.height, dtype=pl.String, eager=True).alias(field)
+        return self.table.frame[self.found[field]]
+
+    def words(self, field: str) -> pl.Series:
+        """Return text with its spaces evened out, and null for a dash or N/A."""
+        cells = self.text(field).str.replace_all(r"\s+", " ").str.slice(0, 500)
+        return cells.replace(["-", "--", "N/A", "#N/A"], [None] * 4)
+
+    def cusips(self, field: str = "cusip") -> pl.Series:
+        cells = self.text(field)
+        self.refuse(cells.str.contains(r"^\d([.,]\d+)?E\+\d+$"), cells, "is a CUSIP that a spreadsheet made a number")
+        return pl.select(identifiers.cusip(pl.lit(cells))).to_series()
+
+    def tickers(self, field: str = "ticker") -> pl.Series:
+        return pl.select(identifiers.ticker(pl.lit(self.text(field)))).to_series()
+
+    def ciks(self, field: str = "cik") -> pl.Series:
+        return pl.select(identifiers.cik(pl.lit(self.text(field)))).to_series()
+
+    def numbers(self, field: str, *, exact: bool = False) -> pl.Series:
+        """Return floats, times the unit that the header names. With `exact`, refuse what a spreadsheet has rounded."""
+        cells = self.text(field)
+        unit = _UNIT.search(cells.name)
+        scale = _SCALES[unit[1][0]] if unit else 1.0
+        if cells.str.contains(r"^-?\d{1,17}$").all():
+            return cells.cast(pl.Float64) * scale
+        bare = spellings.bare_numbers(cells)
+        if exact:
+            self.refuse(bare.str.contains(_ROUNDED), cells, "was rounded by a spreadsheet; save it with every digit")
+        mark = self.hints.decimal_mark if self.table.separator else None
+        mark = mark or _only(spellings.decimal_marks(bare)) or self._decimal_mark
+        if mark is None:
+            advice = 'can be read with "." or "," as the decimal mark; give `decimal_mark`'
+            self.refuse(bare.str.contains(spellings.TWO_READINGS), cells, advice)
+        numbers = spellings.to_numbers(bare, mark or ".")
+        self.refuse(numbers.is_null() & (bare != ""), cells, "is not a number, or is spelled unlike the others")
+        return numbers if scale == 1 else (numbers * scale).round(6)
+
+    def dates(self, field: str, usual_order: str | None = None) -> pl.Series:
+        """Return dates. `usual_order` is the format's own, for when neither the cells nor the user settle it."""
+        cells = self.text(field).replace(spellings.BLANKS, [None] * len(spellings.BLANKS))
+        readings = {text: spellings.date_readings(text) for text in cells.drop_nulls().unique()}
+        self.refuse(cells.is_in([text for text in readings if not readings[text]]), cells, "is not a date")
+        orders = spellings.date_orders(readings.values())
+        dotted = "dmy" if all("." in text for text, reading in readings.items() if len(reading) > 1) else None
+        order = _only(orders) or self.hints.date_order or (None if orders else self._date_order or dotted or usual_order)
+        if order is None:
+            unsettled = [text for text, reading in readings.items() if len(set(reading.values())) > 1]
+            advice = 'can be read month first or day first; give `date_order` ("mdy" or "dmy"), or write 2024-03-31'
+            self.refuse(cells.is_in(unsettled), cells, advice)
+        days = {text: reading.get(order or "any") or next(iter(reading.values())) for text, reading in readings.items()}
+        return cells.replace_strict(days, default=None, return_dtype=pl.Date)
+
+    def require(self, values: pl.Series, what: str) -> pl.Series:
+        if values.has_nulls():
+            self._fail(values.is_null().arg_true()[0], f"has no {what}")
+        return values
+
+    def refuse(self, wrong: pl.Series, cells: pl.Series, complaint: str) -> None:
+        if wrong.any():
+            at = wrong.arg_true()[0]
+            self._fail(at, f"in column {cells.name!r}, {str(cells[at])[:60]!r} {complaint}", ":")
+
+    def _fail(self, at: int, complaint: str, joint: str = "") -> NoReturn:
+        raise Unreadable(f"row {self.table.rows[at]}{joint} {complaint}")
+
+    @cached_property
+    def _decimal_mark(self) -> str | None:
+        """The mark that the other columns show or, failing that, the one that goes with the separator."""
+        marks = [spellings.decimal_marks(spellings.bare_numbers(cells)) for cells in self.table.frame.head(5000)]
+        return _only(set().union(*marks)) or ("." if self.table.separator in (",", None) else None)
+
+    @cached_property
+    def _date_order(self) -> str | None:
+        texts = {text for cells in self.table.frame.head(1000) for text in cells.drop_nulls() if text[0].isdigit()}
+        return _only(spellings.date_orders(map(spellings.date_readings, texts)))
+
+
+def _only(choices: set[str]) -> str | None:
+    return next(iter(choices)) if len(choices) == 1 else None

@@ -1,0 +1,164 @@
+"""Reference data: tickers, CUSIP maps, sectors and market values; fails-to-deliver files; splits."""
+
+from collections.abc import Sequence
+
+import polars as pl
+
+from tidegraph.ownership import identifiers
+from tidegraph.ownership.facts import REFERENCES, SPLITS, Facts, Hints, conform
+from tidegraph.ownership.readers.columns import CUSIP, DATE, TICKER, Columns, find_columns
+from tidegraph.ownership.readers.sectors import GICS_NAMES, sector_of_sic
+from tidegraph.schema.common import Notice
+from tidegraph.schema.errors import Unreadable
+from tidegraph.sources.bundles import LocalFile
+from tidegraph.sources.spellings import us_dates, us_numbers
+from tidegraph.sources.tables import Table, read_table
+
+_NAME = "name companyname company issuername issuer nameofissuer securityname security title description"
+_REFERENCE = {
+    "cusip": CUSIP,
+    "isin": "isin",
+    "ticker": TICKER,
+    "cik": "cik cikstr issuercik ciknumber centralindexkey",
+    "series_id": "seriesid",
+    "class_id": "classid",
+    "name": _NAME,
+    "exchange": "exchange",
+    "sector": "sector gicssector sicsector sectorname",
+    "industry": "industry gicssubindustry gicsindustry subindustry sicdesc sicdescription",
+    "sic": "sic siccode",
+    "market_cap": "marketcap marketcapitalization marketcapitalisation mktcap mcap marketvalue",
+    "asof": DATE,
+}
+_FAILS = {
+    "asof": "settlementdate",
+    "cusip": "cusip",
+    "ticker": "symbol",
+    "fails": "quantityfails",
+    "name": "description",
+    "price": "price",
+}
+_SPLITS = {
+    "ticker": TICKER,
+    "cusip": CUSIP,
+    "isin": "isin",
+    "name": _NAME,
+    "date": f"exdate effectivedate executiondate splitdate {DATE}",
+    "ratio": "splitratio ratio split splits stocksplits splitfactor",
+    "new": "rationew splitto numerator newshares new",
+    "old": "ratioold splitfrom denominator oldshares old",
+}
+_IDENTIFIERS = {"cusip", "isin", "ticker", "cik", "series_id"}
+_UNCLASSIFIED = r"(?i)^(unclassified|unknown|none|null|nan|n/?a|not (available|classified))$"
+
+
+def is_reference(header: list[str]) -> bool:
+    found = set(find_columns(header, _REFERENCE))
+    keys = found & _IDENTIFIERS
+    said = {"sector", "industry", "sic", "market_cap"} | ({"name"} if keys - {"cik"} else set())
+    return len(keys) > 1 or bool(keys and found & said)
+
+
+def is_fails(header: list[str]) -> bool:
+    return {"asof", "cusip", "ticker", "fails"} <= set(find_columns(header, _FAILS))
+
+
+def is_splits(header: list[str]) -> bool:
+    found = set(find_columns(header, _SPLITS))
+    return bool(found & _IDENTIFIERS) and "date" in found and ("ratio" in found or {"new", "old"} <= found)
+
+
+def read_reference(files: Sequence[LocalFile], hints: Hints) -> Facts:
+    columns = Columns(read_table(files[0].path, is_reference), _REFERENCE, hints)
+    stated = pl.lit(columns.words("sector"))
+    sic = pl.lit(columns.text("sic")).str.extract(r"^0*([1-9]\d{2,3})(?:\.0+)?$").str.zfill(4)
+    rows = pl.select(
+        cusip=_cusips(columns),
+        ticker=columns.tickers(),
+        cik=columns.ciks(),
+        series_id=columns.words("series_id").str.to_uppercase(),
+        class_id=columns.words("class_id").str.to_uppercase(),
+        name=columns.words("name"),
+        exchange=columns.words("exchange"),
+        sector=pl.when(~stated.str.contains(_UNCLASSIFIED)).then(stated.replace(GICS_NAMES)),
+        industry=columns.words("industry"),
+        sic=sic,
+        market_cap=_market_caps(columns),
+        asof=columns.dates("asof"),
+    )
+    named = " ".join(columns.found.get(field, "") for field in ("sector", "industry"))
+    # A sector beside an SIC code was derived from it, unless its header says otherwise.
+    scheme = pl.lit("gics") if "gics" in named else pl.when(pl.col("sic").is_null()).then(pl.lit("user"))
+    rows = rows.with_columns(sector=pl.coalesce("sector", sector_of_sic(pl.col("sic")))).with_columns(
+        origin=pl.lit(_origin(columns.table)),
+        scheme=pl.when(pl.any_horizontal(pl.col("sector", "industry").is_not_null())).then(scheme.fill_null("sic")),
+    )
+    usable = rows.filter(pl.any_horizontal(pl.col("cusip", "ticker", "cik", "series_id").is_not_null()))
+    if usable.is_empty():
+        raise Unreadable("none of its rows has a valid CUSIP, ticker or CIK")
+    warnings = columns.warnings
+    if skipped := rows.height - usable.height:
+        message = f"{skipped:,} of its rows have no valid CUSIP, ticker or CIK, and were left out"
+        warnings.append(Notice(code="reference_rows_skipped", message=message))
+    return Facts(references=conform(usable, REFERENCES).unique(maintain_order=True), warnings=warnings)
+
+
+def read_fails(files: Sequence[LocalFile], hints: Hints) -> Facts:
+    columns = Columns(read_table(files[0].path, is_fails), _FAILS, hints)
+    rows = pl.select(
+        origin=pl.lit("fails_to_deliver"),
+        cusip=columns.cusips(),
+        ticker=columns.tickers(),
+        name=columns.words("name"),
+        price=us_numbers(columns.text("price")),
+        asof=us_dates(columns.text("asof")),
+    ).drop_nulls(["cusip", "asof"])
+    if rows.is_empty():
+        raise Unreadable("none of its rows has a valid CUSIP and settlement date")
+    latest = rows.sort("cusip", "ticker", "asof", "price").unique(["cusip", "ticker"], keep="last", maintain_order=True)
+    return Facts(references=conform(latest, REFERENCES))
+
+
+def read_splits(files: Sequence[LocalFile], hints: Hints) -> Facts:
+    columns = Columns(read_table(files[0].path, is_splits), _SPLITS, hints)
+    cells = columns.text("ratio" if "ratio" in columns else "new")
+    sides = cells.str.extract_groups(r"(?i)^(\d+(?:\.\d+)?)[\s-]*(?::|/|for)[\s-]*(\d+(?:\.\d+)?)$").struct
+    if "new" in columns and "old" in columns:
+        ratio = columns.numbers("new") / columns.numbers("old")
+    elif sides.field("1").count():
+        ratio = sides.field("1").cast(pl.Float64) / sides.field("2").cast(pl.Float64)
+        ratio = ratio.fill_null(cells.cast(pl.Float64, strict=False))
+    else:
+        ratio = columns.numbers("ratio")
+    columns.refuse(~(ratio.is_finite() & (ratio > 0)).fill_null(False), cells, "is no split ratio; write 10:1 or 10")
+    rows = pl.select(
+        ticker=columns.tickers(),
+        cusip=_cusips(columns),
+        name=columns.words("name"),
+        date=columns.require(columns.dates("date"), "date"),
+        ratio=ratio,
+    )
+    columns.require(rows["cusip"].fill_null(rows["ticker"]), "ticker or CUSIP")
+    return Facts(splits=conform(rows, SPLITS).unique(maintain_order=True), warnings=columns.warnings)
+
+
+def _cusips(columns: Columns) -> pl.Expr:
+    within_isin = identifiers.isin(pl.lit(columns.text("isin"))).str.extract(r"^(?:US|CA)(.{9})")
+    return pl.coalesce(pl.lit(columns.cusips()), within_isin)
+
+
+def _market_caps(columns: Columns) -> pl.Series:
+    """Read dollars, also as screeners abbreviate them: 2.9T, 350.2B."""
+    parts = columns.text("market_cap").str.extract_groups(r"(?i)^\$?\s*(\d+(?:\.\d+)?)\s*([KMBT])?$").struct
+    if parts.field("2").count() and parts.field("1").count() == columns.words("market_cap").count():
+        scales = {"K": 1e3, "M": 1e6, "B": 1e9, "T": 1e12}
+        scale = parts.field("2").str.to_uppercase().replace_strict(scales, default=1.0)
+        return (parts.field("1").cast(pl.Float64) * scale).round()
+    return columns.numbers("market_cap")
+
+
+def _origin(table: Table) -> str:
+    names = set(table.frame.columns)
+    if names in ({"cik_str", "ticker", "title"}, {"cik", "name", "ticker", "exchange"}) and table.separator is None:
+        return "sec_tickers"
+    return "sec_funds" if names == {"cik", "series_id", "class_id", "symbol"} else "table"
