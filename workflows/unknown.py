@@ -8,7 +8,17 @@ from temporalio.common import RawValue
 
 from tidegraph.schema.errors import InvalidInput
 
-WORKFLOWS = ["graphBuild", "graphRefresh", "communityDetect", "communitySummarize", "graphQuery", "globalSearch", "localSearch", "driftSearch", "basicSearch"]
+WORKFLOWS = [
+    "graphBuild",
+    "graphRefresh",
+    "communityDetect",
+    "communitySummarize",
+    "graphQuery",
+    "globalSearch",
+    "localSearch",
+    "driftSearch",
+    "basicSearch",
+]
 
 
 @workflow.defn(dynamic=True)

@@ -1,0 +1,1 @@
+"""The commands. Each module has an `app`, and imports what is heavy only when a command runs."""

@@ -1,0 +1,99 @@
+"""`up`, `down`, `status` and `worker`."""
+
+import asyncio
+import re
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from tidegraph.cli.output import JsonOption, say, show, show_json
+from tidegraph.schema.endpoints import find_endpoints, find_home
+
+if TYPE_CHECKING:
+    from tidegraph.local.service import Status
+
+app = typer.Typer()
+_PANEL = "Service"
+
+
+@app.command(rich_help_panel=_PANEL)
+def up(as_json: JsonOption = False) -> None:
+    """Start Postgres, Temporal, a worker and the web server, in the background.
+
+    It restarts whatever has died, and restarts the worker if this shell's settings differ from its own.
+
+    \b
+    tidegraph up
+    TIDEGRAPH_MODEL=gpt-4o-mini tidegraph up
+    """
+    from tidegraph.local import service
+
+    _show(service.up(find_home(), say), as_json)
+
+
+@app.command(rich_help_panel=_PANEL)
+def down() -> None:
+    """Stop the service. Its data stays, and open runs go on at the next `up`.
+
+    \b
+    tidegraph down
+    """
+    from tidegraph.local import service
+
+    home = find_home()
+    show(f"Stopped. The data stays in {home}." if service.down(home) else f"Nothing was running in {home}.")
+
+
+@app.command(rich_help_panel=_PANEL)
+def status(as_json: JsonOption = False) -> None:
+    """Show what is running, and where.
+
+    \b
+    tidegraph status
+    tidegraph status --json
+    """
+    from tidegraph.local import service
+
+    _show(service.status(find_home()), as_json)
+
+
+@app.command(rich_help_panel=_PANEL)
+def worker(
+    ready_file: Annotated[
+        Path | None, typer.Option(help="A file that exists while the worker takes tasks, for health checks.")
+    ] = None,
+) -> None:
+    """Run one worker in the foreground, for Compose and clusters.
+
+    \b
+    TIDEGRAPH_DATABASE_URL=postgresql://db/tidegraph TEMPORAL_ADDRESS=temporal:7233 tidegraph worker
+    """
+    from tidegraph.cli.running import ensure_service
+    from tidegraph.local.service import SERVERS
+    from tidegraph.settings import Settings
+    from tidegraph.worker.main import serve
+
+    ensure_service(SERVERS)
+    asyncio.run(serve(find_endpoints(), Settings(), ready_file))
+
+
+def _show(found: "Status", as_json: bool) -> None:
+    if as_json:
+        show_json(found)
+        return
+    if not found.pids:
+        show(f"Nothing is running in {found.home}. Start it with `tidegraph up`.")
+        return
+    show("Running" if found.running else f"Not running: {', '.join(found.stopped)}. Run `tidegraph up`.", "bold")
+    lines = {
+        "Page": found.web_url,
+        "Temporal UI": found.temporal_ui_url,
+        "Temporal": f"{found.temporal_address}, namespace {found.namespace}, task queue {found.task_queue}",
+        "Postgres": re.sub(r"(?<=:)[^:/]+(?=@)|(?<=password=)[^&]+", "***", found.database_url or ""),
+        "Model": found.model or "none: text is built from the evidence by rule",
+        "Home": found.home,
+    }
+    for name, value in lines.items():
+        if value:
+            show(f"  {name:<12} {value}")

@@ -1,0 +1,168 @@
+"""What commands share: find or start the service, run a workflow with a progress bar, and end with its status."""
+
+import asyncio
+from collections import Counter
+from collections.abc import Awaitable, Callable, Collection, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import typer
+from pydantic import BaseModel
+
+from tidegraph.cli.output import INTERRUPTED, PARTIAL, errors, plain, say
+from tidegraph.schema.common import Notice, Result, Usage
+from tidegraph.schema.endpoints import Endpoints, find_endpoints, find_home, given_endpoints
+from tidegraph.schema.errors import TidegraphError
+from tidegraph.schema.jobs import Progress
+from tidegraph.wording import counted
+
+if TYPE_CHECKING:
+    from tidegraph.client import Client, Run
+    from tidegraph.local.state import Part
+    from tidegraph.store.database import Pool
+
+_Value = TypeVar("_Value")
+_Model = TypeVar("_Model", bound=BaseModel)
+_POLL_SECONDS = 0.7
+_SILENT_POLLS = 3
+_WARNINGS_OF_A_KIND = 3
+
+
+def ensure_service(parts: Collection["Part"] | None = None) -> Endpoints:
+    """Run `up` if anything is down. With the user's own servers and workers, start nothing."""
+    from tidegraph.local import service
+    from tidegraph.local.state import State
+
+    home, given = find_home(), given_endpoints()
+    external = given.database_url and given.temporal_address
+    if external and "worker" not in State.load(home).daemons and (parts or asyncio.run(_has_worker(given))):
+        return given
+    service.up(home, say, parts or service.PARTS, exactly=False)
+    return find_endpoints(home)
+
+
+def with_store(action: Callable[["Pool"], Awaitable[_Value]]) -> _Value:
+    """Return `await action(pool)`."""
+    from tidegraph.store.database import connected
+
+    async def act(url: str) -> _Value:
+        async with connected(url, size=4) as pool:
+            return await action(pool)
+
+    return asyncio.run(act(given_endpoints().database_url or ensure_service(["postgres"]).database()))
+
+
+def with_client(action: Callable[["Client"], Awaitable[_Value]]) -> _Value:
+    """Return `await action(client)`."""
+    from tidegraph.client import Client
+
+    async def act(endpoints: Endpoints) -> _Value:
+        return await action(await Client.connect(endpoints))
+
+    return asyncio.run(act(ensure_service()))
+
+
+def run_workflow(workflow_type: str, request: BaseModel | Mapping[str, Any], result: type[_Model]) -> _Model:
+    return result.model_validate(follow(lambda client: client.start(workflow_type, request)))
+
+
+def follow(find: Callable[["Client"], Awaitable["Run[_Value]"]]) -> _Value:
+    """Wait for the run that `find` starts or finds. Ctrl-C leaves it running, and says how to get back to it."""
+    found: list[str] = []
+
+    async def wait(client: "Client") -> _Value:
+        run = await find(client)
+        found.append(run.id)
+        with progress_bar() as report:
+            watcher = asyncio.create_task(_watch(run, report))
+            try:
+                return await run.wait()
+            finally:
+                watcher.cancel()
+
+    try:
+        return with_client(wait)
+    except KeyboardInterrupt:
+        for run_id in found:
+            say(f"\nThe run goes on without this command.\n  Reattach: tidegraph attach {run_id}", "yellow")
+            say(f"  Cancel:   tidegraph cancel {run_id}", "yellow")
+        raise typer.Exit(INTERRUPTED) from None
+
+
+def finish(result: Result, *, quiet: bool = False) -> None:
+    """Print the warnings and what was spent, unless `quiet`, and exit with status 3 if the result is partial."""
+    if not quiet:
+        _show_warnings(result.warnings)
+        if result.usage.calls:
+            say(f"Model: {describe_usage(result.usage)}")
+        if result.status == "partial":
+            say("The result is partial.", "yellow")
+    if result.status == "partial":
+        raise typer.Exit(PARTIAL)
+
+
+def describe_usage(usage: Usage) -> str:
+    cost = "cost unknown" if usage.cost_usd is None else f"${usage.cost_usd:,.4f}"
+    tokens = f"{usage.prompt_tokens:,} prompt and {usage.completion_tokens:,} completion tokens"
+    return f"{counted(usage.calls, 'call')}, {tokens}, {cost}"
+
+
+@contextmanager
+def progress_bar() -> Iterator[Callable[[Progress], None]]:
+    """Yield a function that shows progress: as a bar on a terminal, else as a line for each stage."""
+    if not errors.is_terminal:
+        seen: set[str] = set()
+
+        def line(progress: Progress) -> None:
+            if progress.stage not in seen:
+                seen.add(progress.stage)
+                say(progress.stage)
+
+        yield line
+        return
+    from rich import progress as bars
+
+    columns = (bars.TextColumn("{task.description}", markup=False), bars.BarColumn())
+    with bars.Progress(
+        *columns, bars.TextColumn("{task.fields[count]}"), bars.TimeElapsedColumn(), console=errors, transient=True
+    ) as bar:
+        task = bar.add_task("Starting", total=None, count="")
+
+        def draw(progress: Progress) -> None:
+            count = f"{progress.done:,}/{progress.total:,}" if progress.total else ""
+            bar.tasks[0].total, bar.tasks[0].finished_time = progress.total, None
+            bar.update(task, description=plain(progress.stage), completed=progress.done, count=count)
+
+        yield draw
+
+
+async def _watch(run: "Run[Any]", report: Callable[[Progress], None]) -> None:
+    paused, silent = None, 0
+    while True:
+        await asyncio.sleep(_POLL_SECONDS)
+        silent += 1
+        with suppress(TidegraphError):
+            progress = await run.progress()
+            report(progress)
+            if progress.paused and not paused:
+                say(f"Paused: {progress.paused}\n  Go on with: tidegraph resume {run.id}", "yellow")
+            paused, silent = progress.paused, 0
+        if silent == _SILENT_POLLS:
+            say("No worker is answering. The run is safe, and goes on once one does: see `tidegraph status`.", "yellow")
+
+
+async def _has_worker(endpoints: Endpoints) -> bool:
+    from tidegraph.client import connect_temporal
+    from tidegraph.worker.pollers import live_workers
+
+    return bool(await live_workers(await connect_temporal(endpoints), endpoints.task_queue))
+
+
+def _show_warnings(warnings: list[Notice]) -> None:
+    seen = Counter[str]()
+    for warning in warnings:
+        seen[warning.code] += 1
+        if seen[warning.code] <= _WARNINGS_OF_A_KIND:
+            say(f"Warning: {warning.message}", "yellow")
+    if more := [f"{n - _WARNINGS_OF_A_KIND} {code}" for code, n in seen.items() if n > _WARNINGS_OF_A_KIND]:
+        say(f"More warnings, which --json lists: {', '.join(more)}", "yellow")

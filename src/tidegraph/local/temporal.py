@@ -1,0 +1,41 @@
+"""The embedded Temporal server, with its UI."""
+
+import os
+import subprocess
+from pathlib import Path
+
+from tidegraph.local import daemons
+from tidegraph.local.daemons import LOOPBACK, Daemon
+
+RETENTION_DAYS = 30
+_PRAGMAS = ("journal_mode=WAL", "synchronous=NORMAL")
+_DYNAMIC_CONFIG = (
+    # At their defaults, these rates add a tenth of a second to every step.
+    "history.transferProcessorMaxPollRPS=1000",
+    "history.timerProcessorMaxPollRPS=1000",
+    # One worker polls few queues, and a task in a partition that it isn't polling must be forwarded.
+    "matching.numTaskqueueReadPartitions=1",
+    "matching.numTaskqueueWritePartitions=1",
+)
+
+
+def start(home: Path, programs: Path, port: int, ui_port: int, namespace: str, log: Path) -> Daemon:
+    folder = home / "temporal"
+    command: list[str | Path] = [programs / "temporal", "server", "start-dev", "--db-filename", folder / "temporal.db"]
+    command += ["--ip", LOOPBACK, "--port", str(port), "--ui-port", str(ui_port), "--namespace", namespace]
+    command += [part for pragma in _PRAGMAS for part in ("--sqlite-pragma", pragma)]
+    command += [part for value in _DYNAMIC_CONFIG for part in ("--dynamic-config-value", value)]
+    return daemons.start(command, folder, log, _environment(folder))
+
+
+def ready(home: Path, programs: Path, port: int, namespace: str) -> bool:
+    """Say whether the namespace answers. Closed runs are kept for a day unless it is told otherwise."""
+    command = [str(programs / "temporal"), "operator", "namespace", "update", "--namespace", namespace]
+    command += ["--address", f"{LOOPBACK}:{port}", "--retention", f"{RETENTION_DAYS * 24}h", "--command-timeout", "10s"]
+    env = _environment(home / "temporal")
+    return daemons.listens(port) and subprocess.run(command, env=env, capture_output=True, check=False).returncode == 0
+
+
+def _environment(folder: Path) -> dict[str, str]:
+    """Nothing of the user's own Temporal settings applies here."""
+    return {"HOME": str(folder), "PATH": os.defpath, "TEMPORAL_NOTIFY_ON_NEW_VERSION": "false"}
