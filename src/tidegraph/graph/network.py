@@ -1,0 +1,76 @@
+"""An undirected weighted graph as arrays, in one canonical order.
+
+igraph gives other communities for the same seed when the edges come in another order, so order is fixed here.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Self
+
+import igraph
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+Ints = NDArray[np.int64]
+Floats = NDArray[np.float64]
+Flags = NDArray[np.bool_]
+
+DAMPING = 0.85
+
+
+@dataclass(frozen=True)
+class Network:
+    """Nodes are numbered from 0. Each link appears once, with `src <= dst` and a positive weight."""
+
+    size: int
+    src: Ints
+    dst: Ints
+    weight: Floats
+
+    @classmethod
+    def of(cls, size: int, src: Ints, dst: Ints, weight: Floats) -> Self:
+        """Add up the edges that join the same two nodes, whichever way they point."""
+        ends = np.minimum(src, dst), np.maximum(src, dst)
+        links = sparse.coo_array((weight, ends), shape=(size, size)).tocsr().tocoo()
+        # Single precision hides the order in which parallel edges were added.
+        added = links.data.astype(np.float32).astype(np.float64)
+        return cls(size, links.row.astype(np.int64), links.col.astype(np.int64), added)
+
+    @cached_property
+    def graph(self) -> Any:
+        # igraph reads pairs from an iterator several times faster than from an array.
+        return igraph.Graph(self.size, zip(self.src.tolist(), self.dst.tolist(), strict=True))
+
+    def pagerank(self) -> Floats:
+        """Rounded, so that equal nodes tie exactly."""
+        return np.round(np.array(self.graph.pagerank(weights=self.weight.tolist(), damping=DAMPING)), 12)
+
+    def modularity(self, labels: Ints, resolution: float = 1.0) -> float:
+        total = self.weight.sum()
+        inside = self.weight[labels[self.src] == labels[self.dst]].sum()
+        strength = np.bincount(labels[np.concatenate([self.src, self.dst])], np.tile(self.weight, 2))
+        return float(inside / total - resolution * np.square(strength / (2 * total)).sum())
+
+    def connected(self, labels: Ints) -> Ints:
+        """Give each connected piece of each label a label of its own."""
+        inside = labels[self.src] == labels[self.dst]
+        links = sparse.coo_array((self.weight[inside], (self.src[inside], self.dst[inside])), (self.size, self.size))
+        return np.asarray(sparse.csgraph.connected_components(links, directed=False)[1], np.int64)
+
+    def parts(self, labels: Ints, larger_than: int) -> Iterator[tuple[Ints, "Network"]]:
+        """Yield the nodes of each label that has more than `larger_than`, and the network among them."""
+        members = groups(labels)
+        local = np.empty(self.size, np.int64)
+        inside = np.flatnonzero(labels[self.src] == labels[self.dst])
+        for nodes, links in zip(members, groups(labels[self.src[inside]], len(members)), strict=True):
+            if len(nodes) > larger_than:
+                local[nodes], kept = np.arange(len(nodes)), inside[links]
+                yield nodes, Network(len(nodes), local[self.src[kept]], local[self.dst[kept]], self.weight[kept])
+
+
+def groups(labels: Ints, count: int = 0) -> list[Ints]:
+    """Return the positions of label 0, of label 1 and so on, each in rising order. Negative labels are left out."""
+    order = np.argsort(labels, kind="stable")
+    return np.split(order, np.cumsum(np.bincount(labels + 1, minlength=count + 1)))[1:-1]
