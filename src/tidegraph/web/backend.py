@@ -1,0 +1,79 @@
+"""What the routes share: the servers behind them, the collection in the path, and the shape of a reply."""
+
+import asyncio
+from dataclasses import dataclass
+from typing import Annotated, Any, Generic, TypeVar
+
+from fastapi import Depends, Path, Request
+from pydantic import BaseModel, Field, SecretStr
+from pydantic.json_schema import SkipJsonSchema
+
+from tidegraph.client import Client
+from tidegraph.schema import common
+from tidegraph.schema.common import CollectionName
+from tidegraph.schema.errors import InvalidInput, TidegraphError
+from tidegraph.settings import Environment
+from tidegraph.store import collections
+from tidegraph.store.database import Pool
+
+_Data = TypeVar("_Data")
+_Result = TypeVar("_Result", bound=BaseModel)
+
+
+class WebSettings(Environment):
+    api_token: SecretStr | None = Field(None, description="Required of every caller. Needed off loopback.")
+    upload_megabytes: int = Field(1024, ge=1, description="The most that one upload may hold.")
+    http_wait_seconds: float = Field(600, gt=0, description="How long a request waits for its answer.")
+
+
+class StillRunning(TidegraphError):
+    code = "still_running"
+
+
+class Reply(BaseModel, Generic[_Data]):
+    data: _Data
+
+
+class InPath(common.Request):
+    """A workflow's input as a body: the path names the collection."""
+
+    collection: SkipJsonSchema[CollectionName] = "default"
+
+
+def input_of(body: common.Request, collection: str) -> dict[str, Any]:
+    given = body.model_dump(mode="json", exclude_unset=True)
+    if given.setdefault("collection", collection) != collection:
+        raise InvalidInput(f"`collection`: the path names {collection!r}, so leave this field out")
+    return given
+
+
+@dataclass(frozen=True)
+class Backend:
+    client: Client
+    pool: Pool
+    settings: WebSettings
+
+    async def result_of(self, workflow_type: str, given: dict[str, Any], result: type[_Result]) -> _Result:
+        run = await self.client.start(workflow_type, given, result)
+        try:
+            return await asyncio.wait_for(run.wait(), self.settings.http_wait_seconds)
+        except TimeoutError:
+            path = f"/api/v2/collections/{given['collection']}/runs/{run.id}"
+            raise StillRunning(f"The run is not done yet, and carries on. Its result will be at {path}") from None
+
+
+async def _backend(request: Request) -> Backend:
+    backend: Backend = request.app.state.backend
+    return backend
+
+
+Served = Annotated[Backend, Depends(_backend)]
+AnyCollection = Annotated[CollectionName, Path(alias="id", description="The collection's name.")]
+
+
+async def _existing(backend: Served, collection: AnyCollection) -> str:
+    await collections.require(backend.pool, collection)
+    return collection
+
+
+Collection = Annotated[str, Depends(_existing)]

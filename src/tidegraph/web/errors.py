@@ -1,0 +1,76 @@
+"""Every failure leaves as `{"error": {"code", "message"}}`, under the status that fits it."""
+
+from collections.abc import Mapping
+from http import HTTPStatus
+from typing import Any
+
+from fastapi import Request
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse
+from starlette.exceptions import HTTPException
+
+from tidegraph.schema.common import Frozen, Notice
+from tidegraph.schema.errors import TidegraphError
+from tidegraph.schema.validation import describe
+from tidegraph.store.database import is_passing
+
+_STATUSES = {
+    "not_found": 404,
+    "cancelled": 409,
+    "invalid_input": 422,
+    "ambiguous": 422,
+    "unreadable": 422,
+    "unavailable": 503,
+    "passing": 503,
+    "still_running": 504,
+}
+_RUN_FAILED = 502
+
+
+class Problem(Frozen):
+    error: Notice
+
+
+RESPONSES: dict[int | str, dict[str, Any]] = {
+    status: {"model": Problem, "description": meaning}
+    for status, meaning in {
+        400: "The body cannot be parsed.",
+        401: "The token is missing or wrong.",
+        403: "The request came from another site's page.",
+        404: "There is no such collection, node, period, run or explanation.",
+        409: "The run was cancelled.",
+        413: "The body is over the limit.",
+        422: "A field is wrong, or a name is ambiguous.",
+        _RUN_FAILED: "The run failed for a cause outside the request, such as the model's key.",
+        503: "Postgres or Temporal cannot be reached.",
+        504: "The run is not done yet. It carries on, and the message names it.",
+    }.items()
+}
+
+
+def problem(status: int, code: str, message: str, headers: Mapping[str, str] | None = None) -> JSONResponse:
+    # The message may quote a lone surrogate from the request, which UTF-8 cannot carry.
+    error = {"code": code, "message": message.encode(errors="replace").decode()}
+    return JSONResponse({"error": error}, status, headers)
+
+
+async def respond(request: Request, error: Exception) -> JSONResponse:
+    if isinstance(error, TidegraphError):
+        return problem(_STATUSES.get(error.code, _RUN_FAILED), error.code, str(error))
+    if isinstance(error, RequestValidationError):
+        return problem(422, "invalid_input", _describe(error))
+    if isinstance(error, HTTPException):
+        return problem(error.status_code, HTTPStatus(error.status_code).name.lower(), error.detail, error.headers)
+    if is_passing(error):
+        return problem(503, "unavailable", "Postgres cannot be reached. `tidegraph up` restarts the embedded one.")
+    return problem(500, "failed", "The server met an error that it did not expect. Its log has the cause.")
+
+
+def _describe(error: RequestValidationError) -> str:
+    first = error.errors()[0]
+    if first["type"] == "json_invalid":
+        return f"The body is not JSON: {first['ctx']['error']}, at character {first['loc'][1]}"
+    if first["loc"] == ("body",) and first["type"] != "value_error":
+        return "The body must be one JSON object, sent with 'Content-Type: application/json'"
+    # A location starts with where the field was, such as "body" or "query".
+    return describe(error)  # type: ignore[arg-type]

@@ -1,0 +1,51 @@
+const TOKEN = "tidegraph-token";
+
+export class ApiError extends Error {
+  constructor(status, { code, message }) {
+    super(message);
+    Object.assign(this, { status, code });
+  }
+}
+
+export const saveToken = (token) => sessionStorage.setItem(TOKEN, token);
+export const hasToken = () => sessionStorage.getItem(TOKEN) !== null;
+
+export function withQuery(path, query = {}) {
+  const given = Object.entries(query).filter(([, value]) => value != null && value !== "");
+  return given.length ? `${path}?${new URLSearchParams(given)}` : path;
+}
+
+/** The HTTP API below `prefix`. Its requests end when `signal` does, which is when the user leaves the view. */
+export function connect(prefix, signal) {
+  async function send(method, path, body) {
+    const headers = hasToken() ? { Authorization: `Bearer ${sessionStorage.getItem(TOKEN)}` } : {};
+    if (body && !(body instanceof FormData)) {
+      headers["Content-Type"] = "application/json";
+      body = JSON.stringify(body);
+    }
+    const reply = await fetch(`/api/v2${prefix}${path}`, { method, headers, body, signal }).catch((error) => {
+      if (signal?.aborted) throw error;
+      throw new ApiError(0, { code: "offline", message: "The server can't be reached. `tidegraph up` starts it." });
+    });
+    if (reply.ok) return reply;
+    const { error } = await reply.json().catch(() => ({}));
+    throw new ApiError(reply.status, error ?? { code: "failed", message: `The server answered ${reply.status}.` });
+  }
+
+  const data = async (...request) => (await (await send(...request)).json()).data;
+  return {
+    get: (path, query) => data("GET", withQuery(path, query)),
+    post: (path, body) => data("POST", path, body),
+
+    // EventSource can't send a token, so the stream is read by hand.
+    async *events(path) {
+      const reader = (await send("GET", path)).body.pipeThrough(new TextDecoderStream()).getReader();
+      let pending = "";
+      for (let part = await reader.read(); !part.done; part = await reader.read()) {
+        const lines = (pending + part.value).split("\n");
+        pending = lines.pop();
+        for (const line of lines) if (line.startsWith("data:")) yield JSON.parse(line.slice(5));
+      }
+    },
+  };
+}

@@ -1,0 +1,89 @@
+// A graph to explore: drag to move it, pinch or Ctrl and the wheel to zoom, click a node to choose it.
+import { show, svg } from "../dom.js";
+import { shorten } from "../format.js";
+import { arrange, makeRoom, spiral } from "./layout.js";
+
+const [WIDTH, HEIGHT, LABEL] = [860, 660, 22];
+
+/** `members` are { id, name, group, colour, size, faded }; `pairs` are [id, id]. A node's area follows its size. */
+export function networkChart(members, pairs, onChoose) {
+  const largest = Math.max(...members.map(({ size }) => size)) || 1;
+  const widest = Math.min(22, 230 / Math.sqrt(members.length));
+  const nodes = new Map(members.map((member) => [member.id, { ...member, radius: Math.max(3, widest * Math.sqrt(member.size / largest)) }]));
+  const link = ([from, to], added) => ({ from: nodes.get(from), to: nodes.get(to), added });
+  const links = pairs.map((pair) => link(pair, false)).filter(({ from, to }) => from && to);
+  const element = svg("svg", { class: "chart network", "aria-label": "The communities as a graph" });
+  const frame = { x: 0, y: 0, zoom: 1 };
+
+  function draw() {
+    const taken = [];
+    const ranked = [...nodes.values()].sort((a, b) => !!b.added - !!a.added || !!a.faded - !!b.faded || b.radius - a.radius);
+    show(element,
+      links.map(({ from, to, added }) => svg("line", {
+        class: added ? "added" : (from.faded || to.faded) && "faded", x1: from.x, y1: from.y, x2: to.x, y2: to.y,
+      })),
+      ranked.map((node) => circle(node, taken)).reverse());
+  }
+
+  function circle(node, taken) {
+    const label = shorten(node.name, LABEL);
+    const radius = node.radius / Math.sqrt(frame.zoom);
+    const box = { x: node.x, y: node.y + radius + 12 / frame.zoom, half: (label.length * 3.3) / frame.zoom };
+    const crowded = taken.some((other) => Math.abs(other.x - box.x) < other.half + box.half && Math.abs(other.y - box.y) < 13 / frame.zoom);
+    if (!crowded) taken.push(box);
+    const classes = [crowded && "crowded", node.faded && "faded", node.expanded && "expanded"].filter(Boolean).join(" ");
+    return svg("g", {
+      class: classes, role: "button", tabindex: 0, "aria-label": node.name,
+      transform: `translate(${node.x} ${node.y}) scale(${1 / frame.zoom})`,
+      onclick: () => onChoose(node),
+      onkeydown: (event) => event.key === "Enter" && onChoose(node),
+    }, svg("title", {}, node.name), svg("circle", { r: radius * frame.zoom, fill: node.colour }), svg("text", { y: radius * frame.zoom + 12 }, label));
+  }
+
+  const look = () => element.setAttribute("viewBox", `${frame.x} ${frame.y} ${WIDTH / frame.zoom} ${HEIGHT / frame.zoom}`);
+
+  function zoom(factor, across = 0.5, down = 0.5) {
+    const next = Math.min(8, Math.max(0.5, frame.zoom * factor));
+    frame.x += across * WIDTH * (1 / frame.zoom - 1 / next);
+    frame.y += down * HEIGHT * (1 / frame.zoom - 1 / next);
+    frame.zoom = next;
+    look();
+    draw();
+  }
+
+  /** Draw `node`'s neighbours around it. Those already in the picture are only linked. */
+  function expand(node, neighbours) {
+    if (node.expanded) return;
+    node.expanded = true;
+    const added = neighbours.filter(({ id }) => !nodes.has(id))
+      .map((neighbour, index) => ({ ...neighbour, ...spiral(node, index + 3, 26), radius: 5, added: true }));
+    for (const neighbour of added) nodes.set(neighbour.id, neighbour);
+    links.push(...neighbours.map(({ id }) => link([node.id, id], true)));
+    makeRoom(added, [...nodes.values()]);
+    for (const neighbour of added) {
+      neighbour.x = Math.min(WIDTH - 60, Math.max(60, neighbour.x));
+      neighbour.y = Math.min(HEIGHT - 24, Math.max(12, neighbour.y));
+    }
+    draw();
+  }
+
+  element.addEventListener("wheel", (event) => {
+    if (!event.ctrlKey && !event.metaKey) return;
+    event.preventDefault();
+    const box = element.getBoundingClientRect();
+    zoom(event.deltaY < 0 ? 1.15 : 1 / 1.15, (event.clientX - box.x) / box.width, (event.clientY - box.y) / box.height);
+  });
+  element.addEventListener("pointermove", (event) => {
+    if (event.buttons !== 1) return;
+    const unit = WIDTH / frame.zoom / element.clientWidth;
+    frame.x -= event.movementX * unit;
+    frame.y -= event.movementY * unit;
+    look();
+  });
+
+  arrange([...nodes.values()], links, WIDTH, HEIGHT);
+  makeRoom([...nodes.values()], [...nodes.values()]);
+  look();
+  draw();
+  return { element, expand, zoom };
+}

@@ -1,0 +1,33 @@
+// One column a quarter, each a link: `up` rises from the axis and `down` hangs below it, on one scale.
+import { svg } from "../dom.js";
+import { quarter } from "../format.js";
+
+const [WIDTH, PLOT, MARGIN, MOST] = [1240, 76, 20, 20];
+
+/** `columns` are { period, up, down, href }, oldest first. With no `up`, the quarter is unknown. */
+export function quartersChart({ label, columns, chosen, format }) {
+  const place = columns.findIndex(({ period }) => period === chosen);
+  const shown = columns.slice(Math.max(0, Math.min(place - MOST / 2, columns.length - MOST))).slice(0, MOST);
+  const [highest, lowest] = ["up", "down"].map((field) => Math.max(...shown.map((column) => column[field] ?? 0)));
+  const scale = PLOT / (highest + lowest || 1);
+  const axis = MARGIN + (highest + lowest ? highest * scale : PLOT);
+  const step = WIDTH / shown.length;
+  const width = Math.min(step * 0.55, 56);
+  const height = PLOT + MARGIN + (lowest ? 40 : 24);
+
+  function column({ period, up, down, href }, index) {
+    const x = step * (index + 0.5);
+    const text = (y, content) => svg("text", { class: "muted", x, y, "text-anchor": "middle" }, content);
+    const bar = (tone, y, size) => svg("rect", { class: tone, x: x - width / 2, y, width, height: size, rx: 2 });
+    const [rise, fall] = [Math.max(up * scale, 1), Math.max(down * scale, 1)];
+    return svg("a", { href, "aria-current": period === chosen && "true", "aria-label": quarter(period) },
+      svg("rect", { class: "column", x: step * index + 2, width: step - 4, height, rx: 8 }),
+      up > 0 && bar("bought", axis - rise, rise),
+      (up > 0 || !down) && text(axis - rise - 5, format(up)),
+      down > 0 && [bar("sold", axis + 1, fall), text(axis + fall + 14, format(down))],
+      text(height - 7, quarter(period)));
+  }
+
+  return svg("svg", { class: "chart quarters", viewBox: `0 0 ${WIDTH} ${height}`, "aria-label": label },
+    svg("line", { class: "axis", x2: WIDTH, y1: axis + 0.5, y2: axis + 0.5 }), shown.map(column));
+}

@@ -1,0 +1,54 @@
+// Sellers on the left, buyers on the right, and a ribbon for each as thick as the shares it traded.
+import { svg } from "../dom.js";
+import { compact, count, plural, shorten, sum } from "../format.js";
+
+const [WIDTH, LABELS, TOP, ROW, GAP, THICKEST, MOST_ROWS] = [1240, 345, 28, 19, 4, 170, 14];
+const MIDDLE = WIDTH / 2;
+
+function rowsOf(traders) {
+  if (traders.length <= MOST_ROWS) return traders;
+  const rest = traders.slice(MOST_ROWS - 1);
+  return [...traders.slice(0, MOST_ROWS - 1), { name: plural(rest.length, "other"), shares: sum(rest, "shares") }];
+}
+
+function side(rows, { scale, height, direction, tone, hrefOf }) {
+  const outer = MIDDLE + direction * (MIDDLE - LABELS);
+  const inner = MIDDLE + direction * 7;
+  const bend = (outer + inner) / 2;
+  const anchor = direction < 0 ? "end" : "start";
+  let top = TOP + (height - heightOf(rows, scale)) / 2;
+  let joint = TOP + (height - sum(rows, "shares") * scale) / 2;
+  return rows.map((row) => {
+    const thickness = Math.max(row.shares * scale, 1);
+    const middle = top + Math.max(thickness, ROW) / 2;
+    const [from, to] = [middle - thickness / 2, joint];
+    top += Math.max(thickness, ROW) + GAP;
+    joint += row.shares * scale;
+    const ribbon = `M${outer} ${from}C${bend} ${from} ${bend} ${to} ${inner} ${to}v${thickness}` +
+      `C${bend} ${to + thickness} ${bend} ${from + thickness} ${outer} ${from + thickness}z`;
+    const href = hrefOf(row);
+    return svg(href ? "a" : "g", { href },
+      svg("title", {}, `${row.name} ${tone} ${count(row.shares)} shares`),
+      svg("path", { class: tone, d: ribbon }),
+      svg("rect", { class: tone, x: outer + (direction < 0 ? -5 : 0), y: from - 1, width: 5, height: thickness + 2, rx: 1 }),
+      svg("text", { class: `${tone} strong`, x: outer + direction * 13, y: middle + 4, "text-anchor": anchor }, compact(row.shares)),
+      svg("text", { x: outer + direction * 70, y: middle + 4, "text-anchor": anchor }, shorten(row.name, 34)));
+  });
+}
+
+const heightOf = (rows, scale) => rows.reduce((total, row) => total + Math.max(row.shares * scale, ROW) + GAP, 0);
+
+export function rotationChart({ label, sellers, buyers, hrefOf }) {
+  const [left, right] = [rowsOf(sellers), rowsOf(buyers)];
+  const scale = THICKEST / Math.max(sum(left, "shares"), sum(right, "shares"));
+  const height = Math.max(heightOf(left, scale), heightOf(right, scale), THICKEST + 30);
+  const barTop = TOP + (height - THICKEST) / 2;
+  const title = (text, x, anchor) => svg("text", { class: "muted strong", x, y: 12, "text-anchor": anchor }, text);
+  return svg("svg", { class: "chart rotation", viewBox: `0 0 ${WIDTH} ${TOP + height}`, "aria-label": `Sellers and buyers of ${label}` },
+    title(plural(sellers.length, "seller"), LABELS, "end"),
+    title(plural(buyers.length, "buyer"), WIDTH - LABELS, "start"),
+    side(left, { scale, height, direction: -1, tone: "sold", hrefOf }),
+    side(right, { scale, height, direction: 1, tone: "bought", hrefOf }),
+    svg("rect", { class: "security", x: MIDDLE - 7, y: barTop - 2, width: 14, height: THICKEST + 4, rx: 3 }),
+    svg("text", { class: "strong", x: MIDDLE, y: barTop - 12, "text-anchor": "middle" }, shorten(label, 24)));
+}

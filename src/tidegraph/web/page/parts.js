@@ -1,0 +1,93 @@
+// The pieces that every view is made of.
+import { h, show } from "./dom.js";
+import { count, percent, quarter } from "./format.js";
+
+export const card = (title, note, ...body) =>
+  h("section.card", {}, title && h("header", {}, h("h2", {}, title), note && h("span", {}, note)), body);
+
+export function heading(title, subtitle, ...controls) {
+  const element = h("h1", {}, title);
+  document.title = `${element.firstChild.textContent} · Tidegraph`;
+  return h("div.heading", {}, h("div", {}, element, subtitle && h("p", {}, subtitle)), h("div.row", {}, controls));
+}
+
+export const tag = (text, tone) => h("span.tag", { class: tone }, text);
+export const tone = (value) => (value > 0 ? "bought" : value < 0 ? "sold" : "muted");
+export const footnote = (...text) => h("p.footnote", {}, text);
+export const outside = (href, text) => h("a", { href, target: "_blank", rel: "noopener noreferrer" }, `${text} ↗`);
+export const meter = (share) => [percent(share), h("span.meter", {}, h("i", { style: { width: `${(share ?? 0) * 100}%` } }))];
+
+export const figures = (...items) =>
+  h("div.figures", {}, items.filter(Boolean).map(({ label, value, note, tone }) =>
+    h("div.card", {}, h("span", {}, label), h("strong", { class: tone }, value), note && h("span", {}, note))));
+
+/** Label and value pairs; one with no value is left out. */
+export const facts = (pairs) =>
+  h("dl", {}, Object.entries(pairs).filter(([, value]) => value || value === 0).map(([label, value]) =>
+    [h("dt", {}, label), h("dd", {}, value)]));
+
+export const notices = (warnings) =>
+  warnings.length > 0 && h("ul.notices", {}, warnings.map(({ message }) => h("li", {}, message)));
+
+export const empty = (title, text, ...more) => h("div.state", {}, h("h2", {}, title), text && h("p", {}, text), more);
+export const loading = (text = "Loading") => h("div.state.loading", { role: "status" }, h("div.spinner"), text);
+
+export function failure(error, retry) {
+  const title = { not_found: "Not found", ambiguous: "Which one?" }[error.code] ?? "That didn't work";
+  const mayPass = retry && !(error.status >= 400 && error.status < 500);
+  return h("div.state.error", { role: "alert" },
+    h("h2", {}, title), h("p", {}, error.message), mayPass && h("button", { onclick: retry }, "Try again"));
+}
+
+/** A part that arrives later. It says that it is loading, then shows what `load` gives, or why that failed. */
+export function later(load, text) {
+  const element = h("div.later");
+  async function attempt() {
+    show(element, loading(text));
+    try {
+      show(element, await load());
+    } catch (error) {
+      if (error.name === "AbortError") return;
+      if (error.status === undefined) console.error(error);
+      show(element, failure(error, attempt));
+    }
+  }
+  attempt();
+  return element;
+}
+
+/** `columns` are [heading, row => cell, class]. Rows past `first` wait behind a button. */
+export function table(columns, rows, { first = 15, none = "None" } = {}) {
+  if (!rows.length) return h("p.muted", {}, none);
+  const line = (row) => h("tr", {}, columns.map(([, cell, style]) => h("td", { class: style }, cell(row))));
+  const head = h("thead", {}, h("tr", {}, columns.map(([title, , style]) => h("th", { class: style }, title))));
+  const body = h("tbody", {}, rows.slice(0, first).map(line));
+  const showAll = (event) => {
+    show(body, rows.map(line));
+    event.target.remove();
+  };
+  return [
+    h("div.scroll", {}, h("table", {}, head, body)),
+    rows.length > first && h("button.link.more", { onclick: showAll }, `Show all ${count(rows.length)}`),
+  ];
+}
+
+/** `options` are [value, text]. */
+export const choice = (label, options, chosen, onchange) =>
+  h("select", { "aria-label": label, onchange: onchange && ((event) => onchange(event.target.value)) },
+    options.map(([value, text]) => h("option", { value, selected: String(value) === String(chosen) }, text)));
+
+export const quarterChoice = (periods, chosen, onchange) =>
+  choice("Quarter", [...new Set([...periods, chosen])].sort().reverse().map((p) => [p, quarter(p)]), chosen, onchange);
+
+/** A panel at the side of the window, for evidence. */
+export function drawer(title, ...body) {
+  const dialog = h("dialog", {
+    "aria-label": title,
+    onclose: () => dialog.remove(),
+    onclick: (event) => event.target === dialog && dialog.close(),
+  }, h("div.stack", {}, h("header", {}, h("h2", {}, title), h("button", { onclick: () => dialog.close() }, "Close")), body));
+  document.body.append(dialog);
+  dialog.showModal();
+  return dialog;
+}

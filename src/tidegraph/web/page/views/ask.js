@@ -1,0 +1,93 @@
+// A question, its answer, and the evidence behind each citation.
+import { h, show } from "../dom.js";
+import { cost, count, moment, plural } from "../format.js";
+import { card, choice, drawer, facts, footnote, heading, later, notices, outside, tag } from "../parts.js";
+import { prose } from "../prose.js";
+import { filingRows } from "./filing.js";
+
+const METHODS = [["graph", "Choose for me"], ["global", "Global search"], ["local", "Local search"], ["drift", "DRIFT search"], ["basic", "Basic search"]];
+const TYPES = { Reports: "Report", Sources: "Passage", Entities: "Entity", Relationships: "Relationship", Claims: "Claim" };
+
+/** The form. An address only fills it in: asking may cost money, so a link from elsewhere must not do it. */
+export function questionForm(page, question, examples = []) {
+  const input = h("input", { value: question, required: true, maxlength: 8000, "aria-label": "Question", placeholder: "Ask about this collection" });
+  const method = choice("Method", METHODS, "graph");
+  const outcome = h("div.stack", { hidden: true });
+
+  async function send() {
+    const reply = await page.api.post("/query", { question: input.value, search_type: method.value });
+    if (!reply.explanation_id) return answerCards(page, reply);
+    return page.go(page.href(["answer", reply.explanation_id]));
+  }
+
+  function onsubmit(event) {
+    event.preventDefault();
+    const [button] = form.getElementsByTagName("button");
+    button.disabled = true;
+    show(outcome, later(() => send().finally(() => (button.disabled = false)), "Gathering the evidence")).hidden = false;
+  }
+
+  const form = h("form.question", { onsubmit }, input, method, h("button.primary", {}, "Ask"));
+  const example = (text) => h("button.small", { onclick: () => { input.value = text; form.requestSubmit(); } }, text);
+  return card(null, null, h("div.stack.tight", {}, form, examples.length > 0 && h("div.row.muted", {}, examples.map(example)), outcome));
+}
+
+export const earlierAnswers = (page) =>
+  card("Earlier answers", null, later(async () => {
+    const stored = await page.api.get("/explanations", { limit: 12 });
+    if (!stored.length) return h("p.muted", {}, "Nothing has been asked yet.");
+    return h("ul.list", {}, stored.map(({ explanation_id, question, created_at }) =>
+      h("li", {}, h("div", {}, h("a", { href: page.href(["answer", explanation_id]) }, question), h("div.muted.small", {}, moment(created_at))))));
+  }));
+
+export const ask = (page) => [
+  heading("Ask", "Every citation in an answer opens the passage or the filing behind it."),
+  questionForm(page, page.query.q),
+  earlierAnswers(page),
+];
+
+export async function answer(page) {
+  const { question, created_at, answer } = await page.api.get(`/explanations/${encodeURIComponent(page.subject)}`);
+  return [heading(question, `Answered ${moment(created_at)}`), answerCards(page, answer), questionForm(page)];
+}
+
+function answerCards(page, { raw_answer, sources, unverified, generated_by, method, warnings, usage }) {
+  const button = (source) =>
+    h("button.citation", { onclick: () => openSource(page, source), title: source.title }, sources.indexOf(source) + 1);
+  const cite = (references) =>
+    references.map(({ type, number }) => sources.find((source) => source.type === type && source.number === number)).filter(Boolean).map(button);
+  const author = generated_by === "template" ? "Built from the evidence by rule, with no language model." : `Written by ${generated_by}.`;
+  const spent = usage.calls > 0 && ` ${plural(usage.calls, "call")}, ${count(usage.prompt_tokens + usage.completion_tokens)} tokens, cost ${cost(usage.cost_usd)}.`;
+  const item = (source) =>
+    h("li", {}, button(source), h("div", {},
+      h("button.link", { onclick: () => openSource(page, source) }, source.title || TYPES[source.type]),
+      h("div.muted.small.clamp", {}, source.text)));
+  return [
+    notices(warnings),
+    h("div.with-side", {},
+      h("div.stack", {},
+        card("Answer", method && tag(method === "graph" ? "graph query" : `${method} search`),
+          h("div.prose.large", {}, prose(raw_answer, cite)), footnote(author, spent)),
+        unverified.length > 0 && card("Not verified", "These failed the check against the evidence",
+          notices(unverified.map(({ text, reason }) => ({ message: `${text}: ${reason}` }))))),
+      card("Sources", null, sources.length ? h("ul.list.sources", {}, sources.map(item)) : h("p.muted", {}, "This answer cites nothing."))),
+  ];
+}
+
+function openSource(page, source) {
+  const { type, id, title, text, accessions, passages, cusip } = source;
+  drawer(title || TYPES[type],
+    type === "Reports" ? h("div.prose", {}, prose(text)) : h("blockquote", {}, text),
+    whereFrom(source),
+    type === "Reports" && h("a", { href: page.href(["communities", id]) }, "Show this community"),
+    accessions.length > 0 && filingRows(page, accessions.slice(0, 6), cusip ? [cusip] : []),
+    accessions.length > 6 && footnote(`Also: ${accessions.slice(6).join(", ")}`),
+    passages.length > 0 && h("h3", {}, "It rests on"),
+    passages.map((passage) => h("details", {}, h("summary", {}, passage.title), h("div.stack.tight.more", {}, h("blockquote", {}, passage.text), whereFrom(passage)))));
+}
+
+const whereFrom = ({ type, author, dated, page, section, url, accessions }) =>
+  facts({
+    Kind: TYPES[type], By: author, Date: dated, Section: section, Page: page,
+    Original: !accessions.length && /^https?:\/\//.test(url) && outside(url, "Open"),
+  });

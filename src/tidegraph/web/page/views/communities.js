@@ -1,0 +1,91 @@
+// The communities as a graph, beside their reports.
+import { networkChart } from "../charts/network.js";
+import { h, show } from "../dom.js";
+import { count, plural, quarter } from "../format.js";
+import { card, choice, empty, facts, footnote, heading, later, notices, quarterChoice, tag } from "../parts.js";
+import { filingsButton } from "./filing.js";
+import { connections } from "./node.js";
+import { securityLink } from "./ownership.js";
+
+const COLOURS = ["#0f9597", "#e2703f", "#5470d6", "#dba514", "#a05bc4", "#56a64b", "#dc5389", "#3ea6dd", "#94694a", "#8f9c2b"];
+const GREY = "#93a3b1";
+const BASES = { holdings: "By holdings", trades: "By trades", entities: "Entities" };
+const RELATIONS = { holdings: ["holds"], trades: ["bought", "sold"] };
+
+export async function communities(page) {
+  const { partitions } = page.about;
+  if (!partitions.length) {
+    return [heading("Communities"), card(null, null, empty("No communities yet", "A build finds them, and so does `tidegraph detect`."))];
+  }
+  const chosen = page.subject && await page.api.get(`/communities/${encodeURIComponent(page.subject)}`);
+  const scope = chosen ? { basis: chosen.basis, period: chosen.period } : { basis: page.query.basis, period: page.query.period };
+  const graph = await page.api.get("/communities", { ...scope, within: chosen?.is_leaf ? chosen.parent_id : chosen?.community_id, max_nodes: 150 });
+  const { basis, period, members, levels, modularity, communities } = graph.partition;
+  const level = !chosen ? 0 : chosen.level + (chosen.is_leaf ? 0 : 1);
+  const groups = graph.communities.filter((community) => community.level === level);
+  const colours = new Map(groups.map(({ community_id }, index) => [community_id, COLOURS[index] ?? GREY]));
+  const reports = chosen ? report(page, chosen, chosen.is_leaf ? [] : groups, colours) : card("Reports", null, listing(page, groups, colours));
+  const side = h("div.stack", {}, reports);
+
+  const chart = graph.members.length > 0 && networkChart(
+    graph.members.map(({ node_id, pagerank, community_ids, ...node }) => ({
+      ...node, id: node_id, size: pagerank, group: community_ids[level], colour: colours.get(community_ids[level]) ?? GREY,
+      faded: chosen && !community_ids.includes(chosen.community_id),
+    })),
+    graph.links.map(({ src, dst }) => [src, dst]),
+    (node) => show(side, expansion(page, chart, node, graph.partition), reports));
+
+  const open = (query) => page.go(page.href(["communities"], query));
+  const periodsOf = (wanted) => partitions.filter((partition) => partition.basis === wanted).map(({ period }) => period);
+  const shape = `${plural(communities, "community", "communities")} of ${plural(members, "member")} on ${plural(levels, "level")}`;
+  return [
+    heading("Communities", modularity == null ? shape : `${shape} · modularity ${modularity.toFixed(2)}`,
+      choice("Basis", Object.entries(BASES).filter(([name]) => periodsOf(name).length), basis,
+        (basis) => open({ basis, period: periodsOf(basis).includes(period) ? period : null })),
+      period && quarterChoice(periodsOf(basis), period, (period) => open({ basis, period }))),
+    h("div.with-side", {},
+      card(chosen?.title ?? (period ? quarter(period) : "Entities"),
+        chart && h("span.row", {}, "Sized by PageRank. Click a node to expand it.",
+          h("button", { "aria-label": "Zoom out", onclick: () => chart.zoom(1 / 1.4) }, "−"),
+          h("button", { "aria-label": "Zoom in", onclick: () => chart.zoom(1.4) }, "+")),
+        chart ? chart.element : empty("No members"),
+        graph.truncated && footnote(`The ${count(graph.members.length)} most central members are drawn. Open a community to see more of it.`)),
+      side),
+  ];
+}
+
+const expansion = (page, chart, node, { basis, period }) =>
+  card(h("a", { href: page.hrefOf(node, period) }, node.name), node.size ? `PageRank ${node.size.toFixed(4)}` : node.kind, later(async () => {
+    const { data } = await page.graph("neighborhood", { node: node.id, period, relations: RELATIONS[basis], hops: 1, limit: 11 });
+    chart.expand(node, data.nodes.filter(({ hop }) => hop).map((other) => ({ ...other, id: other.node_id, colour: GREY })));
+    return connections(page, data, true);
+  }));
+
+const listing = (page, communities, colours) =>
+  h("ul.list.sources", {}, communities.map(({ community_id, title, size, report }) =>
+    h("li", {}, h("span.swatch", { style: { background: colours.get(community_id) } }), h("div", {},
+      h("a", { href: page.href(["communities", community_id]) }, title), " ", tag(count(size)),
+      h("div.muted.small.clamp", {}, report?.summary ?? "No report yet.")))));
+
+function report(page, { title, size, report, profile, parent_id, basis, period }, parts, colours) {
+  const names = (listed, total) => total > 0 && listed.join(", ") + (total > listed.length ? ` and ${count(total - listed.length)} more` : "");
+  const positions = (held) => held.length > 0 && held.slice(0, 5).map((row) => h("div", {}, securityLink(page, { ...row, cusip: row.key }, period)));
+  const finding = ({ summary, explanation, citations }) =>
+    h("div", {}, h("h3", {}, summary), explanation, " ",
+      filingsButton(page, summary, { accessions: [...new Set(citations.flatMap(({ accessions }) => accessions))] }, []));
+  const up = parent_id ? page.href(["communities", parent_id]) : page.href(["communities"], { basis, period });
+  return [
+    card(null, null, h("div.stack.tight", {},
+      h("a.small", { href: up }, parent_id ? "← The community that holds this one" : "← All communities"),
+      h("h2", {}, title),
+      h("div.row", {}, tag(plural(size, "member")), report && tag(`importance ${report.rating.toFixed(1)} of 10`)),
+      report ? h("div.prose", {}, h("p", {}, report.summary), report.findings.map(finding)) : h("p.muted", {}, "No report yet: `tidegraph summarize` writes it."),
+      report && notices(report.unverified.map((text) => ({ message: `Not verified: ${text}` }))),
+      facts({
+        Holds: positions(profile.holdings), Bought: positions(profile.bought), Sold: positions(profile.sold),
+        Joined: names(profile.lineage?.joined, profile.lineage?.joined_count), Left: names(profile.lineage?.left, profile.lineage?.left_count),
+      }),
+      report && footnote({ template: "Built from the evidence by rule.", imported: "Imported with its index." }[report.generated_by] ?? `Written by ${report.generated_by}.`))),
+    parts.length > 0 && card("Within it", null, listing(page, parts, colours)),
+  ];
+}

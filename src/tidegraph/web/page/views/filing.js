@@ -1,0 +1,53 @@
+import { h } from "../dom.js";
+import { count, dollars, quarter } from "../format.js";
+import { card, drawer, facts, footnote, heading, later, outside, table } from "../parts.js";
+import { besidesShares, securityLink } from "./ownership.js";
+
+const load = (page, accession, cusips) =>
+  page.api.get(`/filings/${encodeURIComponent(accession)}`, { cusip: cusips.length === 1 ? cusips[0] : null });
+
+const cover = (page, { filing, filer, form, filed_on, period, url }) =>
+  facts({
+    Filer: filer && h("a", { href: page.hrefOf(filer, period) }, filer.name),
+    Form: form,
+    Quarter: period && quarter(period),
+    Filed: filed_on,
+    Accession: h("a", { href: page.hrefOf(filing) }, filing.key),
+    Original: url && outside(url, "Open on EDGAR"),
+  });
+
+const positions = (page, { rows, period }, options) =>
+  table([
+    ["Security", (row) => [securityLink(page, row, period), besidesShares(row)]],
+    ["CUSIP", (row) => row.cusip],
+    ["Shares", (row) => count(row.shares), "number"],
+    ["Value", (row) => dollars(row.value_usd), "number"],
+  ], rows, options);
+
+export async function filing(page) {
+  const found = await load(page, page.subject, []);
+  return [
+    heading(found.filing.name, "A filing, and the positions that rest on it"),
+    h("div.with-side", {},
+      card("Positions", "A security's rows are summed",
+        positions(page, found, { first: 50, none: "No position in the graph rests on this filing." }),
+        found.truncated && footnote("Only the largest are listed.")),
+      card("Cover", null, cover(page, found))),
+  ];
+}
+
+/** Each filing's cover, and its rows for `cusips`: the evidence behind a position or a trade. */
+export const filingRows = (page, accessions, cusips) =>
+  later(async () => {
+    const filings = await Promise.all(accessions.map((accession) => load(page, accession, cusips)));
+    return filings.sort((a, b) => String(b.filed_on).localeCompare(a.filed_on)).map((found) =>
+      card(null, null, h("div.stack.tight", {},
+        cover(page, found),
+        cusips.length > 0 && positions(page, { ...found, rows: found.rows.filter(({ cusip }) => cusips.includes(cusip)) },
+          { none: "This filing has no row for the security." }))));
+  });
+
+export function filingsButton(page, title, { accessions }, cusips) {
+  const onclick = () => drawer(title, filingRows(page, accessions, cusips));
+  return accessions.length > 0 && h("button.link", { onclick, "aria-label": `Filings: ${title}` }, "Filings");
+}

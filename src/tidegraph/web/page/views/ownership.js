@@ -1,0 +1,34 @@
+// What the views of securities, managers and filings share.
+import { h } from "../dom.js";
+import { count, plural, signed } from "../format.js";
+import { footnote, notices, tone } from "../parts.js";
+
+export const holderHref = (page, { kind, cik }, period) => page.hrefOf({ kind, key: cik }, period);
+export const holderLink = (page, holder, period) => h("a", { href: holderHref(page, holder, period) }, holder.name);
+
+export const securityLink = (page, { cusip, node_id, name, ticker }, period) => [
+  h("a", { href: cusip ? page.hrefOf({ kind: "security", key: cusip }, period) : page.href(["security", node_id], { period }) }, name),
+  ticker && h("span.muted.small", {}, ` ${ticker}`),
+];
+
+export const change = (shares) => h("span", { class: tone(shares) }, shares === 0 ? "none" : signed(count, shares));
+
+/** A position's options and principal, which are no part of its shares. */
+export function besidesShares({ put_shares, call_shares, principal }) {
+  const parts = [put_shares && `puts on ${count(put_shares)}`, call_shares && `calls on ${count(call_shares)}`, principal && `principal ${count(principal)}`];
+  return parts.some(Boolean) && h("div.muted.small", {}, parts.filter(Boolean).join(", "));
+}
+
+export const caveats = ({ warnings, data }) =>
+  notices([...new Set([...warnings.map(({ message }) => message), ...data.notes])].map((message) => ({ message })));
+
+export const cutNote = (data) => data.truncated && footnote("Only the largest are listed. Counts and totals cover them all.");
+
+export function coverageNote({ coverage }) {
+  if (!coverage) return null;
+  const missing = coverage.books_missing ? `; ${count(coverage.books_missing)} more with a book missing` : "";
+  return `${plural(coverage.managers_compared, "manager")} compared${missing}`;
+}
+
+export const actionList = (actions) =>
+  h("ul.list", {}, actions.map(({ holder, description }) => h("li", {}, h("div", {}, holder && `${holder}: `, description))));

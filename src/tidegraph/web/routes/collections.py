@@ -1,0 +1,67 @@
+"""Collections, and files on their way into one."""
+
+from pathlib import PureWindowsPath
+
+from fastapi import APIRouter, UploadFile
+from pydantic import Field
+
+from tidegraph.schema.common import CollectionName, Frozen, Input
+from tidegraph.schema.errors import InvalidInput
+from tidegraph.store import collections, sources
+from tidegraph.store.contents import Contents, Listed, contents, listing
+from tidegraph.web.backend import AnyCollection, Collection, Reply, Served
+
+router = APIRouter(prefix="/collections", tags=["Collections"])
+
+_LONGEST_NAME = 500
+
+
+class NewCollection(Input):
+    id: CollectionName
+
+
+class Upload(Frozen):
+    source: str = Field(description="Give this in the `sources` of `graphRefresh` or `graphBuild`.")
+    files: list[sources.StagedFile]
+
+
+@router.get("")
+async def list_collections(backend: Served) -> Reply[list[Listed]]:
+    return Reply(data=await listing(backend.pool))
+
+
+@router.post("", status_code=201)
+async def create_a_collection(backend: Served, body: NewCollection) -> Reply[Contents]:
+    """One that exists is left as it is. An upload creates its collection too."""
+    await collections.ensure(backend.pool, body.id)
+    return Reply(data=await contents(backend.pool, body.id))
+
+
+@router.get("/{id}")
+async def describe_a_collection(backend: Served, collection: AnyCollection) -> Reply[Contents]:
+    return Reply(data=await contents(backend.pool, collection))
+
+
+@router.delete("/{id}", status_code=204)
+async def drop_a_collection(backend: Served, collection: Collection) -> None:
+    """Deletes its graph, documents, reports and stored answers."""
+    await collections.drop(backend.pool, collection)
+
+
+@router.post("/{id}/uploads", status_code=201)
+async def upload_files(backend: Served, collection: AnyCollection, files: list[UploadFile]) -> Reply[Upload]:
+    """Stages up to 1,000 files for a build. A document replaces an earlier one that was uploaded under its name."""
+    names = [_relative(file.filename or "") for file in files]
+    staged = [await sources.put_stream(backend.pool, name, file.file) for name, file in zip(names, files, strict=True)]
+    batch = await sources.put_batch(backend.pool, staged)
+    await collections.ensure(backend.pool, collection)
+    return Reply(data=Upload(source=sources.STAGED + batch, files=staged))
+
+
+def _relative(filename: str) -> str:
+    """Keep a name's folders, which pair a cover with its table, but never let it pass for a path on the server."""
+    path = PureWindowsPath(filename)  # It splits at both kinds of slash.
+    name = "/".join(part for part in path.parts if part not in (path.anchor, ".."))
+    if not name.strip() or len(name) > _LONGEST_NAME or any(character < " " for character in name):
+        raise InvalidInput(f"`files`: {filename[:80]!r} is no file name: use 1 to {_LONGEST_NAME} printable characters")
+    return name

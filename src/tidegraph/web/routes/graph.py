@@ -1,0 +1,91 @@
+"""Graph queries, and the nodes, filings and communities that their results name."""
+
+import asyncio
+from typing import Annotated, Literal
+
+from fastapi import APIRouter, Query, Response
+
+from tidegraph.queries import exports, lookup
+from tidegraph.schema.communities import Basis, Community, CommunityGraph
+from tidegraph.schema.periods import Period
+from tidegraph.schema.queries import NodeName, QueryRequest, QueryResult
+from tidegraph.schema.query_data import FilingRows, Node
+from tidegraph.store import communities
+from tidegraph.store.database import snapshot
+from tidegraph.web.backend import Collection, InPath, Reply, Served, input_of
+
+router = APIRouter(prefix="/collections/{id}", tags=["The graph"])
+
+_MEDIA_TYPES = {
+    "csv": "text/csv",
+    "parquet": "application/vnd.apache.parquet",
+    "graphml": "application/graphml+xml",
+    "json": "application/json",
+}
+
+
+class GraphQuery(InPath, QueryRequest):
+    pass
+
+
+@router.post("/graph")
+async def query_the_graph(backend: Served, collection: Collection, body: GraphQuery) -> Reply[QueryResult]:
+    """Runs `graphQuery`: a `kind` with its fields, a `question`, or both."""
+    return Reply(data=await backend.result_of("graphQuery", input_of(body, collection), QueryResult))
+
+
+@router.post("/graph/export", responses={200: {"content": {media: {} for media in _MEDIA_TYPES.values()}}})
+async def export_a_query(
+    backend: Served,
+    collection: Collection,
+    body: GraphQuery,
+    format: Literal["csv", "parquet", "graphml", "json"] = "csv",
+) -> Response:
+    """The same query as a file. `graphml` and `json` (node-link) are for subgraphs."""
+    result = await backend.result_of("graphQuery", input_of(body, collection), QueryResult)
+    headers = {
+        "Content-Disposition": f'attachment; filename="{result.kind}.{format}"',
+        "Tidegraph-Truncated": str(result.data.truncated).lower(),
+    }
+    return Response(await asyncio.to_thread(exports.export, result.data, format), 200, headers, _MEDIA_TYPES[format])
+
+
+@router.get("/nodes")
+async def find_nodes(
+    backend: Served, collection: Collection, q: NodeName, limit: Annotated[int, Query(ge=1, le=100)] = 10
+) -> Reply[list[Node]]:
+    """By a ticker, a key or part of a name, the best first."""
+    return Reply(data=await lookup.suggest(backend.pool, collection, q, limit))
+
+
+@router.get("/filings/{accession}")
+async def get_a_filing(
+    backend: Served, collection: Collection, accession: NodeName, cusip: NodeName | None = None
+) -> Reply[FilingRows]:
+    """Its cover, its address on EDGAR, and its largest positions or the one in `cusip`."""
+    return Reply(data=await lookup.filing_rows(backend.pool, collection, accession, cusip))
+
+
+@router.get("/communities")
+async def get_the_communities(
+    backend: Served,
+    collection: Collection,
+    basis: Basis | None = None,
+    period: Period | None = None,
+    within: NodeName | None = None,
+    max_nodes: Annotated[int, Query(ge=1, le=2000)] = 300,
+) -> Reply[CommunityGraph]:
+    """The most central members, their links, and their communities with reports. `within` names one community."""
+    async with snapshot(backend.pool) as connection:
+        inside = None
+        if within:
+            _, found = await communities.find_community(connection, collection, within, basis, period)
+            basis, period, inside = found.basis, found.period, found.community_id
+        return Reply(data=await communities.community_graph(connection, collection, period, basis, max_nodes, inside))
+
+
+@router.get("/communities/{community}")
+async def get_a_community(backend: Served, collection: Collection, community: NodeName) -> Reply[Community]:
+    """By its id, or in the latest period by its number or title."""
+    _, found = await communities.find_community(backend.pool, collection, community)
+    return Reply(data=found)
