@@ -4,10 +4,10 @@ from typing import Literal
 from urllib.parse import urlsplit
 
 from pydantic import Field, SecretStr
-from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from tidegraph.llm.prompts import Tier
 from tidegraph.schema.common import Input
+from tidegraph.settings import Settings
 
 
 class Price(Input):
@@ -17,9 +17,7 @@ class Price(Input):
     output: float = Field(ge=0)
 
 
-class ModelSettings(BaseSettings):
-    model_config = SettingsConfigDict(env_prefix="TIDEGRAPH_", env_ignore_empty=True, populate_by_name=True)
-
+class ModelSettings(Settings):
     model: str | None = None
     cheap_model: str | None = None
     strong_model: str | None = None
@@ -30,7 +28,6 @@ class ModelSettings(BaseSettings):
     requests_per_minute: int | None = Field(None, gt=0)
     tokens_per_minute: int | None = Field(None, gt=0)
     model_timeout: float = Field(120, gt=0)
-    model_patience: float = Field(900, gt=0)
     reasoning_tokens: int = Field(0, ge=0)
     batch_poll_seconds: float = Field(60, gt=0)
     tokenizer: Literal["auto", "estimate", "o200k_base", "cl100k_base"] = "auto"

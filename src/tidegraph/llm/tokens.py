@@ -1,5 +1,6 @@
 """Token counts, and the one way to fit things into a budget."""
 
+import math
 import os
 import re
 import tempfile
@@ -9,7 +10,7 @@ from dataclasses import dataclass
 from functools import cache
 from hashlib import sha1
 from pathlib import Path
-from typing import Literal, TypeVar
+from typing import TypeVar
 
 import structlog
 import tiktoken
@@ -28,6 +29,7 @@ _PIECE = re.compile(
     r"|\s{2,16}|[^ ]"
 )
 _COSTS_MORE = re.compile(r" [0-9]|[^\x00-\u0e7f\u1e00-\u206f\u3000-\u30ff\u4e00-\u9fff\uac00-\ud7af\uff00-\uffef]")
+_MARGIN = 1.04
 
 log = structlog.get_logger()
 
@@ -40,7 +42,7 @@ class TokenCounter:
 
     def count(self, text: str) -> int:
         if self.name == ESTIMATE:
-            return len(_PIECE.findall(text)) + len(_COSTS_MORE.findall(text))
+            return math.ceil((len(_PIECE.findall(text)) + len(_COSTS_MORE.findall(text))) * _MARGIN)
         return len(_table(self.name).encode_ordinary(text))
 
     def cut(self, text: str, budget: int) -> str:
@@ -62,7 +64,7 @@ def load_counter() -> TokenCounter:
         if settings.tokenizer != ESTIMATE:
             _table(settings.tokenizer)
         return TokenCounter(settings.tokenizer)
-    name: Literal["o200k_base"] = "o200k_base"
+    name = "o200k_base"
     # Someone with no model, or a local one, has not asked for anything to leave the machine.
     if not (_is_cached(name) or settings.uses_remote_model):
         return TokenCounter()

@@ -1,0 +1,38 @@
+"""Recall a stored answer, or write and store a new one."""
+
+import json
+from importlib.metadata import version
+
+from tidegraph.activities.context import Context, implements
+from tidegraph.activities.llm.calling import chat_model
+from tidegraph.activities.steps.answers import RECALL_ANSWER, WRITE_ANSWER
+from tidegraph.answers.evidence import Brief
+from tidegraph.answers.writing import estimate_answer, write
+from tidegraph.ids import stable_id
+from tidegraph.llm.settings import ModelSettings
+from tidegraph.schema.answers import Answer, AnswerOrder, Asked, Recalled
+from tidegraph.store import collections, explanations, work
+
+
+def _writer() -> str:
+    """Name all that shapes an answer besides the request and the data."""
+    settings = ModelSettings()
+    return f"{version('tidegraph')} {settings.model_for('cheap')} {settings.model_for('strong')}"
+
+
+@implements(RECALL_ANSWER)
+async def recall_answer(ctx: Context, asked: Asked) -> Recalled:
+    collection = await collections.require(ctx.pool, ctx.job.collection)
+    request = json.dumps(asked.request, sort_keys=True)
+    key = str(stable_id(str(collection.version), ctx.shared(_writer), asked.method, request))
+    return Recalled(key=key, answer=await explanations.recall(ctx.pool, ctx.job.collection, key))
+
+
+@implements(WRITE_ANSWER)
+async def write_answer(ctx: Context, order: AnswerOrder) -> Answer:
+    [brief] = await work.items(ctx.pool, order.brief, Brief)
+    if ctx.job.dry_run:
+        return await estimate_answer(brief, chat_model(ctx))
+    answer = await write(brief, chat_model(ctx))
+    key = order.key if answer.status == "complete" else None
+    return await explanations.save(ctx.pool, ctx.job.collection, brief.question, answer, key)

@@ -1,0 +1,126 @@
+-- Valid replies, under a hash of the whole request.
+CREATE TABLE model_replies (
+    collection   text NOT NULL,
+    request_hash bytea NOT NULL,
+    reply        text NOT NULL,
+    PRIMARY KEY (collection, request_hash)
+);
+
+-- One row a request to a model. While a call is `sent`, its tokens and cost are an estimate and `ends_at` is a lease
+-- that its worker renews. A `sent` call whose lease has run out was lost: the provider may have billed it, so its
+-- estimate still counts against the ceiling, but its reservation no longer does.
+CREATE TABLE model_calls (
+    call_id           uuid PRIMARY KEY,
+    collection        text NOT NULL,
+    budget_id         text NOT NULL,
+    job_id            text NOT NULL,
+    workflow_id       text NOT NULL,
+    step              text NOT NULL,
+    model             text NOT NULL,
+    request_hash      bytea NOT NULL,
+    batched           boolean NOT NULL,
+    state             text NOT NULL CHECK (state IN ('sent', 'answered', 'unusable', 'refused')),
+    prompt_tokens     bigint NOT NULL,
+    completion_tokens bigint NOT NULL,
+    cost_usd          double precision,
+    reserved_tokens   bigint NOT NULL,
+    reserved_usd      double precision,
+    started_at        timestamptz NOT NULL,
+    ends_at           timestamptz NOT NULL
+);
+CREATE INDEX ON model_calls (budget_id, job_id);
+CREATE INDEX ON model_calls (model, ends_at);
+CREATE INDEX ON model_calls (request_hash) WHERE state = 'sent';
+
+-- Requests on their way through the Batch API.
+CREATE TABLE model_batch_requests (
+    collection   text NOT NULL,
+    request_hash bytea NOT NULL,
+    job_id       text NOT NULL,
+    model        text NOT NULL,
+    request      jsonb NOT NULL,
+    call_id      uuid,
+    batch_key    uuid,
+    PRIMARY KEY (collection, request_hash)
+);
+CREATE INDEX ON model_batch_requests (batch_key);
+
+CREATE TABLE model_batches (
+    batch_key   uuid PRIMARY KEY,
+    collection  text NOT NULL,
+    job_id      text NOT NULL,
+    provider_id text,
+    created_at  timestamptz NOT NULL DEFAULT now()
+);
+
+-- Decides whether a call may be sent, and records it if so. It is a function so that the lock which makes ceilings
+-- and rate limits hold across workers is never held while a worker's reply travels.
+CREATE FUNCTION admit_model_call(
+    call model_calls, max_tokens bigint, max_usd double precision, max_requests_a_minute bigint,
+    max_tokens_a_minute bigint, lease interval, OUT verdict text, OUT stored text
+) LANGUAGE plpgsql AS $$
+DECLARE
+    used record;
+    moment timestamptz;
+BEGIN
+    PERFORM pg_advisory_xact_lock(hashtextextended(call.collection || encode(call.request_hash, 'hex'), 3));
+    -- In this order: a call stops being `sent` in the transaction that stores its reply.
+    IF EXISTS (
+        SELECT FROM model_calls c
+        WHERE c.request_hash = call.request_hash AND c.collection = call.collection AND c.state = 'sent'
+          AND c.ends_at > clock_timestamp() AND NOT c.batched
+    ) THEN
+        verdict := 'twin';
+        RETURN;
+    END IF;
+    SELECT r.reply INTO stored FROM model_replies r
+    WHERE r.collection = call.collection AND r.request_hash = call.request_hash;
+    IF FOUND THEN
+        verdict := 'stored';
+        RETURN;
+    END IF;
+
+    IF num_nonnulls(max_tokens, max_usd, max_requests_a_minute, max_tokens_a_minute) > 0 THEN
+        PERFORM pg_advisory_xact_lock(hashtextextended('model limits', 3));
+    END IF;
+    moment := clock_timestamp();
+
+    IF num_nonnulls(max_tokens, max_usd) > 0 THEN
+        SELECT coalesce(sum(c.prompt_tokens + c.completion_tokens) FILTER (WHERE NOT c.live), 0) AS tokens,
+               coalesce(sum(c.cost_usd) FILTER (WHERE NOT c.live), 0) AS usd,
+               coalesce(sum(c.reserved_tokens) FILTER (WHERE c.live), 0) AS held_tokens,
+               coalesce(sum(c.reserved_usd) FILTER (WHERE c.live), 0) AS held_usd
+        INTO used
+        FROM (SELECT m.*, m.state = 'sent' AND m.ends_at > moment AS live FROM model_calls m) c
+        WHERE c.budget_id = call.budget_id;
+        verdict := CASE
+            WHEN used.tokens + call.reserved_tokens > max_tokens THEN 'max_tokens'
+            WHEN used.usd + call.reserved_usd > max_usd THEN 'max_cost_usd'
+            WHEN used.tokens + used.held_tokens + call.reserved_tokens > max_tokens
+              OR used.usd + used.held_usd + call.reserved_usd > max_usd THEN 'held'
+        END;
+        IF verdict IS NOT NULL THEN
+            RETURN;
+        END IF;
+    END IF;
+
+    IF num_nonnulls(max_requests_a_minute, max_tokens_a_minute) > 0 THEN
+        -- A call counts until a minute after it ended, so the limit holds whenever the provider saw it arrive.
+        SELECT count(*) AS requests,
+               sum(CASE c.state WHEN 'sent' THEN c.reserved_tokens ELSE c.prompt_tokens + c.completion_tokens END) AS tokens
+        INTO used
+        FROM model_calls c
+        WHERE c.model = call.model AND c.ends_at > moment - interval '1 minute' AND NOT c.batched;
+        IF used.requests >= max_requests_a_minute OR used.tokens + call.reserved_tokens > max_tokens_a_minute THEN
+            verdict := 'rate';
+            RETURN;
+        END IF;
+    END IF;
+
+    call.state := 'sent';
+    call.started_at := moment;
+    call.ends_at := moment + lease;
+    INSERT INTO model_calls SELECT call.*;
+    verdict := 'admitted';
+END
+$$;

@@ -1,0 +1,1 @@
+"""The stand-in model. Each `replies_*` module answers the prompts of one area."""

@@ -1,0 +1,181 @@
+"""The last step of every question: from a brief to a checked answer, by a model or by rule."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from tidegraph.answers.citations import check_citations
+from tidegraph.answers.evidence import Brief, Numbering, defused, fit
+from tidegraph.answers.figures import check_figures
+from tidegraph.answers.formats import Content, Format, as_text, choose_format, each_text, lay_out
+from tidegraph.answers.harvard import harvard, readable
+from tidegraph.answers.reflection import REFLECT, reflect
+from tidegraph.llm.faults import ContextOverflow
+from tidegraph.llm.model import ChatModel
+from tidegraph.llm.prompts import Call, Prompt
+from tidegraph.llm.tokens import TokenCounter, take_within
+from tidegraph.schema.answers import Answer, Evidence, Source, Unverified
+from tidegraph.schema.common import Notice
+from tidegraph.schema.errors import BudgetReached, ItemFailed
+
+ANSWER: Prompt[Any] = Prompt("tidegraph.answers", "answer", str, "strong", 3000, typical_reply_tokens=600)
+UNVERIFIED_MARK = " [unverified]"
+# An explanation is held to 2,000 tokens, and a search's answer to 2,000 words.
+_EXPLANATION = replace(ANSWER, max_reply_tokens=2000)
+_EXPLANATION_WORDS, _SEARCH_WORDS = 900, 2000
+_SMALLEST_BUDGET = 500
+_QUOTED_CHARACTERS = 400_000
+
+
+@dataclass(frozen=True)
+class _Shown:
+    """What a model reads for one answer, and the numbers under which it may cite it."""
+
+    numbering: Numbering
+    sections: dict[str, str]
+
+    @property
+    def material(self) -> str:
+        return f"{self.sections['notes']}\n{self.sections['evidence']}"
+
+
+async def write(brief: Brief, model: ChatModel | None) -> Answer:
+    """Return the answer. If the model fails or the ceiling is reached, it is the text by rule, marked partial."""
+    if model is None or not (brief.evidence or brief.notes):
+        return _by_rule(brief)
+    try:
+        return await _by_model(brief, model)
+    except (ItemFailed, BudgetReached) as error:
+        message = f"The model wrote no usable answer, so this one was built by rule. {error}"
+        return _warned(_by_rule(brief), Notice(code=error.code, message=message), partial=True)
+
+
+async def estimate_answer(brief: Brief, model: ChatModel | None) -> Answer:
+    """Add what `write` would spend to a dry run's usage."""
+    form, warnings = choose_format(brief.options, by_model=model is not None)
+    if model and (brief.evidence or brief.notes):
+        shown = _show(brief, brief.budget, model.server.counter)
+        if await model.estimate([_call(brief, form, shown)]) and brief.options.reflect:
+            tokens = model.server.counter.count(shown.material) + ANSWER.typical_reply_tokens
+            await model.estimate_unseen(REFLECT, calls=1, input_tokens=tokens)
+    return Answer(method=brief.method, warnings=[*brief.warnings, *warnings])
+
+
+def _by_rule(brief: Brief) -> Answer:
+    form, warnings = choose_format(brief.options, by_model=False)
+    known = {item.id: item for item in (*brief.background, *brief.evidence)}
+    cites = (key for paragraph in brief.draft for statement in paragraph.statements for key in statement.cites)
+    numbering = Numbering(known[key] for key in cites if key in known)
+    content = lay_out(form, defused(brief.question), brief.draft, numbering)
+    return _warned(_checked(brief, content, numbering, "template", None), *warnings)
+
+
+async def _by_model(brief: Brief, model: ChatModel) -> Answer:
+    form, warnings = choose_format(brief.options, by_model=True)
+    budget = brief.budget
+    while True:
+        shown = _show(brief, budget, model.server.counter)
+        try:
+            reply = await model.ask(_call(brief, form, shown))
+            break
+        except ContextOverflow:
+            if (budget := min(budget, model.server.counter.count(shown.material)) // 2) < _SMALLEST_BUDGET:
+                raise
+    if budget < brief.budget:
+        message = f"The model's context is small, so it read only the best {budget:,} tokens of the evidence."
+        warnings.append(Notice(code="evidence_cut", message=message))
+    content: Content = reply if isinstance(reply, str) else reply.model_dump()
+    answer = _checked(brief, content, shown.numbering, model.name(ANSWER), shown.material)
+    if brief.options.reflect:
+        answer = await _reflected(brief, answer, content, shown, model)
+    if not answer.sources:
+        warnings.append(Notice(code="uncited", message="The answer cites no evidence, so nothing in it was checked."))
+    return _warned(answer, *warnings)
+
+
+async def _reflected(brief: Brief, first: Answer, content: Content, shown: _Shown, model: ChatModel) -> Answer:
+    cleaned = each_text(content, lambda text: check_citations(text, shown.numbering).text)
+    try:
+        kept, removed = await reflect(cleaned, shown.sections, model)
+    except (ItemFailed, BudgetReached) as error:
+        return _warned(first, Notice(code=error.code, message=f"The claims were not checked. {error}"), partial=True)
+    second = _checked(brief, kept, shown.numbering, first.generated_by, shown.material)
+    if removed and not second.sources:
+        message = "The model withdrew every claim that it had cited, so this answer was built by rule."
+        second = _warned(_by_rule(brief), Notice(code="claims_withdrawn", message=message))
+    return second.model_copy(update={"unverified": [*first.unverified, *removed]})
+
+
+def _show(brief: Brief, budget: int, counter: TokenCounter) -> _Shown:
+    """Fit notes, then evidence, into the budget. What a note cites can be cited even if its own line didn't fit."""
+    known = {item.id: item for item in (*brief.background, *brief.evidence)}
+    widest = Numbering(known.values())
+    cost = {id(note): counter.count(widest.cited(note)) + 2 for note in brief.notes}
+    notes = take_within(brief.notes, lambda note: cost[id(note)], budget // 2 if brief.evidence else budget)
+    evidence = fit(brief.evidence, budget - sum(cost[id(note)] for note in notes), counter)
+    numbering = Numbering([*evidence, *(known[key] for note in notes for key in note.cites if key in known)])
+    sections = {
+        "notes": "\n".join(f"- {' '.join(numbering.cited(note).split())}" for note in notes),
+        "evidence": numbering.show(evidence),
+        "question": brief.question,
+    }
+    return _Shown(numbering, sections)
+
+
+def _call(brief: Brief, form: Format, shown: _Shown) -> Call[Any]:
+    explains = brief.method == "graph"
+    return replace(_EXPLANATION if explains else ANSWER, reply=form.reply).call(
+        shown.sections,
+        words=_EXPLANATION_WORDS if explains else _SEARCH_WORDS,
+        response_type=brief.options.response_type or "multiple paragraphs",
+        guidance=brief.guidance,
+        layout=form.instruction,
+    )
+
+
+def _checked(brief: Brief, content: Content, numbering: Numbering, writer: str, material: str | None) -> Answer:
+    """Check citations, and figures against `material` if a model wrote them."""
+    cited: dict[str, Evidence] = {}
+    unverified: dict[Unverified, None] = {}
+
+    def check(text: str) -> str:
+        checked = check_citations(text, numbering)
+        cited.update((item.id, item) for item in checked.cited)
+        unverified.update(dict.fromkeys(checked.unverified))
+        return checked.text
+
+    def present(text: str) -> str:
+        if material is not None and brief.check_figures:
+            text, failed = check_figures(text, material, UNVERIFIED_MARK)
+            unverified.update(dict.fromkeys(failed))
+        return readable(text, numbering)
+
+    raw = each_text(content, check)
+    return Answer(
+        answer=as_text(each_text(raw, present)),
+        raw_answer=as_text(raw),
+        sources=_sources(list(cited.values()), numbering),
+        unverified=list(unverified),
+        generated_by=writer,
+        method=brief.method,
+        warnings=brief.warnings,
+    )
+
+
+def _sources(cited: Sequence[Evidence], numbering: Numbering) -> list[Source]:
+    """Quote the evidence, cut evenly if all of it would not fit in a workflow's result."""
+    texts = [len(it.text) for item in cited for it in (item, *item.passages)]
+    limit = _QUOTED_CHARACTERS // len(texts) if sum(texts) > _QUOTED_CHARACTERS else _QUOTED_CHARACTERS
+
+    def quoted(item: Evidence) -> dict[str, Any]:
+        return item.model_dump() | {
+            "text": item.text if len(item.text) <= limit else f"{item.text[:limit]}…",
+            "passages": [quoted(passage) for passage in item.passages],
+        }
+
+    return [Source(**quoted(item), number=numbering.number(item), citation=harvard([item])) for item in cited]
+
+
+def _warned(answer: Answer, *warnings: Notice, partial: bool = False) -> Answer:
+    status = "partial" if partial else answer.status
+    return answer.model_copy(update={"warnings": [*answer.warnings, *warnings], "status": status})

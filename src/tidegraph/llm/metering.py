@@ -1,0 +1,43 @@
+"""What a call will probably use, the most that it can, and what it did."""
+
+from dataclasses import dataclass
+from uuid import uuid4
+
+from tidegraph.llm.requests import Completion, ModelRequest, reserved_prompt_tokens
+from tidegraph.llm.server import ModelServer
+from tidegraph.schema.common import Usage
+from tidegraph.schema.errors import InvalidInput
+from tidegraph.schema.jobs import Job
+from tidegraph.store.model_calls import Reservation
+
+
+@dataclass(frozen=True)
+class Meter:
+    server: ModelServer
+    batch: bool = False
+
+    def priced(self, model: str, prompt_tokens: int, completion_tokens: int) -> Usage:
+        cost = self.server.settings.cost(model, prompt_tokens, completion_tokens, batch=self.batch)
+        return Usage(calls=1, prompt_tokens=prompt_tokens, completion_tokens=completion_tokens, cost_usd=cost)
+
+    def expected(self, request: ModelRequest) -> Usage:
+        return self.priced(request.model, request.prompt_tokens(self.server.counter), request.typical_reply_tokens)
+
+    def reservation(self, job: Job, request: ModelRequest, request_hash: bytes) -> Reservation:
+        expected = self.expected(request)
+        if job.max_cost_usd is not None and expected.cost_usd is None:
+            raise InvalidInput(
+                f"max_cost_usd cannot be kept, because the price of {request.model} is not known. Use max_tokens, or "
+                f"""set TIDEGRAPH_MODEL_PRICES='{{"{request.model}": {{"input": …, "output": …}}}}' """
+                "in dollars for a million tokens."
+            )
+        most = self.priced(request.model, reserved_prompt_tokens(expected.prompt_tokens), request.max_reply_tokens)
+        return Reservation(uuid4(), job, request.step, request.model, request_hash, expected, most, self.batch)
+
+    def used(self, model: str, expected: Usage, completion: Completion) -> Usage:
+        """Take the server's counts, or ours where it gave none."""
+        return self.priced(
+            model,
+            completion.prompt_tokens or expected.prompt_tokens,
+            completion.completion_tokens or self.server.counter.count(completion.text),
+        )

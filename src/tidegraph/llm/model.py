@@ -1,0 +1,223 @@
+"""The one way to call a model: stored replies first, then ceilings and rate limits, then the server."""
+
+import asyncio
+from collections.abc import AsyncIterator, Iterable
+from contextlib import asynccontextmanager, suppress
+from dataclasses import dataclass
+from datetime import timedelta
+from string import Template
+from typing import Any
+from uuid import UUID, uuid4
+
+import structlog
+
+from tidegraph.llm.faults import ContextOverflow, Throttled, Unanswered
+from tidegraph.llm.metering import Meter
+from tidegraph.llm.prompts import Call, Prompt, Reply
+from tidegraph.llm.replies import Unusable, parse_reply, whole_text
+from tidegraph.llm.requests import ModelRequest
+from tidegraph.llm.server import DialectLearned, ModelServer, with_schema
+from tidegraph.schema.common import Usage
+from tidegraph.schema.errors import BudgetReached, ItemFailed, Passing, TidegraphError
+from tidegraph.schema.jobs import Job
+from tidegraph.store import model_batches, model_calls, usage
+from tidegraph.store.database import Pool
+from tidegraph.store.model_calls import Reservation
+
+LEASE = timedelta(seconds=12)
+TRIES = 3
+# From this attempt of a step on, a request that still fails is tested for being at fault itself.
+_SUSPECT_FROM_ATTEMPT = 4
+# Index jobs leave the rest of each rate limit to questions.
+_BULK_SHARE = 0.9
+_PAUSES = {"twin": 0.1, "held": 0.1, "rate": 1.0}
+
+log = structlog.get_logger()
+
+
+@dataclass(frozen=True)
+class ChatModel:
+    """The configured models, as one step of one job may use them."""
+
+    server: ModelServer
+    pool: Pool
+    job: Job
+    bulk: bool = False
+    attempt: int = 1
+
+    def name(self, prompt: Prompt[Any]) -> str:
+        return self.server.settings.model_for(prompt.tier) or ""
+
+    async def ask(self, call: Call[Reply]) -> Reply:
+        """Return a valid reply, paying only if none is stored.
+
+        Raises Passing if waiting may help, ItemFailed if this request fails while others can succeed, and
+        BudgetReached, QuotaExhausted or Misconfigured if no further call should be made.
+        """
+        if self.job.dry_run:
+            raise TidegraphError(f"The step {call.prompt.name} tried to call a model in a dry run.")
+        slots = self.server.bulk_slots if self.bulk else self.server.question_slots
+        async with slots.admitting:
+            strikes = 0
+            while True:
+                try:
+                    return await self._ask(call)
+                except Passing as error:
+                    if self.attempt < _SUSPECT_FROM_ATTEMPT or isinstance(error, Throttled):
+                        raise
+                    if (strikes := strikes + 1) > TRIES:
+                        raise ItemFailed(f"This request keeps failing while others succeed. {error}") from error
+                    await self._probe(call.prompt)
+
+    async def stored(self, call: Call[Reply]) -> Reply | None:
+        """Return the reply if it has been paid for. A dry run can follow these to the prompts that come next."""
+        text = await model_calls.stored_reply(self.pool, self.job.collection, self._request(call).hash())
+        with suppress(Unusable):
+            return None if text is None else parse_reply(call, text)
+        return None
+
+    async def estimate(self, calls: Iterable[Call[Any]], *, batch: bool = False) -> int:
+        """Add the calls that have no stored reply to this dry run's usage, and return how many they are."""
+        requests = await self._unpaid(calls)
+        meter = Meter(self.server, batch)
+        expected = await asyncio.to_thread(lambda: {key.hex(): meter.expected(it) for key, it in requests.items()})
+        await usage.add_estimates(self.pool, self.job, expected)
+        return len(requests)
+
+    async def estimate_unseen(
+        self, prompt: Prompt[Any], *, calls: int, input_tokens: int, key: str = "", batch: bool = False
+    ) -> None:
+        """Add calls whose sections, `input_tokens` in all, depend on replies. A repeated `key` counts once."""
+        meter = Meter(self.server, batch)
+        blanks = dict.fromkeys(Template(prompt.instructions).get_identifiers(), "")
+        request = self._request(prompt.call({"section": " "}, check=None, **blanks))
+        one = meter.expected(request)
+        total = meter.priced(request.model, one.prompt_tokens * calls + input_tokens, one.completion_tokens * calls)
+        if calls:
+            estimate = total.model_copy(update={"calls": calls})
+            await usage.add_estimates(self.pool, self.job, {f"{prompt.name}:{key}": estimate})
+
+    async def queue(self, calls: Iterable[Call[Any]]) -> int:
+        """Leave the calls that have no stored reply for `send_batches`, and return how many they are."""
+        requests = await self._unpaid(calls)
+        await model_batches.enqueue(self.pool, self.job, {key: it.model_dump() for key, it in requests.items()})
+        return len(requests)
+
+    def _request(self, call: Call[Any]) -> ModelRequest:
+        return ModelRequest.of(call, self.name(call.prompt), self.server.settings.reasoning_tokens)
+
+    async def _unpaid(self, calls: Iterable[Call[Any]]) -> dict[bytes, ModelRequest]:
+        requests = await asyncio.to_thread(lambda: {it.hash(): it for it in map(self._request, calls)})
+        stored = await model_calls.stored_among(self.pool, self.job.collection, list(requests))
+        return {key: request for key, request in requests.items() if key not in stored}
+
+    async def _ask(self, call: Call[Reply]) -> Reply:
+        first = request = self._request(call)
+        key, tries = first.hash(), 0
+        while True:
+            reservation = Meter(self.server).reservation(self.job, request, key)
+            if (stored := await self._admit(reservation)) is not None:
+                with suppress(Unusable):
+                    return parse_reply(call, stored)
+                # It came through the Batch API, or an earlier release checked it less strictly.
+                await model_calls.forget_reply(self.pool, self.job.collection, key, stored)
+                continue
+            try:
+                return parse_reply(call, await self._exchange(reservation, request, call))
+            except DialectLearned:
+                continue
+            except Unusable as problem:
+                log.warning("unusable model reply", step=request.step, problem=str(problem))
+                if (tries := tries + 1) == TRIES:
+                    raise ItemFailed(f"{request.model} was asked {TRIES} times; its last reply {problem}.") from problem
+                request = _asked_again(first, problem, tries)
+
+    async def _probe(self, prompt: Prompt[Any]) -> None:
+        """Raise Passing unless the server answers a trivial request, which tells an outage from a bad request."""
+        request = trivial_request(self.name(prompt))
+        reservation = Meter(self.server).reservation(self.job, request, uuid4().bytes)
+        await self._admit(reservation)
+        with suppress(DialectLearned, Unusable, ItemFailed):
+            await self._exchange(reservation, request, None)
+
+    async def _admit(self, call: Reservation) -> str | None:
+        """Wait until the call may be sent. If its reply is stored, or turns up meanwhile, return that."""
+        settings, share = self.server.settings, _BULK_SHARE if self.bulk else 1
+        limits = [n and max(int(n * share), 1) for n in (settings.requests_per_minute, settings.tokens_per_minute)]
+        if settings.tokens_per_minute and call.expected.prompt_tokens > settings.tokens_per_minute:
+            raise ContextOverflow(f"A prompt of {call.expected.prompt_tokens:,} is over TIDEGRAPH_TOKENS_PER_MINUTE.")
+        while True:
+            verdict, stored = await model_calls.admit(self.pool, call, LEASE, *limits)
+            if verdict in ("admitted", "stored"):
+                return stored if verdict == "stored" else None
+            if verdict not in _PAUSES:
+                raise BudgetReached(
+                    f"The next model call could pass {verdict} ({getattr(self.job, verdict):,}). "
+                    "Run again with a higher ceiling: what was paid for is kept."
+                )
+            await asyncio.sleep(_PAUSES[verdict])
+
+    async def _exchange(self, reservation: Reservation, request: ModelRequest, call: Call[Any] | None) -> str:
+        """Send an admitted request and settle it, storing the reply if it is valid for `call`."""
+        slots = self.server.bulk_slots if self.bulk else self.server.question_slots
+        call_id, billable = reservation.call_id, False
+        try:
+            # The slot is held until the reply is stored, so a crash repeats no more calls than there are slots.
+            async with self._leased(call_id), slots.sending:
+                billable = True
+                completion = await self.server.complete(request)
+                used = Meter(self.server).used(reservation.model, reservation.expected, completion)
+                try:
+                    text = whole_text(completion) if call else None
+                    if call and text:
+                        parse_reply(call, text)
+                except Unusable:
+                    await model_calls.settle(self.pool, call_id, "unusable", used)
+                    raise
+                return await asyncio.shield(model_calls.settle(self.pool, call_id, "answered", used, text))
+        except (TidegraphError, DialectLearned, asyncio.CancelledError) as error:
+            if billable and isinstance(error, Unanswered | asyncio.CancelledError):
+                await model_calls.renew(self.pool, call_id, timedelta(0))
+            else:
+                await model_calls.settle(self.pool, call_id, "refused", Usage())
+            raise
+
+    @asynccontextmanager
+    async def _leased(self, call_id: UUID) -> AsyncIterator[None]:
+        async def keep_renewing() -> None:
+            while True:
+                await asyncio.sleep(LEASE.total_seconds() / 4)
+                # The database may be back before the lease runs out, and the call is worth finishing either way.
+                with suppress(Exception):
+                    await model_calls.renew(self.pool, call_id, LEASE)
+
+        renewing = asyncio.create_task(keep_renewing())
+        try:
+            yield
+        finally:
+            renewing.cancel()
+
+
+def trivial_request(model: str) -> ModelRequest:
+    return ModelRequest(
+        model=model,
+        step="probe",
+        system="Reply with one word.",
+        user="Ready?",
+        reply_schema=None,
+        max_reply_tokens=16,
+        typical_reply_tokens=2,
+    )
+
+
+def _asked_again(request: ModelRequest, problem: Unusable, tries: int) -> ModelRequest:
+    """Say what was wrong, and spell the schema out for a server that took `json_schema` and ignored it."""
+    system = f"{request.system}\nTry {tries + 1}: your last reply {problem}. Keep it short and whole."
+    # Text keeps its limit, which is a promise about the answer's length.
+    roomier = request.reply_schema and problem.cut
+    return request.model_copy(
+        update={
+            "system": with_schema(system, request.reply_schema) if request.reply_schema else system,
+            "max_reply_tokens": request.max_reply_tokens * (2 if roomier else 1),
+        }
+    )

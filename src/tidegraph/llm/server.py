@@ -1,0 +1,146 @@
+"""One worker's connection to an OpenAI-compatible server, and what it has learned of that server's dialect."""
+
+import asyncio
+import json
+import re
+from dataclasses import dataclass, replace
+from typing import Any, Literal, Self
+from urllib.parse import urlsplit
+
+import openai
+from pydantic import ValidationError
+
+from tidegraph.llm.faults import Declined, Misconfigured, Unanswered, classified, server_error, timed_out
+from tidegraph.llm.requests import Completion, ModelRequest
+from tidegraph.llm.settings import ModelSettings
+from tidegraph.llm.tokens import TokenCounter, load_counter
+from tidegraph.schema.errors import Passing
+
+_ABOUT_FORMAT = re.compile(r"response[_ ]format|json[_ ](?:schema|object|mode)|structured output|grammar", re.I)
+
+
+@dataclass(frozen=True)
+class Dialect:
+    structure: Literal["json_schema", "json_object", "words"] = "json_schema"
+    limit: Literal["max_tokens", "max_completion_tokens"] = "max_tokens"
+    temperature: bool = True
+
+    def body(self, request: ModelRequest) -> dict[str, Any]:
+        body: dict[str, Any] = {"model": request.model, self.limit: request.max_reply_tokens}
+        if self.temperature:
+            body["temperature"] = 0
+        system = request.system
+        if request.reply_schema and self.structure == "json_schema":
+            schema = {"name": request.step, "strict": True, "schema": json.loads(request.reply_schema)}
+            body["response_format"] = {"type": "json_schema", "json_schema": schema}
+        elif request.reply_schema:
+            system = with_schema(system, request.reply_schema)
+            if self.structure == "json_object":
+                body["response_format"] = {"type": "json_object"}
+        body["messages"] = [{"role": "system", "content": system}, {"role": "user", "content": request.user}]
+        return body
+
+    def adapted(self, complaint: str) -> Self | None:
+        """Return a dialect without what the server complained of, if there is one left to try."""
+        if self.limit == "max_tokens" and "max_completion_tokens" in complaint:
+            return replace(self, limit="max_completion_tokens")
+        if self.temperature and "temperature" in complaint:
+            return replace(self, temperature=False)
+        if self.structure != "words" and _ABOUT_FORMAT.search(complaint):
+            return replace(self, structure="json_object" if self.structure == "json_schema" else "words")
+        return None
+
+
+class DialectLearned(Exception):
+    """The server refused part of the request, and the next one will do without it."""
+
+
+class Slots:
+    """Bounds one kind of call. A few more are admitted than sent, so a freed slot never waits for the database."""
+
+    def __init__(self, size: int) -> None:
+        self.admitting = asyncio.Semaphore(size + size // 2)
+        self.sending = asyncio.Semaphore(size)
+
+
+class ModelServer:
+    def __init__(self, settings: ModelSettings, counter: TokenCounter) -> None:
+        self.settings = settings
+        self.counter = counter
+        self.client = openai_client(settings)
+        # Apart, so that a question never queues behind an index job.
+        self.bulk_slots = Slots(settings.model_concurrency)
+        self.question_slots = Slots(settings.model_concurrency)
+        self._dialects: dict[str, Dialect] = {}
+
+    def dialect(self, model: str) -> Dialect:
+        # OpenAI's newer models refuse `max_tokens`, and some other servers ignore its successor without a word.
+        official = (urlsplit(self.settings.base_url).hostname or "").endswith(("openai.com", "openai.azure.com"))
+        return self._dialects.get(model) or Dialect(limit="max_completion_tokens" if official else "max_tokens")
+
+    async def complete(self, request: ModelRequest) -> Completion:
+        """Send one request, once."""
+        dialect = self.dialect(request.model)
+        try:
+            with classified(self.settings, request.model):
+                # The SDK's timeout is for each read, so a server that trickles bytes would outlast it.
+                async with asyncio.timeout(self.settings.model_timeout):
+                    text = await self.client.post("/chat/completions", body=dialect.body(request), cast_to=str)
+            return self.read(request.model, _json_body(text))
+        except TimeoutError:
+            raise timed_out(self.settings) from None
+        except (Declined, Passing) as error:
+            if not (adapted := dialect.adapted(str(error))):
+                raise
+            if self.dialect(request.model) == dialect:
+                self._dialects[request.model] = adapted
+            raise DialectLearned from None
+
+    def read(self, model: str, body: Any) -> Completion:
+        """Read a response. Some servers and gateways report an error in a response with status 200."""
+        if isinstance(body, dict) and (error := body.get("error")):
+            code = error.get("code") if isinstance(error, dict) else None
+            raise server_error(self.settings, model, code if isinstance(code, int) else 500, error, {})
+        try:
+            choice, usage = body["choices"][0], body.get("usage") or {}
+            content = choice["message"].get("content") or ""
+            return Completion(
+                text="".join(part.get("text", "") for part in content) if isinstance(content, list) else content,
+                finish_reason=choice.get("finish_reason"),
+                refusal=choice["message"].get("refusal"),
+                prompt_tokens=usage.get("prompt_tokens"),
+                completion_tokens=usage.get("completion_tokens"),
+            )
+        except (AttributeError, LookupError, TypeError, ValidationError):
+            raise Unanswered("The model server's response held no completion.") from None
+
+
+def connect() -> ModelServer | None:
+    """Return the server that the environment names, or None if it names no model."""
+    settings = ModelSettings()
+    return ModelServer(settings, load_counter()) if settings.model else None
+
+
+def openai_client(settings: ModelSettings) -> openai.AsyncOpenAI:
+    """Make a client that never retries, since Temporal does. Local servers need no key, but the SDK wants one."""
+    return openai.AsyncOpenAI(
+        base_url=settings.base_url,
+        api_key=settings.api_key.get_secret_value().strip() if settings.api_key else "none",
+        max_retries=0,
+        timeout=openai.Timeout(settings.model_timeout, connect=10),
+    )
+
+
+def with_schema(system: str, schema: str) -> str:
+    return (
+        system if schema in system else f"{system}\nReply with one JSON object, and nothing else, that fits: {schema}"
+    )
+
+
+def _json_body(text: str) -> Any:
+    try:
+        return json.loads(text)
+    except ValueError:
+        if text.lstrip().startswith("<"):
+            raise Misconfigured("OPENAI_BASE_URL leads to a web page, not an API. It usually ends in /v1.") from None
+        raise Unanswered("The model server's response was not whole.") from None

@@ -1,0 +1,80 @@
+"""Stored answers, each with its own copy of the evidence that it cites."""
+
+from contextlib import suppress
+from datetime import datetime
+from uuid import UUID
+
+from tidegraph.ids import stable_id
+from tidegraph.schema.answers import Answer
+from tidegraph.schema.common import Frozen
+from tidegraph.schema.errors import NotFound
+from tidegraph.store.database import Database
+
+
+class ExplanationEntry(Frozen):
+    explanation_id: UUID
+    question: str
+    created_at: datetime
+
+
+class Explanation(ExplanationEntry):
+    answer: Answer
+
+
+async def save(database: Database, collection: str, question: str, answer: Answer, key: str | None) -> Answer:
+    """Store an answer under a hash of its content, and return it with that id. With a `key`, `recall` finds it."""
+    explanation_id = stable_id(collection, question, answer.model_dump_json())
+    answer = answer.model_copy(update={"explanation_id": str(explanation_id)})
+    cited = [item for source in answer.sources for item in (source, *source.passages)]
+    edge_ids = [_uuid(item.id) for item in cited if item.type == "Relationships"]
+    await database.execute(
+        """
+        WITH saved AS (
+            INSERT INTO graph_explanations (collection, explanation_id, question, edge_ids, accessions, content, answer)
+            VALUES ($1, $2, $3, $4, $5, $6, $7) ON CONFLICT DO NOTHING
+        )
+        INSERT INTO answered_questions SELECT $1, $8::text, $2 WHERE $8 IS NOT NULL ON CONFLICT DO NOTHING
+        """,
+        *(collection, explanation_id, question, list(dict.fromkeys(filter(None, edge_ids)))),
+        sorted({accession for item in cited for accession in item.accessions}),
+        *(answer.answer, answer.model_dump(mode="json"), key),
+    )
+    return answer
+
+
+async def recall(database: Database, collection: str, key: str) -> Answer | None:
+    stored = await database.fetchval(
+        """
+        SELECT answer FROM answered_questions JOIN graph_explanations USING (collection, explanation_id)
+        WHERE collection = $1 AND key = $2
+        """,
+        *(collection, key),
+    )
+    return Answer.model_validate(stored | {"from_store": True}) if stored else None
+
+
+async def get_explanation(database: Database, collection: str, explanation_id: UUID | str) -> Explanation:
+    row = await database.fetchrow(
+        "SELECT * FROM graph_explanations WHERE collection = $1 AND explanation_id = $2",
+        *(collection, _uuid(str(explanation_id))),
+    )
+    if row is None:
+        raise NotFound(f"The collection {collection!r} has no explanation {str(explanation_id)[:40]!r}.")
+    return Explanation(**row)
+
+
+async def latest_explanations(database: Database, collection: str, limit: int = 20) -> list[ExplanationEntry]:
+    rows = await database.fetch(
+        """
+        SELECT explanation_id, question, created_at FROM graph_explanations
+        WHERE collection = $1 ORDER BY created_at DESC LIMIT $2
+        """,
+        *(collection, limit),
+    )
+    return [ExplanationEntry(**row) for row in rows]
+
+
+def _uuid(text: str) -> UUID | None:
+    with suppress(ValueError):
+        return UUID(text)
+    return None
