@@ -72,6 +72,7 @@ class Evidence(Frozen):
     document: str | None = Field(None, description="The id of the document that a passage is from.")
     url: str | None = None
     accessions: list[str] = []
+    cusips: list[str] = Field([], description="The securities of an ownership edge, which find its rows in a filing.")
     passages: list["Evidence"] = Field([], description="What a report, entity or relationship rests on.")
 
 
