@@ -9,22 +9,21 @@ from tidegraph.activities.steps.answers import RECALL_ANSWER, WRITE_ANSWER
 from tidegraph.answers.evidence import Brief
 from tidegraph.answers.writing import estimate_answer, write
 from tidegraph.ids import stable_id
-from tidegraph.llm.settings import ModelSettings
 from tidegraph.schema.answers import Answer, AnswerOrder, Asked, Recalled
 from tidegraph.store import collections, explanations, work
 
 
-def _writer() -> str:
-    """Name all that shapes an answer besides the request and the data."""
-    settings = ModelSettings()
-    return f"{version('tidegraph')} {settings.model_for('cheap')} {settings.model_for('strong')}"
+def _release() -> str:
+    return version("tidegraph")
 
 
 @implements(RECALL_ANSWER)
 async def recall_answer(ctx: Context, asked: Asked) -> Recalled:
     collection = await collections.require(ctx.pool, ctx.job.collection)
     request = json.dumps(asked.request, sort_keys=True)
-    key = str(stable_id(str(collection.version), ctx.shared(_writer), asked.method, request))
+    model = chat_model(ctx)
+    models = model.server.settings.models if model else []
+    key = str(stable_id(str(collection.version), ctx.shared(_release), *models, asked.method, request))
     return Recalled(key=key, answer=await explanations.recall(ctx.pool, ctx.job.collection, key))
 
 

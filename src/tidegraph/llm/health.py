@@ -10,9 +10,8 @@ async def check_model() -> str:
     """Describe the models after a call of a few tokens to each, or raise a TidegraphError that says what is wrong."""
     if (server := connect()) is None:
         return "none set (TIDEGRAPH_MODEL), so text is built by rule"
-    names = dict.fromkeys(filter(None, map(server.settings.model_for, ("cheap", "strong"))))
     async with server.client:
-        found = [await _describe(server, name) for name in names]
+        found = [await _describe(server, name) for name in server.settings.models]
     return f"{'; '.join(found)}; tokens are counted by {server.counter.name}"
 
 

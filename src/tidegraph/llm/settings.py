@@ -43,5 +43,10 @@ class ModelSettings(Settings):
         return dollars * self.batch_price_factor if batch else dollars
 
     @property
+    def models(self) -> list[str]:
+        """The cheap model and the strong one, or the one that is both."""
+        return list(dict.fromkeys(filter(None, (self.model_for("cheap"), self.model_for("strong")))))
+
+    @property
     def uses_remote_model(self) -> bool:
         return bool(self.model) and urlsplit(self.base_url).hostname not in ("localhost", "127.0.0.1", "::1")
