@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Sequence
 from functools import lru_cache
 from uuid import UUID
 
@@ -26,6 +27,8 @@ _PLAIN_LETTERS = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ð": "d", "ı"
 _LONGEST_WORD = 60
 _ASIDE = re.compile(r"\s*\([^()]*\)")
 _SUBJECT_END = re.compile(r"[(\[;\n]|\s(?:is|was|are|were|has|had|also|born|refers|may|or)\s")
+_CAPITAL = r'[A-Z][^\s,;()"”]*'
+_ALSO_KNOWN = re.compile(rf'[,(;] ?(?:\w+ )?known (?:\w+ )?as[ "“]+({_CAPITAL}(?: (?:[a-z]{{2,3}} )?{_CAPITAL})*)')
 _LONGEST_SUBJECT = 12
 
 
@@ -55,12 +58,18 @@ def terms(text: str) -> list[str]:
     return [stem(word) for word in words(text) if word not in STOP_WORDS]
 
 
+def term_group(name: Sequence[str]) -> tuple[str, ...]:
+    """Return the terms that a passage has if it mentions `name`, which is given as words."""
+    return tuple(sorted({stem(word) for word in name if word not in STOP_WORDS}))
+
+
 def subjects(title: str, text: str) -> list[str]:
-    """Return the names of what a passage is about: its title, and the name that its text opens with."""
+    """Return the names of what a passage is about: its title, the name that its text opens with, and aliases."""
     opening = _SUBJECT_END.split(text.lstrip()[:200], maxsplit=1)[0].strip(' ,"“”')
     parts = opening.split()
     is_name = 0 < len(parts) <= _LONGEST_SUBJECT and 2 * sum(part[0].islower() for part in parts) <= len(parts)
-    names = [_ASIDE.sub("", title), opening if is_name else ""]
+    names = [_ASIDE.sub("", title), opening if is_name else "", *_ALSO_KNOWN.findall(text[:250] if is_name else "")]
+    names += [short for name in names if " " in (short := name.partition(",")[0].strip())]
     return list(dict.fromkeys(name for name in names if name))
 
 

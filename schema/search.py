@@ -1,0 +1,28 @@
+"""The inputs and results of `driftSearch` and `ask`."""
+
+from datetime import date
+from typing import Literal
+
+from pydantic import Field
+
+from tidegraph.schema.answers import Answer, SearchRequest
+from tidegraph.schema.query_data import Kind, QueryData
+
+
+class DriftRequest(SearchRequest):
+    max_calls: int = Field(10, ge=2, le=100, description="Questions put to the model, the first and the last included.")
+    depth: int = Field(2, ge=1, le=5, description="Rounds of follow-up questions.")
+
+
+class AskRequest(SearchRequest):
+    method: Literal["auto", "graph", "global", "local", "drift", "basic"] = Field(
+        "auto", description="The kind of search. `graph` is graphQuery; `auto` chooses."
+    )
+    known_on: date | None = Field(None, description="Answer from the filings that were public on this date.")
+    dynamic_community_selection: bool = Field(False, description="For a global search.")
+
+
+class AskResult(Answer):
+    reason: str = Field("", description="Why `method` was chosen.")
+    kind: Kind | None = Field(None, description="The kind of query, when graphQuery answered.")
+    data: QueryData | None = None

@@ -1,0 +1,73 @@
+"""A passage as a search sees it."""
+
+from collections import Counter
+from dataclasses import dataclass
+from datetime import date
+from functools import cached_property
+from itertools import pairwise
+
+from tidegraph.answers.terms import STOP_WORDS, heading, stem, subjects, words
+from tidegraph.schema.answers import Evidence, RetrievedPassage
+
+
+@dataclass(frozen=True)
+class Mention:
+    """An entity of the graph, by the name that one passage gives it."""
+
+    entity_id: str
+    name: str
+
+
+@dataclass(frozen=True)
+class Passage:
+    id: str
+    text: str
+    title: str = ""
+    stated_title: str = ""
+    section: str | None = None
+    page: int | None = None
+    document: str | None = None
+    dated: date | None = None
+    cik: str | None = None
+    accession: str | None = None
+
+    @cached_property
+    def words(self) -> list[str]:
+        return words(f"{heading(self.stated_title, self.section)}\n{self.text}")
+
+    @cached_property
+    def pairs(self) -> set[tuple[str, str]]:
+        return set(pairwise(self.words))
+
+    @cached_property
+    def counts(self) -> Counter[str]:
+        return Counter(stem(word) for word in self.words if word not in STOP_WORDS)
+
+    @cached_property
+    def subjects(self) -> list[tuple[str, ...]]:
+        """The names of what it is about, each as its words."""
+        return [name for subject in subjects(self.stated_title, self.text) if (name := tuple(words(subject)))]
+
+    def evidence(self) -> Evidence:
+        return Evidence(
+            type="Sources",
+            id=self.id,
+            title=self.title,
+            text=self.text,
+            dated=self.dated,
+            page=self.page,
+            section=self.section,
+            document=self.document,
+            accessions=[self.accession] if self.accession else [],
+        )
+
+    def retrieved(self, score: float) -> RetrievedPassage:
+        return RetrievedPassage(
+            title=self.title,
+            text=self.text,
+            score=round(score, 4),
+            id=self.id,
+            document=self.document,
+            page=self.page,
+            section=self.section,
+        )
