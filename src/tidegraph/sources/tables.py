@@ -96,7 +96,9 @@ def parse_table(data: bytes, is_header: IsHeader | None = None, keep: Callable[[
     frame, stops_short = read_delimited(data, header.separator, header.row, header.names, wanted)
     table = _tidy(frame, header)
     if stops_short and _ends_inside_a_row(table, frame):
-        raise Unreadable(f"it ends in the middle of row {frame[ROW][-1]}, so it is cut short; download or save it again")
+        raise Unreadable(
+            f"it ends in the middle of row {frame[ROW][-1]}, so it is cut short; download or save it again"
+        )
     return table
 
 

@@ -21,7 +21,9 @@ CUSIP = "cusip cusip9 cusipnumber cusipno cusipcode"
 TICKER = "ticker symbol tickersymbol stockticker tic"
 DATE = "date asof asofdate"
 
-_UNIT = re.compile(r"_(?:in_)?(?:usd_)?(x_?1_?000|000s?|thousands?|k|mm?|mn|millions?|bn?|billions?|usd|dollars)(_usd)?$")
+_UNIT = re.compile(
+    r"_(?:in_)?(?:usd_)?(x_?1_?000|000s?|thousands?|k|mm?|mn|millions?|bn?|billions?|usd|dollars)(_usd)?$"
+)
 _SCALES = {"x": 1e3, "0": 1e3, "t": 1e3, "k": 1e3, "m": 1e6, "b": 1e9, "u": 1.0, "d": 1.0}
 _ROUNDED = r"^-?\d[.,]\d{2,5}E\+(0[6-9]|[1-9]\d)$"
 
@@ -106,7 +108,9 @@ class Columns:
         self.refuse(cells.is_in([text for text in readings if not readings[text]]), cells, "is not a date")
         orders = spellings.date_orders(readings.values())
         dotted = "dmy" if all("." in text for text, reading in readings.items() if len(reading) > 1) else None
-        order = _only(orders) or self.hints.date_order or (None if orders else self._date_order or dotted or usual_order)
+        order = (
+            _only(orders) or self.hints.date_order or (None if orders else self._date_order or dotted or usual_order)
+        )
         if order is None:
             unsettled = [text for text, reading in readings.items() if len(set(reading.values())) > 1]
             advice = 'can be read month first or day first; give `date_order` ("mdy" or "dmy"), or write 2024-03-31'

@@ -14,7 +14,7 @@ from tidegraph.schema.errors import Unreadable
 from tidegraph.sources import limits
 from tidegraph.sources.archives import open_zip, packing, zip_members
 from tidegraph.sources.bundles import LocalFile, Rejection
-from tidegraph.sources.decoding import HEAD_BYTES, read_whole
+from tidegraph.sources.decoding import read_whole
 from tidegraph.sources.spellings import us_dates, us_numbers
 from tidegraph.sources.tables import parse_table, text_header
 
@@ -47,6 +47,7 @@ _TABLES = {
 _REQUIRED = {"SUBMISSION": {"cik", "filed", "asof"}, "INFOTABLE": {"cusip", "value", "unit", "put_call"}}
 _KEY = {"report": "accessionnumber"}
 _LISTED = 20
+README_BYTES = 2**18
 
 
 def data_set_table(header: list[str]) -> str | None:
@@ -56,9 +57,13 @@ def data_set_table(header: list[str]) -> str | None:
     return next((name for name, fields in _TABLES.items() if next(iter(fields)) in find_columns(header, fields)), None)
 
 
-def table_of(head: bytes) -> str | None:
+def is_data_set_table(header: list[str]) -> bool:
+    return data_set_table(header) is not None
+
+
+def _table_of(head: bytes) -> str | None:
     try:
-        header = text_header(head, _is_table)
+        header = text_header(head, is_data_set_table)
     except Unreadable:
         return None
     return data_set_table(header.names) if header else None
@@ -82,7 +87,9 @@ def read_data_set(files: Sequence[LocalFile], hints: Hints) -> Facts:
     if faults.height > _LISTED:
         rejected.append(Rejection(source=source, reason=f"{faults.height - _LISTED:,} more of its filings are faulty"))
     if faults.height:
-        reports, rows = (frame.join(faults, on="report", how="anti", maintain_order="left") for frame in (reports, rows))
+        reports, rows = (
+            frame.join(faults, on="report", how="anti", maintain_order="left") for frame in (reports, rows)
+        )
 
     warnings = []
     if lacking := reports.filter(_lacks_table()).height:
@@ -102,16 +109,25 @@ def read_data_set(files: Sequence[LocalFile], hints: Hints) -> Facts:
     )
 
 
-def zipped_tables(path: Path) -> dict[str, tuple[str | None, bytes]]:
-    """Return, for each member of a zip, the table that it is and its first bytes."""
-    members = {}
+def is_data_set_zip(path: Path) -> bool:
+    """Tell whether a zip holds one data set, with nothing else but the SEC's description of it."""
+    tables = []
     with open_zip(path) as archive:
-        if len(listed := zip_members(archive)) <= 2 * len(_TABLES):
-            for member in listed:
-                with archive.open(member) as content:
-                    head = content.read(HEAD_BYTES)
-                members[member.filename] = (table_of(head), head)
-    return members
+        for member in zip_members(archive):
+            with archive.open(member) as content:
+                head = content.read(README_BYTES)
+            if table := _table_of(head):
+                tables.append(table)
+            elif not is_readme(head):
+                return False
+    return bool(tables) and len(set(tables)) == len(tables)
+
+
+def is_readme(head: bytes) -> bool:
+    """Tell the page and the column list that the SEC puts in each zip."""
+    if head.lstrip().startswith(b"{"):
+        return b"ns/csvw" in head[:500] and b"FORM13F" in head.upper()
+    return head.lstrip()[:5].lower() == b"<html" and b"Form 13F Data" in head and b"urn:schemas-microsoft" in head
 
 
 def _contents(files: Sequence[LocalFile]) -> Iterator[bytes]:
@@ -128,7 +144,7 @@ def _contents(files: Sequence[LocalFile]) -> Iterator[bytes]:
 def _read_tables(contents: Iterable[bytes]) -> dict[str, pl.DataFrame]:
     parts: dict[str, list[pl.DataFrame]] = {}
     for data in contents:
-        if name := table_of(data):
+        if name := _table_of(data):
             try:
                 parts.setdefault(name, []).append(_read_table(name, data))
             except Unreadable as error:
@@ -138,7 +154,7 @@ def _read_tables(contents: Iterable[bytes]) -> dict[str, pl.DataFrame]:
 
 def _read_table(name: str, data: bytes) -> pl.DataFrame:
     fields = _KEY | _TABLES[name]
-    frame = parse_table(data, _is_table, keep=lambda column: bool(find_columns([column], fields))).frame
+    frame = parse_table(data, is_data_set_table, keep=lambda column: bool(find_columns([column], fields))).frame
     found = find_columns(frame.columns, fields)
     if missing := _REQUIRED.get(name, set()) - set(found):
         raise Unreadable(f"there is no column {', '.join(sorted(fields[field].upper() for field in missing))}")
@@ -225,10 +241,6 @@ def _refuse_cut_table(reports: pl.DataFrame, rows: pl.DataFrame) -> None:
 
 def _lacks_table() -> pl.Expr:
     return ~pl.col("has_table") & (pl.col("report_type") != "notice")
-
-
-def _is_table(header: list[str]) -> bool:
-    return data_set_table(header) is not None
 
 
 def _no_rows(name: str) -> pl.DataFrame:

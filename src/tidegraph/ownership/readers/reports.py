@@ -70,7 +70,7 @@ def one_report(report: Mapping[str, Any], rows: pl.DataFrame | None, others: pl.
         [report.get(name) for name in _IDENTITY] + [report.get("cik") or report.get("holder_name")],
         positions.select("security", "amount", "unit", "put_call", "value"),
     )
-    totals = {} if rows is None else {"table_entries": rows.height, "table_value": round(rows["value"].sum(), 6)}
+    totals = {} if rows is None else {"table_entries": rows.height, "table_value": _total(rows["value"])}
     values = {**report, **totals, "report": key, "has_table": rows is not None}
     return Facts(
         reports=pl.DataFrame([{name: values.get(name) for name in REPORTS}], REPORTS),
@@ -78,6 +78,12 @@ def one_report(report: Mapping[str, Any], rows: pl.DataFrame | None, others: pl.
         other_managers=(pl.DataFrame(schema=OTHER_MANAGERS) if others is None else other_managers(others)).with_columns(
             report=pl.lit(key)
         ),
+    )
+
+
+def joined(parts: Sequence[Facts]) -> Facts:
+    return Facts(
+        reports=pl.concat(part.reports for part in parts), positions=pl.concat(part.positions for part in parts)
     )
 
 
@@ -106,6 +112,10 @@ def number_of(text: str | None) -> float | None:
 
 def count_of(text: str | None) -> int | None:
     return None if (number := number_of(text)) is None else int(number)
+
+
+def _total(values: pl.Series) -> float | None:
+    return round(values.sum(), 6) if values.count() or values.is_empty() else None
 
 
 def _scalar(expression: pl.Expr) -> str | None:

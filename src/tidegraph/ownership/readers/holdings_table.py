@@ -1,0 +1,125 @@
+"""A user's own table of holdings: holder, security, date, shares and value."""
+
+from collections.abc import Sequence
+
+import polars as pl
+
+from tidegraph.ownership import identifiers
+from tidegraph.ownership.facts import REPORTS, Facts, Hints, conform
+from tidegraph.ownership.readers.columns import CUSIP, DATE, TICKER, Columns, find_columns
+from tidegraph.ownership.readers.reports import content_key, keyed_positions
+from tidegraph.schema.errors import Unreadable
+from tidegraph.sources.bundles import LocalFile
+from tidegraph.sources.tables import read_table
+
+_FIELDS = {
+    "holder": "holder holdername manager managername filer filername investor institution fund fundname owner "
+    "portfolio account holderid",
+    "cik": "holdercik managercik filercik cik",
+    "security": "security securityid identifier instrument stock holding",
+    "cusip": CUSIP,
+    "isin": "isin",
+    "ticker": TICKER,
+    "name": "securityname issuer issuername nameofissuer company companyname name description",
+    "title": "titleofclass class",
+    "date": f"{DATE} reportdate period periodofreport reportperiod periodend quarter quarterend holdingdate",
+    "filed": "filed filingdate datefiled",
+    "shares": "shares sharesheld sharecount numberofshares quantity qty units sshprnamt",
+    "value": "value marketvalue mktvalue positionvalue",
+    "unit": "sshprnamttype shprn",
+    "put_call": "putcall",
+}
+_SECURITY = {"security", "cusip", "isin", "ticker"}
+
+
+def is_holdings_table(header: list[str]) -> bool:
+    """A table with holders and values but no shares counts too, so that it is refused for what it lacks."""
+    found = set(find_columns(header, _FIELDS))
+    names_a_security = bool(found & _SECURITY) or {"holder", "name"} <= found
+    return names_a_security and ("shares" in found or {"holder", "value"} <= found)
+
+
+def read_holdings_table(files: Sequence[LocalFile], hints: Hints) -> Facts:
+    columns = Columns(read_table(files[0].path, is_holdings_table), _FIELDS, hints)
+    if "shares" not in columns:
+        raise Unreadable("it is a table of holdings with no `shares` column")
+    rows = pl.concat([_holders(columns, hints), _securities(columns)], how="horizontal").with_columns(
+        asof=_dates(columns, hints),
+        filed=columns.dates("filed"),
+        amount=columns.require(columns.numbers("shares", exact=True), "share count"),
+        value=columns.numbers("value"),
+        unit=columns.text("unit").str.to_uppercase().replace_strict({"PRN": "principal"}, default="shares"),
+        put_call=columns.text("put_call").str.to_lowercase().str.extract("^(put|call)s?$"),
+    )
+    rows = rows.with_columns(
+        report=pl.format("{} {}", pl.coalesce("cik", pl.col("holder_name").str.to_uppercase()), "asof")
+    )
+    reports = rows.group_by("report", maintain_order=True).agg(
+        pl.col("cik", "asof").first(),
+        pl.col("holder_name").min(),
+        pl.col("filed").max(),
+        table_entries=pl.len(),
+        table_value=pl.when(pl.col("value").count() > 0).then(pl.col("value").sum().round(6)),
+    )
+    positions = keyed_positions(rows)
+    said = positions.select("report", "security", "amount", "unit", "put_call", "value")
+    books = said.partition_by("report", as_dict=True, include_key=False)
+    keys = {
+        report: content_key([report, filed], books.get((report,), pl.DataFrame()))
+        for report, filed in reports.select("report", "filed").rows()
+    }
+    keyed = pl.col("report").replace_strict(keys, return_dtype=pl.String)
+    reports = reports.with_columns(
+        keyed,
+        origin=pl.lit("table"),
+        holder_kind=pl.lit("manager"),
+        report_type=pl.lit("holdings"),
+        has_table=True,
+        in_dollars=True,
+    )
+    return Facts(reports=conform(reports, REPORTS), positions=positions.with_columns(keyed), warnings=columns.warnings)
+
+
+def _holders(columns: Columns, hints: Hints) -> pl.DataFrame:
+    if "holder" not in columns and "cik" not in columns and not hints.cik:
+        raise Unreadable(
+            "it is a table of holdings that does not say whose they are; add a `holder` column, or give `cik`"
+        )
+    as_cik, stated = columns.ciks("holder"), columns.ciks()
+    columns.refuse(stated.is_null() & columns.words("cik").is_not_null(), columns.text("cik"), "is not a CIK")
+    name = pl.when(pl.lit(as_cik).is_null()).then(columns.words("holder"))
+    holders = pl.select(cik=as_cik.fill_null(stated), holder_name=name)
+    if "holder" not in columns and "cik" not in columns:
+        return holders.with_columns(cik=pl.lit(hints.cik))
+    columns.require(holders["cik"].fill_null(holders["holder_name"]), "holder")
+    # Beside a holder's name, a column called only "cik" may be the issuer's.
+    named = holders.drop_nulls()
+    if named.n_unique() > named["holder_name"].n_unique() and columns.found.get("cik") == "cik":
+        raise Unreadable("one holder has several values in column 'cik'; name the column holder_cik or issuer_cik")
+    return holders
+
+
+def _securities(columns: Columns) -> pl.DataFrame:
+    """A `security` column may hold CUSIPs, ISINs, tickers or names, even mixed."""
+    given = pl.lit(columns.words("security"))
+    as_cusip = pl.when(given.str.contains(r"(?i)^([0-9A-Z]\d[0-9A-Z]{6}\d|\d{6,8})$")).then(columns.cusips("security"))
+    is_ticker = given.str.contains(r"^([A-Z]{1,5}|[a-z]{1,5})([./ -][A-Za-z]{1,2})?( (US|UW|UN)( Equity)?)?$")
+    as_isin = identifiers.isin(given)
+    as_name = pl.when(as_cusip.is_null() & as_isin.is_null() & ~is_ticker).then(given)
+    securities = pl.select(
+        cusip=pl.coalesce(pl.lit(columns.cusips()), as_cusip),
+        isin=pl.coalesce(identifiers.isin(pl.lit(columns.text("isin"))), as_isin),
+        ticker=pl.coalesce(pl.lit(columns.tickers()), pl.when(is_ticker).then(columns.tickers("security"))),
+        name=pl.coalesce(pl.lit(columns.words("name")), as_name),
+        title=columns.words("title"),
+    )
+    columns.require(securities.select(pl.coalesce("cusip", "isin", "ticker", "name")).to_series(), "valid security")
+    return securities.with_columns(cusip=pl.coalesce("cusip", pl.col("isin").str.extract("^(?:US|CA)(.{9})")))
+
+
+def _dates(columns: Columns, hints: Hints) -> pl.Series | pl.Expr:
+    if "date" in columns:
+        return columns.require(columns.dates("date"), "date")
+    if hints.period is None:
+        raise Unreadable("it is a table of holdings that does not say when; add a `date` column, or give `period`")
+    return pl.lit(hints.period)
