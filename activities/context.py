@@ -23,6 +23,12 @@ class Resources:
     processes: Processes
     made: dict[Callable[[], Any], Any] = field(default_factory=dict)
 
+    def shared(self, factory: Callable[[], _Value]) -> _Value:
+        if factory not in self.made:
+            self.made[factory] = factory()
+        value: _Value = self.made[factory]
+        return value
+
 
 @dataclass(frozen=True)
 class Context:
@@ -47,10 +53,7 @@ class Context:
 
     def shared(self, factory: Callable[[], _Value]) -> _Value:
         """Return this worker's one `factory()`, made when it is first wanted."""
-        if factory not in self.resources.made:
-            self.resources.made[factory] = factory()
-        value: _Value = self.resources.made[factory]
-        return value
+        return self.resources.shared(factory)
 
 
 @dataclass(frozen=True)

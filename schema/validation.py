@@ -1,5 +1,6 @@
 """Turn what a user wrote into a request, or into an error that names the field."""
 
+from collections.abc import Sequence
 from difflib import get_close_matches
 from typing import TypeVar
 
@@ -24,11 +25,14 @@ def validated(model: type[_Model], given: object) -> _Model:
 
 
 def describe(error: ValidationError, model: type[BaseModel] | None = None) -> str:
-    fields = list(model.model_fields) if model else []
-    return "; ".join(_problem(details, fields) for details in error.errors()[:_LISTED_PROBLEMS])
+    return describe_problems(error.errors(), list(model.model_fields) if model else [])
 
 
-def _problem(details: ErrorDetails, fields: list[str]) -> str:
+def describe_problems(problems: Sequence[ErrorDetails], fields: Sequence[str] = ()) -> str:
+    return "; ".join(_problem(details, fields) for details in problems[:_LISTED_PROBLEMS])
+
+
+def _problem(details: ErrorDetails, fields: Sequence[str]) -> str:
     field = ".".join(str(part)[:80] for part in details["loc"])
     if details["type"] == "missing":
         return f"`{field}` is required"

@@ -11,6 +11,8 @@ from typing import TypeVar
 import structlog
 from temporalio.runtime import PrometheusConfig, Runtime, TelemetryConfig
 
+from tidegraph.activities.context import Resources
+from tidegraph.activities.processes import Processes
 from tidegraph.client import connect_temporal
 from tidegraph.schema.endpoints import Endpoints
 from tidegraph.schema.errors import Unavailable
@@ -38,8 +40,9 @@ async def serve(endpoints: Endpoints, settings: Settings, ready_file: Path | Non
     stop = asyncio.Event()
     for number in (signal.SIGTERM, signal.SIGINT):
         asyncio.get_running_loop().add_signal_handler(number, stop.set)
+    resources = Resources(settings, pool, Processes())
     try:
-        async with working(client, pool, endpoints.task_queue, settings):
+        async with working(client, endpoints.task_queue, resources):
             _log.info("worker ready", task_queue=endpoints.task_queue, temporal=endpoints.temporal_address)
             if ready_file:
                 ready_file.touch()
@@ -51,6 +54,7 @@ async def serve(endpoints: Endpoints, settings: Settings, ready_file: Path | Non
     finally:
         if ready_file:
             ready_file.unlink(missing_ok=True)
+        resources.processes.close()
         pool.terminate()
 
 

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Sequence
-from contextlib import asynccontextmanager
+from contextlib import AsyncExitStack, asynccontextmanager
 from datetime import timedelta
 from typing import Any
 
@@ -10,11 +10,8 @@ from temporalio.client import Client
 from temporalio.worker import Interceptor, Worker
 
 from tidegraph.activities.context import Implementation, Resources
-from tidegraph.activities.processes import Processes
 from tidegraph.activities.running import as_activity
 from tidegraph.activities.steps import Lane, queue_of
-from tidegraph.settings import Settings
-from tidegraph.store.database import Pool
 from tidegraph.worker import registry
 from tidegraph.worker.failures import EndWithCause
 
@@ -27,16 +24,15 @@ _HEARTBEAT_THROTTLE = timedelta(seconds=1)
 @asynccontextmanager
 async def working(
     client: Client,
-    pool: Pool,
     task_queue: str,
-    settings: Settings,
+    resources: Resources,
     *,
     workflows: Sequence[type] | None = None,
     implementations: Sequence[Implementation[Any, Any]] | None = None,
     interceptors: Sequence[Interceptor] = (),
 ) -> AsyncIterator[None]:
     """Take tasks until the block ends. If polling fails for good, the block is cancelled."""
-    resources = Resources(settings, pool, Processes())
+    settings = resources.settings
     steps = registry.implementations() if implementations is None else implementations
 
     def worker(lane: Lane, slots: int, **options: Any) -> Worker:
@@ -64,12 +60,10 @@ async def working(
     ]
     lanes: tuple[Lane, ...] = ("llm", "bulk")
     workers += [worker(lane, settings.model_concurrency) for lane in lanes if any(s.step.lane == lane for s in steps)]
-    async with asyncio.TaskGroup() as polling:
+    async with AsyncExitStack() as running:
         for each in workers:
-            polling.create_task(each.run())
+            await running.enter_async_context(each)
         try:
-            await asyncio.sleep(0)
             yield
-        finally:
+        finally:  # All at once, so that they share one period of grace.
             await asyncio.gather(*(each.shutdown() for each in workers))
-            resources.processes.close()

@@ -182,6 +182,7 @@ class Flow:
         finally:
             for taker in takers:
                 taker.cancel()
+            await asyncio.gather(*takers, return_exceptions=True)
         return sweep.model_copy(update={"start": stop, "outcome": outcome})
 
     async def _execute(self, name: str, lane: Lane, timeout: timedelta, argument: BaseModel, output: type[Out]) -> Out:
@@ -208,7 +209,8 @@ class Flow:
                     )
                 return result
             except (ActivityError, ApplicationError) as failure:
-                error = _cause(failure)
+                if (error := _cause(failure)) is None:
+                    raise
                 if not isinstance(error, QuotaExhausted):
                     raise error from None
             await self._pause(str(error), resumes)
@@ -231,7 +233,9 @@ class Flow:
             result: Out = await self._children[child_id]
             return result
         except ChildWorkflowError as failure:
-            raise _cause(failure) from None
+            if (error := _cause(failure)) is None:
+                raise
+            raise error from None
         finally:
             self._children.pop(child_id, None)
 
@@ -243,10 +247,10 @@ class Flow:
         workflow.set_current_details(now.stage + count + pause)
 
 
-def _cause(failure: FailureError) -> TidegraphError | FailureError:
-    """Return the error that a step or child raised. A cancellation stays as it is."""
+def _cause(failure: FailureError) -> TidegraphError | None:
+    """Return the error that a step or child raised. A cancellation has none."""
     cause = failure if isinstance(failure, ApplicationError) else failure.cause
-    return error_for(cause.type, cause.message) if isinstance(cause, ApplicationError) else failure
+    return error_for(cause.type, cause.message) if isinstance(cause, ApplicationError) else None
 
 
 def _capped(warnings: list[Notice]) -> list[Notice]:

@@ -29,13 +29,13 @@ _WARNINGS_OF_A_KIND = 3
 
 
 def ensure_service(parts: Collection["Part"] | None = None) -> Endpoints:
-    """Run `up` if anything is down. With the user's own servers and workers, start nothing."""
+    """Run `up` if anything is down, or only the servers in `parts`. With the user's own, start nothing."""
     from tidegraph.local import service
     from tidegraph.local.state import State
 
     home, given = find_home(), given_endpoints()
     external = given.database_url and given.temporal_address
-    if external and "worker" not in State.load(home).daemons and (parts or asyncio.run(_has_worker(given))):
+    if external and (parts or ("worker" not in State.load(home).daemons and asyncio.run(_has_worker(given)))):
         return given
     service.up(home, say, parts or service.PARTS, exactly=False)
     return find_endpoints(home)

@@ -19,7 +19,7 @@ from tidegraph.schema.errors import Unavailable
 LOOPBACK = "127.0.0.1"
 # Below the range from which the kernel numbers outgoing connections, so that a port is still free after a restart.
 _PORTS = range(20_000, 32_000)
-_START_SECONDS = 180
+_START_SECONDS = 120
 _STOP_SECONDS = 30
 _LARGEST_LOG_BYTES = 50 * 2**20
 

@@ -1,0 +1,117 @@
+import asyncio
+import os
+from functools import partial
+from uuid import uuid4
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from tests import harness
+from tidegraph.activities.processes import Processes
+from tidegraph.local import service as embedded
+from tidegraph.schema.endpoints import find_endpoints
+from tidegraph.store.database import connected
+
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, database=None, max_examples=50, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+# No test may reach the user's own service, model or data.
+for _name in [name for name in os.environ if name.startswith(("TIDEGRAPH_", "OPENAI_", "TEMPORAL_"))]:
+    if _name not in ("TIDEGRAPH_CACHE", "TIDEGRAPH_CONDA_CHANNEL"):
+        del os.environ[_name]
+os.environ.update(TIDEGRAPH_TOKENIZER="estimate", TIDEGRAPH_EMBEDDING_MODEL="none")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def home():
+    with harness.temporary_home() as folder:
+        os.environ["TIDEGRAPH_HOME"] = str(folder)
+        yield folder
+
+
+@pytest.fixture(scope="session")
+def shared():
+    """The real filings and corpora, which lie beside the checkout."""
+    folder = harness.ROOT.parent / "shared"
+    if not (folder / "data").is_dir():
+        (pytest.fail if os.environ.get("REQUIRE_SHARED_DATA") else pytest.skip)(f"{folder} is absent")
+    return folder.resolve()
+
+
+@pytest.fixture(scope="session")
+def endpoints(home):
+    embedded.up(home, lambda _: None, embedded.SERVERS)
+    return find_endpoints(home)
+
+
+@pytest.fixture(scope="session")
+async def pool(endpoints):
+    async with connected(endpoints.database(), size=40) as opened:
+        yield opened
+
+
+@pytest.fixture
+def collection():
+    return f"test-{uuid4().hex[:12]}"
+
+
+@pytest.fixture(scope="session")
+async def serving(endpoints, pool):
+    """`async with serving({"TIDEGRAPH_…": …}) as service` gives a worker with those settings."""
+    processes = Processes()
+    yield partial(harness.serve, endpoints, pool, processes)
+    processes.close()
+
+
+async def _held_open(manager):
+    """Yield what `manager` gives. pytest sets up and tears down in different tasks, and a worker needs one."""
+    entered, leave = asyncio.Future(), asyncio.Event()
+
+    async def hold():
+        async with manager as value:
+            entered.set_result(value)
+            await leave.wait()
+
+    holder = asyncio.create_task(hold())
+    await asyncio.wait([entered, holder], return_when=asyncio.FIRST_COMPLETED)
+    yield entered.result() if entered.done() else holder.result()
+    leave.set()
+    await holder
+
+
+@pytest.fixture(scope="session")
+async def service(serving):
+    """A worker with no model."""
+    async for value in _held_open(serving({})):
+        yield value
+
+
+@pytest.fixture(scope="session")
+async def market(service, shared):
+    """The name of a collection of real 13F filings. Tests only read it."""
+    sec = shared / "data/sec"
+    sources = [*sorted((sec / "13f-main").glob("*.zip")), sec / "reference/cusip-ticker-cik-sic.csv"]
+    await service.run("graphBuild", collection="market", sources=sources)
+    return "market"
+
+
+@pytest.fixture(scope="session")
+async def sample(service):
+    """The name of the made-up sample's collection, with its communities and reports. Tests only read it."""
+    from tidegraph.sample import FOLDER
+
+    await service.run("graphRefresh", collection="sample", sources=[FOLDER])
+    return "sample"
+
+
+@pytest.fixture
+def cli(service):
+    """`await cli("ask", "…", check=0)` runs the command against `service`, and returns the finished process."""
+
+    async def run(*arguments, env=None, **options):
+        env = service.endpoints.environment() | (env or {})
+        return await asyncio.to_thread(harness.command, *arguments, env=env, **options)
+
+    return run

@@ -1,0 +1,87 @@
+"""Real servers, and workers inside the test process."""
+
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+from contextlib import asynccontextmanager, contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from unittest.mock import patch
+from uuid import uuid4
+
+from tidegraph.activities.context import Resources
+from tidegraph.client import Client
+from tidegraph.local import service as embedded
+from tidegraph.schema.endpoints import Endpoints
+from tidegraph.settings import Settings
+from tidegraph.worker.queues import working
+
+ROOT = Path(__file__).resolve().parent.parent
+
+
+@contextmanager
+def temporary_home():
+    """Yield a home that Postgres's account can reach, and leave neither a process nor a file of it."""
+    folder = Path(tempfile.mkdtemp(prefix="tidegraph-test-")).resolve()
+    folder.chmod(0o711)
+    try:
+        yield folder / "home"
+    finally:
+        embedded.down(folder / "home")
+        shutil.rmtree(folder)
+
+
+def command(*arguments, env=None, check=None, **options):
+    """Run `tidegraph`. With `check`, insist on that exit status."""
+    done = subprocess.run(
+        [sys.executable, "-m", "tidegraph", *map(str, arguments)],
+        env={**os.environ, **(env or {})},
+        capture_output=True,
+        text=True,
+        check=False,
+        **options,
+    )
+    assert check is None or done.returncode == check, f"exit {done.returncode}\n{done.stdout}\n{done.stderr}"
+    return done
+
+
+@dataclass(frozen=True)
+class _ResourcesWithEnvironment(Resources):
+    """Workers of one process differ in their settings, which they read from the environment on first use."""
+
+    env: dict = field(default_factory=dict)
+
+    def shared(self, factory):
+        if factory in self.made:
+            return self.made[factory]
+        with patch.dict(os.environ, self.env):
+            return super().shared(factory)
+
+
+@dataclass(frozen=True)
+class Service:
+    client: Client
+    endpoints: Endpoints
+    resources: Resources
+
+    async def start(self, workflow_type, **request):
+        if "sources" in request:
+            request["sources"] = [str(source) for source in request["sources"]]
+        return await self.client.start(workflow_type, request)
+
+    async def run(self, workflow_type, **request):
+        return await (await self.start(workflow_type, **request)).wait()
+
+
+@asynccontextmanager
+async def serve(endpoints, pool, processes, env, **options):
+    """Yield a worker on task queues of its own."""
+    endpoints = endpoints.model_copy(update={"task_queue": f"test-{uuid4().hex[:8]}"})
+    env = {name: str(value) for name, value in env.items()}
+    with patch.dict(os.environ, env):
+        resources = _ResourcesWithEnvironment(Settings(), pool, processes, env=env)
+    client = await Client.connect(endpoints)
+    async with working(client.temporal, endpoints.task_queue, resources, **options):
+        yield Service(client, endpoints, resources)
