@@ -89,6 +89,30 @@ async def service(serving):
 
 
 @pytest.fixture(scope="session")
+def model_server():
+    from scripts.stand_in.server import running
+
+    with running() as server:
+        yield server
+
+
+@pytest.fixture
+async def stand_in(model_server, pool):
+    """The stand-in model with an empty log and no faults, and nothing of it in the store of paid replies."""
+    model_server.reset()
+    await pool.execute("DELETE FROM model_replies")
+    yield model_server
+    model_server.clear_faults()
+
+
+@pytest.fixture(scope="session")
+async def model_service(serving, model_server):
+    """A worker whose model is the stand-in."""
+    async for value in _held_open(serving(model_server.environment)):
+        yield value
+
+
+@pytest.fixture(scope="session")
 async def market(service, shared):
     """The name of a collection of real 13F filings. Tests only read it."""
     sec = shared / "data/sec"

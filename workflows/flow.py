@@ -11,7 +11,7 @@ from temporalio.common import RetryPolicy
 from temporalio.exceptions import ActivityError, ApplicationError, ChildWorkflowError, FailureError
 
 from tidegraph.activities.steps import In, Lane, Out, Step, queue_of
-from tidegraph.activities.steps.runs import CLOSE
+from tidegraph.activities.steps.runs import CLOSE, SPENT
 from tidegraph.schema.common import Frozen, Notice, Request, Result, SpendingRequest, Usage
 from tidegraph.schema.errors import QuotaExhausted, TidegraphError, error_for
 from tidegraph.schema.jobs import Item, Job, Nothing, Outcome, Progress, Slice, Work
@@ -147,7 +147,8 @@ class Flow:
         """Return `result` with this run's status, warnings and usage."""
         usage = self._children_usage
         if self._needs_closing:
-            usage += await self.step(CLOSE, Nothing())
+            usage += await self.step(SPENT, Nothing())
+            await self.step(CLOSE, Nothing())
         warnings = list(dict.fromkeys([*result.warnings, *self._warnings]))
         status = "partial" if self._partial else result.status
         self.report("Done")

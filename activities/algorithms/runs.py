@@ -1,14 +1,29 @@
 """End a run."""
 
+from temporalio import activity
+
 from tidegraph.activities.context import Context, implements
-from tidegraph.activities.steps.runs import CLOSE
+from tidegraph.activities.steps.runs import CLOSE, SPENT
 from tidegraph.schema.common import Usage
 from tidegraph.schema.jobs import Nothing
 from tidegraph.store import work
+from tidegraph.store.usage import job_usage
+
+
+@implements(SPENT)
+async def read_usage(ctx: Context, _: Nothing) -> Usage:
+    """Return what the run spent, and add it to the worker's metrics."""
+    usage = await job_usage(ctx.pool, ctx.job)
+    if not ctx.job.dry_run:
+        meter = activity.metric_meter().with_additional_attributes({"collection": ctx.job.collection})
+        meter.create_counter("tidegraph_model_calls").add(usage.calls)
+        meter.create_counter("tidegraph_prompt_tokens").add(usage.prompt_tokens)
+        meter.create_counter("tidegraph_completion_tokens").add(usage.completion_tokens)
+        meter.create_counter("tidegraph_cost_microdollars").add(round((usage.cost_usd or 0) * 1e6))
+    return usage
 
 
 @implements(CLOSE)
-async def close_run(ctx: Context, _: Nothing) -> Usage:
-    """Clear the run's scratch, and return what it spent."""
+async def close_run(ctx: Context, _: Nothing) -> Nothing:
     await work.clear(ctx.pool, ctx.job)
-    return Usage()
+    return Nothing()

@@ -5,7 +5,7 @@ from contextlib import asynccontextmanager
 import pytest
 
 from tests.spine.probes import PLAN, VISIT, VISIT_IN_BULK, ProbeFlow
-from tidegraph.activities.algorithms.runs import close_run
+from tidegraph.activities.algorithms.runs import close_run, read_usage
 from tidegraph.activities.context import implements
 from tidegraph.schema import errors
 from tidegraph.schema.jobs import Nothing
@@ -30,7 +30,13 @@ def probing(serving):
             await behave(item.index, visits[item.index])
             return Nothing()
 
-        steps = [close_run, implements(PLAN)(plan), implements(VISIT)(visit), implements(VISIT_IN_BULK)(visit)]
+        steps = [
+            close_run,
+            read_usage,
+            implements(PLAN)(plan),
+            implements(VISIT)(visit),
+            implements(VISIT_IN_BULK)(visit),
+        ]
         async with serving({}, workflows=[ProbeFlow, FanOut], implementations=steps) as service:
             yield service, visits
 
