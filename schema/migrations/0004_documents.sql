@@ -41,22 +41,24 @@ CREATE TABLE filing_chunks (
 );
 CREATE INDEX filing_chunks_by_document ON filing_chunks (collection, document_id);
 CREATE INDEX filing_chunks_by_content ON filing_chunks (collection, content_hash);
+CREATE INDEX filing_chunks_unextracted ON filing_chunks (collection) WHERE extractor IS NULL;
 
--- What a build has read and not yet published.
+-- What a build has read from one file and not yet published. It goes with the run's other scratch.
 CREATE TABLE document_drafts (
-    job_id text NOT NULL,
+    work_id text NOT NULL,
+    index   integer NOT NULL,
     LIKE documents,
-    PRIMARY KEY (job_id, document_id, source)
+    PRIMARY KEY (work_id, index, document_id),
+    FOREIGN KEY (work_id, index) REFERENCES work_items ON DELETE CASCADE
 );
 
 CREATE TABLE passage_drafts (
-    job_id text NOT NULL,
-    source text NOT NULL,
+    work_id text NOT NULL,
+    index   integer NOT NULL,
     LIKE filing_chunks,
-    PRIMARY KEY (job_id, document_id, source, chunk_id),
-    FOREIGN KEY (job_id, document_id, source) REFERENCES document_drafts ON DELETE CASCADE
+    PRIMARY KEY (work_id, index, document_id, chunk_id),
+    FOREIGN KEY (work_id, index) REFERENCES work_items ON DELETE CASCADE
 );
-CREATE INDEX passage_drafts_by_content ON passage_drafts (job_id, content_hash);
 
 CREATE TABLE extractions (
     collection   text NOT NULL,
@@ -78,13 +80,15 @@ CREATE TABLE entity_mentions (
     description text NOT NULL,
     occurrences integer NOT NULL,
     is_subject  boolean NOT NULL,  -- the passage is about it
+    document_id uuid NOT NULL,
     entity_id   uuid NOT NULL,
+    entity_key  text NOT NULL,
     PRIMARY KEY (collection, chunk_id, name_key)
 );
-CREATE INDEX entity_mentions_by_entity ON entity_mentions (collection, entity_id);
+CREATE INDEX entity_mentions_by_entity ON entity_mentions (collection, entity_id, document_id);
 CREATE INDEX entity_mentions_by_name ON entity_mentions (collection, name_key);
 
--- A relationship as one passage states it, between two of that passage's names.
+-- A relationship as one passage states it, between two of its names that are different entities.
 CREATE TABLE entity_statements (
     collection  text NOT NULL,
     chunk_id    uuid NOT NULL,
@@ -92,7 +96,12 @@ CREATE TABLE entity_statements (
     target_key  text NOT NULL,
     relation    text NOT NULL,
     description text NOT NULL,
-    edge_id     uuid,  -- null when both names turn out to be one entity
+    src         uuid NOT NULL,
+    dst         uuid NOT NULL,
+    -- As in ids.edge_id.
+    edge_id     uuid GENERATED ALWAYS AS (
+        md5(src::text || chr(31) || dst::text || chr(31) || relation || chr(31))::uuid
+    ) STORED,
     PRIMARY KEY (collection, chunk_id, source_key, target_key, relation)
 );
 CREATE INDEX entity_statements_by_edge ON entity_statements (collection, edge_id);
@@ -101,7 +110,9 @@ CREATE TABLE passage_claims (
     collection  text NOT NULL,
     chunk_id    uuid NOT NULL,
     position    integer NOT NULL,
-    subject_key text NOT NULL,
+    subject     text NOT NULL,
+    object      text,
+    subject_key text,  -- null unless the passage lists it as an entity
     object_key  text,
     type        text NOT NULL,
     status      text NOT NULL,  -- true, false or suspected
@@ -114,17 +125,16 @@ CREATE TABLE passage_claims (
 
 CREATE VIEW entity_claims AS
 SELECT c.collection, md5(c.chunk_id::text || c.position)::uuid AS claim_id, c.chunk_id,
-       s.entity_id AS subject_id, s.name AS subject, o.entity_id AS object_id, o.name AS object,
+       s.entity_id AS subject_id, c.subject, o.entity_id AS object_id, c.object,
        c.type, c.status, c.start_date, c.end_date, c.description, c.source_text
 FROM passage_claims c
-JOIN entity_mentions s ON (s.collection, s.chunk_id, s.name_key) = (c.collection, c.chunk_id, c.subject_key)
+LEFT JOIN entity_mentions s ON (s.collection, s.chunk_id, s.name_key) = (c.collection, c.chunk_id, c.subject_key)
 LEFT JOIN entity_mentions o ON (o.collection, o.chunk_id, o.name_key) = (c.collection, c.chunk_id, c.object_key);
 
 -- An entity or edge whose descriptions outgrew their budget, and the model's summary of them once there is one.
 CREATE TABLE long_descriptions (
     collection text NOT NULL,
     owner_id   uuid NOT NULL,
-    subject    text NOT NULL,
     parts      text[] NOT NULL,
     summary    text,
     PRIMARY KEY (collection, owner_id)

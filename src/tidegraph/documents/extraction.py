@@ -13,6 +13,7 @@ from tidegraph.documents.names import UNKNOWN, Origin, fold, name_key
 Status = Literal["true", "false", "suspected"]
 
 _LONGEST_NAME = 200
+_NOBODY = frozenset({"", "none", "null", "unknown", "n a"})
 # A story's "bought" must not be read as a trade.
 _RESERVED = {"holds", "bought", "sold", "filed", "mentions", "rebalanced", "issued", "manages", "beneficially_owns"}
 
@@ -39,19 +40,21 @@ class Statement:
 
 @dataclass(frozen=True)
 class Claim:
-    subject_key: str
-    object_key: str | None
+    subject: str
+    object: str | None
     type: str
     status: Status
     start_date: date | None
     end_date: date | None
     description: str
     source_text: str
+    subject_key: str | None = None
+    object_key: str | None = None
 
 
 @dataclass(frozen=True)
 class Extraction:
-    """Every key in a statement or a claim is one of the mentions', so no edge can dangle."""
+    """Every key in a statement is one of the mentions', so no edge can dangle."""
 
     mentions: list[Mention]
     statements: list[Statement]
@@ -96,19 +99,23 @@ class Collector:
         self._by_alias |= {fold(alias): key for alias in spellings}
         return key
 
-    def relationship(self, source: str, target: str, relation: str, description: str) -> None:
-        source_key, target_key = self._key(source), self._key(target)
+    def relationship(self, source: str, target: str, relation: str, description: str) -> str | None:
+        """Note a relationship and return its label. An end that was not listed becomes an entity of unknown type."""
+        source_key, target_key = (self._listed(name) or self.entity(name) for name in (source, target))
         label = "_".join(re.findall(r"\w+", one_line(relation).casefold()))[:60] or "related_to"
         label = f"stated_{label}" if label in _RESERVED else label
         if source_key and target_key and source_key != target_key:
             statement = Statement(source_key, target_key, label, one_line(description))
             self._statements.setdefault((source_key, target_key, label), statement)
+            return label
+        return None
 
     def claim(self, claim: Claim) -> None:
-        """Note a claim whose subject and object are still names."""
-        if subject_key := self._key(claim.subject_key):
-            object_key = self._key(claim.object_key) if claim.object_key else None
-            self._claims.append(replace(claim, subject_key=subject_key, object_key=object_key))
+        """Note a claim, linked to its subject and object if they are listed entities."""
+        other = None if fold(claim.object or "") in _NOBODY else one_line(claim.object or "")
+        texts = {name: one_line(getattr(claim, name)) for name in ("subject", "type", "description", "source_text")}
+        keys = {"subject_key": self._listed(claim.subject), "object_key": other and self._listed(other)}
+        self._claims.append(replace(claim, object=other, **texts, **keys))  # type: ignore[arg-type]
 
     def extraction(self) -> Extraction:
         # What this passage lists as an entity of its own is no other's alias.
@@ -118,12 +125,11 @@ class Collector:
         ]
         return Extraction(mentions, list(self._statements.values()), self._claims)
 
-    def _key(self, name: str) -> str | None:
-        """Return the key of a listed entity. One that was not listed becomes an entity of unknown type."""
+    def _listed(self, name: str) -> str | None:
         listed = self._by_name.get(one_line(name).casefold())
         if not listed and self._origin != "import":
             listed = self._by_alias.get(fold(name))
-        return listed or self.entity(name)
+        return listed
 
 
 def stated_day(text: str | None, *, last: bool = False) -> date | None:

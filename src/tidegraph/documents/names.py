@@ -3,21 +3,26 @@
 import re
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
+from uuid import UUID
+
+from tidegraph.ids import node_id
 
 Origin = Literal["model", "rules", "import"]
 
 UNKNOWN = "unknown"
 PERSON = "person"
+# Two guesses of the rules that are no types: a name that stands before a verb, and one that stands after "the".
+ACTOR, THING = "actor", "thing"
 
 # "Mr. Fezziwig" is Fezziwig. "Mrs. Fezziwig" is someone else, and "King George" is not any George.
 PLAIN_TITLES = frozenset({"mr", "mister", "master", "sir", "dr", "doctor", "prof", "professor", "uncle", "agent"})
 RANKS = frozenset({"king", "queen", "prince", "princess", "emperor", "president", "senator", "captain", "pope", "lord"})
 WOMENS_TITLES = frozenset({"mrs", "miss", "ms", "lady", "aunt", "madame"})
 LEGAL_FORMS = frozenset({"inc", "incorporated", "corp", "corporation", "ltd", "limited", "llc", "lp", "plc", "gmbh"})
-_DESCRIBING = frozenset({"old", "young", "little", "poor", "the"})
+_DESCRIBING = frozenset({"old", "older", "elder", "young", "younger", "little", "poor", "late", "former"})
 _JOINING = frozenset({"of", "and", "the", "s"})
 _ACCENTS = re.compile(r"[\u0300-\u036f]")
 _WORD = re.compile(r"[^\s!-\"$%'-*,-/:-@\[-`{-~\u2010-\u2027]+")
@@ -44,6 +49,14 @@ class Identity(NamedTuple):
         return f"{self.name_key}|{self.type}"
 
 
+class Relinking(NamedTuple):
+    name_key: str
+    type: str
+    origin: Origin
+    entity_id: UUID
+    entity_key: str
+
+
 @dataclass
 class _Name:
     passages: int = 0
@@ -68,6 +81,13 @@ def name_key(name: str, kind: str) -> str:
     return rest if kind == PERSON and rest and titled else folded
 
 
+def relink(collection: str, linked: Sequence[tuple[Usage, str | None]]) -> list[Relinking]:
+    """Given each usage with the key of its present entity, if any, return the names that need another."""
+    identities = resolve(usage for usage, _ in linked)
+    keys = {usage[:3]: key for usage, present in linked if (key := identities[usage[:3]].key) != present}
+    return [Relinking(*name, node_id(collection, "entity", key), key) for name, key in keys.items()]
+
+
 def resolve(usages: Iterable[Usage]) -> dict[tuple[str, str, Origin], Identity]:
     """Return the entity for each name key, type and origin.
 
@@ -83,7 +103,7 @@ def resolve(usages: Iterable[Usage]) -> dict[tuple[str, str, Origin], Identity]:
         name.imported |= usage.origin == "import"
         aliases = {name_key(alias, usage.type) for alias in usage.aliases}
         (name.guessed_aliases if usage.origin == "rules" else name.aliases).update(aliases)
-        if usage.origin == "rules" and usage.type != UNKNOWN:
+        if usage.origin == "rules":
             name.guessed_types[usage.type] += usage.passages
     known_by = {member: _best_known(group, names) for group in _groups(names) for member in group}
     return {variant: known_by.get(identity, identity) for variant, identity in identities.items()}
@@ -133,17 +153,27 @@ def _short_forms(identity: Identity, names: dict[Identity, _Name]) -> Iterator[s
     words = identity.name_key.split()
     if len(words) > 1 and words[-1] in LEGAL_FORMS:
         yield " ".join(words[:-1])
-    elif _may_be_person(identity, names) and words[0] not in WOMENS_TITLES | _DESCRIBING:
+    elif words[0] not in WOMENS_TITLES | _DESCRIBING:
         forms = set(names[identity].guessed_aliases)
         if 2 <= len(words) <= 4 and len(words[-1]) > 2 and _JOINING.isdisjoint(words):
             forms |= {words[-1], f"{words[0]} {words[-1]}"}
-        yield from (form for form in forms if _may_be_person(Identity(form, identity.type), names))
+        for form in forms:
+            short = names.get(Identity(form, UNKNOWN)) if identity.type == UNKNOWN else None
+            if identity.type == PERSON or (
+                short and may_be_one_person(best_guess(names[identity].guessed_types), best_guess(short.guessed_types))
+            ):
+                yield form
 
 
-def _may_be_person(identity: Identity, names: dict[Identity, _Name]) -> bool:
-    if identity.type != UNKNOWN or identity not in names:
-        return identity.type == PERSON
-    return commonest(names[identity].guessed_types) in (PERSON, UNKNOWN)
+def best_guess(guesses: Counter[str]) -> str:
+    """Return the commonest guess at a type. A weak guess counts only where there is no other."""
+    firm = Counter({kind: count for kind, count in guesses.items() if kind not in (ACTOR, UNKNOWN)})
+    return commonest(firm) if firm else ACTOR if guesses[ACTOR] else UNKNOWN
+
+
+def may_be_one_person(full: str, short: str) -> bool:
+    """Tell from the guesses at two names whether the short one can be a part of the full one, as Kent seldom is."""
+    return {full, short} <= {PERSON, ACTOR, UNKNOWN} and (full == PERSON or short != UNKNOWN)
 
 
 def _best_known(group: list[Identity], names: dict[Identity, _Name]) -> Identity:

@@ -2,11 +2,11 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from tidegraph.documents.content import one_line
 from tidegraph.documents.extraction import Collector, Extraction
-from tidegraph.documents.names import PERSON, UNKNOWN, WOMENS_TITLES, commonest, fold
+from tidegraph.documents.names import PERSON, WOMENS_TITLES, best_guess, fold, may_be_one_person, name_key
 from tidegraph.documents.spotting import Spot, spot_names
 
 # Stored with each extraction. A change to the rules needs a new name, so that documents are extracted again.
@@ -17,6 +17,10 @@ _NEIGHBOURS = 3
 _QUOTED_CHARACTERS = 280
 _ASIDE = re.compile(r"\s*\([^()]*\)")
 _DEFINES = re.compile(r"[\"”]?\s*\(|[^.]{0,60}?\s(?:is|was|are|were)\s+(?:an?|the|one)\s")
+
+
+def extract_all(passages: Mapping[str, tuple[str, str]]) -> dict[str, Extraction]:
+    return {key: extract_by_rule(text, subject) for key, (text, subject) in passages.items()}
 
 
 def extract_by_rule(text: str, subject: str = "") -> Extraction:
@@ -38,7 +42,7 @@ def extract_by_rule(text: str, subject: str = "") -> Extraction:
     if topic and topic not in occurrences:
         found.entity(topic, description=_quote(text, (0, len(text)), 0), is_subject=True)
     for name, seen in occurrences.items():
-        kind = commonest(Counter(spot.kind for spot in seen if spot.kind != UNKNOWN))
+        kind = best_guess(Counter(spot.kind for spot in seen))
         description = _quote(text, seen[0].sentence, seen[0].start)
         found.entity(name, kind, description, [spot.name for spot in seen], len(seen), is_subject=name == topic)
     for n, spot in enumerate(spots):
@@ -70,17 +74,24 @@ def _opens_with(spot: Spot, words: set[str]) -> bool:
 
 def _full_names(spots: Sequence[Spot]) -> dict[str, str]:
     """Map a lone first name or surname to the one person in the passage who bears it, and any other name to itself."""
-    others = {spot.name for spot in spots if spot.kind not in (PERSON, UNKNOWN)}
+    guesses: defaultdict[str, Counter[str]] = defaultdict(Counter)
+    for spot in spots:
+        guesses[spot.name][spot.kind] += 1
+    kinds = {name: best_guess(counts) for name, counts in guesses.items()}
     bearers: defaultdict[str, set[str]] = defaultdict(set)
-    for name in {spot.name for spot in spots} - others:
-        words = fold(name).split()
+    for name, kind in kinds.items():
+        words = name_key(name, kind).split()
         if 2 <= len(words) <= 4 and words[0] not in WOMENS_TITLES and "of" not in words:
             bearers[words[0]].add(name)
             bearers[words[-1]].add(name)
-    return {
-        spot.name: min(full) if len(full := bearers[fold(spot.name)]) == 1 and spot.name not in others else spot.name
-        for spot in spots
-    }
+    full_names = {name: name for name in kinds}
+    for name, kind in kinds.items():
+        if len(bearers[key := name_key(name, kind)]) == 1:
+            (full,) = bearers[key]
+            # Apple is not short for Apple Watch, so a first name needs more than a verb after it.
+            if may_be_one_person(kinds[full], kind) and (fold(full).endswith(key) or PERSON in (kind, kinds[full])):
+                full_names[name] = full
+    return full_names
 
 
 def _are_near(text: str, earlier: Spot, later: Spot) -> bool:

@@ -5,10 +5,20 @@ from collections.abc import Iterator, Sequence
 from importlib.resources import files
 from typing import NamedTuple
 
-from tidegraph.documents.names import LEGAL_FORMS, PERSON, PLAIN_TITLES, RANKS, UNKNOWN, WOMENS_TITLES, fold
+from tidegraph.documents.names import (
+    ACTOR,
+    LEGAL_FORMS,
+    PERSON,
+    PLAIN_TITLES,
+    RANKS,
+    THING,
+    UNKNOWN,
+    WOMENS_TITLES,
+    fold,
+)
 from tidegraph.documents.sentences import ABBREVIATIONS, sentences
 
-ORGANIZATION, PLACE, THING = "organization", "place", "thing"
+ORGANIZATION, PLACE = "organization", "place"
 
 
 def _words(text: str) -> frozenset[str]:
@@ -63,11 +73,11 @@ def _in_sentence(text: str, sentence: tuple[int, int], lower: set[str]) -> Itera
     words = [token[0].lower().rstrip(".") for token in tokens]
     for first, last in _runs(text, tokens):
         gap = text[tokens[first - 1].end() : tokens[first].start()] if first else ""
-        opens = not first or bool(re.search(r"[:|•*\"“‘!?]| '", gap))
+        opens = not first or bool(re.search(r"[:;|•*\"“‘'!?—]|--", gap))
         lead = words[first]
         if opens and first < last and lead not in _TITLES | _MAY_LEAD and _is_plain(lead, words[first + 1], lower):
             first, opens = first + 1, False
-        while first <= last and (not tokens[first][0][0].isupper() or words[first] in ("the", "i")):
+        while first <= last and (not tokens[first][0][0].isupper() or words[first] in ("the", "a", "i")):
             first, opens = first + 1, False
         own = words[first : last + 1]
         name = " ".join(text[tokens[first].start() : tokens[last].end()].split()) if own else ""
@@ -78,7 +88,7 @@ def _in_sentence(text: str, sentence: tuple[int, int], lower: set[str]) -> Itera
             after in _VERBS or after in ("'s", "’s") or after.endswith("ed") or text.startswith("(", tokens[last].end())
         )
         is_sure = not opens or len(own) > 1 or name[1:] != name[1:].lower() or (acts and own[0] not in lower)
-        yield Spot(name, _guess(own, before, after), tokens[first].start(), sentence), is_sure
+        yield Spot(name, _guess(own, before, after, opens), tokens[first].start(), sentence), is_sure
 
 
 def _is_plain(word: str, following: str, lower: set[str]) -> bool:
@@ -93,7 +103,9 @@ def _is_no_name(name: str, words: list[str], lower: set[str]) -> bool:
         )
     if name.isupper() and words[-1] not in LEGAL_FORMS:
         return len(words) > 3 or not _COMMON.isdisjoint(words)
-    return all(word in _COMMON or word in _TITLES or word in LEGAL_FORMS for word in words)
+    if len(words) == 2 and words[0] == words[1]:
+        return True
+    return all(word in _COMMON or word in _TITLES or word in LEGAL_FORMS or word in ("jr", "sr") for word in words)
 
 
 def _runs(text: str, tokens: Sequence[re.Match[str]]) -> Iterator[tuple[int, int]]:
@@ -126,7 +138,7 @@ def _adjoins(text: str, previous: re.Match[str], token: re.Match[str]) -> bool:
     return gap in (" ", "\xa0") or (gap == ", " and fold(token[0]) in LEGAL_FORMS)
 
 
-def _guess(words: list[str], before: str, after: str) -> str:
+def _guess(words: list[str], before: str, after: str, opens: bool) -> str:
     if words[0] in _TITLES and len(words) > 1:
         return PERSON
     head = words[words.index("of") - 1] if "of" in words[1:] else words[-1]
@@ -136,4 +148,7 @@ def _guess(words: list[str], before: str, after: str) -> str:
         return PLACE
     if before in ("the", "a", "an"):
         return THING
-    return PERSON if before in _SPEAKS or after in _SPEAKS else UNKNOWN
+    if before in _SPEAKS or after in _SPEAKS:
+        return PERSON
+    looks_like_verb = after.endswith(("ed", "s")) and after not in _COMMON and len(after) > 3
+    return ACTOR if (after in _VERBS - {"is", "and"}) or (opens and looks_like_verb) else UNKNOWN

@@ -1,17 +1,16 @@
 """Filings as prose: a web page that may be one, a full EDGAR submission, and a Schedule 13D in XML."""
 
 import re
-from contextlib import suppress
-from datetime import date, datetime
-
-from lxml import etree
+from datetime import date
 
 from tidegraph.documents.content import Content, ContentWriter, Document, Filing, one_line
 from tidegraph.documents.readers.html import write_html
 from tidegraph.documents.sentences import PARAGRAPH_END
+from tidegraph.ownership.identifiers import accession_in
 from tidegraph.schema.errors import Unreadable
+from tidegraph.sources.markup import Element, descendant, descendants, parse_xml, text_of
+from tidegraph.sources.spellings import us_date
 
-_ACCESSION = re.compile(r"(?<!\d)(\d{10})-?(\d{2})-?(\d{6})(?!\d)")
 _SIGNED = re.compile(r"duly\s+caused\s+this\s.{0,60}?to\s+be\s+signed(.{0,900})", re.IGNORECASE | re.DOTALL)
 _LONG_DATE = re.compile(r"([A-Z][A-Za-z]{2,8})\s+(\d{1,2})\s*,\s*(\d{4})")
 _ATTACHMENT = re.compile(r"<DOCUMENT>\s*<TYPE>([^\n<]*)(.*?)</DOCUMENT>", re.DOTALL)
@@ -64,27 +63,27 @@ def read_submission(text: str, name: str) -> Document:
         _accession(_field(header, "ACCESSION NUMBER:|<ACCESSION-NUMBER>") or name),
     )
     content = writer.content()
-    dated = _day(_field(header, "FILED AS OF DATE:|<FILING-DATE>") or "", "%Y%m%d")
+    dated = us_date(_field(header, "FILED AS OF DATE:|<FILING-DATE>"))
     return _filed(content, filing, dated or _signed_on(content.text))
 
 
 def read_schedule(xml: str, name: str) -> Document:
-    root = _parse(xml)
+    root = parse_xml(xml)
     writer = ContentWriter()
     _write_schedule(root, writer)
     filing = Filing(
         _first(root, "submissionType"),
-        _cik(_first(root, "issuerCIK") or _first(root, "issuerCik")),
+        _cik(text_of(root, "issuerCik")),
         _first(root, "issuerName"),
         _accession(name),
     )
-    signed = [_day(element.text or "", "%m/%d/%Y") for element in root.iterfind(".//{*}signatureDetails/{*}date")]
+    signed = [us_date(text_of(signature, "date")) for signature in descendants(root, "signatureDetails")]
     return _filed(writer.content(), filing, max(filter(None, signed), default=None))
 
 
 def _write_attachment(body: str, writer: ContentWriter) -> None:
     if "<edgarSubmission" in body and "schedule13" in body:
-        _write_schedule(_parse(re.sub(r"</?XML>", "", body)), writer)
+        _write_schedule(parse_xml(body), writer)
     elif re.search(r"(?i)<(?:html|div|p)[\s>]", body):
         write_html(body, writer)
     elif "<XML>" not in body:
@@ -95,31 +94,23 @@ def _write_attachment(body: str, writer: ContentWriter) -> None:
                 writer.paragraph(paragraph)
 
 
-def _write_schedule(root: etree._Element, writer: ContentWriter) -> None:
+def _write_schedule(root: Element, writer: ContentWriter) -> None:
     issuer = _first(root, "issuerName")
     writer.paragraph(f"{_first(root, 'submissionType')} on {issuer}: {_first(root, 'securitiesClassTitle')}")
-    for person in root.iterfind(".//{*}reportingPersonInfo"):
+    for person in descendants(root, "reportingPersonInfo"):
         writer.paragraph(
             f"{_first(person, 'reportingPersonName')} reports {_first(person, 'aggregateAmountOwned')} shares of "
             f"{issuer}, {_first(person, 'percentOfClass')}% of the class. {_first(person, 'commentContent')}"
         )
     for tag, title in _SCHEDULE_ITEMS.items():
-        if (item := root.find(f".//{{*}}{tag}")) is not None:
+        if (item := descendant(root, tag)) is not None:
             writer.heading(title)
             for text in dict.fromkeys(item.itertext()):
                 writer.paragraph(str(text).replace("\r", ""))
 
 
-def _parse(xml: str) -> etree._Element:
-    parser = etree.XMLParser(resolve_entities=False, no_network=True, encoding="utf-8")
-    try:
-        return etree.fromstring(xml.strip().encode(), parser)
-    except etree.XMLSyntaxError as error:
-        raise Unreadable(f"its XML is damaged or cut short: {error}") from error
-
-
-def _first(element: etree._Element, tag: str) -> str:
-    return one_line(element.findtext(f".//{{*}}{tag}") or "")
+def _first(element: Element, tag: str) -> str:
+    return text_of(element, tag) or ""
 
 
 def _filed(content: Content, filing: Filing, dated: date | None) -> Document:
@@ -137,18 +128,12 @@ def _cik(text: str | None) -> str | None:
 
 
 def _accession(name: str) -> str | None:
-    found = _ACCESSION.findall("/".join(name.split("/")[-2:]))
-    return "-".join(found[-1]) if found else None
+    """Look in the name of the file and of its folder, where EDGAR puts it."""
+    return accession_in("/".join(name.split("/")[-2:]))
 
 
 def _signed_on(text: str) -> date | None:
     """A filing saved as a page does not say when it was filed. It is signed that day, or shortly before."""
     blocks = _SIGNED.findall(text)
-    days = (_day(" ".join(parts), "%B %d %Y") for block in blocks for parts in _LONG_DATE.findall(block)[:1])
+    days = (us_date(" ".join(parts)) for block in blocks for parts in _LONG_DATE.findall(block)[:1])
     return max(filter(None, days), default=None)
-
-
-def _day(text: str, form: str) -> date | None:
-    with suppress(ValueError):
-        return datetime.strptime(text.strip(), form).date()
-    return None

@@ -1,0 +1,144 @@
+"""Indexing steps that plan or make model calls."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+from tidegraph.activities.context import Context, implements
+from tidegraph.activities.llm.calling import chat_model
+from tidegraph.activities.steps.documents import (
+    EXTRACT_BY_MODEL,
+    PLAN_EXTRACTION,
+    PLAN_SUMMARIES,
+    QUEUE_CALLS,
+    SUMMARIZE,
+    Indexing,
+    PassageGroup,
+    PassageJob,
+    Plan,
+    Queueing,
+    SummaryJob,
+    SummaryText,
+)
+from tidegraph.documents.asking import DESCRIBE, EXTRACT, EXTRACT_MISSED, Asking, describing, to_extraction
+from tidegraph.documents.content import one_line
+from tidegraph.documents.forecast import expected_summaries
+from tidegraph.documents.rules import RULES
+from tidegraph.llm.model import ChatModel
+from tidegraph.llm.prompts import Call
+from tidegraph.llm.tokens import pack
+from tidegraph.schema.documents import IndexOptions
+from tidegraph.schema.errors import ItemFailed, TidegraphError
+from tidegraph.schema.jobs import Item, Nothing, Work
+from tidegraph.store import drafts, mentions, work
+from tidegraph.store.drafts import Unextracted
+
+_GROUP_CHARACTERS = 500_000
+
+
+@implements(PLAN_EXTRACTION)
+async def plan_extraction(ctx: Context, request: Indexing) -> Plan:
+    """List the passages that have no extraction yet. A dry run adds their cost to its usage, and lists none."""
+    options, model = request.options, chat_model(ctx)
+    asking = Asking(entity_types=options.entity_types, second_pass=options.second_pass)
+    extractor = asking.extractor(model.name(EXTRACT)) if model else RULES
+    passages = await drafts.unextracted(ctx.pool, request.files, extractor)
+    if ctx.job.dry_run:
+        if model:
+            await _estimate(ctx, model, asking, passages, options)
+        passages = []
+    jobs = [
+        PassageJob(
+            content_hash=passage.content_hash,
+            subject=passage.subject,
+            text=passage.text,
+            label=f"passage {passage.position + 1} of {passage.key}",
+            extractor=extractor,
+            entity_types=options.entity_types,
+            second_pass=options.second_pass,
+        )
+        for passage in passages
+    ]
+    groups = [PassageGroup(passages=group) for group in pack(jobs, lambda job: len(job.text), _GROUP_CHARACTERS)]
+    listed = await work.put(ctx.pool, ctx.job, "passages", jobs if model else groups)
+    return Plan(passages=listed, extractor=extractor, by_model=model is not None)
+
+
+async def _estimate(
+    ctx: Context, model: ChatModel, asking: Asking, passages: Sequence[Unextracted], options: IndexOptions
+) -> None:
+    batch = options.batch_api
+    await model.estimate((asking.first(passage.subject, passage.text) for passage in passages), batch=batch)
+    if options.second_pass:
+        # The second prompt adds a list of what the first found, which is about half as long as the passage.
+        tokens = sum(passage.tokens for passage in passages) * 3 // 2
+        await model.estimate_unseen(EXTRACT_MISSED, calls=len(passages), input_tokens=tokens, batch=batch)
+    waiting = await mentions.unsummarized(ctx.pool, ctx.job.collection)
+    await model.estimate((describing(subject, parts) for _, subject, parts in waiting), batch=batch)
+    calls, tokens = await ctx.cpu(expected_summaries, [passage.text for passage in passages])
+    await model.estimate_unseen(DESCRIBE, calls=calls, input_tokens=tokens, batch=batch)
+
+
+@implements(EXTRACT_BY_MODEL)
+async def extract_by_model(ctx: Context, item: Item) -> Nothing:
+    job, model = await work.get(ctx.pool, item, PassageJob), _model(ctx)
+    asking = _asking(job)
+    with _naming(job.label):
+        replies = [await model.ask(asking.first(job.subject, job.text))]
+        if job.second_pass:
+            replies.append(await model.ask(asking.second(job.subject, job.text, replies[0])))
+    found = {job.content_hash: to_extraction(job.subject, job.text, replies)}
+    await drafts.put_extractions(ctx.pool, ctx.job.collection, job.extractor, found)
+    return Nothing()
+
+
+@implements(PLAN_SUMMARIES)
+async def plan_summaries(ctx: Context, _: Nothing) -> Work:
+    waiting = await mentions.unsummarized(ctx.pool, ctx.job.collection)
+    jobs = [SummaryJob(owner_id=owner, subject=subject, parts=parts) for owner, subject, parts in waiting]
+    return await work.put(ctx.pool, ctx.job, "descriptions", jobs)
+
+
+@implements(SUMMARIZE)
+async def summarize(ctx: Context, item: Item) -> Nothing:
+    job = await work.get(ctx.pool, item, SummaryJob)
+    with _naming(f"the description of {job.subject}"):
+        text = await _model(ctx).ask(describing(job.subject, job.parts))
+    await work.put_result(ctx.pool, item, SummaryText(text=one_line(text)))
+    return Nothing()
+
+
+@implements(QUEUE_CALLS)
+async def queue_calls(ctx: Context, request: Queueing) -> Nothing:
+    """Leave a fan-out's calls for the Batch API, so that the fan-out finds their replies stored."""
+    model = _model(ctx)
+    calls: list[Call[Any]] = []
+    if request.calls == "summaries":
+        calls += [describing(job.subject, job.parts) for job in await work.items(ctx.pool, request.work, SummaryJob)]
+    else:
+        for job in await work.items(ctx.pool, request.work, PassageJob):
+            first = _asking(job).first(job.subject, job.text)
+            if request.calls == "first":
+                calls.append(first)
+            elif found := await model.stored(first):
+                calls.append(_asking(job).second(job.subject, job.text, found))
+    await model.queue(calls)
+    return Nothing()
+
+
+def _asking(job: PassageJob) -> Asking:
+    return Asking(job.entity_types, job.second_pass)
+
+
+def _model(ctx: Context) -> ChatModel:
+    if model := chat_model(ctx):
+        return model
+    raise TidegraphError("This run was planned with a model, and this worker has none. Set TIDEGRAPH_MODEL on all.")
+
+
+@contextmanager
+def _naming(item: str) -> Iterator[None]:
+    try:
+        yield
+    except ItemFailed as error:
+        raise ItemFailed(f"{item}: {error}") from error

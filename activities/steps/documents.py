@@ -1,0 +1,88 @@
+"""The steps that index documents."""
+
+from typing import Literal
+from uuid import UUID
+
+from pydantic import Field
+
+from tidegraph.activities.steps import Step
+from tidegraph.schema.build import Rejected
+from tidegraph.schema.common import Frozen, Notice
+from tidegraph.schema.communities import OutsideCommunity
+from tidegraph.schema.documents import IndexOptions
+from tidegraph.schema.jobs import Item, Nothing, Work
+
+
+class Indexing(Frozen):
+    files: Work
+    options: IndexOptions
+
+
+class Plan(Frozen):
+    """`passages` holds one item a passage for a model, or one for each group of them for the rules."""
+
+    passages: Work
+    extractor: str
+    by_model: bool
+
+
+class Queueing(Frozen):
+    work: Work
+    calls: Literal["first", "second", "summaries"]
+
+
+class Publishing(Indexing):
+    extractor: str
+
+
+class Indexed(Frozen):
+    rejected: list[Rejected] = []
+    rejections: int = Field(0, description="`rejected` lists the first of them.")
+    warnings: list[Notice] = []
+
+
+class FileJob(Frozen):
+    bundle: Item
+    chunk_tokens: int
+
+
+class Read(Frozen):
+    rejected: list[Rejected]
+    warnings: list[Notice]
+    communities: list[OutsideCommunity]
+
+
+class PassageJob(Frozen):
+    content_hash: str
+    subject: str
+    text: str
+    label: str
+    extractor: str
+    entity_types: list[str]
+    second_pass: bool
+
+
+class PassageGroup(Frozen):
+    passages: list[PassageJob]
+
+
+class SummaryJob(Frozen):
+    owner_id: UUID
+    subject: str
+    parts: list[str]
+
+
+class SummaryText(Frozen):
+    text: str
+
+
+LIST_FILES = Step("list_document_files", Indexing, Work, lane="quick")
+READ_FILE = Step("read_document_file", Item, Nothing)
+PLAN_EXTRACTION = Step("plan_extraction", Indexing, Plan)
+EXTRACT_BY_RULE = Step("extract_by_rule", Item, Nothing)
+QUEUE_CALLS = Step("queue_indexing_calls", Queueing, Nothing, lane="bulk")
+EXTRACT_BY_MODEL = Step("extract_by_model", Item, Nothing, lane="bulk")
+PUBLISH_DOCUMENTS = Step("publish_documents", Publishing, Indexed)
+PLAN_SUMMARIES = Step("plan_descriptions", Nothing, Work)
+SUMMARIZE = Step("summarize_description", Item, Nothing, lane="bulk")
+PUBLISH_SUMMARIES = Step("publish_descriptions", Work, Nothing)

@@ -1,0 +1,121 @@
+"""A file's documents and passages as rows, ready to be published."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from datetime import date
+from hashlib import sha256
+from pathlib import PurePosixPath
+from typing import NamedTuple
+from uuid import UUID
+
+from tidegraph.answers.terms import search_keys
+from tidegraph.documents.content import Document, one_line
+from tidegraph.documents.extraction import Extraction
+from tidegraph.documents.passages import Passage
+from tidegraph.ids import node_id, stable_id
+from tidegraph.schema.build import Rejected
+from tidegraph.schema.common import Notice
+from tidegraph.schema.communities import OutsideCommunity
+
+_LONGEST_TITLE = 500
+
+
+class DocumentRow(NamedTuple):
+    document_id: UUID
+    key: str
+    source: str
+    title: str
+    dated: date | None
+    cik: str | None
+    issuer: str | None
+    form: str | None
+    accession: str | None
+    fingerprint: str
+    text: str
+
+
+class PassageRow(NamedTuple):
+    chunk_id: UUID
+    document_id: UUID
+    position: int
+    section: str | None
+    page: int | None
+    last_page: int | None
+    start_offset: int
+    end_offset: int
+    subject: str
+    text: str
+    tokens: int
+    content_hash: str
+    extractor: str | None
+    terms: list[str]
+    digest: UUID
+
+
+@dataclass
+class Draft:
+    """What one file gave. Only an imported index comes with extractions and communities."""
+
+    collection: str
+    source: str
+    documents: list[DocumentRow] = field(default_factory=list)
+    passages: list[PassageRow] = field(default_factory=list)
+    rejected: list[Rejected] = field(default_factory=list)
+    warnings: list[Notice] = field(default_factory=list)
+    extractor: str | None = None
+    extractions: dict[str, Extraction] = field(default_factory=dict)
+    communities: list[OutsideCommunity] = field(default_factory=list)
+
+    def add(self, document: Document, passages: Sequence[Passage]) -> list[PassageRow]:
+        key = document.key or self.source
+        document_id = node_id(self.collection, "document", key)
+        repeats: Counter[str] = Counter()
+        rows = []
+        for position, passage in enumerate(passages):
+            content_hash = _hash(document.subject, passage.text)
+            repeats[content_hash] += 1
+            digest, terms = search_keys(document.subject, passage.section, passage.text)
+            rows.append(
+                PassageRow(
+                    chunk_id=stable_id(str(document_id), content_hash, str(repeats[content_hash])),
+                    document_id=document_id,
+                    position=position,
+                    section=passage.section,
+                    page=passage.page,
+                    last_page=passage.last_page,
+                    start_offset=passage.start,
+                    end_offset=passage.end,
+                    subject=document.subject,
+                    text=passage.text,
+                    tokens=passage.tokens,
+                    content_hash=content_hash,
+                    extractor=self.extractor,
+                    terms=terms,
+                    digest=digest,
+                )
+            )
+        filing = document.filing
+        row = DocumentRow(
+            document_id=document_id,
+            key=key,
+            source=self.source,
+            title=one_line(document.title)[:_LONGEST_TITLE] or PurePosixPath(key).name or key,
+            dated=document.dated,
+            cik=filing.cik if filing else None,
+            issuer=filing.issuer if filing else None,
+            form=filing.form if filing else None,
+            accession=filing.accession if filing else None,
+            fingerprint="",
+            text=document.content.text,
+        )
+        self.documents.append(row._replace(fingerprint=_hash(*map(str, row), document.subject, *map(repr, passages))))
+        self.passages += rows
+        return rows
+
+    def warn(self, code: str, message: str) -> None:
+        self.warnings.append(Notice(code=code, message=f"{self.source}: {message}"))
+
+
+def _hash(*parts: str) -> str:
+    return sha256("\x1f".join(parts).encode()).hexdigest()[:32]

@@ -1,0 +1,1 @@
+"""Microsoft GraphRAG's parquet index, in and out."""

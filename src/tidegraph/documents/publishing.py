@@ -1,0 +1,119 @@
+"""Publish a build's drafts. Only what its passages touch is derived again, and the result is that of a fresh build.
+
+Call these inside one transaction that holds the collection's lock.
+"""
+
+from collections.abc import Awaitable, Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+from uuid import UUID
+
+from tidegraph.documents.merging import Merged, Summary, merge_mentions, merge_statements
+from tidegraph.documents.names import relink
+from tidegraph.ids import node_id
+from tidegraph.schema.jobs import Work
+from tidegraph.store import documents, graph, mentions
+from tidegraph.store.database import Connection
+from tidegraph.store.documents import Header, Replacement
+from tidegraph.store.graph import Edge, Node
+from tidegraph.store.mentions import Note, Touched
+
+_PAGE = 5000
+
+
+@dataclass(frozen=True)
+class Publication:
+    replacement: Replacement
+    changed: bool
+    entities_changed: bool
+    impoverished: list[UUID]
+    """Entities of which something was said that no passage says any more."""
+
+
+@dataclass
+class Publisher:
+    conn: Connection
+    collection: str
+    cpu: Callable[..., Awaitable[Any]]
+    _retracted: set[Note] = field(default_factory=set)
+
+    async def publish(self, files: Work, extractor: str, removing: Sequence[UUID]) -> Publication:
+        conn, collection = self.conn, self.collection
+        replacement = await documents.replace(conn, collection, files, removing)
+        extracted = await documents.adopt_extractions(conn, extractor)
+        await self._write_documents(replacement)
+        touched = Touched()
+        if extracted or replacement.dropped:
+            self._retracted = await mentions.retract(conn, collection, [*replacement.dropped, *extracted], touched)
+            relinkings = await self.cpu(relink, collection, await mentions.usages(conn, collection, extracted))
+            moved = await mentions.link(conn, collection, relinkings, touched)
+            await mentions.restate(conn, collection, [*moved, *extracted], touched)
+            await self._derive_entities({entity for entity, _ in touched.entities}, touched.entities)
+            await self._derive_edges(touched.edges)
+            await documents.forget_extractions(conn, collection, list(replacement.dropped.values()))
+        impoverished = sorted({note.entity_id for note in self._retracted})
+        changed = bool(replacement.before or replacement.after or extracted)
+        return Publication(replacement, changed, bool(touched.entities), impoverished)
+
+    async def apply_summaries(self, written: Mapping[UUID, Summary]) -> None:
+        await mentions.put_summaries(self.conn, self.collection, written)
+        entities = {row.entity_id for row in await mentions.of_entities(self.conn, self.collection, list(written))}
+        await self._derive_entities(entities, set())
+        await self._derive_edges(written.keys() - entities)
+
+    async def _write_documents(self, replacement: Replacement) -> None:
+        conn, collection = self.conn, self.collection
+        before, after = replacement.before, replacement.after
+        await graph.delete_edges(conn, collection, "documents", [edge.id for edge in self._issuer_edges(before)])
+        gone = {header.document_id for header in before} - {header.document_id for header in after}
+        ciks = {header.cik for header in (*before, *after) if header.cik}
+        names = await documents.issuer_names(conn, collection, list(ciks))
+        gone |= {node_id(collection, "issuer", cik) for cik in ciks - names.keys()}
+        await graph.delete_nodes(conn, collection, "documents", list(gone))
+        issuers = [Node("issuer", cik, name, {"cik": cik}) for cik, name in names.items()]
+        await graph.put_nodes(conn, collection, "documents", [*issuers, *map(_document_node, after)])
+        await graph.put_edges(conn, collection, "documents", self._issuer_edges(after))
+
+    def _issuer_edges(self, headers: Iterable[Header]) -> Iterator[Edge]:
+        for header in headers:
+            if header.cik:
+                attrs = {"accessions": [header.accession] if header.accession else []}
+                yield Edge(header.document_id, node_id(self.collection, "issuer", header.cik), "mentions", attrs=attrs)
+
+    async def _derive_entities(self, entities: set[UUID], links: set[tuple[UUID, UUID]]) -> None:
+        """Write or delete these entities, and each of `links`, an entity and a document that may mention it."""
+        conn, collection = self.conn, self.collection
+        standing: set[tuple[UUID, UUID]] = set()
+        for page in _pages(entities):
+            rows = await mentions.of_entities(conn, collection, page)
+            merged: Merged = await self.cpu(merge_mentions, rows, await mentions.summaries(conn, collection, page))
+            await graph.put_nodes(conn, collection, "documents", merged.nodes.values())
+            await graph.delete_nodes(conn, collection, "documents", [n for n in page if n not in merged.nodes])
+            await mentions.set_outgrown(conn, collection, page, merged.outgrown)
+            self._retracted.difference_update((row.entity_id, row.description) for row in rows)
+            mentioned = {(row.entity_id, row.document_id) for row in rows} & links
+            await graph.put_edges(conn, collection, "documents", (Edge(d, e, "mentions") for e, d in mentioned))
+            standing |= mentioned
+        await graph.delete_edges(
+            conn, collection, "documents", [Edge(d, e, "mentions").id for e, d in links - standing]
+        )
+
+    async def _derive_edges(self, edges: set[UUID]) -> None:
+        conn, collection = self.conn, self.collection
+        for page in _pages(edges):
+            rows = await mentions.of_edges(conn, collection, page)
+            merged: Merged = await self.cpu(merge_statements, rows, await mentions.summaries(conn, collection, page))
+            await graph.put_edges(conn, collection, "documents", merged.edges.values())
+            await graph.delete_edges(conn, collection, "documents", [n for n in page if n not in merged.edges])
+            await mentions.set_outgrown(conn, collection, page, merged.outgrown)
+            self._retracted.difference_update((row.src, row.description) for row in rows)
+
+
+def _document_node(header: Header) -> Node:
+    meta = {"source": header.source, "filed": header.dated, "form": header.form, "accession": header.accession}
+    return Node("document", header.key, header.title, {key: value for key, value in meta.items() if value})
+
+
+def _pages(ids: set[UUID]) -> Iterator[list[UUID]]:
+    ordered = sorted(ids, key=lambda value: value.bytes)
+    return (ordered[start : start + _PAGE] for start in range(0, len(ordered), _PAGE))

@@ -1,0 +1,79 @@
+"""JSON, JSON Lines and tables in which each record is a document: `text`, and optionally `title`, `id` and `date`."""
+
+import json
+from collections.abc import Iterator, Mapping
+from datetime import date
+from hashlib import sha256
+from pathlib import Path
+
+from tidegraph.documents.content import Document, one_line, storable
+from tidegraph.documents.extraction import stated_day
+from tidegraph.documents.formats import text_column
+from tidegraph.documents.readers.plain import plain_content
+from tidegraph.schema.errors import Unreadable
+from tidegraph.sources.spellings import date_readings
+from tidegraph.sources.tables import read_table
+
+_LONGEST_ID = 500
+_LONGEST_TITLE = 500
+
+Record = tuple[str, object]
+"""Where a record is in its file, and its value."""
+
+
+def json_records(text: str) -> Iterator[Record]:
+    try:
+        whole = json.loads(text, strict=False)
+    except (ValueError, RecursionError) as error:
+        if text.lstrip().startswith("[") or not isinstance(_line(text.lstrip().partition("\n")[0]), dict):
+            raise Unreadable(f"its JSON is damaged or cut short: {error}") from error
+        # Not splitlines, which also splits at separators that JSON allows inside a string.
+        yield from ((f"line {n}", _line(line)) for n, line in enumerate(text.split("\n"), 1) if line.strip())
+        return
+    if isinstance(whole, dict):
+        lists = [value for value in whole.values() if isinstance(value, list) and value and _has_text(value[0])]
+        whole = lists[0] if len(lists) == 1 and not _has_text(whole) else [whole]
+    yield from ((f"record {n}", record) for n, record in enumerate(whole, 1))
+
+
+def table_records(path: Path) -> Iterator[Record]:
+    table = read_table(path, lambda names: text_column(names) is not None)
+    yield from ((f"row {n}", row) for n, row in zip(table.rows, table.frame.iter_rows(named=True), strict=True))
+    yield from ((f"the last line {' '.join(cells)[:60]!r}", {}) for cells in table.footer)
+
+
+def read_record(record: object, source: str) -> Document:
+    if not isinstance(record, dict):
+        raise Unreadable("it is not a JSON object")
+    text = record.get(text_column(record) or "")
+    if not isinstance(text, str) or not (text := storable(text).replace("\r\n", "\n").strip()):
+        raise Unreadable("it has no `text`")
+    title, given_id = _field(record, "title")[:_LONGEST_TITLE], _field(record, "id", "_id", "document_id", "doc_id")
+    if len(given_id) > _LONGEST_ID:
+        raise Unreadable(f"its `id` is longer than {_LONGEST_ID} characters")
+    # Keyed by content and not by row number, so that a row inserted above changes nothing.
+    key = given_id or f"{source}#{sha256(json.dumps([title, text]).encode()).hexdigest()[:12]}"
+    dated = _date(_field(record, "date", "published", "published_at"))
+    return Document(plain_content(text), title=title, dated=dated, key=key, subject=title)
+
+
+def _date(text: str) -> date | None:
+    """Return the date, or None if there is none or it could be either of two."""
+    readings = set(date_readings(text).values())
+    return readings.pop() if len(readings) == 1 else stated_day(text)
+
+
+def _has_text(record: object) -> bool:
+    return isinstance(record, dict) and text_column(record) is not None
+
+
+def _field(record: Mapping[str, object], *names: str) -> str:
+    values = {name.strip().casefold(): value for name, value in record.items() if isinstance(value, str | int | float)}
+    return next((one_line(str(values[name])) for name in names if name in values), "")
+
+
+def _line(line: str) -> object:
+    try:
+        return json.loads(line, strict=False)
+    except (ValueError, RecursionError):
+        return None

@@ -1,0 +1,208 @@
+"""Replace and remove published documents and passages. Writers hold the collection's lock."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import date
+from typing import Any, NamedTuple
+from uuid import UUID
+
+from tidegraph.documents.drafts import DocumentRow, PassageRow
+from tidegraph.schema.jobs import Work
+from tidegraph.store import collections
+from tidegraph.store.database import Connection, Database
+from tidegraph.store.drafts import CHOSEN
+
+_PASSAGE_COLUMNS = [column for column in PassageRow._fields if column != "extractor"]
+_PLACE_COLUMNS = ["position", "section", "page", "last_page", "start_offset", "end_offset", "terms", "digest"]
+
+
+class Header(NamedTuple):
+    document_id: UUID
+    key: str
+    source: str
+    title: str
+    dated: date | None
+    cik: str | None
+    issuer: str | None
+    form: str | None
+    accession: str | None
+
+
+_HEADER = ", ".join(Header._fields)
+
+
+@dataclass(frozen=True)
+class Replacement:
+    before: list[Header]
+    """The documents that were removed or changed, as they were."""
+    after: list[Header]
+    """The documents that were added or changed, as they are."""
+    dropped: dict[UUID, str]
+    """The passages that are gone, with the hash of their content."""
+
+    @property
+    def moved(self) -> list[str]:
+        """The keys of the documents that now come from another file."""
+        sources = {header.key: header.source for header in self.before}
+        return sorted(header.key for header in self.after if sources.get(header.key, header.source) != header.source)
+
+
+async def named(database: Database, collection: str, names: Sequence[str]) -> dict[str, list[UUID]]:
+    """Return the documents that each name means: a key, a node id, a file, or a folder or archive that holds files."""
+    if not names:
+        return {}
+    rows = await database.fetch(
+        """
+        SELECT name, array_agg(document_id) FROM (
+            SELECT document_id, unnest(ARRAY[key, document_id::text, source, accession]) AS name
+            FROM documents WHERE collection = $1
+            UNION
+            SELECT document_id, array_to_string(parts[:depth], '/')
+            FROM documents, string_to_array(source, '/') parts, generate_series(1, cardinality(parts) - 1) depth
+            WHERE collection = $1
+        ) names WHERE name = ANY($2) AND name <> '' GROUP BY name
+        """,
+        collection,
+        [name.removesuffix("/") for name in names],
+    )
+    found = {row[0]: row[1] for row in rows}
+    return {name: found.get(name.removesuffix("/"), []) for name in names}
+
+
+async def replace(conn: Connection, collection: str, files: Work, removing: Sequence[UUID]) -> Replacement:
+    """Make the run's drafts the only documents of their files, and delete `removing`. Equal rows are not touched."""
+    await conn.execute(
+        f"CREATE TEMP TABLE incoming ON COMMIT DROP AS SELECT work_id, index, document_id, source, fingerprint "
+        f"FROM ({CHOSEN}) chosen",
+        files.id,
+    )
+    await conn.execute("ANALYZE incoming")
+    before = await conn.fetch(
+        f"""
+        DELETE FROM documents WHERE collection = $1 AND document_id IN (
+            (
+                SELECT unnest($3::uuid[])
+                UNION SELECT document_id FROM incoming
+                UNION SELECT document_id FROM documents
+                WHERE collection = $1 AND source IN (SELECT source FROM document_drafts WHERE work_id = $2)
+            )
+            EXCEPT SELECT document_id FROM incoming JOIN documents USING (document_id, fingerprint)
+            WHERE collection = $1
+        ) RETURNING {_HEADER}
+        """,
+        collection,
+        files.id,
+        removing,
+    )
+    columns = ", ".join(["collection", *DocumentRow._fields])
+    after = await conn.fetch(
+        f"""
+        INSERT INTO documents ({columns})
+        SELECT {columns} FROM document_drafts JOIN incoming USING (work_id, index, document_id, source, fingerprint)
+        ON CONFLICT DO NOTHING RETURNING {_HEADER}
+        """
+    )
+    dropped = await conn.fetch(
+        """
+        DELETE FROM filing_chunks WHERE collection = $1 AND chunk_id IN (
+            SELECT chunk_id FROM filing_chunks WHERE collection = $1 AND document_id = ANY($2)
+            EXCEPT SELECT chunk_id FROM passage_drafts JOIN incoming USING (work_id, index, document_id)
+        ) RETURNING chunk_id, content_hash
+        """,
+        collection,
+        [row["document_id"] for row in before],
+    )
+    await _put_passages(conn, [row["document_id"] for row in after])
+    return Replacement(
+        [Header(*row) for row in before], [Header(*row) for row in after], {row[0]: row[1] for row in dropped}
+    )
+
+
+async def _put_passages(conn: Connection, document_ids: list[UUID]) -> None:
+    columns, place = ", ".join(["collection", *_PASSAGE_COLUMNS]), ", ".join(_PLACE_COLUMNS)
+    old, new = (", ".join(f"{row}.{column}" for column in _PLACE_COLUMNS) for row in ("old", "excluded"))
+    await conn.execute(
+        f"""
+        INSERT INTO filing_chunks AS old ({columns})
+        SELECT {columns} FROM passage_drafts JOIN incoming USING (work_id, index, document_id)
+        WHERE document_id = ANY($1)
+        ON CONFLICT (collection, chunk_id) DO UPDATE
+        SET ({place}) = ({new}), embedding = CASE WHEN old.digest = excluded.digest THEN old.embedding END
+        WHERE ({old}) IS DISTINCT FROM ({new})
+        """,
+        document_ids,
+    )
+
+
+async def adopt_extractions(conn: Connection, extractor: str) -> list[UUID]:
+    """After `replace`, point the run's passages at their new extractions, and return those that have one."""
+    rows = await conn.fetch(
+        """
+        UPDATE filing_chunks c SET extractor = x.extractor
+        FROM incoming JOIN passage_drafts p USING (work_id, index, document_id)
+        JOIN extractions x USING (collection, content_hash)
+        WHERE x.extractor = coalesce(p.extractor, $1) AND (c.collection, c.chunk_id) = (p.collection, p.chunk_id)
+          AND c.extractor IS DISTINCT FROM x.extractor
+        RETURNING c.chunk_id
+        """,
+        extractor,
+    )
+    return [row[0] for row in rows]
+
+
+async def forget_extractions(conn: Connection, collection: str, content_hashes: Sequence[str]) -> None:
+    """Delete what was extracted from these contents, unless another passage has the same."""
+    await conn.execute(
+        """
+        DELETE FROM extractions WHERE collection = $1 AND content_hash IN (
+            SELECT unnest($2::text[])
+            EXCEPT SELECT content_hash FROM filing_chunks WHERE collection = $1 AND content_hash = ANY($2)
+            EXCEPT SELECT content_hash FROM passage_drafts WHERE collection = $1
+        )
+        """,
+        collection,
+        content_hashes,
+    )
+
+
+async def issuer_names(conn: Connection, collection: str, ciks: Sequence[str]) -> dict[str, str]:
+    """Return the name in each issuer's latest filing. One with no filing left is absent."""
+    rows = await conn.fetch(
+        """
+        SELECT DISTINCT ON (cik) cik, coalesce(issuer, cik) FROM documents WHERE collection = $1 AND cik = ANY($2)
+        ORDER BY cik, dated DESC NULLS LAST, key
+        """,
+        collection,
+        ciks,
+    )
+    return {row[0]: row[1] for row in rows}
+
+
+async def unextracted_sources(database: Database, collection: str) -> dict[str, int]:
+    """Return how many published passages of each file have no extraction yet."""
+    rows = await database.fetch(
+        """
+        SELECT source, count(*) FROM filing_chunks JOIN documents USING (collection, document_id)
+        WHERE collection = $1 AND extractor IS NULL GROUP BY source ORDER BY source
+        """,
+        collection,
+    )
+    return {row[0]: row[1] for row in rows}
+
+
+async def listing(database: Database, collection: str, limit: int) -> tuple[list[dict[str, Any]], int]:
+    """Return the first documents by id, and how many there are."""
+    await collections.require(database, collection)
+    rows = await database.fetch(
+        """
+        SELECT key AS id, title, dated AS date, source, passages, unextracted
+        FROM (SELECT * FROM documents WHERE collection = $1 ORDER BY key LIMIT $2) d, LATERAL (
+            SELECT count(*) AS passages, count(*) - count(extractor) AS unextracted FROM filing_chunks
+            WHERE collection = $1 AND document_id = d.document_id
+        ) counts ORDER BY key
+        """,
+        collection,
+        limit,
+    )
+    total = await database.fetchval("SELECT count(*) FROM documents WHERE collection = $1", collection)
+    return [dict(row) for row in rows], total

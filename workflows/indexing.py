@@ -1,0 +1,68 @@
+"""The part of graphBuild that indexes documents: read, extract what is new, publish, summarise and embed."""
+
+from typing import Literal
+
+from tidegraph.activities.steps.documents import (
+    EXTRACT_BY_MODEL,
+    EXTRACT_BY_RULE,
+    LIST_FILES,
+    PLAN_EXTRACTION,
+    PLAN_SUMMARIES,
+    PUBLISH_DOCUMENTS,
+    PUBLISH_SUMMARIES,
+    QUEUE_CALLS,
+    READ_FILE,
+    SUMMARIZE,
+    Indexed,
+    Indexing,
+    Publishing,
+    Queueing,
+)
+from tidegraph.schema.documents import IndexOptions
+from tidegraph.schema.jobs import Nothing, Work
+from tidegraph.workflows.batching import send_batches
+from tidegraph.workflows.embedding import check_embedding, embed_passages
+from tidegraph.workflows.flow import Flow
+
+
+async def index_documents(flow: Flow, request: IndexOptions, bundles: Work) -> Indexed:
+    """Index the documents and imported indexes in `bundles`, and delete those that `request` removes.
+
+    A passage that fails, or that the budget does not reach, is published with no entities. The next run does it.
+    """
+    if not (bundles.count or request.remove):
+        return Indexed()
+    options = IndexOptions(**request.model_dump(include=set(IndexOptions.model_fields)))
+    await check_embedding(flow)
+    files = await flow.step(LIST_FILES, Indexing(files=bundles, options=options))
+    await flow.fan_out(READ_FILE, files, stage="Reading documents")
+    plan = await flow.step(PLAN_EXTRACTION, Indexing(files=files, options=options))
+    if plan.by_model and options.batch_api:
+        await _through_batch_api(flow, plan.passages, "first")
+        if options.second_pass:
+            await _through_batch_api(flow, plan.passages, "second")
+    extract = EXTRACT_BY_MODEL if plan.by_model else EXTRACT_BY_RULE
+    extracted = await flow.fan_out(extract, plan.passages, stage="Extracting entities")
+    publishing = Publishing(files=files, options=options, extractor=plan.extractor)
+    indexed = await flow.step(PUBLISH_DOCUMENTS, publishing, stage="Publishing documents")
+    for warning in indexed.warnings:
+        flow.warn(warning.code, warning.message)
+    if not flow.job.dry_run:
+        if plan.by_model and not extracted.budget_reached:
+            await _summarize_descriptions(flow, options)
+        await embed_passages(flow)
+    return indexed
+
+
+async def _summarize_descriptions(flow: Flow, options: IndexOptions) -> None:
+    descriptions = await flow.step(PLAN_SUMMARIES, Nothing())
+    if options.batch_api:
+        await _through_batch_api(flow, descriptions, "summaries")
+    if (await flow.fan_out(SUMMARIZE, descriptions, stage="Summarising descriptions")).done:
+        await flow.step(PUBLISH_SUMMARIES, descriptions)
+
+
+async def _through_batch_api(flow: Flow, work: Work, calls: Literal["first", "second", "summaries"]) -> None:
+    if work.count:
+        await flow.step(QUEUE_CALLS, Queueing(work=work, calls=calls))
+        await send_batches(flow)
