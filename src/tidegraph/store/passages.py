@@ -36,13 +36,13 @@ class PassageIndex:
     _vectors: dict[str, asyncio.Future[NDArray[np.float32]]] = field(default_factory=dict)
 
     async def count(self) -> None:
-        (row,) = await self._fetch("SELECT count(*), count(embedding) FROM filing_chunks c WHERE {scope}")
+        (row,) = await self.fetch("SELECT count(*), count(embedding) FROM filing_chunks c WHERE {scope}")
         self.size, self.unembedded = row[0], row[0] - row[1]
 
     async def holding(self, groups: Sequence[Sequence[str]]) -> list[frozenset[str]]:
         """Return, for each group of terms, the passages that have them all."""
         # OFFSET 0 keeps the planner on the word index: by any other way it would unpack every passage's terms.
-        rows = await self._fetch(
+        rows = await self.fetch(
             f"""SELECT (SELECT string_agg(chunk_id::text, ' ') FROM (
                     SELECT chunk_id FROM (
                         SELECT collection, chunk_id, document_id FROM filing_chunks
@@ -56,7 +56,7 @@ class PassageIndex:
 
     async def mentioning(self, entities: Sequence[str]) -> list[frozenset[str]]:
         """Return, for each entity, the passages that mention it by any of its names."""
-        rows = await self._fetch(
+        rows = await self.fetch(
             f"""SELECT (SELECT string_agg(chunk_id::text, ' ') FROM (
                     SELECT chunk_id FROM entity_mentions m JOIN filing_chunks c USING (collection, chunk_id)
                     WHERE m.entity_id = wanted AND {{scope}} LIMIT {MOST_HOLDERS}) held)
@@ -76,7 +76,7 @@ class PassageIndex:
 
     async def called(self, name_keys: Sequence[str]) -> list[Mention]:
         """Return the entity that each of these folded names most often stands for."""
-        rows = await self._fetch(
+        rows = await self.fetch(
             """SELECT DISTINCT ON (name_key) entity_id::text, name_key
                FROM entity_mentions m JOIN filing_chunks c USING (collection, chunk_id)
                WHERE name_key = ANY($4) AND {scope} GROUP BY 1, 2 ORDER BY name_key, count(*) DESC, 1""",
@@ -100,7 +100,7 @@ class PassageIndex:
         if (vector := await self._vector(text)) is None:
             return []
         if self.size <= EXACT_PASSAGES:
-            rows = await self._fetch(
+            rows = await self.fetch(
                 """SELECT chunk_id::text FROM filing_chunks c JOIN passage_vectors v USING (collection, digest)
                    WHERE {scope} GROUP BY chunk_id ORDER BY min(v.embedding <#> $4), chunk_id LIMIT $5""",
                 vector,
@@ -108,7 +108,7 @@ class PassageIndex:
             )
         else:
             size = vector.dimensions()
-            rows = await self._fetch(
+            rows = await self.fetch(
                 f"""SELECT chunk_id::text FROM (
                         SELECT digest, embedding::halfvec({size}) <#> $4 AS distance FROM passage_vectors
                         WHERE collection = $1 AND dimensions = {size} ORDER BY distance LIMIT $5 * {_WINDOWS_A_PASSAGE}
@@ -141,7 +141,7 @@ class PassageIndex:
             self._vectors[text] = asyncio.ensure_future(self.embed([text]))
         return HalfVector((await self._vectors[text])[0])
 
-    async def _fetch(self, query: str, *args: object, settings: str = "") -> list[Any]:
+    async def fetch(self, query: str, *args: object, settings: str = "") -> list[Any]:
         """Run `query` with `{scope}` standing for the condition on the passages `c`. Its own arguments start at $4."""
         scope = """c.collection = $1 AND ($2::uuid[] IS NULL OR c.document_id = ANY($2))
             AND ($3::uuid IS NULL OR c.chunk_id IN (

@@ -1,0 +1,128 @@
+"""From a request to ranked passages, and to a verdict on whether they bear on the question at all."""
+
+from dataclasses import dataclass
+
+from tidegraph.answers.evidence import Paragraph, Statement
+from tidegraph.answers.extracts import choose, excerpts
+from tidegraph.answers.hops import walk
+from tidegraph.answers.lookup import Lookup, best
+from tidegraph.answers.passages import Passage
+from tidegraph.answers.ranking import Question, rank_plainly, read_question
+from tidegraph.answers.terms import terms
+from tidegraph.llm.embeddings import Embedders
+from tidegraph.schema.answers import Evidence, RetrievedPassage, SearchRequest
+from tidegraph.schema.common import Notice
+from tidegraph.store import communities, vectors
+from tidegraph.store.database import Pool
+from tidegraph.store.passages import PassageIndex
+from tidegraph.store.surroundings import select_documents
+from tidegraph.wording import counted, listed
+
+NO_ANSWER = "The data holds no answer to this question."
+
+_JUDGED = 3
+# A passage bears on a question if its share of the question's words, plus its cosine twice, comes to this.
+_BEARING = 1.0
+_BEARING_BY_WORDS = 0.4
+_COMPARED_EXCERPTS = 40
+
+
+@dataclass(frozen=True)
+class Retrieval:
+    question: Question
+    ranked: list[tuple[Passage, float]]
+    bears: bool
+    """False if not even the best passages have to do with the question."""
+    absent: list[str]
+    """The question's words that no passage has."""
+
+    @property
+    def evidence(self) -> list[Evidence]:
+        return [passage.evidence() for passage, _ in self.ranked] if self.bears else []
+
+    def passages(self) -> list[RetrievedPassage]:
+        return [passage.retrieved(score) for passage, score in self.ranked]
+
+
+@dataclass(frozen=True)
+class Searcher:
+    """The passages that one request may search."""
+
+    lookup: Lookup
+    embedders: Embedders | None
+
+    @classmethod
+    async def open(cls, pool: Pool, embedders: Embedders, request: SearchRequest) -> "Searcher":
+        index = PassageIndex(pool, request.collection, documents=await select_documents(pool, request))
+        if request.community:
+            where = request.collection, request.community, request.basis, request.period
+            index.community = (await communities.find_community(pool, *where))[1].community_id
+        return await cls.over(index, embedders if embedders.is_local or not request.dry_run else None)
+
+    @classmethod
+    async def over(cls, index: PassageIndex, embedders: Embedders | None) -> "Searcher":
+        """Use `embedders` only if the collection has vectors to compare with."""
+        await index.count()
+        stored = index.size and await vectors.stored_model(index.pool, index.collection)
+        if not (stored and embedders and embedders.name):
+            return cls(Lookup(index), None)
+        embedders.refuse_mixing(index.collection, stored)
+        index.embed = embedders.short_texts
+        return cls(Lookup(index), embedders)
+
+    @property
+    def index(self) -> PassageIndex:
+        return self.lookup.index
+
+    @property
+    def warnings(self) -> list[Notice]:
+        if not (self.embedders and self.index.unembedded):
+            return []
+        message = f"{counted(self.index.unembedded, 'passage')} may be found by words alone until a build embeds them."
+        return [Notice(code="not_embedded", message=message)]
+
+    async def retrieve(self, text: str, limit: int, *, by_graph: bool) -> Retrieval:
+        question = await read_question(self.lookup, text)
+        scores = await (walk if by_graph else rank_plainly)(self.lookup, question, limit) if self.index.size else {}
+        top = best(scores, limit)
+        covered = self.lookup.coverage(question.weights)
+        cosines = await self.index.cosines(text, top[:_JUDGED])
+        bears = any(
+            covered.get(key, 0) + 2 * cosines[key] >= _BEARING
+            if key in cosines
+            else covered.get(key, 0) >= _BEARING_BY_WORDS
+            for key in top[:_JUDGED]
+        )
+        spellings = dict.fromkeys(token.strip("?!.,;:\"'“”‘’()") for token in text.split())
+        absent = [
+            word
+            for word in spellings
+            if (own := terms(word)) and all(term in question.weights and not self.lookup.holders(term) for term in own)
+        ]
+        return Retrieval(question, [(self.lookup.passages[key], scores[key]) for key in top], bears, absent)
+
+    async def quote(self, retrieval: Retrieval, limit: int = 5) -> list[Statement]:
+        """Quote the sentences nearest the question: by meaning too, where that costs nothing."""
+        text = retrieval.question.text
+        candidates, meaning = excerpts(text, retrieval.evidence)[:_COMPARED_EXCERPTS], {}
+        if candidates and self.embedders and self.embedders.is_local:
+            texts = [excerpt.text for excerpt in candidates]
+            found = await self.embedders.short_texts([text, *texts])
+            meaning = dict(zip(texts, (found[1:] @ found[0]).tolist(), strict=True))
+        return choose(candidates, meaning, limit)
+
+    async def draft(self, retrieval: Retrieval) -> list[Paragraph]:
+        """Answer by rule: the best quote first, then the others, then what the passages don't speak of."""
+        lacking = listed([f"“{word}”" for word in retrieval.absent], 5).replace("” and ", "” or ")
+        caveat = f"No passage mentions {lacking}." if lacking else ""
+        if not self.index.size:
+            filtered = self.index.documents is not None or self.index.community
+            caveat = "No passage is within the filter." if filtered else "The collection holds no documents."
+        if not (found := await self.quote(retrieval)):
+            return [Paragraph(statements=[Statement(text=f"{NO_ANSWER} {caveat}".strip())])]
+        paragraphs = [
+            Paragraph(statements=found[:1]),
+            Paragraph(heading="Also in the sources", statements=found[1:], bullets=True),
+            Paragraph(statements=[Statement(text=caveat)] if caveat else []),
+        ]
+        return [paragraph for paragraph in paragraphs if paragraph.statements]
