@@ -1,6 +1,6 @@
 """Collections: the unit of isolation, of locking and of dropping."""
 
-from datetime import datetime
+from datetime import date, datetime
 from difflib import get_close_matches
 from typing import Any
 
@@ -18,6 +18,16 @@ class Collection(Frozen):
     updated_at: datetime
 
 
+class Contents(Frozen):
+    collection: str
+    nodes: int
+    filings: int
+    documents: int
+    first: date | None
+    last: date | None
+    updated_at: datetime
+
+
 async def ensure(database: Database, collection: str) -> None:
     await database.execute("INSERT INTO collections (collection) VALUES ($1) ON CONFLICT DO NOTHING", collection)
 
@@ -29,6 +39,22 @@ async def find(database: Database, collection: str) -> Collection | None:
 
 async def every(database: Database) -> list[Collection]:
     return [Collection(**row) for row in await database.fetch("SELECT * FROM collections ORDER BY collection")]
+
+
+async def contents(database: Database) -> list[Contents]:
+    rows = await database.fetch(
+        """
+        SELECT c.collection, c.updated_at, n.*, b.* FROM collections c,
+        LATERAL (
+            SELECT count(*) AS nodes, count(*) FILTER (WHERE kind = 'filing') AS filings,
+                   count(*) FILTER (WHERE kind = 'document') AS documents
+            FROM graph_nodes WHERE collection = c.collection
+        ) n,
+        LATERAL (SELECT min(period) AS first, max(period) AS last FROM books WHERE collection = c.collection) b
+        ORDER BY c.collection
+        """
+    )
+    return [Contents(**row) for row in rows]
 
 
 async def require(database: Database, collection: str) -> Collection:

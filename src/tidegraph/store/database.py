@@ -35,16 +35,23 @@ _CONNECT_SECONDS = 15
 _JSONB_VERSION = b"\x01"
 
 
-async def open_pool(url: str, *, size: int = 10) -> Pool:
-    """Bring the database up to this release's schema, and return a pool of connections to it."""
+@asynccontextmanager
+async def connect(url: str) -> AsyncIterator[Connection]:
+    """Yield one connection to the database as it is: not migrated, and with no codecs."""
     try:
         connection = await asyncpg.connect(url, timeout=_CONNECT_SECONDS)
     except (OSError, ValueError, asyncpg.PostgresError, asyncpg.InterfaceError) as error:
-        raise Unavailable(f"Cannot connect to Postgres at {_host(url)}: {error or 'timed out'}") from error
+        raise Unavailable(f"Cannot connect to Postgres at {_host(url)}: {str(error) or 'timed out'}") from error
     try:
-        await migrate(connection)
+        yield connection
     finally:
         await connection.close()
+
+
+async def open_pool(url: str, *, size: int = 10) -> Pool:
+    """Bring the database up to this release's schema, and return a pool of connections to it."""
+    async with connect(url) as connection:
+        await migrate(connection)
     return await asyncpg.create_pool(
         url,
         min_size=1,

@@ -1,0 +1,61 @@
+"""`collections list` and `collections drop`."""
+
+from typing import Annotated
+
+import typer
+
+from tidegraph.cli.output import JsonOption, show, show_json, show_table
+from tidegraph.cli.running import with_store
+from tidegraph.schema.periods import quarter_label
+
+app = typer.Typer()
+group = typer.Typer(no_args_is_help=True, help="List and drop collections.")
+app.add_typer(group, name="collections", rich_help_panel="Build")
+
+
+@group.command("list")
+def list_collections(as_json: JsonOption = False) -> None:
+    """List the collections, with what each holds.
+
+    \b
+    tidegraph collections list
+    """
+    from tidegraph.store.collections import contents
+
+    found = with_store(contents)
+    if as_json:
+        show_json([each.model_dump(mode="json") for each in found])
+    elif not found:
+        show("There are no collections yet. Make one with `tidegraph build PATH`.")
+    else:
+        show_table(
+            ["Collection", ">Nodes", ">Filings", ">Documents", "Quarters", "Updated (UTC)"],
+            [
+                (
+                    each.collection,
+                    *(f"{count:,}" for count in (each.nodes, each.filings, each.documents)),
+                    " to ".join(dict.fromkeys(quarter_label(day) for day in (each.first, each.last) if day)),
+                    f"{each.updated_at:%Y-%m-%d %H:%M}",
+                )
+                for each in found
+            ],
+        )
+
+
+@group.command()
+def drop(
+    name: Annotated[str, typer.Argument(metavar="COLLECTION")],
+    yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask.")] = False,
+) -> None:
+    """Delete a collection for good: its graph, reports, answers and stored model replies.
+
+    \b
+    tidegraph collections drop demo --yes
+    """
+    from tidegraph.store import collections
+
+    with_store(lambda pool: collections.require(pool, name))
+    if not yes:
+        typer.confirm(f"Delete the collection {name} and all that was paid for it?", abort=True, err=True)
+    with_store(lambda pool: collections.drop(pool, name))
+    show(f"Dropped {name}.")

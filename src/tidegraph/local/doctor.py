@@ -1,0 +1,91 @@
+"""What `tidegraph doctor` checks."""
+
+import shutil
+from collections.abc import Awaitable, Callable
+from pathlib import Path
+
+from tidegraph.activities.steps import Lane, queue_of
+from tidegraph.client import connect_temporal
+from tidegraph.llm.health import check_model
+from tidegraph.local import service
+from tidegraph.schema.common import Frozen
+from tidegraph.schema.endpoints import find_endpoints
+from tidegraph.schema.errors import TidegraphError, Unavailable
+from tidegraph.settings import Settings
+from tidegraph.store import migrations, upkeep
+from tidegraph.store.database import connect
+from tidegraph.wording import counted, listed
+from tidegraph.worker.pollers import live_workers
+
+_LEAST_FREE_BYTES = 2 * 2**30
+_LANES: tuple[Lane, ...] = ("algorithm", "llm", "bulk")
+
+
+class Finding(Frozen):
+    subject: str
+    ok: bool
+    detail: str
+
+
+async def examine(home: Path) -> list[Finding]:
+    checks: dict[str, Callable[[Path], Awaitable[str]]] = {
+        "Settings": _settings,
+        "Postgres": _postgres,
+        "Temporal": _temporal,
+        "Workers": _workers,
+        "Model": _model,
+        "Disk": _disk,
+    }
+    findings = []
+    for subject, check in checks.items():
+        try:
+            findings.append(Finding(subject=subject, ok=True, detail=await check(home)))
+        except TidegraphError as error:
+            findings.append(Finding(subject=subject, ok=False, detail=str(error)))
+    return findings
+
+
+async def _settings(home: Path) -> str:
+    Settings()
+    return f"home {home}"
+
+
+async def _postgres(home: Path) -> str:
+    async with connect(find_endpoints(home).database()) as connection:
+        found, known = await migrations.applied(connection), migrations.packaged()
+        migrations.refuse_newer(found, known)
+        description = await upkeep.describe(connection)
+    if "pgvector missing" in description:
+        raise Unavailable(f"{description}. Install pgvector on the server.")
+    behind = len(known.keys() - found)
+    return description + (f"; the next worker applies {counted(behind, 'migration')}" if behind else "")
+
+
+async def _temporal(home: Path) -> str:
+    endpoints = find_endpoints(home)
+    await live_workers(await connect_temporal(endpoints), endpoints.task_queue)
+    return f"{endpoints.temporal_address}, namespace {endpoints.namespace}"
+
+
+async def _workers(home: Path) -> str:
+    endpoints, found = find_endpoints(home), service.status(home)
+    if found.pids and found.stopped:
+        raise Unavailable(f"Not running: {listed(found.stopped)}. Run `tidegraph up`; logs are in {home / 'logs'}.")
+    client = await connect_temporal(endpoints)
+    queues = {queue: await live_workers(client, queue) for queue in (queue_of(x, endpoints.task_queue) for x in _LANES)}
+    if idle := [queue for queue, workers in queues.items() if not workers]:
+        raise Unavailable(f"No worker takes tasks from {listed(idle)}. Run `tidegraph up` or `tidegraph worker`.")
+    return f"polling {listed(list(queues))}"
+
+
+async def _model(home: Path) -> str:
+    ours = service.status(home).model
+    return await check_model() + (f"; the running worker uses {ours}" if ours else "")
+
+
+async def _disk(home: Path) -> str:
+    folder = next(path for path in (home / "postgres", home, *home.parents) if path.exists())
+    free = shutil.disk_usage(folder).free
+    if free < _LEAST_FREE_BYTES:
+        raise Unavailable(f"Only {free / 2**30:.1f} GiB is free in {folder}. Postgres stops when its disk is full.")
+    return f"{free / 2**30:,.0f} GiB free"

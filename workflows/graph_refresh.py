@@ -1,0 +1,50 @@
+"""graphRefresh: build, then bring the communities and reports of every changed period up to date."""
+
+from typing import Any
+
+from temporalio import workflow
+
+from tidegraph.activities.steps.refresh import LIST_GROUPINGS, SETTLE, Changes, Grouping
+from tidegraph.schema.build import BuildRequest, BuildResult
+from tidegraph.schema.communities import DetectRequest, DetectResult, SummarizeRequest, SummarizeResult
+from tidegraph.schema.periods import quarter_label
+from tidegraph.schema.refresh import RefreshRequest, RefreshResult
+from tidegraph.workflows.flow import Flow
+
+
+@workflow.defn(name="graphRefresh")
+class GraphRefresh(Flow):
+    @workflow.run
+    async def run(self, given: Any = None) -> RefreshResult:
+        request = self.begin(RefreshRequest, given)
+        wanted = BuildRequest(**request.model_dump(include=set(BuildRequest.model_fields), exclude_unset=True))
+        built = await self.child("graphBuild", wanted, BuildResult, stage="Building the graph")
+        changes = Changes(stale=[] if request.dry_run else built.stale)
+        groupings = (await self.step(LIST_GROUPINGS, changes)).groupings
+        # Current reports are always looked at: a model may have been set, or a ceiling raised, since the last run.
+        groupings = [each for each in groupings if each.changed or each.current or request.summarize_all]
+        detected, summarized = [], []
+        for done, grouping in enumerate(groupings):
+            subject = quarter_label(grouping.period) if grouping.period else "the entities"
+            self.report(f"Finding and summarizing the communities of {subject}", done, len(groupings))
+            if grouping.changed:
+                detected.append(await self._detect(grouping))
+            summarized.append(await self._summarize(grouping, request))
+        if changes.stale:
+            await self.step(SETTLE, changes)
+        return await self.finish(RefreshResult(build=built, detect=detected, summarize=summarized))
+
+    async def _detect(self, grouping: Grouping) -> DetectResult:
+        request = DetectRequest(
+            collection=self.job.collection, basis=grouping.basis, period=grouping.period, keep_settings=True
+        )
+        return await self.child("communityDetect", request, DetectResult)
+
+    async def _summarize(self, grouping: Grouping, refresh: RefreshRequest) -> SummarizeResult:
+        request = SummarizeRequest(
+            collection=self.job.collection,
+            basis=grouping.basis,
+            period=grouping.period,
+            template=not (grouping.current or refresh.summarize_all),
+        )
+        return await self.child("communitySummarize", request, SummarizeResult)
