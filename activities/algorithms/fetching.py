@@ -1,0 +1,169 @@
+"""Fetch from the SEC into the staging store."""
+
+import io
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory, TemporaryFile
+
+from tidegraph.activities.context import Context, implements
+from tidegraph.activities.steps import fetching as steps
+from tidegraph.activities.steps.fetching import Addresses, Download, Fetched, Holdings, LookedUp, Wanted
+from tidegraph.ownership.sec import edgar, listings
+from tidegraph.ownership.sec.client import SecClient, SecSettings, new_connections, require_contact
+from tidegraph.ownership.sec.issuers import held_issuers, industry_table
+from tidegraph.schema.common import Frozen
+from tidegraph.schema.errors import ItemFailed, NotFound, Passing, Unavailable
+from tidegraph.schema.fetching import deadline
+from tidegraph.schema.jobs import Item, Nothing, Work
+from tidegraph.schema.periods import previous_quarter, quarter_label
+from tidegraph.sources.bundles import SourceFile
+from tidegraph.store import sources, work
+from tidegraph.store.fetching import classified_issuers, take_turn
+
+_PIECE_BYTES = 16 * 2**20
+_ATTEMPTS = 4
+_ISSUERS_AT_ONCE = 50
+
+
+class _Filings(Frozen):
+    files: list[sources.StagedFile]
+    missing: list[str]
+
+
+class _Issuers(Frozen):
+    contact: str | None
+    ciks: list[str]
+
+
+class _Industries(Frozen):
+    codes: dict[str, tuple[str, str]]
+
+
+@asynccontextmanager
+async def _sec(ctx: Context, contact: str | None) -> AsyncIterator[SecClient]:
+    """After a few attempts an outage goes to the workflow, which can show the user why it waits."""
+    settings = ctx.shared(SecSettings)
+    turn = partial(take_turn, ctx.pool, 1 / settings.sec_requests_per_second)
+    try:
+        yield SecClient(ctx.shared(new_connections), settings, require_contact(contact, settings), turn)
+    except Passing as error:
+        if ctx.attempt >= _ATTEMPTS:
+            raise Unavailable(str(error)) from error
+        raise
+
+
+@implements(steps.FIND_DATA_SETS)
+async def find_data_sets(ctx: Context, wanted: Wanted) -> Addresses:
+    """There are no addresses while the last quarter's data set is not out."""
+    async with _sec(ctx, wanted.contact) as client:
+        listed = await listings.list_data_sets(client)
+    return Addresses(urls=listings.data_sets_for(listed, wanted.periods[0], wanted.periods[-1]) or [])
+
+
+@implements(steps.FIND_REFERENCE_FILES)
+async def find_reference_files(ctx: Context, wanted: Wanted) -> Addresses:
+    async with _sec(ctx, wanted.contact) as client:
+        tickers = [client.url(path) for path in listings.TICKER_FILES]
+        try:
+            return Addresses(urls=tickers + await listings.fails_files_for(client, wanted.periods))
+        except NotFound as error:
+            return Addresses(urls=tickers, missing=[str(error)])
+
+
+@implements(steps.DOWNLOAD)
+async def download_piece(ctx: Context, download: Download) -> Download:
+    """Fetch the next piece. After the last, the result has the `batch` of the whole file."""
+    async with _sec(ctx, download.contact) as client:
+        piece = await client.get_piece(download.url, download.size, download.version, _PIECE_BYTES)
+    earlier = download.pieces if piece.offset else []
+    if not piece.last:
+        pieces = [*earlier, await sources.put_bytes(ctx.pool, piece.data)]
+        size = piece.offset + len(piece.data)
+        return download.model_copy(update={"pieces": pieces, "size": size, "version": piece.version})
+    with TemporaryFile() as whole:
+        for sha256 in earlier:
+            whole.write(await sources.get_bytes(ctx.pool, sha256))
+        whole.write(piece.data)
+        file = await sources.put_stream(ctx.pool, download.url, whole)
+    return download.model_copy(update={"batch": await sources.put_batch(ctx.pool, [file])})
+
+
+@implements(steps.LIST_MANAGERS)
+async def list_managers(ctx: Context, wanted: Wanted) -> Work:
+    require_contact(wanted.contact, ctx.shared(SecSettings))
+    each = [wanted.model_copy(update={"ciks": [cik]}) for cik in dict.fromkeys(wanted.ciks)]
+    return await work.put(ctx.pool, ctx.job, "managers", each)
+
+
+@implements(steps.FETCH_MANAGER)
+async def fetch_manager(ctx: Context, item: Item) -> Nothing:
+    wanted = await work.get(ctx.pool, item, Wanted)
+    cik, periods = wanted.ciks[0], set(wanted.periods)
+    last_run = deadline(previous_quarter(min(periods)))
+    try:
+        async with _sec(ctx, wanted.contact) as client:
+            filings = await edgar.list_filings(client, cik, last_run)
+            until = wanted.amended_by or last_run
+            if late := {f.period for f in filings if f.period < min(periods) and last_run < f.filed <= until}:
+                # An amendment makes a book only together with the rest of its quarter's filings.
+                filings = await edgar.list_filings(client, cik, min(late))
+            files = [
+                await sources.put_stream(ctx.pool, filing.url, io.BytesIO(await client.get(filing.url)))
+                for filing in filings
+                if filing.period in periods | late
+            ]
+    except NotFound as error:
+        raise ItemFailed(f"CIK {cik}: {error}") from error
+    lacking = sorted(periods - {filing.period for filing in filings})
+    missing = [f"CIK {cik} has filed no 13F for {', '.join(map(quarter_label, lacking))}"] if lacking else []
+    await work.put_result(ctx.pool, item, _Filings(files=files, missing=missing))
+    return Nothing()
+
+
+@implements(steps.GATHER_FILINGS)
+async def gather_filings(ctx: Context, managers: Work) -> Fetched:
+    fetched = (await work.results(ctx.pool, managers, _Filings)).values()
+    files = [file for manager in fetched for file in manager.files]
+    batches = [await sources.put_batch(ctx.pool, files)] if files else []
+    return Fetched(batches=batches, missing=[message for manager in fetched for message in manager.missing])
+
+
+@implements(steps.LIST_ISSUERS)
+async def list_issuers(ctx: Context, holdings: Holdings) -> Work:
+    """List the issuers that are held and have no sector yet."""
+    with TemporaryDirectory(prefix="tidegraph-") as folder:
+        files = []
+        for batch in holdings.batches:
+            for file in await sources.staged_files(ctx.pool, batch):
+                await sources.download(ctx.pool, file.sha256, Path(folder, file.sha256))
+                files.append((SourceFile(**file.model_dump()), Path(folder, file.sha256)))
+        held = await ctx.cpu(held_issuers, files, Path(folder))
+    classified = await classified_issuers(ctx.pool, ctx.job.collection)
+    ciks = [cik for cik in held if cik not in classified]
+    starts = range(0, len(ciks), _ISSUERS_AT_ONCE)
+    groups = [_Issuers(contact=holdings.contact, ciks=ciks[at : at + _ISSUERS_AT_ONCE]) for at in starts]
+    return await work.put(ctx.pool, ctx.job, "issuers", groups)
+
+
+@implements(steps.LOOK_UP_ISSUERS)
+async def look_up_issuers(ctx: Context, item: Item) -> LookedUp:
+    issuers = await work.get(ctx.pool, item, _Issuers)
+    codes = {}
+    async with _sec(ctx, issuers.contact) as client:
+        for cik in issuers.ciks:
+            with suppress(NotFound, ItemFailed):  # Counted in the result.
+                codes[cik] = await edgar.industry_of(client, cik)
+    await work.put_result(ctx.pool, item, _Industries(codes=codes))
+    return LookedUp(asked=len(issuers.ciks), found=len(codes))
+
+
+@implements(steps.GATHER_INDUSTRIES)
+async def gather_industries(ctx: Context, issuers: Work) -> Fetched:
+    groups = (await work.results(ctx.pool, issuers, _Industries)).values()
+    table = industry_table({cik: code for group in groups for cik, code in group.codes.items()})
+    if table is None:
+        return Fetched()
+    file = await sources.put_stream(ctx.pool, "EDGAR industry codes.csv", io.BytesIO(table))
+    return Fetched(batches=[await sources.put_batch(ctx.pool, [file])])

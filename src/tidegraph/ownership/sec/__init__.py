@@ -1,0 +1,1 @@
+"""Fetching from the SEC: its data sets, EDGAR, and its reference files."""

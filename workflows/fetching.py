@@ -1,0 +1,128 @@
+"""The part of graphRefresh that fetches quarters from the SEC, waiting on durable timers for what is not there yet."""
+
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from datetime import date, datetime, timedelta
+from functools import partial
+from typing import TypeVar
+
+from temporalio import workflow
+from temporalio.common import SearchAttributeKey
+
+from tidegraph.activities.steps import fetching as steps
+from tidegraph.activities.steps.fetching import Download, Holdings, Wanted
+from tidegraph.schema.errors import InvalidInput, NotFound, Unavailable
+from tidegraph.schema.fetching import FetchFields, quarter_due
+from tidegraph.schema.jobs import Item
+from tidegraph.schema.periods import next_quarter, quarter_label
+from tidegraph.workflows.flow import Flow
+
+_Value = TypeVar("_Value")
+
+_SCHEDULED_TIME = SearchAttributeKey.for_datetime("TemporalScheduledStartTime")
+_FIRST_WAIT = timedelta(seconds=2)
+_LONGEST_WAIT = timedelta(hours=6)
+_FIRST_ON_EDGAR = date(1993, 1, 1)
+_GAVE_UP = ". `wait_days` has run out; run it again later."
+
+
+async def fetch_sources(flow: Flow, request: FetchFields, first: date | None, last: date | None) -> list[str]:
+    """Fetch the quarters from `first` to `last`, by default the last one due, and return them as `sources`."""
+    scheduled = workflow.info().typed_search_attributes.get(_SCHEDULED_TIME)
+    today = (scheduled or workflow.now()).date()
+    last = last or max(quarter_due(today), first or date.min)
+    if last >= workflow.now().date() or (first or last) < _FIRST_ON_EDGAR:
+        raise InvalidInput(f"`period`: the SEC has filings only for quarters from {_FIRST_ON_EDGAR.year} that have ended")
+    periods = [first or last]
+    while periods[-1] < last:
+        periods.append(next_quarter(periods[-1]))
+    wanted = Wanted(contact=request.contact, periods=periods, ciks=request.ciks, amended_by=today if scheduled else None)
+    fetch = _Fetch(flow, wanted, workflow.now() + timedelta(days=request.wait_days))
+
+    batches = await (fetch.managers() if request.ciks else fetch.data_sets())
+    if request.reference:
+        batches += await fetch.reference_files()
+        batches += await fetch.industries(batches)
+    return [f"staged:{batch}" for batch in batches]
+
+
+@dataclass(frozen=True)
+class _Fetch:
+    flow: Flow
+    wanted: Wanted
+    give_up_at: datetime
+
+    async def data_sets(self) -> list[str]:
+        async def published() -> list[str]:
+            found = await self.flow.step(steps.FIND_DATA_SETS, self.wanted, stage="Reading the SEC's list of data sets")
+            if not found.urls:
+                raise Unavailable(
+                    f"the SEC has not published the data set for {quarter_label(self.wanted.periods[-1])} "
+                    "(EDGAR has each filing at once: give `ciks`)"
+                )
+            try:
+                return [await self._download(url) for url in found.urls]
+            except NotFound as error:
+                raise Unavailable(f"{error}, though the SEC lists it") from None
+
+        return await self._patiently(published)
+
+    async def managers(self) -> list[str]:
+        managers = await self.flow.step(steps.LIST_MANAGERS, self.wanted)
+        fan_out = partial(self.flow.fan_out, steps.FETCH_MANAGER, managers, stage="Fetching filings from EDGAR")
+        outcome = await self._patiently(fan_out)
+        fetched = await self.flow.step(steps.GATHER_FILINGS, managers)
+        if not fetched.batches:
+            reasons = [*(failure.reason for failure in outcome.failures), *fetched.missing]
+            raise NotFound(f"EDGAR gave no filing: {'; '.join(reasons[:5])}")
+        for message in fetched.missing:
+            self.flow.warn("no_filing", message)
+        return list(fetched.batches)
+
+    async def reference_files(self) -> list[str]:
+        found = await self._patiently(partial(self.flow.step, steps.FIND_REFERENCE_FILES, self.wanted))
+        batches, missing = [], list(found.missing)
+        for url in found.urls:
+            try:
+                batches.append(await self._download(url))
+            except NotFound as error:
+                missing.append(str(error))
+        for message in missing:
+            self.flow.warn("reference_missing", f"Tickers and sectors may be incomplete: {message}")
+        return batches
+
+    async def industries(self, batches: list[str]) -> list[str]:
+        stage = "Looking up issuers' sectors"
+        holdings = Holdings(contact=self.wanted.contact, batches=batches)
+        issuers = await self.flow.step(steps.LIST_ISSUERS, holdings, stage=stage)
+        for index in range(issuers.count):
+            self.flow.report(stage, index, issuers.count)
+            item = Item(work_id=issuers.id, index=index)
+            group = await self._patiently(partial(self.flow.step, steps.LOOK_UP_ISSUERS, item))
+            # EDGAR has a record of every listed company, so a server that lacks most of them is no use to ask further.
+            if group.found * 2 < group.asked:
+                message = f"Sectors are incomplete: EDGAR had records of only {group.found} of {group.asked} issuers."
+                self.flow.warn("reference_missing", message)
+                break
+        return list((await self.flow.step(steps.GATHER_INDUSTRIES, issuers)).batches)
+
+    async def _download(self, url: str) -> str:
+        download = Download(contact=self.wanted.contact, url=url)
+        while download.batch is None:
+            so_far = f" ({download.size // 2**20:,} MiB so far)" if download.size >= 2**20 else ""
+            stage = f"Downloading {url.rpartition('/')[2]}{so_far}"
+            download = await self._patiently(partial(self.flow.step, steps.DOWNLOAD, download, stage=stage))
+        return download.batch
+
+    async def _patiently(self, attempt: Callable[[], Awaitable[_Value]]) -> _Value:
+        wait = _FIRST_WAIT
+        while True:
+            try:
+                return await attempt()
+            except Unavailable as error:
+                left = self.give_up_at - workflow.now()
+                if left <= timedelta():
+                    raise Unavailable(f"{str(error).removesuffix(_GAVE_UP)}{_GAVE_UP}") from None
+                self.flow.report(f"Waiting, until {self.give_up_at:%Y-%m-%d} at most: {error}")
+            await workflow.sleep(min(wait, left))
+            wait = min(wait * 2, _LONGEST_WAIT)
