@@ -11,6 +11,9 @@ from tidegraph.schema.periods import Period
 Basis = Literal["holdings", "trades", "entities"]
 Algorithm = Literal["leiden", "louvain"]
 
+# What `generated_by` says of a report that no model of ours wrote.
+TEMPLATE, IMPORTED = "template", "imported"
+
 
 class Scope(Request):
     """Which communities are meant."""
@@ -110,8 +113,7 @@ class SharedPosition(Frozen):
     name: str
     ticker: str | None = None
     members: int
-    others: int = Field(description="How many holders outside the community did the same.")
-    value_usd: float
+    value_usd: float | None
     weight: float = Field(description="Its mean share of a member's book, or of a member's trading.")
     edge_ids: list[UUID] = Field(description="The largest few of the members' edges.")
 
@@ -132,7 +134,7 @@ class Profile(Frozen):
     """A community's `meta`. Entities have only `top_members`."""
 
     top_members: list[Member] = []
-    outsiders: int = Field(0, description="How many holders were compared and are not members.")
+    digest: str | None = Field(None, description="Of the members' books. While it holds, the report is kept.")
     value_usd: float | None = Field(None, description="The members' holdings, added up.")
     sectors: dict[str, float] = Field({}, description="The largest sectors, by mean share of a member's book.")
     holdings: list[SharedPosition] = []
@@ -165,12 +167,12 @@ class Partition(Frozen):
     period: Period | None
     method: str
     settings: Clustering
-    input_key: str
-    shape_key: str
-    communities: int
-    levels: int
-    members: int
-    modularity: float | None
+    input_key: str = ""
+    shape_key: str = ""
+    communities: int = 0
+    levels: int = 0
+    members: int = 0
+    modularity: float | None = None
 
 
 class PlacedMember(Member):

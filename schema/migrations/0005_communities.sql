@@ -8,6 +8,8 @@ CREATE TABLE graph_partitions (
     settings jsonb NOT NULL,
     -- A digest of what the partition was made from: while it holds, detecting again is a no-op.
     input_key text NOT NULL,
+    -- The collection's version when it was read, so that a detection that finishes late replaces no newer one.
+    read_version bigint NOT NULL,
     -- A digest of who is in which community.
     shape_key text NOT NULL,
     communities integer NOT NULL,
@@ -36,11 +38,12 @@ CREATE TABLE graph_communities (
     summary text,
     -- schema.communities.Profile: top members, characteristic holdings and trades, who joined and left.
     meta jsonb NOT NULL,
-    -- schema.communities.Report, and a digest of the evidence that it was written from.
+    -- schema.communities.Report, and a digest of the evidence that it was written from (null just after an import).
     report jsonb,
     report_key text
 );
-CREATE INDEX graph_communities_by_partition ON graph_communities (partition_id, level);
+CREATE INDEX graph_communities_by_partition ON graph_communities (partition_id, level, number);
+CREATE INDEX graph_communities_by_parent ON graph_communities (parent_id);
 CREATE INDEX graph_communities_by_lineage ON graph_communities (lineage_id);
 
 -- A node has one row for each level that it reaches.

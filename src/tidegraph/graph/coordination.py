@@ -127,7 +127,9 @@ def _candidates(layers: list[Chances], traded: list[sparse.csr_array], active: I
     surprises = []
     for layer, marks in zip(layers, traded, strict=True):
         cells = marks[active].tocoo()
-        surprises.append(sparse.csr_array((-np.log(layer.at(active[cells.row], cells.col)[0]), cells.coords), cells.shape))
+        surprises.append(
+            sparse.csr_array((-np.log(layer.at(active[cells.row], cells.col)[0]), cells.coords), cells.shape)
+        )
     src, dst, _ = nearest(sparse.hstack(surprises, format="csr"), max(10, MAX_TESTED_PAIRS // len(active)))
     first, second = np.divmod(np.unique(np.minimum(src, dst) * len(active) + np.maximum(src, dst)), len(active))
     return active[first], active[second]

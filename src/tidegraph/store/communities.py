@@ -8,7 +8,7 @@ from uuid import UUID
 from tidegraph.schema.communities import Basis, Community, CommunityGraph, Link, Member, Partition, PlacedMember
 from tidegraph.schema.errors import Ambiguous, NotFound
 from tidegraph.schema.periods import quarter_label
-from tidegraph.store.database import Connection, Pool
+from tidegraph.store.database import Database
 
 _COMMUNITY = """
     SELECT community_id, basis, period_end AS period, method, level, number, parent_id, lineage_id, size, is_leaf,
@@ -17,23 +17,29 @@ _COMMUNITY = """
 """
 
 
-async def _select(db: Pool | Connection, condition: str, *args: Any) -> list[Community]:
+async def _select(db: Database, condition: str, *args: Any) -> list[Community]:
     rows = await db.fetch(f"{_COMMUNITY} WHERE {condition} ORDER BY period_end, number", *args)
     return [Community.model_validate(dict(row)) for row in rows]
 
 
-async def partitions(db: Pool | Connection, collection: str) -> list[Partition]:
-    """Every basis and period that has communities: holdings, trades, then entities, each latest first."""
+async def partitions(db: Database, collection: str) -> list[Partition]:
+    """Every basis and period that has been detected: holdings, trades, then entities, each latest first.
+
+    Empty partitions come last. So, within a basis, do quarters that no manager has filed for: funds report sooner.
+    """
     rows = await db.fetch(
-        """SELECT *, period_end AS period FROM graph_partitions WHERE collection = $1
-           ORDER BY array_position(ARRAY['holdings', 'trades', 'entities'], basis), period_end DESC""",
+        """SELECT *, period_end AS period FROM graph_partitions p WHERE collection = $1
+           ORDER BY communities = 0, array_position(ARRAY['holdings', 'trades', 'entities'], basis),
+                    NOT EXISTS (SELECT FROM books
+                                WHERE collection = $1 AND period = p.period_end AND holder_kind = 'manager'),
+                    period_end DESC""",
         collection,
     )
     return [Partition.model_validate(dict(row)) for row in rows]
 
 
 async def find_partition(
-    db: Pool | Connection, collection: str, basis: Basis | None = None, period: date | None = None
+    db: Database, collection: str, basis: Basis | None = None, period: date | None = None
 ) -> Partition:
     """Return the first of `partitions` that fits, or raise NotFound with what there is and what to do."""
     stored = await partitions(db, collection)
@@ -49,7 +55,7 @@ async def find_partition(
 
 
 async def list_communities(
-    db: Pool | Connection, partition: Partition, level: int | None = None, within: UUID | None = None
+    db: Database, partition: Partition, level: int | None = None, within: UUID | None = None
 ) -> list[Community]:
     """Return a partition's communities, by level and then by size.
 
@@ -63,8 +69,7 @@ async def list_communities(
            AND ($3::uuid IS NULL OR community_id IN (
                WITH RECURSIVE tree(id) AS (
                    SELECT $3::uuid UNION
-                   SELECT k.community_id FROM graph_communities k JOIN tree ON k.parent_id = tree.id
-                   WHERE k.partition_id = $1)
+                   SELECT k.community_id FROM graph_communities k JOIN tree ON k.parent_id = tree.id)
                SELECT id FROM tree))""",
         partition.partition_id,
         level,
@@ -72,12 +77,16 @@ async def list_communities(
     )
 
 
-async def get_communities(db: Pool | Connection, collection: str, ids: Sequence[UUID]) -> list[Community]:
+async def get_communities(db: Database, collection: str, ids: Sequence[UUID]) -> list[Community]:
     return await _select(db, "collection = $1 AND community_id = ANY($2)", collection, ids)
 
 
+async def children_of(db: Database, ids: Sequence[UUID]) -> list[Community]:
+    return await _select(db, "parent_id = ANY($1)", ids)
+
+
 async def communities_of(
-    db: Pool | Connection, partition: Partition, nodes: Sequence[UUID], level: int | None = None
+    db: Database, partition: Partition, nodes: Sequence[UUID], level: int | None = None
 ) -> list[tuple[Community, int]]:
     """Return the communities that hold any of `nodes`, each with how many, most first. `level` is as in the listing."""
     rows = await db.fetch(
@@ -94,7 +103,7 @@ async def communities_of(
 
 
 async def find_community(
-    db: Pool | Connection, collection: str, reference: str, basis: Basis | None = None, period: date | None = None
+    db: Database, collection: str, reference: str, basis: Basis | None = None, period: date | None = None
 ) -> tuple[Partition, Community]:
     """Resolve a community's id (in any partition), or its number, lineage id or part of its title."""
     wanted = reference.strip().removeprefix("#").lower()
@@ -113,13 +122,13 @@ async def find_community(
     raise NotFound(f"No community {reference[:80]!r} in collection {collection!r}. `tidegraph communities` lists them.")
 
 
-async def lineage_history(db: Pool | Connection, collection: str, lineage_id: UUID) -> list[Community]:
+async def lineage_history(db: Database, collection: str, lineage_id: UUID) -> list[Community]:
     """Return one community quarter by quarter, oldest first."""
     return await _select(db, "collection = $1 AND lineage_id = $2", collection, lineage_id)
 
 
 async def central(
-    db: Pool | Connection, partition: Partition, community_id: UUID | None = None, limit: int | None = None
+    db: Database, partition: Partition, community_id: UUID | None = None, limit: int | None = None
 ) -> list[PlacedMember]:
     """Return the members of a community, or of the whole partition, by PageRank."""
     rows = await db.fetch(
@@ -140,7 +149,7 @@ async def central(
     return [PlacedMember.model_validate(dict(row)) for row in rows]
 
 
-async def member_ids(db: Pool | Connection, ids: Sequence[UUID]) -> dict[UUID, list[UUID]]:
+async def member_ids(db: Database, ids: Sequence[UUID]) -> dict[UUID, list[UUID]]:
     """Return every member of each of these communities."""
     rows = await db.fetch(
         """SELECT community_id, array_agg(node_id ORDER BY node_id) FROM graph_community_members
@@ -150,22 +159,21 @@ async def member_ids(db: Pool | Connection, ids: Sequence[UUID]) -> dict[UUID, l
     return {row[0]: row[1] for row in rows}
 
 
-async def _links(db: Pool | Connection, collection: str, partition: Partition, members: Sequence[Member]) -> list[Link]:
-    table, scope = "graph_similarities WHERE partition_id", partition.partition_id
-    if partition.basis == "entities":
-        table, scope = "graph_edges WHERE collection", collection  # type: ignore[assignment]
+async def _links(db: Database, collection: str, partition: Partition, members: Sequence[Member]) -> list[Link]:
+    entities = partition.basis == "entities"
+    table = "graph_edges WHERE collection" if entities else "graph_similarities WHERE partition_id"
     rows = await db.fetch(
         f"""SELECT least(src, dst) AS src, greatest(src, dst) AS dst, sum(weight)::float8 AS weight
             FROM {table} = $1 AND src = ANY($2) AND dst IN (SELECT unnest($2::uuid[])) AND src <> dst
             GROUP BY 1, 2 ORDER BY 1, 2""",
-        scope,
+        collection if entities else partition.partition_id,
         [member.node_id for member in members],
     )
     return [Link.model_validate(dict(row)) for row in rows]
 
 
 async def community_graph(
-    db: Pool | Connection,
+    db: Database,
     collection: str,
     period: date | None = None,
     basis: Basis | None = None,
