@@ -51,7 +51,7 @@ async def index_documents(flow: Flow, request: IndexOptions, bundles: Work) -> I
         if plan.by_model and not extracted.budget_reached:
             await _summarize_descriptions(flow, options)
         await embed_passages(flow)
-    return indexed
+    return indexed.model_copy(update={"new_tokens": plan.new_tokens})
 
 
 async def _summarize_descriptions(flow: Flow, options: IndexOptions) -> None:

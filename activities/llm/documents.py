@@ -43,6 +43,7 @@ async def plan_extraction(ctx: Context, request: Indexing) -> Plan:
     asking = Asking(entity_types=options.entity_types, second_pass=options.second_pass)
     extractor = asking.extractor(model.name(EXTRACT)) if model else RULES
     passages = await drafts.unextracted(ctx.pool, request.files, extractor)
+    new_tokens = sum(passage.tokens for passage in passages)
     if ctx.job.dry_run:
         if model:
             await _estimate(ctx, model, asking, passages, options)
@@ -61,7 +62,7 @@ async def plan_extraction(ctx: Context, request: Indexing) -> Plan:
     ]
     groups = [PassageGroup(passages=group) for group in pack(jobs, lambda job: len(job.text), _GROUP_CHARACTERS)]
     listed = await work.put(ctx.pool, ctx.job, "passages", jobs if model else groups)
-    return Plan(passages=listed, extractor=extractor, by_model=model is not None)
+    return Plan(passages=listed, extractor=extractor, by_model=model is not None, new_tokens=new_tokens)
 
 
 async def _estimate(

@@ -24,6 +24,7 @@ class Plan(Frozen):
     passages: Work
     extractor: str
     by_model: bool
+    new_tokens: int
 
 
 class Queueing(Frozen):
@@ -39,6 +40,7 @@ class Indexed(Frozen):
     rejected: list[Rejected] = []
     rejections: int = Field(0, description="`rejected` lists the first of them.")
     warnings: list[Notice] = []
+    new_tokens: int = Field(0, description="In the passages that had no extraction. A dry run foresees reports by it.")
 
 
 class FileJob(Frozen):

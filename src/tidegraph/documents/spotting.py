@@ -77,7 +77,7 @@ def _in_sentence(text: str, sentence: tuple[int, int], lower: set[str]) -> Itera
         lead = words[first]
         if opens and first < last and lead not in _TITLES | _MAY_LEAD and _is_plain(lead, words[first + 1], lower):
             first, opens = first + 1, False
-        while first <= last and (not tokens[first][0][0].isupper() or words[first] in ("the", "a", "i")):
+        while first <= last and (tokens[first][0] in _PARTICLES or words[first] in ("the", "a", "i")):
             first, opens = first + 1, False
         own = words[first : last + 1]
         name = " ".join(text[tokens[first].start() : tokens[last].end()].split()) if own else ""

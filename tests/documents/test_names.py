@@ -1,0 +1,91 @@
+from collections import defaultdict
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tidegraph.documents.asking import Assertion, Entity, Found, Relationship, to_extraction
+from tidegraph.documents.names import Usage, name_key, resolve
+from tidegraph.documents.rules import extract_by_rule
+from tidegraph.documents.spotting import spot_names
+
+
+def usage(name, kind="person", aliases=()):
+    return Usage(name_key(name, kind), kind, "model", list(aliases), 1)
+
+
+def groups(usages):
+    found = defaultdict(set)
+    for (key, _, _), identity in resolve(usages).items():
+        found[identity.key].add(key)
+    return found
+
+
+def test_scrooge_is_ebenezer_scrooge_and_the_cratchits_stay_apart():
+    names = ["SCROOGE", "Mr. Scrooge", "Ebenezer Scrooge", "Older Scrooge", "Scrooge's nephew"]
+    names += ["Bob Cratchit", "Peter Cratchit", "Mrs. Cratchit", "Cratchit", "Fezziwig", "Mrs. Fezziwig"]
+    assert {key: group for key, group in groups(map(usage, names)).items() if len(group) > 1} == {
+        "ebenezer scrooge|person": {"scrooge", "ebenezer scrooge"}
+    }
+
+
+def test_an_alias_joins_one_claimant_and_never_bridges_two():
+    assert len(groups([usage("Tiny Tim", aliases=["Tim Cratchit"]), usage("Tim Cratchit")])) == 1
+    shared_alias = [usage(name, aliases=["Cratchit"]) for name in ("Bob Cratchit", "Peter Cratchit")]
+    assert len(groups([*shared_alias, usage("Cratchit")])) == 3
+
+
+def test_type_and_legal_form_tell_entities_apart():
+    assert len(groups([usage("Washington", "place"), usage("George Washington"), usage("Washington")])) == 2
+    assert len(groups([usage("Apple", "organization"), usage("Apple, Inc.", "organization")])) == 1
+    assert len(groups([usage("Acme LLC", "organization"), usage("Acme Inc.", "organization")])) == 2
+
+
+NAMES = st.sampled_from(["Bob", "Cratchit", "Bob Cratchit", "Bob T. Cratchit", "Tim Cratchit", "Acme", "Acme Inc"])
+
+
+@given(st.lists(st.builds(usage, NAMES, st.sampled_from(["person", "place", "unknown"]), st.lists(NAMES, max_size=2))))
+def test_the_order_of_names_changes_nothing(usages):
+    assert resolve(usages) == resolve(usages[::-1])
+
+
+@pytest.mark.parametrize(
+    ("text", "names"),
+    [
+        ("Alice met Bob in Paris. However, nobody came.", ["Alice", "Bob", "Paris"]),
+        ("When Lothair II married Ermengarde of Tours, he rejoiced.", ["Lothair II", "Ermengarde of Tours"]),
+        ("Directed by R. G. Springsteen for Émile Zola's son.", ["R. G. Springsteen", "Émile Zola"]),
+        ("Revenue at Epic Games, Inc. rose in March, as iPhone sales did.", ["Epic Games, Inc.", "iPhone"]),
+        ("hello world.", []),
+    ],
+)
+def test_rules_find_whole_names(text, names):
+    assert [spot.name for spot in spot_names(text)] == names
+
+
+def test_rules_take_the_subject_from_the_opening_words_when_there_is_no_title():
+    found = extract_by_rule("Ada Wren (born 1950) is a sailor from Lisbon. Wren won the Blue Cup.")
+    assert [(m.name, m.aliases) for m in found.mentions if m.is_subject] == [("Ada Wren", ["Wren"])]
+    assert {(s.source_key, s.target_key) for s in found.statements} >= {("ada wren", "blue cup")}
+
+
+def test_a_reply_leaves_no_dangling_edge_no_false_trade_and_no_invented_quotation():
+    claim = {"subject": "Scrooge", "object": "NONE", "type": "deed", "status": "true", "description": "He paid."}
+    reply = Found(
+        entities=[Entity(name="Scrooge", type="Person", aliases=["he", "Ebenezer Scrooge"], description="A miser.")],
+        relationships=[Relationship(source="SCROOGE", relation="Bought", target="Turkey", description="He paid.")],
+        claims=[
+            Assertion(**claim, start_date="1843", end_date="1843", source_text=quote)
+            for quote in ("bought the turkey", "stole the turkey")
+        ],
+    )
+    found = to_extraction("", "Scrooge bought the turkey.", [reply])
+    assert [(m.name, m.type, m.aliases) for m in found.mentions] == [
+        ("Ebenezer Scrooge", "person", ["Scrooge"]),
+        ("Turkey", "unknown", []),
+    ]
+    assert [(s.source_key, s.relation, s.target_key) for s in found.statements] == [
+        ("ebenezer scrooge", "stated_bought", "turkey")
+    ]
+    assert [claim.source_text for claim in found.claims] == ["bought the turkey", ""]
+    assert (str(found.claims[0].start_date), str(found.claims[0].end_date)) == ("1843-01-01", "1843-12-31")

@@ -1,0 +1,179 @@
+import json
+from contextlib import suppress
+from datetime import date
+
+import docx
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tidegraph.documents.reading import read_documents
+from tidegraph.schema.errors import Unreadable
+from tidegraph.sources.bundles import LocalFile
+from tidegraph.sources.recognition import recognise
+
+ENCRYPTION = f"/Encrypt << /Filter /Standard /V 1 /R 2 /P -4 /O <{'ab' * 32}> /U <{'cd' * 32}> >> /ID [<00> <00>]"
+
+
+def pdf(*pages, trailer=""):
+    """Each page is its text, or None for a picture."""
+    kids = " ".join(f"{3 + 2 * n} 0 R" for n in range(len(pages)))
+    objects = ["<< /Type /Catalog /Pages 2 0 R >>", f"<< /Type /Pages /Kids [{kids}] /Count {len(pages)} >>"]
+    for n, text in enumerate(pages):
+        font = "/Resources << /Font << /F << /Type /Font /Subtype /Type1 /BaseFont /Helvetica >> >> >>"
+        drawn = f"BT /F 4 Tf 9 700 Td ({text}) Tj ET" if text else "BI /W 1 /H 1 /BPC 8 /CS /G ID x EI"
+        objects += [
+            f"<< /Type /Page /Parent 2 0 R /MediaBox [0 0 612 792] {font} /Contents {4 + 2 * n} 0 R >>",
+            f"<< /Length {len(drawn)} >>\nstream\n{drawn}\nendstream",
+        ]
+    body = "".join(f"{n} 0 obj\n{value}\nendobj\n" for n, value in enumerate(objects, 1))
+    return f"%PDF-1.4\n{body}trailer\n<< /Root 1 0 R {trailer} >>\n%%EOF\n".encode()
+
+
+def read(path, data=None, size=600):
+    if data is not None:
+        path.write_bytes(data if isinstance(data, bytes) else data.encode())
+    found = recognise(LocalFile(name=str(path), path=path))[-1]
+    return read_documents("test", str(path), path, found.format, size)
+
+
+def test_a_pdf_keeps_its_page_numbers_past_a_page_that_is_a_picture(tmp_path):
+    draft = read(tmp_path / "a.pdf", pdf("Bees make honey. " * 5, None, "Wasps make none. " * 5), size=20)
+    assert [(p.page, p.last_page, p.text[:4]) for p in draft.passages] == [(1, 1, "Bees"), (3, 3, "Wasp")]
+    assert [warning.code for warning in draft.warnings] == ["pages_without_text"]
+
+
+@pytest.mark.parametrize(
+    ("data", "reason"),
+    [
+        (pdf(None), "no text, such as a scan"),
+        (pdf("Secret", trailer=ENCRYPTION), "encrypted"),
+        (pdf("Bees")[:40], "damaged"),
+        (bytes(range(256)) * 20, "binary"),
+        (b"\xd0\xcf\x11\xe0" + bytes(600), "encrypted"),
+        (b"<html><body><script>x()</script></body></html>", "no text"),
+        (b'[{"title": "A", "text": "cut sh', "cut short"),
+        (b"<SEC-DOCUMENT>\n<DOCUMENT>\n<TYPE>8-K\n<TEXT>Half of", "cut short"),
+    ],
+    ids=range(8),
+)
+def test_what_cannot_be_read_says_why(tmp_path, data, reason):
+    with pytest.raises(Unreadable, match=reason):
+        read(tmp_path / "file", data)
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [
+        ("Señor Müller visited the café in Zürich.", "latin-1"),
+        ("Анна Каренина приехала в Москву утром и встретила там своего брата.", "cp1251"),
+        ("吾輩は猫である。名前はまだ無い。どこで生れたかとんと見当がつかぬ。", "shift_jis"),
+        ("مرحبا بالعالم, नमस्ते दुनिया", "utf-16"),
+    ],
+)
+def test_other_encodings_and_scripts_are_read_intact(tmp_path, text, encoding):
+    assert [passage.text for passage in read(tmp_path / "a.txt", text.encode(encoding)).passages] == [text]
+
+
+def test_word_documents_keep_headings_and_tables_in_order(tmp_path):
+    document = docx.Document()
+    document.add_heading("Results")
+    document.add_paragraph("Sales rose.")
+    cells = document.add_table(1, 2).rows[0].cells
+    cells[0].text, cells[1].text = "Europe", "12"
+    document.add_paragraph("Costs fell.")
+    document.save(tmp_path / "a.docx")
+    (passage,) = read(tmp_path / "a.docx").passages
+    assert (passage.section, passage.text) == ("Results", "Results\n\nSales rose.\n\nEurope | 12\n\nCosts fell.")
+
+
+def test_html_gives_what_a_reader_sees_however_deep_its_unclosed_tags(tmp_path):
+    markup = (
+        "<html><head><title>Bees</title><style>p {}</style></head><body><h1>Hives</h1><p>Ho<b>ney</b> &amp;\nwax"
+        f"<div style='display: none'>unseen</div>{'<font>' * 3000}<p>Deep</p></body></html><p>After"
+    )
+    (document,) = read(tmp_path / "a.html", markup).documents
+    assert (document.title, document.text) == ("Bees", "Hives\n\nHoney & wax\n\nDeep\n\nAfter")
+
+
+def test_json_json_lines_and_csv_give_the_same_documents(tmp_path):
+    records = [{"id": "a", "title": "Same", "text": 'One, "two".\nThree'}, {"id": "b", "title": "Same", "text": "Four"}]
+    files = {
+        "a.json": json.dumps(records),
+        "b.json": json.dumps({"docs": records}),
+        "a.jsonl": "\n".join(map(json.dumps, records)),
+        "a.csv": 'ID;Title;Text\na;Same;"One, ""two"".\nThree"\nb;Same;Four\n',
+    }
+    for name, data in files.items():
+        documents = read(tmp_path / name, data).documents
+        assert [{"id": d.key, "title": d.title, "text": d.text} for d in documents] == records, name
+
+
+def test_a_bad_record_is_named_and_the_others_load(tmp_path):
+    lines = [
+        '{"id": 1, "text": "A\\u0000\\ud800"}',
+        '{"title": "x"}',
+        "{oops",
+        '{"id": 1, "text": "B"}',
+        '{"text": "C"}',
+    ]
+    draft = read(tmp_path / "a.jsonl", "\n".join(lines))
+    assert [document.text for document in draft.documents] == ["A", "C"]
+    assert [rejection.source[-6:] for rejection in draft.rejected] == ["line 2", "line 3", "line 4"]
+
+
+@pytest.mark.parametrize(
+    ("name", "form", "cik", "dated"),
+    [
+        ("AAPL-10-K-2024-09-28_0000320193-24-000123.html", "10-K", "0000320193", date(2024, 11, 1)),
+        ("META-8-K_0001628280-25-058337.txt", "8-K", "0001326801", date(2025, 12, 19)),
+        ("CVI-Icahn-SC-TO-T-A_0001104659-25-002604.txt", "SC TO-T/A", "0001376139", date(2025, 1, 10)),
+        ("13D-Aadi.xml", "SCHEDULE 13D", "0001422142", date(2024, 12, 31)),
+    ],
+)
+def test_a_filing_knows_its_issuer_and_date(shared, name, form, cik, dated):
+    (document,) = read(shared / "data/sec/filing-text" / name).documents
+    assert (document.form, document.cik, document.dated) == (form, cik, dated)
+    assert "us-gaap" not in document.text
+    assert "begin 644" not in document.text
+
+
+def test_a_10k_has_items_and_pages_and_is_refused_when_cut_short(shared, tmp_path):
+    path = shared / "data/sec/filing-text/AAPL-10-K-2024-09-28_0000320193-24-000123.html"
+    passage = next(passage for passage in read(path).passages if "Epic Games, Inc." in passage.text)
+    assert (passage.section, passage.page) == ("Item 3. Legal Proceedings", 20)
+    with pytest.raises(Unreadable, match="cut short"):
+        read(tmp_path / "half.html", path.read_bytes()[:700_000])
+
+
+FRAGMENTS = [
+    "<html>",
+    "<tr>",
+    "</tr>",
+    "<td>",
+    "</table>",
+    "<pre>",
+    "<title>",
+    "&#0;",
+    "&#xD800;",
+    "<DOCUMENT>\n<TYPE>",
+]
+FRAGMENTS += [
+    "</DOCUMENT>",
+    "<TEXT>",
+    '{"text": "a"}',
+    "\n",
+    "[",
+    "]",
+    "---\n",
+    "date: 9",
+    "# ",
+    "%PDF-",
+    "text,title\n",
+]
+
+
+@given(st.lists(st.sampled_from(FRAGMENTS) | st.text(max_size=4), max_size=25).map("".join))
+def test_any_text_is_read_or_refused_with_a_reason(tmp_path, text):
+    with suppress(Unreadable):
+        assert all(passage.text and "\0" not in passage.text for passage in read(tmp_path / "file", text).passages)
