@@ -11,7 +11,7 @@ from starlette.exceptions import HTTPException
 
 from tidegraph.schema.common import Frozen, Notice
 from tidegraph.schema.errors import TidegraphError
-from tidegraph.schema.validation import describe
+from tidegraph.schema.validation import describe_problems
 from tidegraph.store.database import is_passing
 
 _STATUSES = {
@@ -73,4 +73,4 @@ def _describe(error: RequestValidationError) -> str:
     if first["loc"] == ("body",) and first["type"] != "value_error":
         return "The body must be one JSON object, sent with 'Content-Type: application/json'"
     # A location starts with where the field was, such as "body" or "query".
-    return describe(error)  # type: ignore[arg-type]
+    return describe_problems([{**details, "loc": details["loc"][1:]} for details in error.errors()])

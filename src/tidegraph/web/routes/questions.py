@@ -7,9 +7,9 @@ from fastapi import APIRouter, Query
 from pydantic import Field
 from pydantic.json_schema import SkipJsonSchema
 
-from tidegraph.schema.answers import Explanation, ExplanationEntry
 from tidegraph.schema.search import AskRequest, AskResult
 from tidegraph.store import explanations
+from tidegraph.store.explanations import Explanation, ExplanationEntry
 from tidegraph.web.backend import Collection, InPath, Reply, Served, input_of
 
 router = APIRouter(prefix="/collections/{id}", tags=["Questions"])

@@ -75,12 +75,12 @@ function answerCards(page, { raw_answer, sources, unverified, generated_by, meth
 }
 
 function openSource(page, source) {
-  const { type, id, title, text, accessions, passages, cusip } = source;
+  const { type, id, title, text, accessions, passages, cusips } = source;
   drawer(title || TYPES[type],
     type === "Reports" ? h("div.prose", {}, prose(text)) : h("blockquote", {}, text),
     whereFrom(source),
     type === "Reports" && h("a", { href: page.href(["communities", id]) }, "Show this community"),
-    accessions.length > 0 && filingRows(page, accessions.slice(0, 6), cusip ? [cusip] : []),
+    accessions.length > 0 && filingRows(page, accessions.slice(0, 6), cusips),
     accessions.length > 6 && footnote(`Also: ${accessions.slice(6).join(", ")}`),
     passages.length > 0 && h("h3", {}, "It rests on"),
     passages.map((passage) => h("details", {}, h("summary", {}, passage.title), h("div.stack.tight.more", {}, h("blockquote", {}, passage.text), whereFrom(passage)))));

@@ -10,7 +10,7 @@ const KINDS = { manager: "Managers", fund: "Funds", etf: "ETFs", security: "Secu
 export function overview(page) {
   const { id, nodes, periods, partitions } = page.about;
   if (!Object.keys(nodes).length) return [heading(id, "This collection is empty."), uploadCard(page)];
-  const period = page.query.period ?? page.about.latest_period;
+  const period = page.query.period ?? partitions[0]?.period ?? periods.at(-1);
   const examples = [
     period && `What were the most crowded buys in ${quarter(period)}?`,
     period && "Which groups of institutions move together?",

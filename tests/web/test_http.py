@@ -1,0 +1,109 @@
+import asyncio
+import json
+import sys
+from dataclasses import replace
+
+import pytest
+
+APPLE = {"kind": "rotation", "node": "AAPL", "period": "Q1 2024"}
+
+
+@pytest.mark.parametrize(
+    ("search_type", "methods"),
+    [("graph", {"local", "basic"}), *((name, {name}) for name in ("global", "local", "drift", "basic"))],
+)
+async def test_each_search_type_answers_and_the_answer_is_stored(http, harbour, search_type, methods):
+    body = {"question": "Who keeps the lighthouse for Tobias Venn?", "search_type": search_type}
+    answer = (await http.post(f"/collections/{harbour}/query", json=body)).json()["data"]
+    assert answer["method"] in methods
+    assert "Mara Quill" in answer["answer"]
+    assert "[Data:" in answer["raw_answer"]
+    stored = (await http.get(f"/collections/{harbour}/explanations/{answer['explanation_id']}")).json()["data"]
+    assert (stored["question"], stored["answer"]["sources"]) == (body["question"], answer["sources"])
+
+
+async def test_a_json_format_parses(http, harbour):
+    body = {"question": "Who is Mara Quill?", "searchType": "basic", "answerFormat": "single_paragraph"}
+    answer = (await http.post(f"/collections/{harbour}/query", json=body)).json()["data"]
+    assert {"headline", "paragraph"} <= json.loads(answer["answer"]).keys()
+
+
+async def test_a_rotation_leads_to_the_filings_row(http, market):
+    result = (await http.post(f"/collections/{market}/graph", json=APPLE)).json()["data"]
+    seller = result["data"]["sellers"][0]
+    assert (seller["cik"], seller["shares"]) == ("0001067983", 116_191_550)
+    filing = (await http.get(f"/collections/{market}/filings/0000950123-24-005622?cusip=037833100")).json()["data"]
+    assert filing["filing"]["key"] in seller["accessions"]
+    assert [row["shares"] for row in filing["rows"]] == [789_368_450]
+    exported = await http.post(f"/collections/{market}/graph/export", json=APPLE)
+    assert "116191550" in exported.text
+    assert exported.headers["content-type"].startswith("text/csv")
+
+
+@pytest.mark.parametrize(
+    ("path", "body", "status", "cause"),
+    [
+        ("/collections/harbor/query", {"question": "Who?"}, 404, "Did you mean 'harbour'"),
+        ("/collections/harbour/query", {}, 422, "`question` is required"),
+        ("/collections/harbour/query", [], 422, "one JSON object"),
+        ("/collections/harbour/query", {"question": "Who?", "search_type": "deep"}, 422, "`search_type`"),
+        ("/collections/harbour/query", {"question": "Who?", "colour": 1}, 422, "`colour` is not a field"),
+        ("/collections/harbour/query", {"question": "a\0b"}, 422, "`question`"),
+        ("/collections/harbour/query", {"question": "\ud800"}, 422, "`question`"),
+        ("/collections/harbour/graph", {"kind": "rotation"}, 422, "rotation needs `node`"),
+        ("/collections/harbour/graph", {"kind": "neighborhood", "node": "Xylophone"}, 404, "Xylophone"),
+        ("/collections/harbour/workflows/graphBuild", {"sources": ["staged:00"]}, 404, "Nothing is staged"),
+    ],
+)
+async def test_a_failure_names_its_cause(http, harbour, path, body, status, cause):
+    reply = await http.post(path, content=json.dumps(body), headers={"Content-Type": "application/json"})
+    assert reply.status_code == status
+    assert cause in reply.json()["error"]["message"]
+
+
+async def test_an_upload_is_built_once_and_followed_to_its_end(http, collection):
+    path = f"/collections/{collection}"
+    files = [("files", ("links.csv", b"source,target\na,b\nb,c\n")), ("files", ("noise.bin", bytes(range(256)) * 9))]
+    body = {"sources": [(await http.post(f"{path}/uploads", files=files)).json()["data"]["source"]]}
+    starts = [
+        await http.post(f"{path}/workflows/graphRefresh", json=body, headers={"Idempotency-Key": "k"}) for _ in "12"
+    ]
+    [run_id] = {start.json()["data"]["id"] for start in starts}
+
+    async with http.stream("GET", f"{path}/runs/{run_id}/events") as stream:
+        events = [json.loads(line[5:]) async for line in stream.aiter_lines() if line.startswith("data:")]
+    assert all(event["status"] == "running" for event in events[:-1])
+    assert [file["source"] for file in events[-1]["result"]["build"]["rejected"]] == ["noise.bin"]
+    assert (await http.get(path)).json()["data"]["nodes"] == {"entity": 3}
+    listed = (await http.get(f"{path}/runs")).json()["data"]
+    assert [(run["id"], run["rejected"], run["usage"]["cost_usd"]) for run in listed] == [(run_id, 1, 0)]
+
+    assert (await http.delete(path)).status_code == 204
+    assert (await http.get(path)).status_code == 404
+
+
+async def test_a_request_that_outwaits_its_limit_names_its_run(serve_http, service, created):
+    async with serve_http(replace(service.client, task_queue="no-worker"), http_wait_seconds=0.1) as http:
+        reply = await http.post(f"{created}/query", json={"question": "Anyone there?"})
+    assert reply.status_code == 504
+    run = service.client.attach(reply.json()["error"]["message"].rpartition("/")[2])
+    assert (await run.handle.describe()).workflow_type == "ask"
+    await run.handle.terminate()
+
+
+async def test_replies_keep_to_the_openapi_description(http, load, collection, tmp_path):
+    await load(collection, {"links.csv": b"source,target\na,b\nb,c\n"})
+    (tmp_path / "schemathesis.toml").write_text(f'[parameters]\n"path.id" = "{collection}"\n')
+    process = await asyncio.create_subprocess_exec(
+        *(sys.executable, "-m", "schemathesis.cli", "run", f"{http.origin}/openapi.json"),
+        *("--seed=86", "--max-examples=8", "--phases=fuzzing", "--generation-database=none"),
+        # A schema cannot state the rules that span fields, and pydantic reads "3" as 3.
+        "--exclude-checks=positive_data_acceptance,negative_data_rejection",
+        # One would drop the collection under test, and the other can download from the SEC.
+        *("--exclude-method=DELETE", "--exclude-operation-id=start_graphRefresh"),
+        cwd=tmp_path,
+        stdout=asyncio.subprocess.PIPE,
+    )
+    report = (await process.communicate())[0].decode()
+    assert process.returncode == 0, report
+    assert "passed" in report
