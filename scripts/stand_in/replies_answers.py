@@ -1,11 +1,15 @@
-"""Replies to the prompts that write and check an answer: the material's own words, with their citations."""
+"""Replies to the prompts of global search and of the answer: the material's own words, with their citations."""
 
 import re
 
-from scripts.stand_in.replies import Asked, replies_to
+from scripts.stand_in.replies import Asked, Line, replies_to
 from tidegraph.answers.figures import check_figures
 from tidegraph.answers.formats import FORMATS, Section, as_text
+from tidegraph.answers.points import MAP, MapPoint, MapReply
 from tidegraph.answers.reflection import REFLECT, Failed, Reflection
+from tidegraph.answers.relevance import topic_terms
+from tidegraph.answers.selection import RATE, Rating, Ratings
+from tidegraph.answers.terms import terms
 from tidegraph.answers.writing import ANSWER
 
 _QUOTED = 8
@@ -16,10 +20,8 @@ _LAYOUT = re.compile(r"^Follow this layout exactly.*?\n(.*)\nThe tagged sections
 @replies_to(ANSWER)
 def answer(asked: Asked) -> str:
     notes = [line.removeprefix("- ") for line in asked.sections.get("notes", "").splitlines()[:_QUOTED]]
-    quotes = [
-        f"{' '.join((line.text or line.title).split()[:_LONGEST_QUOTE]).rstrip('.')} [Data: {line.type} ({line.number})]."
-        for line in asked.evidence("evidence")[:_QUOTED]
-    ]
+    lines = asked.evidence("evidence")[:_QUOTED]
+    quotes = [f"{_opening(line.text or line.title)} [Data: {line.type} ({line.number})]." for line in lines]
     draft = [Section("", sentences, bullets=False) for sentences in (notes, quotes) if sentences]
     question = asked.sections["question"]
     if layout := _LAYOUT.search(asked.system):
@@ -37,3 +39,28 @@ def reflect(asked: Asked) -> Reflection:
     claims = enumerate(asked.sections.get("claims", "").splitlines(), 1)
     wrong = [number for number, claim in claims if check_figures(claim, material)[1]]
     return Reflection(failed=[Failed(claim=number, reason="The sources give another figure.") for number in wrong])
+
+
+@replies_to(MAP)
+def map_reports(asked: Asked) -> MapReply:
+    scored = sorted(_scored(asked), key=lambda pair: -pair[1])[:_QUOTED]
+    points = [MapPoint(text=f"{_opening(line.text)}.", reports=[line.number], score=score) for line, score in scored]
+    return MapReply(points=points)
+
+
+@replies_to(RATE)
+def rate_reports(asked: Asked) -> Ratings:
+    return Ratings(ratings=[Rating(report=line.number, rating=-(-score // 20)) for line, score in _scored(asked)])
+
+
+def _scored(asked: Asked) -> list[tuple[Line, int]]:
+    """Score each report by the share of the question's topic that it has. A question with no topic fits all."""
+    topic = set(topic_terms(asked.sections["question"]))
+    return [
+        (line, 100 * len(topic.intersection(terms(f"{line.title} {line.text}"))) // len(topic) if topic else 50)
+        for line in asked.evidence("reports")
+    ]
+
+
+def _opening(text: str) -> str:
+    return " ".join(text.split()[:_LONGEST_QUOTE]).rstrip(".")

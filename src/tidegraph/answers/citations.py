@@ -45,7 +45,9 @@ def check_citations(text: str, numbering: Numbering) -> Checked:
         citation = numbering.citation((item.id for item in found), more)
         return f" {citation}" if citation and match[0][0] in " \t" else citation
 
-    checked = CITATION.sub(rewrite, text)
+    # Taking a citation out can join the text around it into another.
+    while (checked := CITATION.sub(rewrite, text)) != text:
+        text = checked
     reason = "The model was not shown this, so the citation was removed."
     return Checked(checked, list(cited.values()), [Unverified(kind="citation", text=t, reason=reason) for t in failed])
 
@@ -57,10 +59,18 @@ def to_statement(text: str, numbering: Numbering) -> tuple[Statement, list[Unver
     return Statement(text=plain, cites=[item.id for item in checked.cited]), checked.unverified
 
 
+def cited_numbers(text: str) -> Iterator[tuple[SourceType, int]]:
+    """Yield every type and number cited in text that another tool wrote, under a numbering of its own."""
+    for match in CITATION.finditer(text):
+        for label, token in _labelled_tokens(match):
+            if kind := _TYPES.get(label.lower()):
+                yield from ((kind, number) for number in _numbers(token))
+
+
 def read_citation(match: re.Match[str], numbering: Numbering) -> tuple[list[Evidence], set[SourceType], list[str]]:
     """Return what one match of `CITATION` cites, the lists that end in `+more`, and what it names in vain."""
     found, more, unknown = [], set(), []
-    for label, token in _labelled_tokens(match["square"] or match["round"] or ""):
+    for label, token in _labelled_tokens(match):
         kind = _TYPES.get(label.lower())
         if token.startswith("+"):
             more.update([kind] if kind else [])
@@ -75,9 +85,9 @@ def read_citation(match: re.Match[str], numbering: Numbering) -> tuple[list[Evid
     return found, more, unknown
 
 
-def _labelled_tokens(body: str) -> Iterator[tuple[str, str]]:
+def _labelled_tokens(citation: re.Match[str]) -> Iterator[tuple[str, str]]:
     """Pair each id with the word that heads its list."""
-    label = ""
+    label, body = "", citation["square"] or citation["round"] or ""
     for match in _TOKEN.finditer(body):
         token = match[0]
         if token.lower() in _TYPES or (token.isalpha() and body[match.end() :].lstrip().startswith("(")):

@@ -95,13 +95,17 @@ async def members(database: Database, batch_key: UUID) -> list[Queued]:
 
 
 async def close_batch(database: Database, batch_key: UUID) -> None:
-    """Forget a batch, and release what is still reserved for requests that it never answered."""
+    """Forget a batch, and release its reservations. Requests that a later run also wants are queued again."""
     await database.execute(
         """
-        WITH gone AS (DELETE FROM model_batch_requests WHERE batch_key = $1 RETURNING call_id),
-        closed AS (DELETE FROM model_batches WHERE batch_key = $1)
-        UPDATE model_calls SET state = 'refused', prompt_tokens = 0, completion_tokens = 0, cost_usd = 0, ends_at = now()
-        WHERE call_id IN (SELECT call_id FROM gone) AND state = 'sent'
+        WITH closed AS (DELETE FROM model_batches WHERE batch_key = $1 RETURNING job_id),
+        gone AS (DELETE FROM model_batch_requests WHERE batch_key = $1 AND job_id IN (TABLE closed)),
+        taken_over AS (
+            UPDATE model_batch_requests SET batch_key = NULL WHERE batch_key = $1 AND job_id NOT IN (TABLE closed)
+        )
+        UPDATE model_calls
+        SET state = 'refused', prompt_tokens = 0, completion_tokens = 0, cost_usd = 0, ends_at = now()
+        WHERE call_id IN (SELECT call_id FROM model_batch_requests WHERE batch_key = $1) AND state = 'sent'
         """,
         batch_key,
     )

@@ -1,0 +1,132 @@
+import json
+from uuid import uuid4
+
+import pytest
+
+from tidegraph.answers.evidence import Brief, Paragraph, Statement
+from tidegraph.answers.writing import write
+from tidegraph.llm.model import ChatModel
+from tidegraph.llm.server import ModelServer
+from tidegraph.llm.settings import ModelSettings
+from tidegraph.llm.tokens import TokenCounter
+from tidegraph.schema.answers import AnswerOptions, Evidence
+from tidegraph.schema.jobs import Job
+from tidegraph.store import explanations
+
+SALE = Evidence(
+    type="Relationships",
+    id=str(uuid4()),
+    author='The "Acme" Fund',
+    text="Acme sold 1,200 shares.",
+    accessions=["1-24-7"],
+)
+LETTER = Evidence(type="Sources", id="letter", title="Letter", text="We needed the cash.", page=2)
+
+
+def brief(evidence=(SALE, LETTER), **options):
+    draft = [
+        Paragraph(statements=[Statement(text=SALE.text, cites=[SALE.id])]),
+        Paragraph(heading="Why", statements=[Statement(text=LETTER.text, cites=["letter"])], bullets=True),
+    ]
+    options = AnswerOptions(**options)
+    return Brief(question="Why?", method="graph", options=options, draft=draft, evidence=evidence, check_figures=True)
+
+
+@pytest.fixture
+async def model(stand_in, pool, collection):
+    server = ModelServer(
+        ModelSettings(model="m", strong_model="big", OPENAI_BASE_URL=stand_in.base_url), TokenCounter()
+    )
+    async with server.client:
+        yield ChatModel(server, pool, Job(id=collection, workflow_id="w", collection=collection, budget_id=collection))
+
+
+async def test_without_a_model_the_draft_is_cited_and_stored_with_its_evidence(pool, collection):
+    answer = await explanations.save(pool, collection, "Why?", await write(brief(), None), "key")
+    assert answer.generated_by == "template"
+    assert answer.raw_answer.startswith("Acme sold 1,200 shares [Data: Relationships (1)].")
+    assert answer.answer.endswith("- We needed the cash (Letter, n.d., p. 2).")
+    assert [source.text for source in answer.sources] == [SALE.text, LETTER.text]
+    row = await pool.fetchrow("SELECT * FROM graph_explanations WHERE collection = $1", collection)
+    assert ([str(it) for it in row["edge_ids"]], row["accessions"], row["content"]) == (
+        [SALE.id],
+        ["1-24-7"],
+        answer.answer,
+    )
+    assert (await explanations.get_explanation(pool, collection, answer.explanation_id)).answer == answer
+    assert await explanations.recall(pool, "another", "key") is None
+
+
+@pytest.mark.parametrize("with_model", [False, True])
+@pytest.mark.parametrize(
+    ("name", "fields"), [("single_paragraph", {"headline", "paragraph"}), ("json", {"summary", "details"})]
+)
+async def test_json_formats_parse_citations_and_all(model, with_model, name, fields):
+    answer = await write(brief(answer_format=name), model if with_model else None)
+    assert json.loads(answer.answer).keys() == json.loads(answer.raw_answer).keys() == fields
+    assert 'The "Acme" Fund, n.d., 1-24-7' in str(json.loads(answer.answer))
+
+
+@pytest.mark.parametrize("with_model", [False, True])
+@pytest.mark.parametrize(
+    ("name", "start"),
+    [
+        ("table", "| Topic"),
+        ("List", "- Acme"),
+        ("markdown", "# Why?"),
+        ("essay", "Acme"),
+        ("TLDR {answer}", "TLDR Acme"),
+    ],
+)
+async def test_text_formats_shape_the_answer(model, with_model, name, start):
+    answer = await write(brief(answer_format=name), model if with_model else None)
+    assert answer.answer.startswith(start)
+    assert (len(answer.sources), answer.warnings) == (2, [])
+
+
+async def test_an_unknown_format_warns_and_sends_the_default_prompt(model, stand_in):
+    plain, named, unknown = [
+        await write(brief(**it), model) for it in ({}, {"answer_format": "default"}, {"answer_format": "haiku"})
+    ]
+    assert plain.answer == named.answer == unknown.answer
+    assert [it.code for it in unknown.warnings] == ["unknown_format"]
+    assert [it.model for it in stand_in.log] == [plain.generated_by] == ["big"]
+
+
+async def test_an_invented_citation_is_removed(model, stand_in):
+    stand_in.inject("bad_citation")
+    answer = await write(brief(), model)
+    assert [it.text for it in answer.unverified] == ["Reports (9999)"]
+    assert "9999" not in answer.answer + answer.raw_answer
+
+
+async def test_an_invented_figure_is_flagged_and_reflect_takes_it_out(model, stand_in):
+    stand_in.inject("bad_figure", prompt="answer")
+    answer = await write(brief(), model)
+    assert [it.text for it in answer.unverified] == ["987,654,321 shares", "$43.21 trillion"]
+    assert "987,654,321 shares [unverified]" in answer.answer
+    reflected = await write(brief(reflect=True), model)
+    assert reflected.answer == "We needed the cash (Letter, n.d., p. 2)."
+    assert reflected.unverified[-1].kind == "claim"
+    assert [it.prompt for it in stand_in.log] == ["answer", "reflect"]
+
+
+async def test_a_model_that_keeps_refusing_gives_a_partial_answer_by_rule(model, stand_in):
+    stand_in.inject("refusal")
+    answer = await write(brief(), model)
+    assert (answer.status, answer.generated_by, len(answer.sources)) == ("partial", "template", 2)
+    assert "refusal" in answer.warnings[0].message
+
+
+async def test_a_prompt_keeps_to_its_budget_and_shrinks_for_a_small_context(model, stand_in):
+    stand_in.inject("overflow", over_tokens=4096)
+    answer = await write(
+        brief([LETTER.model_copy(update={"id": str(n), "text": "Cash. " * 300}) for n in range(99)]), model
+    )
+    assert 11_000 < stand_in.log[0].prompt_tokens < 13_000
+    assert (answer.generated_by, [it.code for it in answer.warnings]) == ("big", ["evidence_cut"])
+
+
+async def test_no_evidence_costs_no_call(model, stand_in):
+    assert (await write(brief(evidence=[]), model)).generated_by == "template"
+    assert not stand_in.log
