@@ -1,14 +1,35 @@
 """The input and result of graphRefresh."""
 
-from pydantic import Field
+from typing import Self
+
+from pydantic import Field, model_validator
 
 from tidegraph.schema.build import BuildRequest, BuildResult
 from tidegraph.schema.common import Result
 from tidegraph.schema.communities import DetectResult, SummarizeResult
+from tidegraph.schema.fetching import FetchFields
 
 
-class RefreshRequest(BuildRequest):
+class RefreshRequest(FetchFields, BuildRequest):
+    """Loads `sources` or, with none, fetches `period` (or `period_start` to `period_end`) from the SEC."""
+
     summarize_all: bool = Field(False, description="Pay a model for every period's reports, not only the latest's.")
+
+    @property
+    def fetches(self) -> bool:
+        return not self.sources and bool(self.fetch or self.ciks or any(self.quarters))
+
+    @model_validator(mode="after")
+    def _has_something_to_do(self) -> Self:
+        if self.sources and (self.fetch or self.ciks):
+            raise ValueError("give `sources` to load files, or `fetch` or `ciks` to fetch from the SEC, but not both")
+        if not (self.sources or self.remove or self.fetches):
+            raise ValueError("give `sources`, `remove`, or a `period` to fetch from the SEC")
+        if self.period and (self.period_start or self.period_end):
+            raise ValueError("give `period`, or `period_start` and `period_end`, but not both")
+        if self.period_start and self.period_end and self.period_start > self.period_end:
+            raise ValueError("`period_start` is after `period_end`")
+        return self
 
 
 class RefreshResult(Result):

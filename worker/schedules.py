@@ -10,13 +10,14 @@ from temporalio.service import RPCError, RPCStatusCode
 
 from tidegraph.schema.common import Frozen
 from tidegraph.schema.errors import InvalidInput, NotFound
-from tidegraph.schema.fetching import deadline
-from tidegraph.schema.periods import next_quarter, quarter_label
+from tidegraph.schema.fetching import deadline, quarter_due
+from tidegraph.schema.periods import next_quarter, previous_quarter, quarter_label
 
 _PREFIX = "tidegraph-"
 # The day after the latest that a deadline can fall on, in every quarter.
 _DAY, _HOUR = 18, 12
 QUARTERLY = f"0 {_HOUR} {_DAY} 2,5,8,11 *"
+_AFTER_DEADLINES = "after each 13F deadline"
 
 
 class Scheduled(Frozen):
@@ -38,7 +39,7 @@ async def create(
         said = f"every {when}"
     else:
         spec = temporal.ScheduleSpec(cron_expressions=[when])
-        said = "after each 13F deadline" if when == QUARTERLY else f"cron {when} (UTC)"
+        said = _AFTER_DEADLINES if when == QUARTERLY else f"cron {when} (UTC)"
     # No quarter may be skipped because the one before still waits, or the server was down. A look at a folder may.
     overlap = temporal.ScheduleOverlapPolicy.BUFFER_ALL if when == QUARTERLY else temporal.ScheduleOverlapPolicy.SKIP
     policy = temporal.SchedulePolicy(overlap, timedelta(days=365) if when == QUARTERLY else timedelta(hours=1))
@@ -53,7 +54,7 @@ async def create(
             memo={"when": said, "input": dict(given)},
         )
     except temporal.ScheduleAlreadyRunningError:
-        raise InvalidInput(f"There is a schedule named {name!r}: delete it first, or give another --name") from None
+        raise InvalidInput(f"There is a schedule named {name!r}: delete it first, or give another name") from None
     except RPCError as error:
         if error.status != RPCStatusCode.INVALID_ARGUMENT:
             raise
@@ -99,13 +100,17 @@ async def delete(client: temporal.Client, name: str) -> None:
         await handle.delete()
 
 
-async def backfill(client: temporal.Client, name: str, first: date, last: date) -> dict[date, str]:
+async def backfill(client: temporal.Client, name: str, first: date, last: date | None) -> dict[date, str]:
     """Run the schedule, one run after another, as if each quarter had just fallen due. Return the runs by quarter."""
-    if (await describe(client, name)).when != "after each 13F deadline":
-        raise InvalidInput(f"Only a schedule that runs after each 13F deadline has quarters to backfill, and not {name!r}")
+    if (await describe(client, name)).when != _AFTER_DEADLINES:
+        raise InvalidInput(f"{name!r} does not run {_AFTER_DEADLINES}, so it has no quarters to backfill")
+    now = datetime.now(UTC)
+    if last is None:
+        due = quarter_due(now.date())
+        last = max(first, due if _run_time(due) <= now else previous_quarter(due))
     if first > last:
         raise InvalidInput(f"{quarter_label(first)} is after {quarter_label(last)}")
-    if _run_time(last) > datetime.now(UTC):
+    if _run_time(last) > now:
         raise InvalidInput(f"{quarter_label(last)} is not due yet: its run comes on {_run_time(last):%Y-%m-%d}")
     runs = {}
     period = first

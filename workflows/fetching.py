@@ -32,11 +32,15 @@ async def fetch_sources(flow: Flow, request: FetchFields, first: date | None, la
     today = (scheduled or workflow.now()).date()
     last = last or max(quarter_due(today), first or date.min)
     if last >= workflow.now().date() or (first or last) < _FIRST_ON_EDGAR:
-        raise InvalidInput(f"`period`: the SEC has filings only for quarters from {_FIRST_ON_EDGAR.year} that have ended")
+        raise InvalidInput(
+            f"`period`: the SEC has filings only for quarters from {_FIRST_ON_EDGAR.year} that have ended"
+        )
     periods = [first or last]
     while periods[-1] < last:
         periods.append(next_quarter(periods[-1]))
-    wanted = Wanted(contact=request.contact, periods=periods, ciks=request.ciks, amended_by=today if scheduled else None)
+    wanted = Wanted(
+        contact=request.contact, periods=periods, ciks=request.ciks, amended_by=today if scheduled else None
+    )
     fetch = _Fetch(flow, wanted, workflow.now() + timedelta(days=request.wait_days))
 
     batches = await (fetch.managers() if request.ciks else fetch.data_sets())

@@ -1,4 +1,4 @@
-"""graphRefresh: build, then bring the communities and reports of every changed period up to date."""
+"""graphRefresh: fetch if asked, build, then bring the communities and reports of every changed period up to date."""
 
 from typing import Any
 
@@ -9,6 +9,7 @@ from tidegraph.schema.build import BuildRequest, BuildResult
 from tidegraph.schema.communities import DetectRequest, DetectResult, SummarizeRequest, SummarizeResult
 from tidegraph.schema.periods import quarter_label
 from tidegraph.schema.refresh import RefreshRequest, RefreshResult
+from tidegraph.workflows.fetching import fetch_sources
 from tidegraph.workflows.flow import Flow
 
 
@@ -17,8 +18,11 @@ class GraphRefresh(Flow):
     @workflow.run
     async def run(self, given: Any = None) -> RefreshResult:
         request = self.begin(RefreshRequest, given)
-        wanted = BuildRequest(**request.model_dump(include=set(BuildRequest.model_fields), exclude_unset=True))
-        built = await self.child("graphBuild", wanted, BuildResult, stage="Building the graph")
+        wanted = request.model_dump(include=set(BuildRequest.model_fields), exclude_unset=True)
+        if request.fetches:
+            sources = await fetch_sources(self, request, *request.quarters)
+            wanted = {name: value for name, value in wanted.items() if "period" not in name} | {"sources": sources}
+        built = await self.child("graphBuild", BuildRequest(**wanted), BuildResult, stage="Building the graph")
         changes = Changes(stale=[] if request.dry_run else built.stale)
         groupings = (await self.step(LIST_GROUPINGS, changes)).groupings
         # Current reports are always looked at: a model may have been set, or a ceiling raised, since the last run.

@@ -4,6 +4,7 @@ Every frame has exactly the columns of its schema, in order. Null means that the
 digits, a CUSIP is in upper case, and a ticker is spelled as `identifiers.ticker` gives it (BRK.B).
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import date
 from typing import Any
@@ -147,21 +148,21 @@ EDGES: Schema = {
 }
 
 
-def _empty(schema: Schema) -> Any:
-    return field(default_factory=lambda: pl.DataFrame(schema=schema))
+def _empty(schema: Schema) -> Callable[[], pl.DataFrame]:
+    return lambda: pl.DataFrame(schema=schema)
 
 
 @dataclass(frozen=True)
 class Facts:
-    reports: pl.DataFrame = _empty(REPORTS)
-    positions: pl.DataFrame = _empty(POSITIONS)
-    other_managers: pl.DataFrame = _empty(OTHER_MANAGERS)
-    stakes: pl.DataFrame = _empty(STAKES)
-    references: pl.DataFrame = _empty(REFERENCES)
-    splits: pl.DataFrame = _empty(SPLITS)
-    index_changes: pl.DataFrame = _empty(INDEX_CHANGES)
-    rotations: pl.DataFrame = _empty(ROTATIONS)
-    edges: pl.DataFrame = _empty(EDGES)
+    reports: pl.DataFrame = field(default_factory=_empty(REPORTS))
+    positions: pl.DataFrame = field(default_factory=_empty(POSITIONS))
+    other_managers: pl.DataFrame = field(default_factory=_empty(OTHER_MANAGERS))
+    stakes: pl.DataFrame = field(default_factory=_empty(STAKES))
+    references: pl.DataFrame = field(default_factory=_empty(REFERENCES))
+    splits: pl.DataFrame = field(default_factory=_empty(SPLITS))
+    index_changes: pl.DataFrame = field(default_factory=_empty(INDEX_CHANGES))
+    rotations: pl.DataFrame = field(default_factory=_empty(ROTATIONS))
+    edges: pl.DataFrame = field(default_factory=_empty(EDGES))
     warnings: list[Notice] = field(default_factory=list)
     # Parts of a bundle that could not be read while the rest could, such as one filing of a data set.
     rejected: list[Rejection] = field(default_factory=list)

@@ -1,4 +1,4 @@
-"""A table as people save it: any separator or encoding, a workbook, Parquet or JSON, under titles and over footnotes."""
+"""A table as people save it: any separator or encoding, a workbook, Parquet or JSON, with titles and footnotes."""
 
 import re
 from collections import Counter

@@ -1,4 +1,4 @@
-"""Form 13F as filed before mid-2013: free text, with no fixed columns. Only the cover's totals can vouch for a reading."""
+"""Form 13F as filed before mid-2013: free text with no fixed columns, so only the cover can vouch for a reading."""
 
 import re
 from dataclasses import replace
@@ -24,6 +24,8 @@ _ANY_CUSIP = re.compile(r"(?<!\S)[0-9A-Z]\d\d[0-9A-Z]{5}\d(?!\S)")
 _RULE = re.compile(r"[-=_ ]*|.*<[A-Z/]+>.*")
 _DATE = r"[A-Za-z]{3,9}\.? +\d{1,2}(?:st|nd|rd|th)? *,? *\d{4}|\d{1,2}[-/](?:\d{1,2}|[A-Za-z]{3})[-/]\d{2,4}"
 _TICKED = r"[\[|(][ _]*[Xx][ _]*[\]|)]"
+_NAME_BELOW = r"filing\s+this\s+report[\s:]*name[ :]*([^\n]{1,150})"
+_NAME_ABOVE = r"\n([^\n]{1,150})\n[-_ ]+\n *\(?name of institutional"
 _COLUMNS = ["name", "title", "cusip", "value", "amount", "unit", "put_call"]
 
 
@@ -67,12 +69,12 @@ def _attributed(report: dict[str, Any]) -> dict[str, Any]:
 def _check_totals(report: dict[str, Any], rows: pl.DataFrame, unread: list[str]) -> None:
     entries, stated, found = report["cover_entries"], report["cover_value"], float(rows["value"].sum())
     # Each row is rounded to a thousand, and some covers give the total in dollars.
-    slack = rows.height / 2 if entries == rows.height else 0
+    slack = rows.height / 2 if entries is not None and entries <= rows.height else 0
     if min(abs(found - stated), abs(found - stated / 1000) - 0.5) > slack or (unread and entries != rows.height):
         raise Unreadable(
             f"its text table reads as {rows.height:,} rows worth {found:,.0f}, but its cover states "
-            f"{'no count' if entries is None else f'{entries:,} rows'} and {stated:,.0f}: rows are missing or unreadable"
-            + (f", such as {unread[0]!r}" if unread else ", or the cover is wrong")
+            f"{'no count' if entries is None else f'{entries:,} rows'} and {stated:,.0f}: "
+            + (f"this row cannot be read: {unread[0]!r}" if unread else "rows are missing, or the cover is wrong")
         )
 
 
@@ -144,7 +146,7 @@ def _cover(text: str, envelope: Envelope, hints: Hints) -> dict[str, Any]:
         "origin": "text_table",
         "form": ("13F-NT" if notice else "13F-HR") + ("/A" if amended else ""),
         "holder_kind": "manager",
-        "holder_name": envelope.name or stated(r"filing\s+this\s+report[\s:]*name[ :]*([^\n]{1,150})"),
+        "holder_name": envelope.name or stated(_NAME_BELOW) or stated(_NAME_ABOVE),
         "cik": envelope.cik or hints.cik,
         "file_number": file_number_of(stated(r"13F\s+file\s+number[\s:]*(0?28 ?- ?\d+)")),
         "asof": period,
