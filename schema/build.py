@@ -5,7 +5,8 @@ from typing import Annotated, Literal, Self
 
 from pydantic import BeforeValidator, Field, StringConstraints, model_validator
 
-from tidegraph.schema.common import Frozen, Result, SpendingRequest, Text
+from tidegraph.schema.common import Frozen, Input, Result, SpendingRequest, Text
+from tidegraph.schema.documents import IndexOptions
 from tidegraph.schema.periods import Period
 
 MAX_REJECTED = 500
@@ -17,21 +18,23 @@ Cik = Annotated[
 ]
 
 
-class BuildRequest(SpendingRequest):
-    sources: list[Text] = Field([], description="Files, folders and zips, as absolute paths; told apart by content.")
-    remove: list[Text] = Field([], description="Documents to delete, by id or source.")
-    chunk_tokens: int = Field(600, ge=50, le=8000, description="The size of a document's passages.")
+class ReadingOptions(Input):
+    """What the user says of files that do not say it themselves."""
+
     cik: Cik | None = Field(None, description="The filer of any 13F table that comes with no cover.")
     period: Period | None = Field(
-        None, description="The quarter of any 13F table with no cover. With no sources: the `rotation_edges` to read."
+        None, description="The quarter of any 13F table with no cover, and of the `rotation_edges` to read."
     )
     period_start: Period | None = Field(None, description="The first quarter of `rotation_edges` to read.")
     period_end: Period | None = Field(None, description="The last quarter of `rotation_edges` to read.")
+    index: Annotated[Text, StringConstraints(max_length=200)] | None = Field(
+        None, description="The index that a file of index changes is about."
+    )
+    date_order: Literal["mdy", "dmy"] | None = Field(None, description="How to read a date such as 01/02/2024.")
+    decimal_mark: Literal[".", ","] | None = Field(None, description="How to read a number such as 1.234.")
 
     @model_validator(mode="after")
-    def _has_something_to_do(self) -> Self:
-        if not (self.sources or self.remove or self.period or self.period_start or self.period_end):
-            raise ValueError("give `sources`, `remove`, or a `period` whose rotation_edges to read")
+    def _names_one_span(self) -> Self:
         if self.period and (self.period_start or self.period_end):
             raise ValueError("give `period`, or `period_start` and `period_end`, but not both")
         if self.period_start and self.period_end and self.period_start > self.period_end:
@@ -42,6 +45,16 @@ class BuildRequest(SpendingRequest):
     def quarters(self) -> tuple[date | None, date | None]:
         """The first and last quarter asked for; None leaves that side open."""
         return self.period or self.period_start, self.period or self.period_end
+
+
+class BuildRequest(SpendingRequest, ReadingOptions, IndexOptions):
+    sources: list[Text] = Field([], description="Files, folders and zips, as absolute paths; told apart by content.")
+
+    @model_validator(mode="after")
+    def _has_something_to_do(self) -> Self:
+        if not (self.sources or self.remove or any(self.quarters)):
+            raise ValueError("give `sources`, `remove`, or a `period` whose rotation_edges to read")
+        return self
 
 
 class Rejected(Frozen):

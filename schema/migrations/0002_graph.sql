@@ -159,6 +159,16 @@ CREATE TABLE derivations (
     collection  text NOT NULL,
     part        text NOT NULL,
     fingerprint text NOT NULL,
-    state       jsonb NOT NULL DEFAULT '{}',
+    state       json NOT NULL,
+    findings    jsonb NOT NULL,  -- [code, message, source] for each doubt and inference
     PRIMARY KEY (collection, part)
+);
+ALTER TABLE derivations ALTER state SET STORAGE EXTERNAL;  -- hashes don't compress
+
+-- The schemas that cache the graph as it was known on past dates.
+CREATE TABLE past_graphs (
+    schema_name text PRIMARY KEY,
+    collection  text NOT NULL,
+    version     bigint NOT NULL,
+    used_at     timestamptz NOT NULL DEFAULT now()
 );

@@ -40,6 +40,11 @@ class Edge:
         return edge_id(self.src, self.dst, self.relation, self.asof)
 
 
+def id_of(collection: str, node: str) -> UUID:
+    """Return the id of a node given as kind:key."""
+    return node_id(collection, *node.split(":", 1))
+
+
 async def put_nodes(conn: Connection, collection: str, origin: Origin, nodes: Iterable[Node]) -> None:
     """Insert the nodes, or replace their name and meta. A node's id is `ids.node_id(collection, kind, key)`."""
     by_id = {node_id(collection, node.kind, node.key): node for node in nodes}
@@ -114,3 +119,18 @@ async def delete_nodes(conn: Connection, collection: str, origin: Origin, ids: S
             ids,
         )
     await conn.execute("DELETE FROM graph_nodes WHERE origin = $1 AND node_id = ANY($2)", origin, ids)
+
+
+async def count(conn: Connection, collection: str) -> dict[str, int]:
+    """Return the numbers of `nodes`, `edges`, `filings` and `documents`."""
+    row = await conn.fetchrow(
+        """
+        SELECT count(*) AS nodes,
+               count(*) FILTER (WHERE kind = 'filing') AS filings,
+               count(*) FILTER (WHERE kind = 'document') AS documents,
+               (SELECT count(*) FROM graph_edges WHERE collection = $1) AS edges
+        FROM graph_nodes WHERE collection = $1
+        """,
+        collection,
+    )
+    return dict(row or {})

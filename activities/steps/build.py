@@ -1,0 +1,39 @@
+"""The steps of graphBuild that sort the sources, read ownership data and publish it."""
+
+from tidegraph.activities.steps import Step
+from tidegraph.schema.build import BuildResult, ReadingOptions, Rejected
+from tidegraph.schema.common import Frozen, Notice
+from tidegraph.schema.jobs import Item, Nothing, Work
+
+
+class Batch(Frozen):
+    batch: str | None
+    options: ReadingOptions
+
+
+class Sorted(Frozen):
+    ownership: Work
+    documents: Work
+    rejected: Work
+
+
+class Publishing(Frozen):
+    sorted: Sorted
+    remove: list[str]
+    rotations: ReadingOptions | None
+    """Whose periods to read from the table `rotation_edges`, if any."""
+
+
+class Published(Frozen):
+    edges_written: int = 0
+    removed: list[str] = []
+    """The entries of `remove` that named a file of ownership data."""
+    rejected: list[Rejected] = []
+    rejections: int = 0
+    warnings: list[Notice] = []
+
+
+SORT_SOURCES = Step("sort_sources", Batch, Sorted)
+READ_SOURCE = Step("read_source", Item, Nothing)
+PUBLISH_OWNERSHIP = Step("publish_ownership", Publishing, Published)
+COUNT_GRAPH = Step("count_graph", Nothing, BuildResult)

@@ -1,0 +1,187 @@
+"""What is known of each security and issuer: the reports' own labels, and the reference rows that they bear out."""
+
+import html
+from collections import defaultdict
+from dataclasses import dataclass, field
+from datetime import date
+
+import polars as pl
+
+from tidegraph.ownership import names
+from tidegraph.ownership.findings import Finding
+from tidegraph.ownership.references import Link, References
+
+_ALIASES = 8
+
+
+@dataclass(slots=True)
+class Security:
+    key: str
+    cusip: str | None = None
+    isin: str | None = None
+    title: str | None = None
+    names: list[str] = field(default_factory=list)
+    """Latest and commonest first."""
+    tickers: list[str] = field(default_factory=list)
+    cik: str | None = None
+    periods: list[date] = field(default_factory=list)
+
+    @property
+    def name(self) -> str:
+        return self.names[0] if self.names else self.key
+
+    @property
+    def prefix(self) -> str | None:
+        return self.cusip[:6] if self.cusip else None
+
+    @property
+    def issuer_key(self) -> str:
+        """What the classes of one issuer share. The funds of one trust share a prefix, but are no classes."""
+        return self.key if names.is_fund_family(self.name) and not self.cik else self.cik or self.prefix or self.key
+
+
+class Directory:
+    def __init__(self, labels: pl.DataFrame, references: References) -> None:
+        self.references = references
+        self.findings: list[Finding] = []
+        by_ticker = pl.col("by_ticker") & pl.col("security").eq_missing(pl.col("ticker"))
+        self.securities = _labelled(labels.filter(~by_ticker))
+        self._listed: dict[str, list[Security]] = defaultdict(list)
+        self._link(list(self.securities.values()))
+        self.cusips: dict[date, dict[str, str]] = defaultdict(dict)
+        """For each quarter, the CUSIP behind each row that gives only a ticker."""
+        for ticker, unnumbered in _labelled(labels.filter(by_ticker)).items():
+            for period in unnumbered.periods:
+                security = self.by_ticker(ticker, period, unnumbered.names[0] if unnumbered.names else None)
+                security.periods = sorted({*security.periods, period}, reverse=True)
+                if security.key != ticker:
+                    self.cusips[period][ticker] = security.key
+
+    def by_cusip(self, cusip: str) -> Security:
+        """Return the security, adding it if no report has it."""
+        if cusip not in self.securities:
+            self.securities[cusip] = Security(cusip, cusip)
+            self._link([self.securities[cusip]])
+        return self.securities[cusip]
+
+    def listed_as(self, ticker: str, name: str | None = None) -> list[Security]:
+        """Return the securities that have had this ticker. A name guards against a ticker that was given again."""
+        return [security for security in self._listed.get(ticker, []) if _bears(security, name)]
+
+    def by_ticker(self, ticker: str, day: date, name: str | None = None) -> Security:
+        """Return what traded under the ticker nearest to `day`, adding it if no report has it."""
+        if found := self.listed_as(ticker, name):
+            return min(found, key=lambda one: (not one.cusip, _distance(one, day), one.key))
+        for cusip in self.references.cusips_of(ticker):
+            if cusip not in self.securities:
+                candidate = Security(cusip, cusip, names=[name] if name else [])
+                if any(not self._contradiction(candidate, link, []) for link in self.references.links(cusip)):
+                    break
+        else:
+            candidate = self.securities.get(ticker) or Security(ticker, names=[name] if name else [], tickers=[ticker])
+        if candidate.key not in self.securities:
+            self.securities[candidate.key] = candidate
+            self._link([candidate])
+        return candidate
+
+    def _link(self, securities: list[Security]) -> None:
+        """Give the securities their tickers and issuers."""
+        links = {one.key: self.references.links(one.cusip) for one in securities if one.cusip}
+        claimants: dict[str, list[Security]] = defaultdict(list)
+        for security in securities:
+            for link in links.get(security.key, []):
+                claimants[link.cik or link.ticker or ""].append(security)
+        for security in securities:
+            kept = []
+            for link in links.get(security.key, []):
+                if reason := self._contradiction(security, link, claimants[link.cik or link.ticker or ""]):
+                    self.findings.append(Finding("reference_set_aside", reason))
+                else:
+                    kept.append(link)
+            self._apply(security, kept)
+        _share_issuers(securities)
+
+    def _contradiction(self, security: Security, link: Link, claimants: list[Security]) -> str | None:
+        """Say why a reference row can't be about this security, if the filings name it as another company."""
+        if not security.names or (link.ticker and any(names.spells(link.ticker, name) for name in security.names)):
+            return None
+        witnesses = [link.name] if link.name else self.references.names_of(link.cik, link.ticker)
+        if not witnesses and link.ticker:
+            rivals = [rival for rival in claimants if rival.prefix != security.prefix and rival.names]
+            witnesses = [rival.name for rival in rivals if names.spells(link.ticker, rival.name)]
+        if not witnesses or any(_bears(security, witness) for witness in witnesses):
+            return None
+        # The ETFs of one trust are filed under the trust's name.
+        if not link.cik and names.is_fund_family(security.name):
+            return None
+        return (
+            f"A reference row maps {security.key} to {link.ticker or link.cik} ({witnesses[0]}), "
+            f"but the filings call it {security.name}. The row was set aside."
+        )
+
+    def _apply(self, security: Security, links: list[Link]) -> None:
+        security.tickers = list(dict.fromkeys([link.ticker for link in links if link.ticker] + security.tickers))
+        ciks = list(dict.fromkeys(link.cik for link in links if link.cik))
+        if len(ciks) > 1:
+            message = (
+                f"Reference rows give {security.name} ({security.key}) the CIKs {', '.join(ciks)}; the first is used."
+            )
+            self.findings.append(Finding("reference_conflict", message))
+        if not security.names:
+            stated = [link.name for link in links if link.name]
+            security.names = (stated or self.references.names_of(None, next(iter(security.tickers), None)))[:1]
+        security.cik = ciks[0] if ciks else self._issuer_of(security)
+        for ticker in security.tickers:
+            self._listed[ticker].append(security)
+
+    def _issuer_of(self, security: Security) -> str | None:
+        for ticker in security.tickers:
+            cik = self.references.cik_of(ticker)
+            known = self.references.names_of(cik, None)
+            if cik and (not known or any(_bears(security, name) for name in known)):
+                return cik
+        if security.cusip and security.names and not names.is_fund_family(security.name):
+            return self.references.cik_named(security.name)
+        return None
+
+
+def _bears(security: Security, name: str | None) -> bool:
+    return not name or not security.names or any(names.agree(name, own) for own in security.names)
+
+
+def _distance(security: Security, day: date) -> int:
+    return min((abs((period - day).days) for period in security.periods), default=10**6)
+
+
+def _labelled(labels: pl.DataFrame) -> dict[str, Security]:
+    fields = ["cusip", "isin", "title", "name", "ticker"]
+    counted = labels.group_by("security", "period", *fields).agg(pl.col("rows").sum())
+    ranked = counted.sort("period", "rows", *fields, descending=[True, True] + [False] * 5, nulls_last=True)
+    # Only a quarter's commonest name counts: a rarer one may be a filer's slip in the CUSIP.
+    usual = pl.when(pl.struct("security", "period", pl.col("name").is_null()).is_first_distinct()).then("name")
+    summary = (
+        ranked.with_columns(name=usual)
+        .group_by("security")
+        .agg(
+            pl.col("cusip", "isin", "title").drop_nulls().first(),
+            pl.col("name", "ticker", "period").drop_nulls().unique(maintain_order=True),
+        )
+        .sort("security")
+    )
+    return {
+        key: Security(key, cusip, isin, title, [html.unescape(name) for name in called[:_ALIASES]], tickers, None, held)
+        for key, cusip, isin, title, called, tickers, held in summary.iter_rows()
+    }
+
+
+def _share_issuers(securities: list[Security]) -> None:
+    """Let a class or a bond take the issuer of the securities that share its CUSIP prefix and name."""
+    families: dict[str, list[Security]] = defaultdict(list)
+    for security in securities:
+        if security.prefix and security.cik:
+            families[security.prefix].append(security)
+    for security in securities:
+        if not security.cik and security.names and security.prefix in families:
+            ciks = {kin.cik for kin in families[security.prefix] if _bears(kin, security.name)}
+            if len(ciks) == 1 and not names.is_fund_family(security.name):
+                security.cik = ciks.pop()

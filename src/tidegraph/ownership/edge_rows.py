@@ -1,0 +1,129 @@
+"""Edges by the million, as frames and then as the CSV that Postgres copies."""
+
+import io
+from collections.abc import Iterator
+from hashlib import md5
+
+import polars as pl
+
+COLUMNS = ["edge_id", "src", "dst", "asof", "relation", "weight", "attrs", "collection", "origin"]
+DIRECTION = pl.when(pl.col("traded") > 0).then(pl.lit("bought")).when(pl.col("traded") < 0).then(pl.lit("sold"))
+_CHUNK_ROWS = 50_000
+_SUSPECT = 0.3
+
+
+class EdgeRows:
+    """Rows with `src`, `dst` and `asof`, and the expressions that finish them. Text is made a chunk at a time."""
+
+    def __init__(self, rows: pl.DataFrame, relation: pl.Expr, weight: pl.Expr, **attrs: pl.Expr) -> None:
+        self.rows = rows
+        pairs = [f'"{key}":' + value for key, value in attrs.items()]
+        members = pl.concat_str(pairs, separator=",", ignore_nulls=True) if pairs else pl.lit("")
+        self._finish = {"relation": relation, "weight": _number(weight), "attrs": "{" + members + "}"}
+
+    def __len__(self) -> int:
+        return self.rows.height
+
+    def csv(self, collection: str, origin: str) -> Iterator[bytes]:
+        for rows in self.rows.iter_slices(_CHUNK_ROWS):
+            edges = rows.lazy().select("src", "dst", pl.col("asof").cast(pl.String), **self._finish).collect()
+            # The same text as `ids.edge_id` hashes, without a UUID object for each of its parts.
+            keys = pl.concat_str("src", "dst", "relation", pl.col("asof").fill_null(""), separator="\x1f")
+            texts = edges.select(keys.cast(pl.Binary)).to_series().to_list()
+            ids = pl.Series("edge_id", [md5(text, usedforsecurity=False).hexdigest() for text in texts])
+            buffer = io.BytesIO()
+            edges = edges.with_columns(ids, collection=pl.lit(collection), origin=pl.lit(origin))
+            edges.select(COLUMNS).write_csv(buffer, include_header=False)
+            yield buffer.getvalue()
+
+
+def holds(positions: pl.DataFrame) -> EdgeRows:
+    """`positions` has a quarter's columns, and its book's `confidence` and `accessions` (as JSON)."""
+    return EdgeRows(
+        positions,
+        pl.lit("holds"),
+        pl.col("shares"),
+        equityShares=_number(pl.col("shares")),
+        optionsShares=_number(pl.col("put_shares") + pl.col("call_shares")),
+        valueUsd=_number((pl.col("share_value") + pl.col("other_value")).round(2)),
+        putShares=_unless_zero("put_shares"),
+        callShares=_unless_zero("call_shares"),
+        optionsValueUsd=_unless_zero("options_value"),
+        principal=_unless_zero("principal"),
+        **_provenance(pl.col("confidence")),
+    )
+
+
+def trades(moves: pl.DataFrame) -> EdgeRows:
+    return EdgeRows(
+        moves.filter(pl.col("traded") != 0),
+        DIRECTION,
+        pl.col("traded").abs(),
+        # What an action brought in was there to be traded.
+        sharesBefore=_number((pl.col("before") + pl.col("adjusted")).round(6)),
+        **_movement(pl.col("traded")),
+    )
+
+
+def adjustments(moves: pl.DataFrame) -> EdgeRows:
+    return EdgeRows(
+        moves.filter(pl.col("adjusted") != 0),
+        pl.lit("adjusted"),
+        pl.col("adjusted").abs(),
+        action=_quoted(pl.col("action")),
+        change=_number(pl.col("adjusted")),
+        related=pl.struct("related").struct.json_encode().str.slice(len('{"related":')).str.strip_suffix("}"),
+        sharesBefore=_number(pl.col("before")),
+        **_movement(pl.col("adjusted")),
+    )
+
+
+def stated_trades(rotations: pl.DataFrame) -> EdgeRows:
+    return EdgeRows(
+        rotations,
+        pl.col("relation"),
+        pl.col("shares").fill_null(0),
+        equityShares=_number(pl.col("shares")),
+        optionsShares=_number(pl.col("options")),
+        valueUsd=_number((pl.col("shares") * pl.col("price")).round(2)),
+        priceAsof=_quoted(pl.col("price_asof")),
+        confidence=_number(pl.col("confidence")),
+        accessions=pl.lit("[]"),
+        source=pl.lit('"rotation_edges"'),
+    )
+
+
+def _movement(shares: pl.Expr) -> dict[str, pl.Expr]:
+    return {
+        "equityShares": _number(shares.abs()),
+        "optionsShares": _number(pl.col("options").round(6)),
+        "valueUsd": _number((shares.abs() * pl.col("price")).round(2)),
+        "sharesAfter": _number(pl.col("after")),
+        "splitRatio": _number(pl.col("split")),
+        "splitInferred": pl.col("split_inferred").cast(pl.String),
+        "priceAsof": _quoted(pl.when("stale").then("since")),
+        **_provenance(pl.col("confidence") * pl.col("certainty")),
+    }
+
+
+def _provenance(confidence: pl.Expr) -> dict[str, pl.Expr]:
+    doubted = pl.when("suspect").then(confidence.clip(upper_bound=_SUSPECT)).otherwise(confidence)
+    return {
+        "confidence": _number(doubted.round(3)),
+        "accessions": pl.col("accessions"),
+        "suspect": pl.when("suspect").then(pl.lit("true")),
+    }
+
+
+def _number(value: pl.Expr) -> pl.Expr:
+    """JSON for a number: whole numbers have no `.0`, and what is not finite is unknown."""
+    return pl.when(value.is_finite()).then((value.cast(pl.Float64) + 0.0).cast(pl.String).str.strip_suffix(".0"))
+
+
+def _unless_zero(column: str) -> pl.Expr:
+    return _number(pl.when(pl.col(column) != 0).then(column))
+
+
+def _quoted(value: pl.Expr) -> pl.Expr:
+    """JSON for a date or one of our own words, neither of which needs escaping."""
+    return '"' + value.cast(pl.String) + '"'

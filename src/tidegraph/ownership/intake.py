@@ -1,0 +1,83 @@
+"""Turning one source into the parts that are stored."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from datetime import date, timedelta
+from hashlib import sha256
+from pathlib import Path, PurePosixPath
+
+import polars as pl
+
+from tidegraph.ownership import identifiers
+from tidegraph.ownership.facts import ROTATIONS, Facts, Hints
+from tidegraph.ownership.findings import Finding
+from tidegraph.ownership.parts import Part, pack, period_of
+from tidegraph.ownership.readers.formats import read_bundle
+from tidegraph.schema.build import ReadingOptions, Rejected
+from tidegraph.schema.common import Frozen
+from tidegraph.schema.errors import Unreadable
+from tidegraph.schema.periods import previous_quarter
+from tidegraph.sources.bundles import Bundle
+
+ROTATION_TABLE = "rotation_edges"
+
+
+class Reading(Frozen):
+    bundle: Bundle
+    options: ReadingOptions
+
+    @property
+    def source(self) -> str:
+        """A hash of all that the facts depend on. A path can give an accession number, and a name a fund's ticker."""
+        files = [(f.sha256, PurePosixPath(f.name).name, identifiers.accession_in(f.name)) for f in self.bundle.files]
+        return sha256(repr((files, self.options.model_dump_json(exclude_none=True))).encode()).hexdigest()
+
+
+class Receipt(Frozen):
+    """How the reading of a source went. `source` is None if nothing of it could be read."""
+
+    source: str | None
+    name: str
+    warnings: list[Finding] = []
+    rejected: list[Rejected] = []
+
+
+def read_parts(reading: Reading, paths: Mapping[str, Path]) -> tuple[Receipt, list[Part]]:
+    name, options = reading.bundle.name, reading.options
+    try:
+        facts = read_bundle(reading.bundle, paths, Hints(**options.model_dump(include=set(Hints.model_fields))))
+    except Unreadable as error:
+        return Receipt(source=None, name=name, rejected=[Rejected(source=name, reason=str(error))]), []
+    warnings = [Finding(warning.code, warning.message) for warning in facts.warnings]
+    start, end = rotation_span(options)
+    inside = facts.rotations.filter(
+        pl.coalesce("period_start", "period_end") >= start, pl.col("period_end").is_between(start, end, closed="right")
+    )
+    if outside := facts.rotations.height - inside.height:
+        warnings.append(
+            Finding("outside_period", f"{name}: {outside:,} rows lie outside the period and were left out.")
+        )
+    rejected = [Rejected(**rejection.model_dump()) for rejection in facts.rejected]
+    receipt = Receipt(source=reading.source, name=name, warnings=warnings, rejected=rejected)
+    return receipt, pack(replace(facts, rotations=inside))
+
+
+def rotation_span(options: ReadingOptions) -> tuple[date, date]:
+    """Return the days between which rows count. A quarter's row may start on the last day of the one before."""
+    first, last = options.quarters
+    return previous_quarter(first) if first else date.min + timedelta(days=1), last or date.max - timedelta(days=1)
+
+
+def pack_rotation_table(rows: list[tuple[object, ...]]) -> dict[str, tuple[str, list[Part]]]:
+    """Return the name and parts of a source for each span of quarters, so that a later reading can replace it."""
+    frame = pl.DataFrame(rows, schema=ROTATIONS, orient="row").sort(pl.all())
+    cusip = pl.coalesce(identifiers.cusip(pl.col("cusip")), pl.col("cusip").str.strip_chars().str.to_uppercase())
+    frame = frame.with_columns(cusip.str.slice(0, 200), pl.col(pl.Float64).fill_nan(None)).with_columns(
+        pl.col("confidence").clip(0, 1),
+        first=period_of(pl.min_horizontal(pl.col("period_start") + timedelta(days=1), "period_end")),
+        last=period_of(pl.col("period_end")),
+    )
+    return {
+        sha256(span.write_csv().encode()).hexdigest(): (f"{ROTATION_TABLE} {first} {last}", pack(Facts(rotations=span)))
+        for (first, last), span in frame.partition_by("first", "last", as_dict=True).items()
+    }

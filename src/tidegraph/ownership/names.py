@@ -1,0 +1,64 @@
+"""Whether two spellings, abbreviated as filers abbreviate them, name one company."""
+
+import html
+import re
+import unicodedata
+from functools import lru_cache
+
+
+def _vocabulary(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+_LEGAL = _vocabulary(
+    "THE OF AND INC INCORPORATED CORP CORPORATION CO COS COMPANY COMPANIES LTD LIMITED PLC LLC LP NV SA AG SE DEL DE "
+    "NEW COM COMMON STOCK SHS CL CLASS ADR ADS SPONSORED HLDG HLDGS HOLDING HOLDINGS GROUP GRP"
+)
+# Too common to show that two names are one company's.
+_GENERIC = _vocabulary(
+    "INTL INTERNATIONAL TECHNOLOGIES TECHNOLOGY THERAPEUTICS PHARMACEUTICALS FINANCIAL FINL CAPITAL ENERGY SYSTEMS "
+    "COMMUNICATIONS INDUSTRIES INDS TRUST TR FUND ETF BANCORP GLOBAL ACQUISITION SERVICES RESOURCES PARTNERS"
+)
+_FUND_FAMILY = _vocabulary("ETF ETFS TR TRUST FD FDS FUND FUNDS ISHARES SPDR PROSHARES SER SERIES")
+
+
+@lru_cache(maxsize=1 << 18)
+def words(name: str) -> tuple[str, ...]:
+    """Return the words that tell a company from others, in capitals and without its legal form."""
+    plain = unicodedata.normalize("NFKD", html.unescape(name).upper())
+    found = re.findall(r"\w+", re.sub(r"/\w+/?$|['.’\u0300-\u036f]", "", plain))
+    return tuple(word for word in found if word not in _LEGAL and (len(word) > 1 or word == found[0])) or tuple(found)
+
+
+def agree(one: str, other: str) -> bool:
+    """Whether the names could be one company's. This is lenient: it is there to catch plain contradictions."""
+    ours, theirs = words(one), words(other)
+    if not ours or not theirs or "".join(ours)[:6] == "".join(theirs)[:6]:
+        return True
+    if ours[0] == _initials(other) or theirs[0] == _initials(one):
+        return True
+    return any(_same_word(a, b) for a in ours for b in theirs if a not in _GENERIC and b not in _GENERIC)
+
+
+def spells(ticker: str, name: str) -> bool:
+    """Whether the ticker reads as short for the name, as BAC does for Bank of America Corp."""
+    return _abbreviates(ticker.partition(".")[0][:3], re.sub(r"^THE\b|\W", "", name.upper()))
+
+
+def is_fund_family(name: str) -> bool:
+    """Whether many unrelated securities may share this name and CUSIP prefix, as the ETFs of one trust do."""
+    return not _FUND_FAMILY.isdisjoint(words(name))
+
+
+def _initials(name: str) -> str:
+    return "".join(word[0] for word in words(name))
+
+
+def _same_word(one: str, other: str) -> bool:
+    short, long = sorted((one, other), key=len)
+    return short == long or (len(short) >= 4 and _abbreviates(short, long))
+
+
+def _abbreviates(short: str, long: str) -> bool:
+    letters = iter(long)
+    return short[:1] == long[:1] and all(letter in letters for letter in short)

@@ -1,0 +1,129 @@
+"""Facts in the form that is stored: one Parquet part for each topic, and for each quarter of positions."""
+
+import io
+from datetime import date
+from typing import NamedTuple
+
+import polars as pl
+
+from tidegraph.ownership import facts as read
+from tidegraph.ownership.facts import Facts, Schema, conform
+
+# Days until a report is due. One that bears no filing date is taken to have been public no sooner.
+DAYS_TO_FILE = 45
+_DAYS_TO_FILE_BY_ORIGIN = {"nport": 60, "sponsor": 0}
+_NAMES_KEPT = 3
+_WARRANT = r"(?i)^\*W|\b(WTS?|WARRANTS?|RTS?|RIGHTS?)\b"
+
+AMOUNTS = ["shares", "put_shares", "call_shares", "principal"]
+VALUES = ["share_value", "other_value", "options_value"]
+
+TOPICS: dict[str, Schema] = {
+    "reports": read.REPORTS | {"total_amount": pl.Float64},
+    # One row for each report and security. `warrant` marks what is cheap by nature.
+    "positions": {"report": pl.Categorical, "security": pl.Categorical, "warrant": pl.Boolean}
+    | dict.fromkeys(AMOUNTS + VALUES, pl.Float64),
+    # What the reports call each security, and how many rows say so.
+    "labels": dict.fromkeys(["security", "cusip", "isin", "ticker", "name", "title"], pl.String)
+    | {"by_ticker": pl.Boolean, "period": pl.Date, "public": pl.Date, "rows": pl.Int64},
+    "other_managers": read.OTHER_MANAGERS,
+    "stakes": read.STAKES,
+    "references": read.REFERENCES,
+    "splits": read.SPLITS,
+    "index_changes": read.INDEX_CHANGES,
+    "rotations": read.ROTATIONS,
+    # `source` is taken: it names the file that a row came from.
+    "edges": {"from" if name == "source" else name: dtype for name, dtype in read.EDGES.items()},
+}
+
+
+class Part(NamedTuple):
+    topic: str
+    period: date | None
+    content: bytes
+
+
+def period_of(day: pl.Expr) -> pl.Expr:
+    return day.dt.truncate("1q").dt.offset_by("2mo").dt.month_end()
+
+
+def public_on() -> pl.Expr:
+    """The day from which a report could be known."""
+    days = pl.col("origin").replace_strict(_DAYS_TO_FILE_BY_ORIGIN, default=DAYS_TO_FILE)
+    return pl.coalesce("filed", pl.col("asof") + pl.duration(days=days))
+
+
+def by_ticker() -> pl.Expr:
+    """Whether a report may name a listed share by its ticker alone. In a filing, such a row is a derivative."""
+    return pl.col("origin").is_in(["sponsor", "table"])
+
+
+def pack(facts: Facts) -> list[Part]:
+    """Return the parts of one source. A security's rows within a report are summed; nothing is inferred."""
+    rows = facts.positions.lazy().with_columns(pl.col("report").cast(pl.Categorical))
+    about = facts.reports.lazy().select(
+        pl.col("report").cast(pl.Categorical),
+        period=period_of(pl.col("asof")),
+        public=public_on(),
+        by_ticker=by_ticker(),
+    )
+    rows = rows.join(about.unique("report"), on="report", maintain_order="left")
+    totals = facts.positions.group_by("report").agg(total_amount=pl.col("amount").sum().round(4))
+    frames = {topic: getattr(facts, topic) for topic in TOPICS if topic not in ("reports", "positions", "labels")}
+    frames["reports"] = facts.reports.join(totals, on="report", how="left")
+    frames["edges"] = facts.edges.rename({"source": "from"})
+    frames["labels"] = _labels(rows)
+    parts = [_part(topic, None, frame) for topic, frame in frames.items() if frame.height]
+    quarters = _positions(rows).partition_by("period", as_dict=True)
+    return parts + [_part("positions", period, frame) for (period,), frame in quarters.items()]
+
+
+def unpack(topic: str, contents: list[tuple[str, bytes]]) -> pl.DataFrame:
+    """Return one frame of the parts of several sources, with a `source` column."""
+    schema = TOPICS[topic]
+    frames = [conform(pl.read_parquet(content), schema).with_columns(source=pl.lit(s)) for s, content in contents]
+    return pl.concat(frames) if frames else pl.DataFrame(schema=schema | {"source": pl.String})
+
+
+def _part(topic: str, period: date | None, frame: pl.DataFrame) -> Part:
+    buffer = io.BytesIO()
+    conform(frame, TOPICS[topic]).write_parquet(buffer, compression="zstd", compression_level=1)
+    return Part(topic, period, buffer.getvalue())
+
+
+def _positions(rows: pl.LazyFrame) -> pl.DataFrame:
+    option = pl.col("put_call").is_not_null()
+    share = ~option & (pl.col("unit") == "shares")
+
+    def part(column: str, where: pl.Expr) -> pl.Expr:
+        return pl.when(where).then(column).otherwise(0.0)
+
+    columns = rows.select(
+        "period",
+        "report",
+        pl.col("security").cast(pl.Categorical),
+        warrant=pl.col("title").str.contains(_WARRANT).fill_null(False),
+        shares=part("amount", share),
+        put_shares=part("amount", pl.col("put_call") == "put"),
+        call_shares=part("amount", pl.col("put_call") == "call"),
+        principal=part("amount", ~option & (pl.col("unit") == "principal")),
+        share_value=part("value", share),
+        other_value=part("value", ~option & ~share),
+        options_value=part("value", option),
+    )
+    summed = columns.group_by("period", "report", "security", maintain_order=True).agg(
+        pl.col("warrant").any(), pl.col(AMOUNTS + VALUES).sum().round(6), unvalued=pl.col(VALUES[0]).null_count()
+    )
+    # A sum over a row with no value would pass off the unknown as zero.
+    return summed.with_columns(share_value=pl.when(pl.col("unvalued") == 0).then("share_value")).collect()
+
+
+def _labels(rows: pl.LazyFrame) -> pl.DataFrame:
+    """Keep the commonest spellings, and the first to be public so that `known_on` has a name for everything."""
+    keys = ["security", "period", "by_ticker"]
+    counted = rows.group_by(*keys, "cusip", "isin", "ticker", "name", "title").agg(
+        pl.col("public").min(), rows=pl.len()
+    )
+    ranked = counted.sort("rows", "name", "title", "ticker", "isin", descending=[True] + [False] * 4, nulls_last=True)
+    place = pl.int_range(pl.len()).over(keys)
+    return ranked.filter((place < _NAMES_KEPT) | (place == pl.col("public").arg_min().over(keys))).collect()

@@ -1,0 +1,109 @@
+"""Deriving a collection's graph from its facts, inside the caller's transaction."""
+
+import asyncio
+from collections.abc import Mapping
+from datetime import date
+
+import polars as pl
+
+from tidegraph.ids import stable_id
+from tidegraph.ownership import events, nodes, parts
+from tidegraph.ownership.books import Quarter
+from tidegraph.ownership.catalog import CATALOG_TOPICS, Catalog, make_catalog
+from tidegraph.ownership.findings import Finding
+from tidegraph.ownership.nodes import Drawing
+from tidegraph.ownership.publishing import quarters
+from tidegraph.ownership.publishing.changes import find_changes
+from tidegraph.ownership.publishing.drawings import Difference
+from tidegraph.ownership.publishing.edge_lists import write_edge_lists
+from tidegraph.ownership.rotations import rotation_trades
+from tidegraph.schema.periods import previous_quarter
+from tidegraph.store import derivations, facts
+from tidegraph.store.database import Connection
+from tidegraph.store.graph import id_of
+from tidegraph.store.segments import EdgeLoader
+
+RULES = "1:"
+"""Raise this when a rule of derivation changes, and the next build of each collection derives it afresh."""
+
+_CATALOG, _EDGE_LISTS = "catalog", "edge lists"
+
+
+async def derive(conn: Connection, collection: str, known_on: date | None = None) -> int | None:
+    """Bring the graph up to the collection's sources. Return the number of edges written, or None if it was."""
+    file_names = await facts.sources(conn, collection)
+    fingerprint = RULES + stable_id(repr(sorted(file_names.items()))).hex
+    derived = await derivations.fingerprints(conn, collection)
+    if derived.get(_CATALOG) == fingerprint:
+        return None
+
+    contents = {topic: await facts.read(conn, collection, topic, list(file_names)) for topic in CATALOG_TOPICS}
+    catalog = await asyncio.to_thread(
+        lambda: make_catalog({topic: parts.unpack(topic, stored) for topic, stored in contents.items()}, known_on)
+    )
+    drawing, rotations, findings = await asyncio.to_thread(_draw_catalog, collection, catalog, file_names)
+    loader, difference = EdgeLoader(conn, collection), Difference(collection)
+    prints = await asyncio.to_thread(difference.add, drawing, await derivations.state(conn, collection, _CATALOG))
+    await derivations.save(conn, collection, _CATALOG, fingerprint, prints, findings)
+
+    published = {date.fromisoformat(part) for part in derived if part not in (_CATALOG, _EDGE_LISTS)}
+    periods = sorted({*catalog.reports["period"].unique(), *rotations["period"].unique(), *published})
+    latest: Quarter | None = None
+    for plan in await asyncio.to_thread(quarters.plan_quarters, catalog, rotations, periods):
+        stored = derived.get(str(plan.period))
+        if stored != RULES + plan.fingerprint:
+            if latest is None or latest.period != previous_quarter(plan.period):
+                latest = await quarters.load_quarter(conn, collection, catalog, previous_quarter(plan.period))
+            before, latest = latest, await quarters.load_quarter(conn, collection, catalog, plan.period)
+            await _write_quarter(loader, difference, plan, before, latest, file_names, stored)
+
+    lists = await facts.sources_with(conn, collection, "edges")
+    written = (await derivations.state(conn, collection, _EDGE_LISTS)).get("sources", [])
+    if lists != written:
+        await write_edge_lists(loader, written, lists, known_on)
+        await derivations.save(conn, collection, _EDGE_LISTS, RULES, {"sources": lists}, [])
+
+    await difference.write(conn)
+    await loader.finish()
+    return loader.written + len(difference.edges)
+
+
+def _draw_catalog(
+    collection: str, catalog: Catalog, file_names: Mapping[str, str]
+) -> tuple[Drawing, pl.DataFrame, list[Finding]]:
+    """Return all that belongs to no one quarter, and the trades that `rotation_edges` states."""
+    drawing, directory = Drawing(), catalog.directory
+    nodes.draw_holders(drawing, catalog)
+    events.draw_stakes(drawing, catalog.stakes, file_names)
+    named = drawing.nodes if catalog.rotations.height else {}
+    holders = {str(id_of(collection, node)): node for node in named if not node.startswith("filing:")}
+    rotations, findings = rotation_trades(catalog.rotations, holders)
+    for holder in rotations["holder"].unique().sort():
+        drawing.node(holder, None, cik=holder.partition(":")[2])
+    for cusip in rotations["security"].unique().sort():
+        directory.by_cusip(cusip)
+    events.draw_index_events(drawing, catalog.index_changes, directory)
+    nodes.draw_securities(drawing, directory)
+    return drawing, rotations, findings + directory.findings + directory.references.findings
+
+
+async def _write_quarter(
+    loader: EdgeLoader,
+    difference: Difference,
+    plan: quarters.Plan,
+    before: Quarter,
+    now: Quarter,
+    file_names: Mapping[str, str],
+    stored: str | None,
+) -> None:
+    conn, collection, part = loader.conn, loader.collection, str(plan.period)
+    old = await derivations.state(conn, collection, part)
+    if stored and not stored.startswith(RULES):
+        old = {name: dict.fromkeys(prints, "") for name, prints in old.items()}
+    changes = await asyncio.to_thread(find_changes, collection, before, now, plan.inputs, old)
+    await quarters.write_edges(loader, plan.period, changes, first=stored is None)
+    prints = changes.prints | await quarters.write_books(conn, collection, now, changes, plan.inputs.reporters, old)
+    drawing = Drawing()
+    await asyncio.to_thread(nodes.draw_filings, drawing, now, file_names)
+    prints |= await asyncio.to_thread(difference.add, drawing, old)
+    await derivations.save(conn, collection, part, RULES + plan.fingerprint, prints, changes.findings)

@@ -1,0 +1,133 @@
+"""Bringing one quarter's books and edges up to date."""
+
+import asyncio
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import date
+from itertools import chain
+
+import polars as pl
+
+from tidegraph.ids import stable_id
+from tidegraph.ownership import edge_rows, parts
+from tidegraph.ownership.books import Quarter, derive_quarter
+from tidegraph.ownership.catalog import Catalog
+from tidegraph.ownership.publishing.changes import Changes, Inputs, Prints, differing
+from tidegraph.ownership.splits import LISTED_WITHIN
+from tidegraph.schema.periods import previous_quarter, quarter_start
+from tidegraph.store import books, facts, stale
+from tidegraph.store.database import Connection
+from tidegraph.store.graph import id_of
+from tidegraph.store.segments import EdgeLoader
+
+TRADES = ["bought", "sold", "adjusted"]
+
+
+@dataclass(frozen=True)
+class Plan:
+    """What a quarter is derived from, and a fingerprint of it that costs no reading of positions."""
+
+    period: date
+    inputs: Inputs
+    fingerprint: str
+
+
+def plan_quarters(catalog: Catalog, rotations: pl.DataFrame, periods: list[date]) -> list[Plan]:
+    plans = []
+    for period in periods:
+        both = pl.col("period").is_in([previous_quarter(period), period])
+        reports = catalog.reports.filter(both)
+        listed = pl.col("date").is_between(
+            quarter_start(previous_quarter(period)) - LISTED_WITHIN, period + LISTED_WITHIN
+        )
+        inputs = Inputs(
+            reporters=catalog.reporters.join(reports, on="report", how="semi", maintain_order="left"),
+            issuers=catalog.issuers.filter(both).drop("period").unique("security", maintain_order=True),
+            splits=catalog.splits.filter(listed),
+            rotations=rotations.filter(pl.col("period") == period),
+        )
+        cusips = [sorted(catalog.directory.cusips[day].items()) for day in (previous_quarter(period), period)]
+        frames = [reports, inputs.reporters, inputs.issuers, inputs.splits, inputs.rotations]
+        plans.append(Plan(period, inputs, stable_id(repr(cusips), *(frame.write_csv() for frame in frames)).hex))
+    return plans
+
+
+async def load_quarter(conn: Connection, collection: str, catalog: Catalog, period: date) -> Quarter:
+    reports = catalog.reports.filter(pl.col("period") == period)
+    contents = await facts.read(conn, collection, "positions", reports["source"].unique().to_list(), period)
+    cusips = catalog.directory.cusips[period]
+    return await asyncio.to_thread(lambda: derive_quarter(period, reports, parts.unpack("positions", contents), cusips))
+
+
+async def write_edges(loader: EdgeLoader, period: date, changes: Changes, *, first: bool) -> None:
+    """Replace the edges that changed. The `first` build of a quarter has none to delete."""
+    collection, span = loader.collection, (quarter_start(period), period)
+    if not first:
+        await loader.delete(span, ["holds"], "src", [id_of(collection, holder) for holder in changes.holders])
+        await loader.delete(span, TRADES, "src", [id_of(collection, holder) for holder in changes.traders])
+        await loader.delete(span, TRADES, "dst", [id_of(collection, f"security:{key}") for key in changes.securities])
+    chunks = chain.from_iterable(rows.csv(collection, "ownership") for rows in changes.edges)
+    await loader.copy(chunks, edge_rows.COLUMNS, sum(map(len, changes.edges)), "ownership", span, ["holds", *TRADES])
+
+
+async def write_books(
+    conn: Connection,
+    collection: str,
+    quarter: Quarter,
+    changes: Changes,
+    reporters: pl.DataFrame,
+    old: dict[str, Prints],
+) -> dict[str, Prints]:
+    """Write the tables that lie beside the edges, mark what is stale, and return the fingerprints of the rows."""
+    period = quarter.period
+    rows = list(_book_rows(quarter, changes))
+    prints: Prints = {}
+    for row in rows:
+        prints[row.holder] = stable_id(prints.get(row.holder, ""), repr(row)).hex
+    changed = differing(old.get("books", {}), prints)
+    await books.replace_books(conn, collection, period, changed, [row for row in rows if row.holder in changed])
+
+    named = dict(reporters.group_by("report").agg(pl.col("name").drop_nulls()).iter_rows())
+    notices = [(holder, notice.report, named.get(notice.report, [])) for holder, notice in quarter.notices.items()]
+    await books.replace_notices(conn, collection, period, notices)
+    await books.replace_actions(conn, collection, period, changes.actions)
+
+    quoted = (
+        quarter.prices.sort("asof").group_by("security").agg(text=pl.format("{} {}", "asof", "price").str.join(" "))
+    )
+    prices = dict(quoted.iter_rows())
+    repriced = differing(old.get("prices", {}), prices)
+    new = quarter.prices.filter(pl.col("security").cast(pl.String).is_in(list(repriced)))
+    await books.replace_prices(conn, collection, period, repriced, new.select("security", "asof", "price").rows())
+
+    counted = [row for row in rows if row.in_totals and row.positions]
+    if any(row.holder in changes.holders for row in counted):
+        await stale.mark(conn, collection, "holdings", period)
+    traded = [row for row in counted if row.compared_with]
+    if traded and (changes.securities or any(row.holder in changes.traders for row in counted)):
+        await stale.mark(conn, collection, "trades", period)
+    return {"books": prints, "prices": prices}
+
+
+def _book_rows(quarter: Quarter, changes: Changes) -> Iterator[books.BookRow]:
+    compared = {later.number: earlier.asof for earlier, later in changes.comparisons.pairs}
+    # Sources seldom say who manages a fund, so next to any manager's book a fund's may be the same shares again.
+    managers = any(book.kind == "manager" for book in quarter.books)
+    for book in quarter.books:
+        closing = quarter.closing[book.holder] is book
+        reason = changes.comparisons.reasons.get(book.holder) if closing else "it has a later book in the quarter"
+        yield books.BookRow(
+            holder=book.holder,
+            asof=book.asof,
+            closing=closing,
+            in_totals=closing and (book.kind == "manager" or not managers),
+            compared_with=compared.get(book.number),
+            not_compared=reason,
+            positions=book.positions,
+            value_usd=book.value_usd,
+            confidence=book.confidence,
+            filed=max((filing.filed for filing in book.filings if filing.filed), default=None),
+            accessions=book.accessions,
+            notes=[doubt.note for doubt in book.doubts],
+            fingerprint=book.fingerprint,
+        )

@@ -1,0 +1,62 @@
+"""The one transaction in which a build changes a collection's sources and all that follows from them."""
+
+import asyncio
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from tidegraph.ownership.findings import Finding
+from tidegraph.ownership.intake import ROTATION_TABLE, pack_rotation_table, rotation_span
+from tidegraph.ownership.publishing.deriving import derive
+from tidegraph.schema.build import ReadingOptions
+from tidegraph.store import collections, derivations, facts
+from tidegraph.store.database import Connection, Pool
+
+
+class Outcome(NamedTuple):
+    edges_written: int
+    removed: list[str]
+    findings: list[Finding]
+
+
+async def publish(
+    pool: Pool, collection: str, names: Mapping[str, str], remove: Sequence[str], rotations: ReadingOptions | None
+) -> Outcome:
+    """Add the sources in `names`, whose facts are stored, and drop the files and folders in `remove`."""
+    async with pool.acquire() as conn, conn.transaction():
+        await collections.lock(conn, collection)
+        loaded = await facts.sources(conn, collection)
+        folders = tuple(entry.rstrip("/") + "/" for entry in remove)
+        gone = {source for source, name in loaded.items() if name in remove or name.startswith(folders)}
+        findings = []
+        if rotations:
+            stated, replaced = await _read_rotation_table(conn, collection, rotations, loaded)
+            names, gone = {**names, **stated}, gone | replaced
+            if not stated:
+                message = f"The table rotation_edges has no row of the collection {collection!r} inside this period."
+                findings.append(Finding("no_rotation_edges", message))
+        gone -= names.keys()
+        if not names and not gone:
+            return Outcome(0, [], findings)
+
+        await facts.publish(conn, collection, names, list(gone))
+        written = await derive(conn, collection)
+        await facts.delete(conn, collection, list(gone))
+        if written is not None:
+            await collections.bump(conn, collection)
+        found = map(Finding._make, await derivations.findings(conn, collection))
+        findings += [finding for finding in found if finding.source is None or finding.source in names]
+    files = set(loaded.values())
+    return Outcome(written or 0, [entry for entry in remove if entry in files], findings)
+
+
+async def _read_rotation_table(
+    conn: Connection, collection: str, options: ReadingOptions, loaded: Mapping[str, str]
+) -> tuple[dict[str, str], set[str]]:
+    """Store the period's rows as sources. Return their names, and the sources of earlier readings that they replace."""
+    start, end = rotation_span(options)
+    packed = await asyncio.to_thread(pack_rotation_table, await facts.rotation_rows(conn, collection, start, end))
+    for source, (_, parts) in packed.items():
+        await facts.put(conn, collection, source, parts)
+    spans = {source: name.split()[1:] for source, name in loaded.items() if name.startswith(f"{ROTATION_TABLE} ")}
+    replaced = {source for source, span in spans.items() if all(str(start) < day <= str(end) for day in span)}
+    return {source: name for source, (name, _) in packed.items()}, replaced

@@ -1,0 +1,110 @@
+"""The schemas that hold a collection's graph as it was known on past dates. They are a cache."""
+
+from contextlib import suppress
+from datetime import date
+
+import asyncpg
+
+from tidegraph.ids import stable_id
+from tidegraph.schema.errors import Passing
+from tidegraph.store.database import Connection
+
+KEPT = 8
+_TABLES = [
+    "graph_nodes",
+    "graph_edges",
+    "books",
+    "book_notices",
+    "security_prices",
+    "corporate_actions",
+    "derivations",
+    "stale_periods",
+]
+_SEARCH_FIRST = "SELECT set_config('search_path', $1 || ', ' || current_setting('search_path'), true)"
+
+
+async def claim(conn: Connection, collection: str, version: int, known_on: date) -> tuple[str, bool]:
+    """Return the schema's name, and whether it is new: then it is searched first, and this transaction must fill it."""
+    schema = "known_" + stable_id(collection, str(version), str(known_on)).hex
+    # A second query for the same date waits here until the first has filled the schema.
+    is_new = await conn.fetchval(
+        """
+        INSERT INTO past_graphs (collection, version, schema_name) VALUES ($1, $2, $3)
+        ON CONFLICT (schema_name) DO UPDATE SET used_at = now() RETURNING xmax = 0
+        """,
+        collection,
+        version,
+        schema,
+    )
+    if is_new:
+        await _evict(conn, collection, version)
+        creations = (f"CREATE TABLE {schema}.{table} (LIKE {table} INCLUDING ALL);" for table in _TABLES)
+        await conn.execute(f"DROP SCHEMA IF EXISTS {schema} CASCADE; CREATE SCHEMA {schema}; {' '.join(creations)}")
+        await conn.execute(_SEARCH_FIRST, schema)
+    return schema, is_new
+
+
+async def enter(conn: Connection, schema: str) -> None:
+    try:
+        # Postgres passes over a missing schema in silence, which here would show the future.
+        await conn.execute(f"LOCK TABLE ONLY {schema}.graph_nodes IN ACCESS SHARE MODE")
+    except (asyncpg.InvalidSchemaNameError, asyncpg.UndefinedTableError) as error:
+        raise Passing("The graph for this date was evicted just now, and will be derived again.") from error
+    await conn.execute(_SEARCH_FIRST, schema)
+
+
+async def copy_documents(conn: Connection, collection: str, known_on: date) -> None:
+    """Add what is not derived from facts, leaving out whatever was filed later."""
+    home = await conn.fetchval(
+        "SELECT relnamespace::regnamespace::text FROM pg_class WHERE oid = 'past_graphs'::regclass"
+    )
+    await conn.execute(
+        f"""
+        INSERT INTO graph_nodes
+        SELECT * FROM {home}.graph_nodes n
+        WHERE collection = $1 AND coalesce(meta ->> 'filed' <= $2, true)
+          AND (origin IN ('documents', 'user') OR kind = 'issuer' AND EXISTS (
+              SELECT FROM {home}.graph_edges e JOIN {home}.graph_nodes d ON d.node_id = e.src
+              WHERE e.dst = n.node_id AND e.relation = 'mentions' AND coalesce(d.meta ->> 'filed' <= $2, true)))
+        ON CONFLICT DO NOTHING
+        """,
+        collection,
+        known_on.isoformat(),
+    )
+    await conn.execute(
+        f"""
+        INSERT INTO graph_edges
+        SELECT * FROM {home}.graph_edges
+        WHERE collection = $1 AND origin IN ('documents', 'user') AND coalesce(asof <= $2, true)
+          AND src IN (SELECT node_id FROM graph_nodes) AND dst IN (SELECT node_id FROM graph_nodes)
+        ON CONFLICT DO NOTHING
+        """,
+        collection,
+        known_on,
+    )
+    await conn.execute("ANALYZE graph_nodes, ONLY graph_edges, books, security_prices")
+
+
+async def drop_all(conn: Connection, collection: str) -> None:
+    for row in await conn.fetch("DELETE FROM past_graphs WHERE collection = $1 RETURNING schema_name", collection):
+        await conn.execute(f"DROP SCHEMA IF EXISTS {row['schema_name']} CASCADE")
+
+
+async def _evict(conn: Connection, collection: str, version: int) -> None:
+    """Drop the schemas of other versions and those least lately used, unless a query is in one."""
+    rows = await conn.fetch(
+        """
+        SELECT schema_name FROM past_graphs
+        WHERE collection = $1 AND schema_name NOT IN (
+            SELECT schema_name FROM past_graphs WHERE collection = $1 AND version = $2 ORDER BY used_at DESC LIMIT $3)
+        FOR UPDATE SKIP LOCKED
+        """,
+        collection,
+        version,
+        KEPT,
+    )
+    for (schema,) in rows:
+        with suppress(asyncpg.LockNotAvailableError):
+            async with conn.transaction():
+                await conn.execute(f"LOCK TABLE {schema}.graph_nodes NOWAIT; DROP SCHEMA {schema} CASCADE")
+                await conn.execute("DELETE FROM past_graphs WHERE schema_name = $1", schema)

@@ -1,0 +1,51 @@
+"""graphBuild: files in, graph out."""
+
+from typing import Any
+
+from temporalio import workflow
+
+from tidegraph.activities.steps.build import (
+    COUNT_GRAPH,
+    PUBLISH_OWNERSHIP,
+    READ_SOURCE,
+    SORT_SOURCES,
+    Batch,
+    Publishing,
+)
+from tidegraph.activities.steps.staging import STAGE, Sources
+from tidegraph.schema.build import MAX_REJECTED, BuildRequest, BuildResult, ReadingOptions
+from tidegraph.schema.jobs import Nothing
+from tidegraph.workflows.flow import Flow
+from tidegraph.workflows.indexing import index_documents
+
+
+@workflow.defn(name="graphBuild")
+class GraphBuild(Flow):
+    @workflow.run
+    async def run(self, given: Any = None) -> BuildResult:
+        request = self.begin(BuildRequest, given)
+        options = ReadingOptions(**request.model_dump(include=set(ReadingOptions.model_fields)))
+        batch = None
+        if request.sources:
+            batch = (await self.step(STAGE, Sources(sources=request.sources), stage="Staging files")).batch
+        files = await self.step(SORT_SOURCES, Batch(batch=batch, options=options), stage="Sorting files")
+
+        await self.fan_out(READ_SOURCE, files.ownership, stage="Reading filings and tables")
+        rotations = options if any(options.quarters) and not request.sources else None
+        publishing = Publishing(sorted=files, remove=request.remove, rotations=rotations)
+        published = await self.step(PUBLISH_OWNERSHIP, publishing, stage="Deriving books and trades")
+
+        remove = [entry for entry in request.remove if entry not in published.removed]
+        indexed = await index_documents(self, request.model_copy(update={"remove": remove}), files.documents)
+
+        rejected = [*published.rejected, *indexed.rejected][:MAX_REJECTED]
+        if rejections := published.rejections + indexed.rejections:
+            shown = "" if rejections == len(rejected) else f" the first {len(rejected)}"
+            self.warn(
+                "rejected",
+                f"Not loaded: {rejections:,} of the inputs; `rejected` lists{shown or ' them'}.",
+                partial=True,
+            )
+        counted = await self.step(COUNT_GRAPH, Nothing())
+        found = {"rejected": rejected, "edges_written": published.edges_written, "warnings": published.warnings}
+        return await self.finish(counted.model_copy(update=found))
