@@ -50,10 +50,9 @@ def extract_by_rule(text: str, subject: str = "") -> Extraction:
         for earlier in spots[max(n - _NEIGHBOURS, 0) : n]:
             if _are_near(text, earlier, spot):
                 quote = _quote(text, (earlier.sentence[0], spot.sentence[1]), earlier.start)
-                found.relationship(*sorted((full_names[earlier.name], name)), relation=NEAR, description=quote)
+                found.relationship(min(other := full_names[earlier.name], name), max(other, name), NEAR, quote)
         if topic:
-            quote = _quote(text, spot.sentence, spot.start)
-            found.relationship(*sorted((topic, name)), relation=NEAR, description=quote)
+            found.relationship(min(topic, name), max(topic, name), NEAR, _quote(text, spot.sentence, spot.start))
     return found.extraction()
 
 

@@ -80,7 +80,7 @@ def _add_documents(draft: Draft, tables: Mapping[str, list[Row]]) -> dict[str, s
     for unit in tables["text_units"]:
         units[str(unit.get("document_id") or (unit.get("document_ids") or [draft.source])[0])].append(unit)
     rows = {str(row["id"]): row for row in tables.get("documents", [])}
-    hashes = {}
+    hashes: dict[str, str] = {}
     for key, own in units.items():
         row = rows.get(key, {})
         text, passages = _placed(storable(row.get("text") or ""), [storable(unit["text"]) for unit in own])

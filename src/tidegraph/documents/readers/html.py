@@ -127,7 +127,7 @@ class Page:
 def write_html(markup: str, writer: ContentWriter) -> Page:
     """Add the visible text to `writer`, and return what the page says of itself."""
     page = Page(writer)
-    parser = etree.HTMLParser(target=page, encoding="utf-8", huge_tree=True)  # type: ignore[call-arg,arg-type]
+    parser = etree.HTMLParser(target=page, encoding="utf-8", huge_tree=True)  # type: ignore[arg-type]
     # libxml2 drops whatever follows the end of the document, where browsers show it.
     parser.feed(re.sub(r"(?i)</(?:html|body)\s*>", "", markup).encode())
     parser.close()

@@ -1,0 +1,145 @@
+"""Indexing steps that call no model: read files aside, extract by rule, and publish."""
+
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from uuid import UUID
+
+from tidegraph.activities.context import Context, implements
+from tidegraph.activities.steps.documents import (
+    EXTRACT_BY_RULE,
+    LIST_FILES,
+    PUBLISH_DOCUMENTS,
+    PUBLISH_SUMMARIES,
+    READ_FILE,
+    FileJob,
+    Indexed,
+    Indexing,
+    PassageGroup,
+    Publishing,
+    Read,
+    SummaryJob,
+    SummaryText,
+)
+from tidegraph.communities.importing import import_communities
+from tidegraph.documents.drafts import Draft
+from tidegraph.documents.merging import Summary
+from tidegraph.documents.microsoft.importing import read_index
+from tidegraph.documents.publishing import Publisher
+from tidegraph.documents.reading import read_documents
+from tidegraph.documents.rules import RULES, extract_all
+from tidegraph.schema.build import MAX_REJECTED, Rejected
+from tidegraph.schema.common import Notice
+from tidegraph.schema.errors import Unreadable
+from tidegraph.schema.jobs import Item, Nothing, Work
+from tidegraph.sources.bundles import Bundle
+from tidegraph.store import collections, documents, drafts, sources, stale, work
+from tidegraph.store.database import Connection
+from tidegraph.store.reports import withdraw_reports
+from tidegraph.wording import counted, listed
+
+_MOST_WARNINGS = 50
+
+
+@implements(LIST_FILES)
+async def list_files(ctx: Context, request: Indexing) -> Work:
+    bundles = (Item(work_id=request.files.id, index=index) for index in range(request.files.count))
+    jobs = [FileJob(bundle=bundle, chunk_tokens=request.options.chunk_tokens) for bundle in bundles]
+    return await work.put(ctx.pool, ctx.job, "document files", jobs)
+
+
+@implements(READ_FILE)
+async def read_file(ctx: Context, item: Item) -> Nothing:
+    """Read one file, or one imported index, into drafts. If it can't be read, its old documents stay."""
+    job = await work.get(ctx.pool, item, FileJob)
+    bundle, collection = await work.get(ctx.pool, job.bundle, Bundle), ctx.job.collection
+    with TemporaryDirectory() as folder:
+        paths = {file.sha256: Path(folder, file.sha256) for file in bundle.files}
+        for sha256, path in paths.items():
+            await sources.download(ctx.pool, sha256, path)
+        try:
+            if bundle.kind == "graphrag_index":
+                draft = await ctx.cpu(read_index, collection, bundle.name, paths)
+            else:
+                path = paths[bundle.files[0].sha256]
+                draft = await ctx.cpu(read_documents, collection, bundle.name, path, bundle.format, job.chunk_tokens)
+        except Unreadable as error:
+            draft = Draft(collection, bundle.name, rejected=[Rejected(source=bundle.name, reason=str(error))])
+    read = Read(rejected=draft.rejected, warnings=draft.warnings, communities=draft.communities)
+    async with ctx.pool.acquire() as conn, conn.transaction():
+        await drafts.put(conn, item, draft)
+        await work.put_result(conn, item, read)
+    return Nothing()
+
+
+@implements(EXTRACT_BY_RULE)
+async def extract_by_rule(ctx: Context, item: Item) -> Nothing:
+    group = await work.get(ctx.pool, item, PassageGroup)
+    passages = {passage.content_hash: (passage.text, passage.subject) for passage in group.passages}
+    await drafts.put_extractions(ctx.pool, ctx.job.collection, RULES, await ctx.cpu(extract_all, passages))
+    return Nothing()
+
+
+@implements(PUBLISH_DOCUMENTS)
+async def publish_documents(ctx: Context, request: Publishing) -> Indexed:
+    """Publish in one transaction, with a receipt, so that a repeated or late attempt can't undo a later build."""
+    receipt = await work.put(ctx.pool, ctx.job, "publication", [Nothing()])
+    async with ctx.pool.acquire() as conn, conn.transaction():
+        await collections.lock(conn, ctx.job.collection)
+        if earlier := await work.results(conn, receipt, Indexed):
+            return earlier[0]
+        reads = list((await work.results(conn, request.files, Read)).values())
+        removing = await documents.named(conn, ctx.job.collection, request.options.remove)
+        warnings = [warning for read in reads for warning in read.warnings][:_MOST_WARNINGS]
+        if unknown := [name for name, ids in removing.items() if not ids]:
+            message = f"Nothing was removed for {listed(unknown, 10)}: give a document's id or its file's full path."
+            warnings.append(Notice(code="not_found", message=message))
+        if not ctx.job.dry_run:
+            warnings += await _publish(ctx, conn, request, reads, [n for ids in removing.values() for n in ids])
+        rejected = [rejection for read in reads for rejection in read.rejected]
+        for key, loser, holder in await drafts.outranked(conn, request.files):
+            rejected.append(Rejected(source=f"{loser}, id {key}", reason=f"{holder} has a document with the same id"))
+        indexed = Indexed(rejected=rejected[:MAX_REJECTED], rejections=len(rejected), warnings=warnings)
+        await work.put_result(conn, Item(work_id=receipt.id, index=0), indexed)
+    return indexed
+
+
+async def _publish(
+    ctx: Context, conn: Connection, request: Publishing, reads: list[Read], removing: list[UUID]
+) -> list[Notice]:
+    collection = ctx.job.collection
+    published = await Publisher(conn, collection, ctx.cpu).publish(request.files, request.extractor, removing)
+    await withdraw_reports(conn, collection, published.impoverished)
+    imported = [read.communities for read in reads if read.communities]
+    if len(imported) == 1 and published.entities_changed:
+        await import_communities(conn, collection, imported[0])
+    if published.entities_changed:
+        await stale.mark(conn, collection, "entities")
+    if published.changed:
+        await collections.bump(conn, collection)
+    warnings = []
+    if len(imported) > 1:
+        message = "Several indexes were loaded together, so their communities are found again and not imported."
+        warnings.append(Notice(code="not_imported", message=message))
+    if moved := published.replacement.moved:
+        message = f"{counted(len(moved), 'document')} replaced another file's by having its id: {listed(moved, 10)}."
+        warnings.append(Notice(code="document_replaced", message=message))
+    if waiting := await documents.unextracted_sources(conn, collection):
+        message = (
+            f"Not yet extracted, and found by search only: {counted(sum(waiting.values()), 'passage')} of "
+            f"{listed(list(waiting), 10)}. Load the same files again to extract only those."
+        )
+        warnings.append(Notice(code="passages_unextracted", message=message))
+    return warnings
+
+
+@implements(PUBLISH_SUMMARIES)
+async def publish_summaries(ctx: Context, summaries: Work) -> Nothing:
+    jobs = await work.items(ctx.pool, summaries, SummaryJob)
+    texts = await work.results(ctx.pool, summaries, SummaryText)
+    written = {jobs[n].owner_id: Summary(jobs[n].parts, summary.text) for n, summary in texts.items()}
+    async with ctx.pool.acquire() as conn, conn.transaction():
+        await collections.lock(conn, ctx.job.collection)
+        await Publisher(conn, ctx.job.collection, ctx.cpu).apply_summaries(written)
+        await stale.mark(conn, ctx.job.collection, "entities")
+        await collections.bump(conn, ctx.job.collection)
+    return Nothing()
