@@ -24,6 +24,14 @@ for _name in [name for name in os.environ if name.startswith(("TIDEGRAPH_", "OPE
 os.environ.update(TIDEGRAPH_TOKENIZER="estimate", TIDEGRAPH_EMBEDDING_MODEL="none")
 
 
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    report = yield
+    if report.skipped and os.environ.get("FORBID_SKIPS"):
+        report.outcome, report.longrepr = "failed", f"Skipped, which FORBID_SKIPS forbids: {report.longrepr}"
+    return report
+
+
 @pytest.fixture(scope="session", autouse=True)
 def home():
     with harness.temporary_home() as folder:
@@ -36,7 +44,7 @@ def shared():
     """The real filings and corpora, which lie beside the checkout."""
     folder = harness.ROOT.parent / "shared"
     if not (folder / "data").is_dir():
-        (pytest.fail if os.environ.get("REQUIRE_SHARED_DATA") else pytest.skip)(f"{folder} is absent")
+        pytest.skip(f"{folder} is absent")
     return folder.resolve()
 
 

@@ -6,6 +6,7 @@ from typing import Any
 
 from tidegraph.schema.common import Frozen
 from tidegraph.schema.errors import NotFound
+from tidegraph.store import migrations
 from tidegraph.store.database import Connection, Database, Pool
 from tidegraph.wording import listed
 
@@ -86,18 +87,24 @@ async def bump(connection: Connection, collection: str) -> int:
     return version
 
 
+async def tables(database: Database) -> list[str]:
+    """Return the tables that have a `collection` column, the last made first. Users' own are not among them."""
+    rows = await database.fetch(
+        """
+        SELECT c.oid::regclass::text AS name
+        FROM pg_class c JOIN pg_attribute a ON a.attrelid = c.oid AND a.attname = 'collection'
+        WHERE c.relnamespace = current_schema()::regnamespace AND c.relkind = 'r'
+          AND c.relname = ANY($1)
+        ORDER BY c.oid DESC
+        """,
+        migrations.created_tables(),
+    )
+    return [row["name"] for row in rows]
+
+
 async def drop(pool: Pool, collection: str) -> None:
-    """Delete the collection's rows from every table that has a `collection` column."""
     async with pool.acquire() as connection, connection.transaction():
         await lock(connection, collection)
         await require(connection, collection)
-        tables = await connection.fetch(
-            """
-            SELECT c.oid::regclass::text AS name
-            FROM pg_class c JOIN pg_attribute a ON a.attrelid = c.oid AND a.attname = 'collection'
-            WHERE c.relnamespace = current_schema()::regnamespace AND c.relkind IN ('r', 'p') AND NOT c.relispartition
-            ORDER BY c.oid DESC
-            """
-        )
-        for table in tables:
-            await connection.execute(f"DELETE FROM {table['name']} WHERE collection = $1", collection)
+        for table in await tables(connection):
+            await connection.execute(f"DELETE FROM {table} WHERE collection = $1", collection)

@@ -1,5 +1,6 @@
 """Ordered SQL migrations, applied once however many processes start together."""
 
+import re
 from collections.abc import Mapping
 from importlib.resources import files
 from typing import TYPE_CHECKING
@@ -20,6 +21,10 @@ def packaged() -> dict[str, str]:
     """Return this release's migrations, by name, in order."""
     found = [file for file in (files("tidegraph.schema") / "migrations").iterdir() if file.name.endswith(".sql")]
     return dict(sorted((file.name.removesuffix(".sql"), file.read_text(encoding="utf-8")) for file in found))
+
+
+def created_tables() -> list[str]:
+    return re.findall(r"^CREATE (?:UNLOGGED )?TABLE (\w+)", "\n".join(packaged().values()), re.MULTILINE)
 
 
 async def applied(connection: "Connection") -> set[str]:

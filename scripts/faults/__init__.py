@@ -1,0 +1,1 @@
+"""Strike running jobs with faults, and compare what they leave with what undisturbed runs leave."""
