@@ -8,6 +8,8 @@ from tidegraph.schema.build import BuildRequest, BuildResult
 from tidegraph.schema.common import Request, Result
 from tidegraph.schema.communities import DetectRequest, DetectResult, SummarizeRequest, SummarizeResult
 from tidegraph.schema.queries import QueryRequest, QueryResult
+from tidegraph.schema.refresh import RefreshRequest, RefreshResult
+from tidegraph.schema.search import AskRequest, AskResult, DriftRequest
 
 _DIALECT = "https://json-schema.org/draft/2020-12/schema"
 
@@ -27,11 +29,14 @@ class WorkflowType:
 
 
 WORKFLOWS = {
+    "graphRefresh": WorkflowType(RefreshRequest, RefreshResult, "Build, then detect and summarize what changed", True),
     "graphBuild": WorkflowType(BuildRequest, BuildResult, "Load filings and documents into the graph", True),
     "communityDetect": WorkflowType(DetectRequest, DetectResult, "Find the communities of one period", True),
     "communitySummarize": WorkflowType(SummarizeRequest, SummarizeResult, "Write each community's report", True),
     "graphQuery": WorkflowType(QueryRequest, QueryResult, "Query the graph, and explain the result if asked"),
+    "ask": WorkflowType(AskRequest, AskResult, "Answer a question by the method that fits it"),
     "globalSearch": WorkflowType(GlobalSearchRequest, Answer, "Answer from the community reports"),
     "localSearch": WorkflowType(SearchRequest, Answer, "Answer from the entities that the question names"),
+    "driftSearch": WorkflowType(DriftRequest, Answer, "Answer from the reports, then from follow-up questions"),
     "basicSearch": WorkflowType(SearchRequest, Answer, "Answer from the nearest passages"),
 }

@@ -29,7 +29,9 @@ from tidegraph.schema.endpoints import Endpoints, find_endpoints, given_endpoint
 from tidegraph.schema.errors import Cancelled, NotFound, TidegraphError, Unavailable, error_for
 from tidegraph.schema.jobs import Progress
 from tidegraph.schema.queries import QueryRequest, QueryResult
+from tidegraph.schema.refresh import RefreshRequest, RefreshResult
 from tidegraph.schema.runs import RunState, RunSummary
+from tidegraph.schema.search import AskRequest, AskResult, DriftRequest
 
 _Result = TypeVar("_Result")
 _Model = TypeVar("_Model", bound=BaseModel)
@@ -220,6 +222,9 @@ class Client:
         states = await asyncio.gather(*(self.attach(run_id)._state(execution) for run_id, execution in found.items()))
         return [RunSummary.model_validate(state.model_dump(exclude={"result"})) for state in states]
 
+    async def refresh(self, request: RefreshRequest, *, idempotency_key: str | None = None) -> Run[RefreshResult]:
+        return await self.start("graphRefresh", request, RefreshResult, idempotency_key=idempotency_key)
+
     async def build(self, request: BuildRequest, *, idempotency_key: str | None = None) -> Run[BuildResult]:
         return await self.start("graphBuild", request, BuildResult, idempotency_key=idempotency_key)
 
@@ -232,11 +237,17 @@ class Client:
     async def query(self, request: QueryRequest, *, idempotency_key: str | None = None) -> Run[QueryResult]:
         return await self.start("graphQuery", request, QueryResult, idempotency_key=idempotency_key)
 
+    async def ask(self, request: AskRequest, *, idempotency_key: str | None = None) -> Run[AskResult]:
+        return await self.start("ask", request, AskResult, idempotency_key=idempotency_key)
+
     async def global_search(self, request: GlobalSearchRequest, *, idempotency_key: str | None = None) -> Run[Answer]:
         return await self.start("globalSearch", request, Answer, idempotency_key=idempotency_key)
 
     async def local_search(self, request: SearchRequest, *, idempotency_key: str | None = None) -> Run[Answer]:
         return await self.start("localSearch", request, Answer, idempotency_key=idempotency_key)
+
+    async def drift_search(self, request: DriftRequest, *, idempotency_key: str | None = None) -> Run[Answer]:
+        return await self.start("driftSearch", request, Answer, idempotency_key=idempotency_key)
 
     async def basic_search(self, request: SearchRequest, *, idempotency_key: str | None = None) -> Run[Answer]:
         return await self.start("basicSearch", request, Answer, idempotency_key=idempotency_key)
