@@ -5,7 +5,7 @@ import re
 from scripts.stand_in.replies import Asked, Line, replies_to
 from tidegraph.answers.figures import check_figures
 from tidegraph.answers.formats import FORMATS, Section, as_text
-from tidegraph.answers.points import MAP, MapPoint, MapReply
+from tidegraph.answers.mapping import MAP, MapPoint, MapReply
 from tidegraph.answers.reflection import REFLECT, Failed, Reflection
 from tidegraph.answers.relevance import topic_terms
 from tidegraph.answers.selection import RATE, Rating, Ratings

@@ -2,7 +2,7 @@ from uuid import uuid4
 
 import pytest
 
-from tidegraph.answers.points import map_call
+from tidegraph.answers.mapping import map_call
 from tidegraph.llm.model import ChatModel
 from tidegraph.llm.server import ModelServer
 from tidegraph.llm.settings import ModelSettings

@@ -7,7 +7,7 @@ from typing import get_args
 from pydantic import Field
 
 from tidegraph.llm.tokens import TokenCounter, take_within
-from tidegraph.schema.answers import AnswerOptions, Evidence, Method, SourceType
+from tidegraph.schema.answers import AnswerOptions, Evidence, Method, SourceType, Unverified
 from tidegraph.schema.common import Frozen, Notice
 
 SOURCE_TYPES: tuple[SourceType, ...] = get_args(SourceType)
@@ -42,6 +42,8 @@ class Brief(Frozen):
     budget: int = Field(12_000, description="Tokens for notes and evidence together.")
     check_figures: bool = Field(False, description="Flag share counts and dollars that the model was not shown.")
     warnings: list[Notice] = []
+    unverified: list[Unverified] = Field([], description="What failed a check in an earlier step.")
+    complete: bool = Field(True, description="If not, the answer is partial, and is not kept for the same question.")
 
 
 class Numbering:

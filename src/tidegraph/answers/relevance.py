@@ -5,8 +5,9 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
-from tidegraph.answers.points import Point
+from tidegraph.answers.points import Point, report_line
 from tidegraph.answers.terms import terms
+from tidegraph.schema.answers import RetrievedPassage
 from tidegraph.schema.common import Frozen
 from tidegraph.schema.communities import Community, Finding
 
@@ -92,7 +93,7 @@ def points_by_rule(focus: Focus, community: Community) -> list[Point]:
     held = _report_terms(community).intersection(focus.topic)
     if focus.topic and not (held.intersection(focus.names) or (not focus.names and 2 * len(held) > len(focus.topic))):
         return []
-    texts = [text for text in (report.summary, *map(finding_text, report.findings)) if text.strip()]
+    texts = [text for text in (report.summary, *map(_finding_text, report.findings)) if text.strip()]
     fits = [_fit(focus, set(_terms(text)), first=not position) for position, text in enumerate(texts)]
     if not any(fits):
         texts, fits = texts[:1], [_share(focus, held) / 2]
@@ -104,7 +105,17 @@ def points_by_rule(focus: Focus, community: Community) -> list[Point]:
     ]
 
 
-def finding_text(finding: Finding) -> str:
+def rank_reports(question: str, communities: Sequence[Community]) -> list[RetrievedPassage]:
+    """Return the reports that bear on the question, by the score of their best point."""
+    focus, ranked = find_focus(question, communities), []
+    for community in communities:
+        if points := points_by_rule(focus, community):
+            line, score = report_line(community), max(point.score for point in points)
+            ranked.append(RetrievedPassage(id=line.id, title=line.title, text=line.text, score=score))
+    return sorted(ranked, key=lambda passage: -passage.score)
+
+
+def _finding_text(finding: Finding) -> str:
     return finding.explanation.strip() or finding.summary
 
 

@@ -5,7 +5,9 @@ from collections.abc import Mapping, Sequence
 from pydantic import BaseModel, Field
 
 from tidegraph.answers.evidence import Numbering
-from tidegraph.llm.prompts import Call, Prompt
+from tidegraph.answers.points import report_line
+from tidegraph.llm.model import ChatModel
+from tidegraph.llm.prompts import Prompt
 from tidegraph.schema.answers import Evidence
 from tidegraph.schema.common import Frozen
 from tidegraph.schema.communities import Community
@@ -32,12 +34,16 @@ class Irrelevant(Frozen):
 RATE = Prompt("tidegraph.answers", "rate_reports", Ratings, max_reply_tokens=1500, typical_reply_tokens=200)
 
 
-def rate_call(question: str, summaries: Sequence[Evidence]) -> Call[Ratings]:
-    return RATE.call({"reports": Numbering(summaries).show(), "question": question})
+def summary_line(community: Community) -> Evidence:
+    line = report_line(community)
+    return line.model_copy(update={"text": community.report.summary or line.text}) if community.report else line
 
 
-def read_ratings(reply: Ratings, summaries: Sequence[Evidence]) -> Irrelevant:
-    found = (Numbering(summaries).find("Reports", it.report) for it in reply.ratings if not it.rating)
+async def rate(question: str, summaries: Sequence[Evidence], model: ChatModel) -> Irrelevant:
+    """Ask which reports are no help. A dry run expects that all of them help."""
+    numbering = Numbering(summaries)
+    reply = await model.ask_or_estimate(RATE.call({"reports": numbering.show(), "question": question}))
+    found = (numbering.find("Reports", it.report) for it in (reply.ratings if reply else []) if not it.rating)
     return Irrelevant(ids=[report.id for report in found if report])
 
 

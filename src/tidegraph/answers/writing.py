@@ -14,7 +14,7 @@ from tidegraph.llm.faults import ContextOverflow
 from tidegraph.llm.model import ChatModel
 from tidegraph.llm.prompts import Call, Prompt
 from tidegraph.llm.tokens import TokenCounter, take_within
-from tidegraph.schema.answers import Answer, Evidence, Source, Unverified
+from tidegraph.schema.answers import Answer, Evidence, Source
 from tidegraph.schema.common import Notice
 from tidegraph.schema.errors import BudgetReached, ItemFailed
 
@@ -136,7 +136,7 @@ def _call(brief: Brief, form: Format, shown: _Shown) -> Call[Any]:
 def _checked(brief: Brief, content: Content, numbering: Numbering, writer: str, material: str | None) -> Answer:
     """Check citations, and figures against `material` if a model wrote them."""
     cited: dict[str, Evidence] = {}
-    unverified: dict[Unverified, None] = {}
+    unverified = dict.fromkeys(brief.unverified)
 
     def check(text: str) -> str:
         checked = check_citations(text, numbering)
@@ -159,6 +159,7 @@ def _checked(brief: Brief, content: Content, numbering: Numbering, writer: str, 
         generated_by=writer,
         method=brief.method,
         warnings=brief.warnings,
+        status="complete" if brief.complete else "partial",
     )
 
 

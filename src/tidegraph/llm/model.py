@@ -69,6 +69,12 @@ class ChatModel:
                         raise ItemFailed(f"This request keeps failing while others succeed. {error}") from error
                     await self._probe(call.prompt)
 
+    async def ask_or_estimate(self, call: Call[Reply]) -> Reply | None:
+        """Ask; in a dry run, return the stored reply, or add the call to the estimate and return None."""
+        if not self.job.dry_run:
+            return await self.ask(call)
+        return None if await self.estimate([call]) else await self.stored(call)
+
     async def stored(self, call: Call[Reply]) -> Reply | None:
         """Return the reply if it has been paid for. A dry run can follow these to the prompts that come next."""
         text = await model_calls.stored_reply(self.pool, self.job.collection, self._request(call).hash())

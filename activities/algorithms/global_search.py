@@ -1,0 +1,30 @@
+"""Find the reports of a global search."""
+
+import asyncio
+
+from tidegraph.activities.context import Context, implements
+from tidegraph.activities.steps.global_search import GATHER_REPORTS, RANK_REPORTS, DocumentFilter, Search
+from tidegraph.answers.relevance import rank_reports
+from tidegraph.answers.shelf import find_reports
+from tidegraph.schema.answers import Answer, GlobalSearchRequest
+from tidegraph.schema.communities import Community
+from tidegraph.store import work
+from tidegraph.store.database import snapshot
+
+
+@implements(GATHER_REPORTS)
+async def gather_reports(ctx: Context, request: GlobalSearchRequest) -> Search:
+    async with snapshot(ctx.pool) as connection:
+        shelf = await find_reports(connection, request)
+    reports = await work.put(ctx.pool, ctx.job, "reports", shelf.reports)
+    documents = None
+    if shelf.documents is not None:
+        documents = await work.put(ctx.pool, ctx.job, "documents", [DocumentFilter(documents=shelf.documents)])
+    return Search(request=request, reports=reports, documents=documents, warnings=shelf.warnings)
+
+
+@implements(RANK_REPORTS)
+async def retrieve_reports(ctx: Context, search: Search) -> Answer:
+    reports = await work.items(ctx.pool, search.reports, Community)
+    ranked = await asyncio.to_thread(rank_reports, search.request.question, reports)
+    return Answer(method="global", passages=ranked[: search.request.top_k], warnings=search.warnings)

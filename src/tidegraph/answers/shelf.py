@@ -1,0 +1,85 @@
+"""The community reports that a global search may read."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from uuid import UUID
+
+from tidegraph.schema.answers import GlobalSearchRequest
+from tidegraph.schema.common import Notice
+from tidegraph.schema.communities import Community, Finding, Partition
+from tidegraph.schema.errors import InvalidInput, NotFound
+from tidegraph.store import communities as stored
+from tidegraph.store.database import Connection
+from tidegraph.store.report_sources import communities_in, stated_in
+from tidegraph.store.surroundings import select_documents
+
+
+@dataclass(frozen=True)
+class Shelf:
+    reports: list[Community]
+    """One level; for dynamic selection, that level and all above it."""
+    warnings: list[Notice]
+    documents: list[UUID] | None
+
+
+async def find_reports(connection: Connection, request: GlobalSearchRequest) -> Shelf:
+    documents = await select_documents(connection, request)
+    partitions, within = await _partitions(connection, request)
+    found: list[Community] = []
+    for partition in partitions:
+        level = None if request.dynamic_community_selection else request.community_level
+        listed = await stored.list_communities(connection, partition, level, within)
+        found += [it for it in listed if it.level <= request.community_level or it.community_id == within]
+    reports = [community for community in found if community.report]
+    if found and not reports:
+        raise NotFound(
+            f"The communities of {request.collection!r} have no reports yet. "
+            "Run `tidegraph summarize` (communitySummarize) first."
+        )
+    warnings = []
+    if unwritten := len(found) - len(reports):
+        message = f"{unwritten:,} of {len(found):,} communities have no report yet, and were not searched."
+        warnings.append(Notice(code="reports_missing", message=f"{message} `tidegraph summarize` writes them."))
+    if documents is not None:
+        reports = await _from_documents(connection, request.collection, partitions[0], reports, documents)
+    return Shelf(reports, warnings, documents)
+
+
+async def _partitions(connection: Connection, request: GlobalSearchRequest) -> tuple[list[Partition], UUID | None]:
+    """With no basis or period given, search the latest managers' communities and the documents' together."""
+    if request.filtered and (request.period or request.basis not in (None, "entities")):
+        raise InvalidInput("documents, date_from and date_to filter documents, so they go with no period or basis.")
+    collection, basis = request.collection, "entities" if request.filtered else request.basis
+    if request.community:
+        partition, community = await stored.find_community(
+            connection, collection, request.community, basis, request.period
+        )
+        return [partition], community.community_id
+    first = await stored.find_partition(connection, collection, basis, request.period)
+    if basis or request.period or first.basis == "entities":
+        return [first], None
+    return [first, *(it for it in await stored.partitions(connection, collection) if it.basis == "entities")], None
+
+
+async def _from_documents(
+    connection: Connection, collection: str, partition: Partition, reports: Sequence[Community], documents: list[UUID]
+) -> list[Community]:
+    """Cut each report down to the findings that these documents support. Its summary stays only if they are all."""
+    wholly = await communities_in(connection, collection, partition.partition_id, documents)
+    touched = [(it, it.report) for it in reports if it.report and it.community_id in wholly]
+    cited = {citation.id for _, report in touched for finding in report.findings for citation in finding.citations}
+    stated = await stated_in(connection, collection, list(cited), documents)
+
+    def is_supported(finding: Finding) -> bool:
+        # A character is mentioned all over a book, so where a finding cites relationships, they decide.
+        deciding = [it for it in finding.citations if it.type == "relationship"] or finding.citations
+        return any(citation.id in stated or citation.id in wholly for citation in deciding)
+
+    kept = []
+    for community, report in touched:
+        if wholly[community.community_id]:
+            kept.append(community)
+        elif findings := list(filter(is_supported, report.findings)):
+            shortened = report.model_copy(update={"summary": "", "findings": findings})
+            kept.append(community.model_copy(update={"report": shortened}))
+    return kept

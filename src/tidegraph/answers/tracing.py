@@ -1,0 +1,69 @@
+"""From a cited report down to the passages or filings behind the part of it that was cited."""
+
+from collections.abc import Sequence
+from itertools import zip_longest
+from uuid import UUID
+
+from tidegraph.answers.points import report_line
+from tidegraph.answers.terms import terms
+from tidegraph.communities.grounds import grounds
+from tidegraph.schema.answers import Evidence
+from tidegraph.schema.communities import Citation, Community
+from tidegraph.store.database import Pool
+from tidegraph.store.passages import PassageIndex
+from tidegraph.store.report_sources import stated_in
+
+_FINDINGS = 3
+_CITATIONS_EACH = 4
+_PASSAGES = 3
+_EDGES = 6
+
+
+async def traced_reports(
+    pool: Pool, collection: str, cited: Sequence[tuple[Community, str]], documents: Sequence[UUID] | None = None
+) -> list[Evidence]:
+    """Return each report as evidence, with what lies behind its findings nearest to the text that it is cited for."""
+    citations = [_nearest_citations(community, text) for community, text in cited]
+    behind = await grounds(pool, collection, (citation for listed in citations for citation in listed))
+    if documents is not None:
+        behind = await _within(pool, collection, behind, documents)
+    traced = []
+    for (community, text), listed in zip(cited, citations, strict=True):
+        items = [item for citation in listed for item in behind[citation.id]]
+        passages = {passage.id: passage for item in items for passage in item.passages}
+        edges = list({item.id: item for item in items if item.accessions and not item.passages}.values())[:_EDGES]
+        wanted = set(terms(text))
+        nearest = sorted(passages.values(), key=lambda passage: -len(wanted.intersection(terms(passage.text))))
+        accessions = sorted({accession for edge in edges for accession in edge.accessions})
+        update = {"passages": nearest[:_PASSAGES] + edges, "accessions": accessions}
+        traced.append(report_line(community).model_copy(update=update))
+    return traced
+
+
+def _nearest_citations(community: Community, text: str) -> list[Citation]:
+    wanted = set(terms(text))
+    findings = [finding for finding in (community.report.findings if community.report else []) if finding.citations]
+
+    def nearness(words: str) -> float:
+        found = set(terms(words))
+        return len(wanted & found) / (len(found) + 1)
+
+    findings.sort(key=lambda finding: -nearness(f"{finding.summary} {finding.explanation}"))
+    in_turn = zip_longest(*(finding.citations[:_CITATIONS_EACH] for finding in findings[:_FINDINGS]))
+    return [citation for turn in in_turn for citation in turn if citation]
+
+
+async def _within(
+    pool: Pool, collection: str, behind: dict[UUID, list[Evidence]], documents: Sequence[UUID]
+) -> dict[UUID, list[Evidence]]:
+    """Put a passage from these documents behind each item, in place of those from anywhere."""
+    stated = await stated_in(pool, collection, [UUID(it.id) for items in behind.values() for it in items], documents)
+    passages = {it.id: it.evidence() for it in await PassageIndex(pool, collection).load(list(stated.values()))}
+    return {
+        key: [
+            item.model_copy(update={"passages": [passage]})
+            for item in items
+            if (passage := passages.get(stated.get(UUID(item.id), "")))
+        ]
+        for key, items in behind.items()
+    }
