@@ -5,8 +5,16 @@ from typing import Literal
 
 from pydantic import Field
 
-from tidegraph.schema.answers import Answer, SearchRequest
+from tidegraph.schema.answers import Answer, Method, SearchRequest
 from tidegraph.schema.query_data import Kind, QueryData
+
+WORKFLOWS: dict[Method, str] = {
+    "graph": "graphQuery",
+    "global": "globalSearch",
+    "local": "localSearch",
+    "drift": "driftSearch",
+    "basic": "basicSearch",
+}
 
 
 class DriftRequest(SearchRequest):
