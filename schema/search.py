@@ -6,6 +6,8 @@ from typing import Literal
 from pydantic import Field
 
 from tidegraph.schema.answers import Answer, Method, SearchRequest
+from tidegraph.schema.common import Frozen
+from tidegraph.schema.communities import Basis
 from tidegraph.schema.query_data import Kind, QueryData
 
 WORKFLOWS: dict[Method, str] = {
@@ -34,3 +36,9 @@ class AskResult(Answer):
     reason: str = Field("", description="Why `method` was chosen.")
     kind: Kind | None = Field(None, description="The kind of query, when graphQuery answered.")
     data: QueryData | None = None
+
+
+class Route(Frozen):
+    method: Method
+    reason: str
+    basis: Basis | None = None

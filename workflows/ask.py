@@ -1,0 +1,44 @@
+"""ask: choose the kind of search that fits a question, run it, and say which it was."""
+
+from typing import Any
+
+from temporalio import workflow
+
+from tidegraph.activities.steps.search import ROUTE
+from tidegraph.schema.answers import Answer, GlobalSearchRequest, SearchRequest
+from tidegraph.schema.common import SpendingRequest
+from tidegraph.schema.queries import QueryRequest, QueryResult
+from tidegraph.schema.search import WORKFLOWS, AskRequest, AskResult, DriftRequest, Route
+from tidegraph.workflows.flow import Flow
+
+_REQUESTS: dict[str, type[SpendingRequest]] = {
+    "graph": QueryRequest,
+    "global": GlobalSearchRequest,
+    "drift": DriftRequest,
+}
+
+
+@workflow.defn(name="ask")
+class Ask(Flow):
+    @workflow.run
+    async def run(self, given: Any = None) -> AskResult:
+        request = self.begin(AskRequest, given)
+        route = await self.step(ROUTE, request)
+        result = QueryResult if route.method == "graph" else Answer
+        found = await self.child(WORKFLOWS[route.method], _passed_on(request, route), result)
+        fields = {name: value for name, value in found if name in AskResult.model_fields and value is not None}
+        return await self.finish(AskResult(**fields | {"method": route.method, "reason": route.reason}))
+
+
+def _passed_on(request: AskRequest, route: Route) -> SpendingRequest:
+    """Return the chosen workflow's request, with the fields that the user gave and that it takes."""
+    given = request.model_dump(exclude_unset=True)
+    if route.method == "graph":
+        # The number of passages is no reason to cut a query's rows.
+        given.pop("top_k", None)
+    elif request.known_on:
+        given["date_to"] = min(request.known_on, request.date_to or request.known_on)
+    if route.basis:
+        given["basis"] = route.basis
+    model = _REQUESTS.get(route.method, SearchRequest)
+    return model(**{name: value for name, value in given.items() if name in model.model_fields})
