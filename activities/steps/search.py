@@ -1,9 +1,8 @@
 """The steps of `ask`, `basicSearch`, `localSearch` and `driftSearch`."""
 
 from tidegraph.activities.steps import Step
-from tidegraph.schema.answers import Method, RetrievedPassage, SearchRequest, Unverified
+from tidegraph.schema.answers import RetrievedPassage, SearchRequest
 from tidegraph.schema.common import Frozen, Notice
-from tidegraph.schema.communities import Basis
 from tidegraph.schema.jobs import Item, Nothing, Work
 from tidegraph.schema.search import AskRequest, DriftRequest, Route
 
@@ -14,6 +13,7 @@ class Gathered(Frozen):
     brief: Work | None = None
     passages: list[RetrievedPassage] = []
     warnings: list[Notice] = []
+    complete: bool = True
 
 
 class Drift(Frozen):

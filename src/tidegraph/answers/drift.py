@@ -6,15 +6,19 @@ from itertools import zip_longest
 from pydantic import BaseModel, Field
 
 from tidegraph.answers.citations import to_statement
-from tidegraph.answers.evidence import Numbering, Paragraph, Statement
+from tidegraph.answers.evidence import Brief, Numbering, Paragraph, Statement
+from tidegraph.answers.local import Local, entities_near, reports_near
 from tidegraph.answers.points import Mapped, Point, best_points
 from tidegraph.answers.relevance import find_focus, points_by_rule
+from tidegraph.answers.retrieval import Searcher
 from tidegraph.answers.terms import terms
 from tidegraph.llm.prompts import Call, Prompt
 from tidegraph.llm.tokens import TokenCounter
-from tidegraph.schema.answers import Evidence, Unverified
+from tidegraph.schema.answers import Evidence, RetrievedPassage, Unverified
 from tidegraph.schema.common import Frozen
 from tidegraph.schema.communities import Community
+from tidegraph.schema.search import DriftRequest
+from tidegraph.store import communities
 
 REPORTS = 5
 FOLLOW_UPS = 4
@@ -22,6 +26,8 @@ STEP_TOKENS = 6000
 FINDINGS_TOKENS = 5000
 _LONGEST_FOLLOW_UP = 400
 _DRAFTED = 3
+# Of a very large partition, only the largest communities are searched by their words.
+_MOST_READ = 400
 
 
 class Finding(BaseModel):
@@ -40,31 +46,62 @@ EXPLORE = Prompt("tidegraph.answers", "explore", Explored, max_reply_tokens=1200
 class Lead(Frozen):
     """What one step found, and what it would ask next."""
 
-    question: str
     points: list[Point] = []
     evidence: list[Evidence] = []
     follow_ups: list[str] = []
+    passages: list[RetrievedPassage] = []
     unverified: list[Unverified] = []
 
 
-def choose_reports(question: str, near: Sequence[Community], others: Sequence[Community]) -> list[Community]:
-    """Return the reports to start from: by turns, those around the question's entities and those with its words."""
-    focus = find_focus(question, others)
+def most_steps(request: DriftRequest) -> int:
+    """Return how many questions may be explored. The answer takes one call, and `reflect` another."""
+    possible = sum(FOLLOW_UPS**level for level in range(request.depth + 1))
+    return int(min(request.max_calls - 1 - request.reflect, possible))
+
+
+async def starting_reports(searcher: Searcher, request: DriftRequest) -> list[Community]:
+    """Return, by turns, the reports around the question's passages and the reports that have its words."""
+    if request.filtered:
+        return []
+    index, near = searcher.index, []
+    partitions = [
+        found
+        for found in await communities.partitions(index.pool, index.collection)
+        if request.basis in (None, found.basis) and request.period in (None, found.period)
+    ]
+    of_entities = [found for found in partitions if not found.period]
+    if of_entities and (retrieval := await searcher.retrieve(request.question, request.top_k, by_graph=False)).bears:
+        near = await reports_near(searcher, (await entities_near(searcher, retrieval))[1], request.community_level)
+    others = []
+    for partition in (of_entities if near else partitions)[:1]:
+        others = await communities.list_communities(index.pool, partition, request.community_level, index.community)
+    others = others[:_MOST_READ]
+    focus = find_focus(request.question, others)
     scores = [max((point.score for point in points_by_rule(focus, report)), default=0) for report in others]
     worded = [report for score, report in sorted(zip(scores, others, strict=True), key=lambda it: -it[0]) if score]
     turns = (report for turn in zip_longest(near, worded) for report in turn if report)
     return list({report.community_id: report for report in turns}.values())[:REPORTS]
 
 
-def lead_by_rule(question: str, reports: Sequence[Community], evidence: list[Evidence]) -> Lead:
-    """Take each report's best point, and ask the question again of each report's leading entity."""
+def lead_from_reports(question: str, reports: Sequence[Community], evidence: list[Evidence]) -> Lead:
+    """By rule: take each report's best point, and put the question again with the report's leading member."""
     focus, asked = find_focus(question, reports), set(terms(question))
     points, follow_ups = [], []
     for community in reports:
         points += sorted(points_by_rule(focus, community), key=lambda point: -point.score)[:1]
         names = [member.name for member in community.profile.top_members if not asked.issuperset(terms(member.name))]
-        follow_ups += [f"{name}: {question}" for name in names[:1]]
-    return Lead(question=question, points=points, evidence=evidence, follow_ups=follow_ups[:FOLLOW_UPS])
+        wording = "{name}: {question}" if community.basis == "entities" else "What did {name} buy and sell?"
+        follow_ups += [wording.format(name=name, question=question) for name in names[:1]]
+    return Lead(points=points, evidence=evidence, follow_ups=follow_ups[:FOLLOW_UPS])
+
+
+def lead_from_search(found: Local) -> Lead:
+    """By rule: take the first things that a local search has to say."""
+    said = [statement for paragraph in found.brief.draft for statement in paragraph.statements if statement.cites]
+    points = [Point(text=statement.text, cites=statement.cites, score=50) for statement in said[:_DRAFTED]]
+    cited = {key for point in points for key in point.cites} - {item.id for item in found.brief.evidence}
+    evidence = [*found.brief.evidence, *(item for item in found.brief.background if item.id in cited)]
+    return Lead(points=points, evidence=evidence, passages=found.passages)
 
 
 def explore_call(question: str, follow_up: str, evidence: Sequence[Evidence]) -> Call[Explored]:
@@ -72,7 +109,7 @@ def explore_call(question: str, follow_up: str, evidence: Sequence[Evidence]) ->
     return EXPLORE.call(sections, follow_ups=FOLLOW_UPS)
 
 
-def read_lead(question: str, reply: Explored, evidence: Sequence[Evidence]) -> Lead:
+def read_lead(reply: Explored, evidence: Sequence[Evidence]) -> Lead:
     """Turn a reply's numbers into ids. A finding that rests on nothing that the model was shown is left out."""
     numbering, points, unverified = Numbering(evidence), [], []
     for finding in reply.findings:
@@ -81,10 +118,11 @@ def read_lead(question: str, reply: Explored, evidence: Sequence[Evidence]) -> L
         if finding.score and statement.cites:
             points.append(Point(text=statement.text, cites=statement.cites, score=finding.score))
         elif finding.score and statement.text:
-            unverified.append(Unverified(kind="claim", text=statement.text, reason="It cited nothing, so it was left out."))
+            unverified.append(
+                Unverified(kind="claim", text=statement.text, reason="It cited nothing, so it was left out.")
+            )
     cited = {key for point in points for key in point.cites}
     return Lead(
-        question=question,
         points=points,
         evidence=[item for item in evidence if item.id in cited],
         follow_ups=[text.strip()[:_LONGEST_FOLLOW_UP] for text in reply.follow_ups[:FOLLOW_UPS] if terms(text)],
@@ -105,12 +143,32 @@ def next_questions(leads: Sequence[Lead], asked: Iterable[str], limit: int) -> l
     return questions[:limit]
 
 
-def merge_findings(leads: Sequence[Lead], counter: TokenCounter) -> list[Statement]:
+def merge(local: Brief, leads: Sequence[Lead], counter: TokenCounter) -> Brief:
+    """Put the leads' findings, as notes, ahead of a local search for the question itself."""
     points = best_points((Mapped(points=lead.points) for lead in leads), FINDINGS_TOKENS, counter)
-    return [Statement(text=point.text, cites=point.cites) for point in points]
+    cited = {key for point in points for key in point.cites}
+    own = local.draft if local.evidence or not points else []
+    return local.model_copy(
+        update={
+            "method": "drift",
+            "draft": own + _draft(leads, own),
+            "notes": [*local.notes, *(Statement(text=point.text, cites=point.cites) for point in points)],
+            "background": [*local.background, *(item for lead in leads for item in lead.evidence if item.id in cited)],
+            "unverified": [failed for lead in leads for failed in lead.unverified],
+        }
+    )
 
 
-def draft_leads(leads: Sequence[Lead], said: Iterable[Paragraph]) -> list[Paragraph]:
+def merge_passages(own: Sequence[RetrievedPassage], leads: Sequence[Lead], limit: int) -> list[RetrievedPassage]:
+    """Rank the question's own passages with those of its follow-ups, which count for half."""
+    halved = (found.model_copy(update={"score": found.score / 2}) for lead in leads for found in lead.passages)
+    ranked: dict[str | None, RetrievedPassage] = {}
+    for passage in sorted([*own, *halved], key=lambda passage: -passage.score):
+        ranked.setdefault(passage.id, passage)
+    return list(ranked.values())[:limit]
+
+
+def _draft(leads: Sequence[Lead], said: Iterable[Paragraph]) -> list[Paragraph]:
     """Lay out what the reports and the follow-ups add to the paragraphs `said`."""
     seen = {statement.text for paragraph in said for statement in paragraph.statements}
     paragraphs = []

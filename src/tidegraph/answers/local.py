@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import zip_longest
 from uuid import UUID
 
-from tidegraph.answers.evidence import Paragraph, Statement, evidence_tokens, fit
+from tidegraph.answers.evidence import Brief, Paragraph, Statement, evidence_tokens, fit
 from tidegraph.answers.points import report_line
 from tidegraph.answers.ranking import named_entities
 from tidegraph.answers.retrieval import Retrieval, Searcher
@@ -14,7 +14,7 @@ from tidegraph.answers.terms import terms
 from tidegraph.documents.names import UNKNOWN
 from tidegraph.documents.rules import NEAR
 from tidegraph.llm.tokens import TokenCounter
-from tidegraph.schema.answers import Evidence, SourceType
+from tidegraph.schema.answers import Evidence, RetrievedPassage, SearchRequest, SourceType
 from tidegraph.schema.communities import Community
 from tidegraph.store import communities, surroundings
 from tidegraph.store.surroundings import ClaimRow, EntityRow, RelationshipRow
@@ -28,12 +28,31 @@ _DRAFTED = 3
 
 
 @dataclass(frozen=True)
-class Surroundings:
-    """Evidence of every kind, each best first."""
+class Local:
+    """A local search's brief, and the passages that `retrieve_only` gives in its place."""
 
-    evidence: list[Evidence]
-    draft: list[Paragraph]
-    """What the graph adds to an answer by rule."""
+    brief: Brief
+    passages: list[RetrievedPassage]
+
+
+async def gather_local(
+    searcher: Searcher, request: SearchRequest, filed: Brief | None, budget: int, counter: TokenCounter
+) -> Local:
+    """Search the documents. `filed` is what the ownership graph says of the question's nodes, if it names any."""
+    retrieval = await searcher.retrieve(request.question, request.top_k, by_graph=True)
+    brief = Brief(question=request.question, method="local", options=request, draft=[], warnings=searcher.warnings)
+    if filed and not retrieval.bears:
+        filed = filed.model_copy(update={"method": "local", "options": request, "budget": budget})
+        rows = enumerate(filed.evidence[: request.top_k], 1)
+        return Local(filed, [RetrievedPassage(id=e.id, title=e.title, text=e.text, score=1 / n) for n, e in rows])
+    if request.retrieve_only:
+        return Local(brief, retrieval.passages())
+    evidence, draft = await _surround(searcher, retrieval, request.community_level)
+    fitted = _within_budget(retrieval.evidence + evidence, budget, counter)
+    found = {"evidence": fitted, "background": retrieval.evidence + evidence, "budget": budget}
+    return Local(
+        brief.model_copy(update=found | {"draft": await searcher.draft(retrieval) + draft}), retrieval.passages()
+    )
 
 
 async def entities_near(searcher: Searcher, retrieval: Retrieval) -> tuple[list[str], list[str]]:
@@ -59,10 +78,10 @@ async def reports_near(searcher: Searcher, entities: Sequence[str], level: int) 
     return [found[key] for key in sorted(scores, key=lambda key: -scores[key]) if found[key].report]
 
 
-async def surround(searcher: Searcher, retrieval: Retrieval, level: int) -> Surroundings:
-    """Gather the entities, relationships, claims and reports around a question and its passages."""
+async def _surround(searcher: Searcher, retrieval: Retrieval, level: int) -> tuple[list[Evidence], list[Paragraph]]:
+    """Return the entities, relationships, claims and reports around a question, and what they add to a draft."""
     if not retrieval.bears:
-        return Surroundings([], [])
+        return [], []
     index, weights = searcher.index, retrieval.question.weights
     named, near = await entities_near(searcher, retrieval)
     seeds = [item.id for item in retrieval.evidence[:_SEED_PASSAGES]]
@@ -97,14 +116,14 @@ async def surround(searcher: Searcher, retrieval: Retrieval, level: int) -> Surr
         if _share(row.description, weights) >= 0.5
     ]
     draft = [Paragraph(heading="From the graph", statements=profiles + stated, bullets=True)]
-    return Surroundings(evidence, draft if profiles or stated else [])
+    return evidence, draft if profiles or stated else []
 
 
 async def traced(searcher: Searcher, reports: Sequence[Community], question: str) -> list[Evidence]:
     return [report_line(report) for report in reports]
 
 
-def within_budget(evidence: Sequence[Evidence], budget: int, counter: TokenCounter) -> list[Evidence]:
+def _within_budget(evidence: Sequence[Evidence], budget: int, counter: TokenCounter) -> list[Evidence]:
     """Give each kind its share, and take turns among the kinds, so that a further cut still leaves some of each."""
     kinds = {kind: [item for item in evidence if item.type == kind] for kind in (*_SHARES, "Sources")}
     others = [fit(kinds[kind], int(budget * share), counter) for kind, share in _SHARES.items()]

@@ -70,7 +70,9 @@ def _by_wording(request: AskRequest, found: Situation) -> Route:
         if broad and found.names_entity and not request.filtered:
             return Route(method="drift", reason="the question is a broad one about something that it names")
         if not (named or found.has_passages):
-            return Route(method="global", reason="the question names nothing in the graph", basis=_basis(request, found))
+            return Route(
+                method="global", reason="the question names nothing in the graph", basis=_basis(request, found)
+            )
     if request.known_on and not found.has_passages:
         return Route(method="graph", reason="only a query can go back to what was known on a date")
     if named:

@@ -1,0 +1,27 @@
+"""Choose the kind of search for a question."""
+
+from tidegraph.activities.context import Context, implements
+from tidegraph.activities.steps.search import ROUTE
+from tidegraph.answers.lookup import Lookup
+from tidegraph.answers.ranking import named_entities
+from tidegraph.answers.routing import Situation, choose_route
+from tidegraph.schema.search import AskRequest, Route
+from tidegraph.store import collections, communities
+from tidegraph.store.passages import PassageIndex
+
+
+@implements(ROUTE)
+async def route(ctx: Context, request: AskRequest) -> Route:
+    collection, question = request.collection, request.question
+    await collections.require(ctx.pool, collection)
+    index = PassageIndex(ctx.pool, collection)
+    await index.count()
+    entities = await named_entities(Lookup(index), question)
+    found = Situation(
+        kind=None,
+        names_node=False,
+        names_entity=any(question.islower() or entity.name not in question for entity in entities),
+        has_passages=index.size > 0,
+        bases={partition.basis for partition in await communities.partitions(ctx.pool, collection)},
+    )
+    return choose_route(request, found)

@@ -1,0 +1,60 @@
+"""Gather the evidence of a basic or a local search."""
+
+from collections.abc import Sequence
+
+from tidegraph.activities.context import Context, implements
+from tidegraph.activities.steps.search import GATHER_BASIC, GATHER_LOCAL, Gathered
+from tidegraph.answers.evidence import Brief
+from tidegraph.answers.local import Local, gather_local
+from tidegraph.answers.retrieval import Searcher
+from tidegraph.llm.embeddings import Embedders
+from tidegraph.llm.tokens import load_counter, take_within
+from tidegraph.schema.answers import RetrievedPassage, SearchRequest
+from tidegraph.schema.common import Notice
+from tidegraph.store import work
+
+# A workflow's result may take 2 MiB.
+_LISTED_BYTES = 1_000_000
+
+
+@implements(GATHER_BASIC)
+async def gather_passages(ctx: Context, request: SearchRequest) -> Gathered:
+    searcher = await open_searcher(ctx, request)
+    found = await searcher.retrieve(request.question, request.top_k, by_graph=False)
+    if request.retrieve_only:
+        return listing(found.passages(), searcher.warnings)
+    brief = Brief(
+        question=request.question,
+        method="basic",
+        options=request,
+        draft=await searcher.draft(found),
+        evidence=found.evidence,
+        warnings=searcher.warnings,
+    )
+    return await hand_over(ctx, brief)
+
+
+@implements(GATHER_LOCAL)
+async def gather_surroundings(ctx: Context, request: SearchRequest) -> Gathered:
+    found = await search_locally(ctx, await open_searcher(ctx, request), request)
+    return listing(found.passages, found.brief.warnings) if request.retrieve_only else await hand_over(ctx, found.brief)
+
+
+async def open_searcher(ctx: Context, request: SearchRequest) -> Searcher:
+    return await Searcher.open(ctx.pool, ctx.shared(Embedders), request)
+
+
+async def search_locally(ctx: Context, searcher: Searcher, request: SearchRequest, budget: int = 12_000) -> Local:
+    return await gather_local(searcher, request, None, budget, ctx.shared(load_counter))
+
+
+async def hand_over(ctx: Context, brief: Brief, *, complete: bool = True) -> Gathered:
+    return Gathered(brief=await work.put(ctx.pool, ctx.job, "brief", [brief]), complete=complete)
+
+
+def listing(passages: Sequence[RetrievedPassage], warnings: list[Notice]) -> Gathered:
+    listed = take_within(passages, lambda passage: len(passage.model_dump_json().encode()), _LISTED_BYTES)
+    if len(listed) < len(passages):
+        message = f"Only {len(listed)} of the {len(passages)} passages fit in a result."
+        warnings = [*warnings, Notice(code="passages_capped", message=message)]
+    return Gathered(passages=listed, warnings=warnings)
