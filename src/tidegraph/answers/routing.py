@@ -8,7 +8,7 @@ from tidegraph.schema.communities import Basis
 from tidegraph.schema.errors import InvalidInput
 from tidegraph.schema.search import AskRequest, Route
 
-_WORKS = r"(?:book|story|novel|tale|text|documents?|corpus|collection|data(?: ?set)?|files|reports)"
+_WORKS = r"(?:book|story|novel|tale|text|documents?|corpus|collection|data(?:\ ?set)?|files|reports)"
 _WHOLE = re.compile(
     rf"""\b(?:themes?|motifs?|takeaways|big\ picture|gist
       | (?:which|what)(?:\ \w+){{0,4}}\ (?:groups|communities|clusters|factions|camps)
