@@ -1,35 +1,36 @@
-"""Pairs of holders that made the same trades more often than chance explains.
+"""Holders that made the same trades more often than chance explains.
 
 For a pair, take the trades of the less active one as given, and ask how surprising it is that the other made so many
-of them too, under `chance`'s null. A match counts for more the less likely it was.
+of them too. The likeliest pairs are then grown into rings, and a ring's pairs count as found.
 """
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import combinations
 
 import numpy as np
 from scipy import sparse
-from scipy.special import erfcx, expit, logit
 
-from tidegraph.graph.chance import TRADED, Chances, fit_chances
+from tidegraph.graph.chance import MIN_SHARED_TRADES, Chances
 from tidegraph.graph.clustering import hierarchy
-from tidegraph.graph.network import Flags, Floats, Ints, Network, groups
+from tidegraph.graph.network import Flags, Ints, Network, groups
+from tidegraph.graph.rings import rings
 from tidegraph.graph.similarity import Positions, nearest
 from tidegraph.schema.communities import Clustering
 
 FALSE_DISCOVERY_RATE = 0.01
-MIN_SHARED_TRADES = 3
-# Up to this many pairs are all tested. Beyond it each holder's likeliest partners are, and the rest count as p = 1.
-MAX_TESTED_PAIRS = 150_000
-# The odds that a partner copies a given trade, under the alternative that matches are weighted for.
-COPYING_ODDS = 0.5
+# About this many pairs are tested: all of a small market's, else each holder's likeliest. The rest count as p = 1.
+MAX_TESTED_PAIRS = 60_000
 # A book follows its flows when it has this many positions, and this share moved by about the same proportion.
 FLOW_POSITIONS, FLOW_SHARE, FLOW_TOLERANCE = 10, 0.6, 0.35
 BLOCK_TRADES = 2_000_000
+_SMALLEST_LOG = -690.0
 
 
 @dataclass(frozen=True)
 class Pair:
+    """The p and q values are the pair's own or its ring's, whichever has the smaller q."""
+
     first: int
     second: int
     p_value: float
@@ -47,52 +48,72 @@ class Coordination:
     following_flows: Ints
 
 
-@dataclass(frozen=True)
-class _Matches:
-    """For each trade of a pair's first holder, the chance that the second made it, and whether it did."""
-
-    pair: Ints
-    layer: Ints
-    security: Ints
-    chance: Floats
-    made: Ints
-
-
 def find_coordination(quarters: Sequence[tuple[Positions, Positions]], among: Flags, top_k: int) -> Coordination:
-    """Test the pairs of holders in `among`, given each quarter's holdings and trades for the whole market."""
+    """Test the holders in `among`, given each quarter's holdings and trades for the whole market."""
     layers, following = [], np.zeros(len(among), bool)
     for holdings, trades in quarters:
         held = _held_before(holdings, trades)
         by_flow = _flow_trades(trades, held.sum(axis=1))
         following[trades.holder[by_flow]] = True
-        layers += [fit_chances(held, _marks(trades, ~by_flow & (sign * trades.shares > 0))) for sign in (1, -1)]
-    traded = [layer.cells >= TRADED for layer in layers]
-    activity = np.sum([marks.sum(axis=1) for marks in traded], axis=0)
-    active = np.flatnonzero(among & (activity > 0))
+        layers += [(held, _marks(trades, ~by_flow & (sign * trades.shares > 0))) for sign in (1, -1)]
+    chances = Chances.fit(layers)
+    active = np.flatnonzero(among & (np.diff(chances.traded.indptr) > 0))
     compared = len(active) * (len(active) - 1) // 2
-    first, second = _candidates(layers, traded, active)
-    swap = activity[first] > activity[second]
-    first, second = np.where(swap, second, first), np.where(swap, first, second)
+    found = _significant(chances, active, compared) if compared else {}
+    ranked = sorted(found, key=lambda pair: (found[pair][::-1], pair))
+    ends = np.array(ranked, np.int64).reshape(-1, 2)
+    links = Network.of(len(among), ends[:, 0], ends[:, 1], np.array([-found[pair][1] for pair in ranked]))
+    pairs = [_described(chances, *pair, *found[pair]) for pair in ranked[:top_k]]
+    return Coordination(pairs, _groups(links), len(found), compared, np.flatnonzero(following & among))
 
-    log_p = np.zeros(len(first))
-    for block in groups(np.cumsum(activity[first]) // BLOCK_TRADES):
-        log_p[block] = _log_p_values(_matches(layers, traded, first[block], second[block]), len(block))
-    order = np.argsort(log_p, kind="stable")
-    first, second, p = first[order], second[order], np.exp(np.maximum(log_p[order], -690))
+
+def _significant(chances: Chances, active: Ints, compared: int) -> dict[tuple[int, int], tuple[float, float]]:
+    """Return the logs of p and q for each pair that is found, the smaller holder first."""
+    activity, pairs = np.diff(chances.traded.indptr), _most_alike(chances, active)
+    pairs = np.take_along_axis(pairs, np.argsort(activity[pairs], axis=1, kind="stable"), axis=1)
+    log_p = np.zeros(len(pairs))
+    for block in groups(np.cumsum(activity[pairs[:, 0]]) // BLOCK_TRADES):
+        log_p[block] = chances.log_p(chances.traded[pairs[block, 0]], pairs[block, 1])
+    order = np.argsort(log_p, kind="stable")[: np.count_nonzero(log_p)]
+    # Seeds come in turn from the least likely pairs and from the most alike.
+    turns = np.concatenate([np.arange(len(order)), np.arange(len(pairs))])
+    seeds = np.concatenate([pairs[order], pairs])[np.argsort(turns, kind="stable")]
+    pairs, log_p = pairs[order], log_p[order]
     # Benjamini and Hochberg, over every pair, tested or not.
-    q = np.minimum.accumulate((p * compared / np.arange(1, len(p) + 1))[::-1])[::-1]
-    found = int((q <= FALSE_DISCOVERY_RATE).sum())
+    log_q = np.minimum.accumulate((log_p + np.log(compared / np.arange(1, len(pairs) + 1)))[::-1])[::-1]
+    found = {
+        (int(pairs[n].min()), int(pairs[n].max())): (float(log_p[n]), float(log_q[n]))
+        for n in np.flatnonzero(log_q <= np.log(FALSE_DISCOVERY_RATE))
+    }
+    for members, ring_p, ring_q in rings(chances, seeds, active, FALSE_DISCOVERY_RATE):
+        trades = chances.traded[sorted(members)].astype(np.int32)
+        shared = (trades @ trades.T).toarray()
+        for (row, first), (column, second) in combinations(enumerate(sorted(members)), 2):
+            if shared[row, column] >= MIN_SHARED_TRADES and ring_q < found.get((first, second), (0, 0))[1]:
+                found[first, second] = ring_p, ring_q
+    return found
 
-    shown = min(found, top_k)
-    matches, pairs = _matches(layers, traded, first[:shown], second[:shown]), []
-    for n, own in enumerate(groups(matches.pair, shown)):
-        made = own[matches.made[own] > 0]
-        made = made[np.argsort(matches.chance[made], kind="stable")]
-        shared = [(int(matches.layer[m]) // 2, int(matches.security[m]), not matches.layer[m] % 2) for m in made]
-        expected = float(matches.chance[own].sum())
-        pairs.append(Pair(int(first[n]), int(second[n]), float(p[n]), float(q[n]), expected, shared))
-    rings = _groups(Network.of(len(among), first[:found], second[:found], -np.log(p[:found])))
-    return Coordination(pairs, rings, found, compared, np.flatnonzero(following & among))
+
+def _most_alike(chances: Chances, active: Ints) -> Ints:
+    """Return each holder's likeliest partners, as pairs, by the cosine of their trades with the rare weighted up."""
+    cells = chances.traded[active].tocoo()
+    popularity = np.bincount(cells.col)[cells.col] / (len(active) + 1)
+    surprise = -np.log(popularity * chances.at(active[cells.row], cells.col)[0])
+    partners = max(10, MAX_TESTED_PAIRS // len(active))
+    src, dst, cosine = nearest(sparse.csr_array((surprise, cells.coords), cells.shape), partners)
+    _, once = np.unique(np.minimum(src, dst) * len(active) + np.maximum(src, dst), return_index=True)
+    once = once[np.argsort(-cosine[once], kind="stable")]
+    return active[np.column_stack([src[once], dst[once]])]
+
+
+def _described(chances: Chances, first: int, second: int, log_p: float, log_q: float) -> Pair:
+    given, other = sorted((first, second), key=lambda holder: chances.traded[[holder]].nnz)
+    trades = chances.traded[[given]].indices
+    chance, made = chances.at(np.full(len(trades), other), trades)
+    places = (divmod(int(trades[n]), chances.securities) for n in np.argsort(chance, kind="stable") if made[n])
+    shared = [(layer // 2, security, layer % 2 == 0) for layer, security in places]
+    p_value, q_value = np.exp(np.maximum([log_p, log_q], _SMALLEST_LOG)).tolist()
+    return Pair(first, second, p_value, q_value, float(chance.sum()), shared)
 
 
 def _marks(positions: Positions, chosen: Flags) -> sparse.csr_array:
@@ -110,7 +131,7 @@ def _held_before(holdings: Positions, trades: Positions) -> sparse.csr_array:
 def _flow_trades(trades: Positions, positions: Ints) -> Flags:
     """Mark the trades that only scale a book up or down, as when money comes in or goes out."""
     by_flow = np.zeros(len(trades.holder), bool)
-    scaled = np.flatnonzero(trades.shares_before > 0)
+    scaled = np.flatnonzero((trades.shares_before > 0) & (trades.shares_before + trades.shares > 0))
     for holder, own in enumerate(groups(trades.holder[scaled])):
         if positions[holder] >= FLOW_POSITIONS and len(own) >= FLOW_SHARE * positions[holder]:
             growth = trades.shares[scaled[own]] / trades.shares_before[scaled[own]]
@@ -118,52 +139,6 @@ def _flow_trades(trades: Positions, positions: Ints) -> Flags:
             alike = np.abs(growth - usual) <= FLOW_TOLERANCE * abs(usual)
             by_flow[scaled[own]] = alike & (alike.sum() >= FLOW_SHARE * positions[holder])
     return by_flow
-
-
-def _candidates(layers: list[Chances], traded: list[sparse.csr_array], active: Ints) -> tuple[Ints, Ints]:
-    if len(active) ** 2 <= 2 * MAX_TESTED_PAIRS:
-        first, second = np.triu_indices(len(active), 1)
-        return active[first], active[second]
-    surprises = []
-    for layer, marks in zip(layers, traded, strict=True):
-        cells = marks[active].tocoo()
-        surprises.append(
-            sparse.csr_array((-np.log(layer.at(active[cells.row], cells.col)[0]), cells.coords), cells.shape)
-        )
-    src, dst, _ = nearest(sparse.hstack(surprises, format="csr"), max(10, MAX_TESTED_PAIRS // len(active)))
-    first, second = np.divmod(np.unique(np.minimum(src, dst) * len(active) + np.maximum(src, dst)), len(active))
-    return active[first], active[second]
-
-
-def _matches(layers: list[Chances], traded: list[sparse.csr_array], first: Ints, second: Ints) -> _Matches:
-    parts = []
-    for number, (layer, marks) in enumerate(zip(layers, traded, strict=True)):
-        cells = marks[first].tocoo()
-        parts.append((cells.row, np.full(cells.nnz, number), cells.col, *layer.at(second[cells.row], cells.col)))
-    return _Matches(*(np.concatenate(column) for column in zip(*parts, strict=True)))
-
-
-def _log_p_values(matches: _Matches, pairs: int) -> Floats:
-    """Return the log of the chance of so high a weighted count of matches, by a saddlepoint approximation."""
-    pair, chance = matches.pair, matches.chance
-    weight = np.log1p(COPYING_ODDS / chance)
-    count = np.bincount(pair, matches.made, pairs)
-    # Half a match less, since the sum is of a few discrete terms.
-    score = np.bincount(pair, weight * matches.made, pairs) * (1 - 0.5 / np.maximum(count, 1))
-    excess = score - np.bincount(pair, weight * chance, pairs)
-    spread = np.sqrt(np.bincount(pair, weight**2 * chance * (1 - chance), pairs))
-    notable = (count >= MIN_SHARED_TRADES) & (excess > 2 * spread)
-    pair, chance, weight = (column[notable[pair]] for column in (pair, chance, weight))
-
-    log_odds, tilt, variance = logit(chance), np.ones(pairs), np.ones(pairs)
-    for _ in range(12):
-        tilted = expit(log_odds + tilt[pair] * weight)
-        variance = np.bincount(pair, weight**2 * tilted * (1 - tilted), pairs) + 1e-12
-        step = (score - np.bincount(pair, weight * tilted, pairs)) / variance
-        tilt = np.clip(tilt + step, tilt / 1.5, tilt * 1.5)
-    cumulant = np.bincount(pair, np.logaddexp(0, log_odds + tilt[pair] * weight) + np.log1p(-chance), pairs)
-    log_p = cumulant - tilt * score + np.log(erfcx(tilt * np.sqrt(variance / 2)) / 2)
-    return np.where(notable, np.minimum(log_p, 0), 0)
 
 
 def _groups(pairs: Network) -> list[Ints]:
