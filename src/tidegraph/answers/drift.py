@@ -8,7 +8,8 @@ from pydantic import BaseModel, Field
 from tidegraph.answers.citations import to_statement
 from tidegraph.answers.evidence import Brief, Numbering, Paragraph, Statement
 from tidegraph.answers.local import Local, entities_near, reports_near
-from tidegraph.answers.points import Mapped, Point, best_points
+from tidegraph.answers.points import Mapped, Point
+from tidegraph.answers.reducing import best_points
 from tidegraph.answers.relevance import find_focus, points_by_rule
 from tidegraph.answers.retrieval import Searcher
 from tidegraph.answers.terms import terms

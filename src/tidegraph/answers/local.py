@@ -7,10 +7,10 @@ from itertools import zip_longest
 from uuid import UUID
 
 from tidegraph.answers.evidence import Brief, Paragraph, Statement, evidence_tokens, fit
-from tidegraph.answers.points import report_line
 from tidegraph.answers.ranking import named_entities
 from tidegraph.answers.retrieval import Retrieval, Searcher
 from tidegraph.answers.terms import terms
+from tidegraph.answers.tracing import traced_reports
 from tidegraph.documents.names import UNKNOWN
 from tidegraph.documents.rules import NEAR
 from tidegraph.llm.tokens import TokenCounter
@@ -120,7 +120,7 @@ async def _surround(searcher: Searcher, retrieval: Retrieval, level: int) -> tup
 
 
 async def traced(searcher: Searcher, reports: Sequence[Community], question: str) -> list[Evidence]:
-    return [report_line(report) for report in reports]
+    return await traced_reports(searcher.index.pool, searcher.index.collection, [(it, question) for it in reports])
 
 
 def _within_budget(evidence: Sequence[Evidence], budget: int, counter: TokenCounter) -> list[Evidence]:
