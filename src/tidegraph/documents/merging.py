@@ -7,7 +7,7 @@ from typing import NamedTuple
 from uuid import UUID
 from zlib import crc32
 
-from tidegraph.documents.names import ACTOR, THING, UNKNOWN, Origin, best_guess, commonest, fold
+from tidegraph.documents.names import ACTOR, THING, UNKNOWN, Origin, best_guess, fold
 from tidegraph.documents.passages import count_tokens
 from tidegraph.llm.tokens import take_within
 from tidegraph.store.graph import Edge, Node
@@ -65,7 +65,7 @@ def merge_mentions(rows: Iterable[MentionRow], summaries: Mapping[UUID, Summary]
         key = group[0].entity_key
         own_key, _, kind = key.rpartition("|")
         spellings = Counter(row.name for row in group if row.name_key == own_key)
-        name = commonest(Counter({name: n for name, n in spellings.items() if fold(name) == own_key}) or spellings)
+        name = min(spellings, key=lambda name: (fold(name) != own_key, name.isupper(), -spellings[name], name))
         others = Counter(alias for row in group for alias in (row.name, *row.aliases))
         aliases = {fold(alias): alias for alias in sorted(others, key=lambda alias: (others[alias], alias))}
         aliases.pop(fold(name), None)
