@@ -34,7 +34,7 @@ class Catalog:
     """Who reports for the filer of each notice."""
     directory: Directory
     issuers: pl.DataFrame
-    """For each `security` and `period` that holds it: its `issuer`, CUSIP `prefix`, name `stem` and `family` flag."""
+    """By `security` and `period`: its `issuer`, CUSIP `prefix`, name `stem`, `brand` and `family`."""
     splits: pl.DataFrame
     stakes: pl.DataFrame
     index_changes: pl.DataFrame
@@ -72,12 +72,17 @@ def make_catalog(stated: Mapping[str, pl.DataFrame], known_on: date | None) -> C
 
 def _issuers(directory: Directory) -> pl.DataFrame:
     rows = [
-        (one.key, one.periods, one.cik, one.prefix, " ".join(names.words(one.name)[:2]), names.is_fund_family(one.name))
+        (one.key, one.periods, one.cik, one.prefix, names.words(one.name), names.is_fund_family(one.name))
         for one in directory.securities.values()
     ]
     schema = {"security": pl.String, "period": pl.List(pl.Date), "issuer": pl.String}
-    schema |= {"prefix": pl.String, "stem": pl.String, "family": pl.Boolean}
-    return pl.DataFrame(rows, schema=schema, orient="row").explode("period")
+    schema |= {"prefix": pl.String, "words": pl.List(pl.String), "family": pl.Boolean}
+    return (
+        pl.DataFrame(rows, schema=schema, orient="row")
+        .with_columns(stem=pl.col("words").list.join("").str.slice(0, 20), brand=pl.col("words").list.first())
+        .drop("words")
+        .explode("period")
+    )
 
 
 def _splits(listed: pl.DataFrame, directory: Directory) -> pl.DataFrame:

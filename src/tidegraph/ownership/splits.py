@@ -3,8 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass
 from datetime import date, timedelta
-from fractions import Fraction
-from math import log, prod
+from math import exp, log, prod
 from statistics import median
 
 import polars as pl
@@ -14,10 +13,16 @@ from tidegraph.ownership.actions import Action, Interval
 # Tables date a split by its approval, its record date or its first trade, so near a report's date they can't decide.
 _NEAR = timedelta(days=7)
 LISTED_WITHIN = timedelta(days=100)
-# How far a price may move in a quarter, as a factor, and still confirm a ratio.
-_DRIFT = 1.6
-_USUAL = [2, 3, 4, 5, 6, 8, 10, 15, 20, 25, 30, 40, 50, 100]
-_USUAL_RATIOS = [*_USUAL, *(1 / ratio for ratio in _USUAL)]
+# The ratios that companies choose, and how much each has to be favoured by the evidence to win.
+_USUAL = (
+    dict.fromkeys([2, 3, 4, 5, 10, 20], 0.0) | dict.fromkeys([6, 15, 25, 50], 0.3) | dict.fromkeys([8, 30, 40], 1.0)
+)
+# The small ones are stock dividends.
+_FRACTIONS = [3 / 2, 5 / 2, 4 / 3, 5 / 4, 1.2, 1.15, 1.1, 1.05, 1.04, 1.03, 1.02]
+# The usual spread in a quarter, as logarithms: of a price, and of the share count of a holder that trades.
+_PRICE_SPREAD, _TRADE_SPREAD = 0.2, 0.25
+# A company splits a dear share. One that lands below this has more likely crashed.
+_PRICE_AFTER_SPLIT = 10
 
 
 @dataclass(frozen=True)
@@ -28,6 +33,7 @@ class Evidence:
     """Shares before and after, of those who held it on both dates."""
     fall: float | None
     """The earlier price over the later."""
+    price: float | None
 
     @property
     def growth(self) -> float | None:
@@ -60,38 +66,59 @@ def infer_split(evidence: Evidence) -> tuple[float, float] | None:
     exact = Counter(ratio for before, after in holdings if (ratio := exact_ratio(before, after)))
     unchanged = exact.pop(1.0, 0)
     for ratio, votes in sorted(exact.items(), key=lambda item: (-item[1], item[0])):
+        size, miss = abs(log(ratio)), abs(log(fall / ratio))
         if votes <= unchanged or not _nearer(growth, ratio):
             continue
-        size, miss = abs(log(ratio)), abs(log(fall / ratio))
         if votes >= 5 and votes >= 3 * unchanged and miss < log(3) and (size < log(1.5) or _nearer(fall, ratio)):
             return ratio, 0.95
-        if size < log(1.49) or not _nearer(fall, ratio) or miss > log(_DRIFT if size < log(4) else 2.5):
+        if size < log(1.49) or not _nearer(fall, ratio) or miss > log(1.6 if size < log(4) else 2.5):
             continue
-        # Doubling 100,000 shares after a fall is a trade that people make. Doubling 103,417 exactly is not.
-        odd = any(before % 100 and exact_ratio(before, after) == ratio for before, after in holdings)
-        if votes >= 2 and (odd or size > log(2.5) or votes >= 3):
-            return ratio, 0.9
-        if (odd and miss < log(1.35)) or size > log(2.5):
-            return ratio, 0.7
-    if unchanged * 10 > len(holdings):
-        return None
-    ratio = min(_USUAL_RATIOS, key=lambda usual: 3 * abs(log(growth / usual)) + abs(log(fall / usual)))
-    close = sum(abs(log(after / before / ratio)) < log(1.25) for before, after in holdings)
-    enough = 1 if abs(log(ratio)) > log(4.5) else 2 if abs(log(ratio)) > log(2.5) else 4
-    if close >= enough and 2 * close >= len(holdings) and abs(log(fall / ratio)) < log(1.4) and _nearer(fall, ratio):
-        return ratio, 0.8 if close >= 3 else 0.6
-    return None
+        odd = any(is_odd_lot(before) and exact_ratio(before, after) == ratio for before, after in holdings)
+        if votes >= 3 or size > log(2.5) or (odd and (votes == 2 or miss < log(1.35))):
+            return ratio, 0.9 if votes > 1 or len(holdings) >= 5 else 0.7
+    return None if unchanged * 10 > len(holdings) else _estimate_split(evidence, fall)
 
 
 def exact_ratio(before: float, after: float) -> float | None:
-    """Return the simple fraction, such as 3/2 or 1/15, that turns `before` into `after` but for a fractional share."""
+    """Return the plain ratio, such as 3/2 or 1/15, that turns `before` into `after` but for a fractional share."""
     if before == after:
         return 1.0
     few, many = sorted((before, after))
-    fraction = Fraction(many / few).limit_denominator(20 if many < 1.25 * few else 4)
-    ratio = float(fraction if after > before else 1 / fraction)
-    # Among a handful of shares any two counts are some simple fraction apart.
-    return ratio if few >= 50 and ratio != 1 and abs(before * ratio - after) <= max(1, 2e-5 * after) else None
+    # Among a handful of shares any two counts are some plain ratio apart.
+    if few < 50:
+        return None
+    for times in (round(many / few), *_FRACTIONS):
+        ratio = float(times if after > before else 1 / times)
+        if ratio != 1 and abs(before * ratio - after) < max(1, 2e-5 * after) - 1e-9:
+            return ratio
+    return None
+
+
+def is_odd_lot(shares: float) -> bool:
+    """Doubling 100,000 shares after a fall is a trade that people make. Doubling 103,417 exactly is not."""
+    return shares % 100 != 0
+
+
+def _estimate_split(evidence: Evidence, fall: float) -> tuple[float, float] | None:
+    """Find a split that every holder traded across. A fund that keeps its weights looks the same, so ask for more."""
+    growths = [log(after / before) for before, after in evidence.holdings]
+    close = [growth for growth in growths if abs(growth - log(fall)) < log(1.7) and _nearer(exp(growth), fall)]
+    if 2 * len(close) < len(growths):
+        return None
+
+    def cost(usual: int) -> float:
+        shares = (abs(median(close)) - log(usual)) / _TRADE_SPREAD
+        return (len(close) * shares**2 + ((abs(log(fall)) - log(usual)) / _PRICE_SPREAD) ** 2) / 2 + _USUAL[usual]
+
+    times = min(_USUAL, key=cost)
+    ratio = float(times if fall > 1 else 1 / times)
+    near = sum(abs(growth - log(ratio)) < log(1.1 if times == 2 else 1.5) for growth in close)
+    # A reverse split nearly always brings a new CUSIP, and a winner is nearly always trimmed.
+    plausible = fall > 1 and (evidence.price or 0) >= _PRICE_AFTER_SPLIT
+    needed = 8 if not plausible else 3 if times == 2 else 2 if times == 3 else 1
+    if near >= needed and 2 * near >= len(growths) and abs(log(fall / ratio)) < log(1.45) and _nearer(fall, ratio):
+        return ratio, 0.8 if near >= 3 else 0.6
+    return None
 
 
 def _nearer(observed: float, ratio: float) -> bool:
@@ -132,9 +159,11 @@ def _candidates(interval: Interval, listed: list[str]) -> dict[str, Evidence]:
     )
     securities = interval.securities.filter(pl.col("had") > 0).join(typical, on="security", how="left")
     securities = securities.with_columns(fall=pl.col("price_before") / pl.col("price"))
-    chosen = securities.filter(likely | pl.col("security").cast(pl.String).is_in(listed)).select("security", "fall")
+    chosen = securities.filter(likely | pl.col("security").cast(pl.String).is_in(listed)).select(
+        "security", "fall", "price"
+    )
     lists = kept.join(chosen, on="security", how="semi").group_by("security").agg("before", "after")
     return {
-        security: Evidence(list(zip(before or [], after or [], strict=True)), fall)
-        for security, fall, before, after in chosen.join(lists, on="security", how="left").iter_rows()
+        security: Evidence(list(zip(before or [], after or [], strict=True)), fall, price)
+        for security, fall, price, before, after in chosen.join(lists, on="security", how="left").iter_rows()
     }

@@ -1,149 +1,109 @@
-"""CUSIP changes, mergers, spin-offs and delistings, read from what happened to all of a security's holders at once."""
+"""CUSIP changes, mergers and delistings, read from what happened to all of a security's holders at once."""
+
+from collections.abc import Mapping
 
 import polars as pl
 
 from tidegraph.ownership.actions import Action, Interval
-from tidegraph.ownership.splits import exact_ratio
+from tidegraph.ownership.spin_offs import find_spin_offs
+from tidegraph.ownership.splits import exact_ratio, is_odd_lot
+from tidegraph.ownership.witnesses import PAIR, among, best_links, priced, shared_ratios, witnesses
 
 # A security is gone, or new, when no more than this share of its holders is on the other side: some filers lag.
 _STRAGGLERS = 0.1
 # Every holder leaving by its own choice must be less likely than this before it is taken for a delisting.
 _CHANCE = 0.002
-# Each security is judged by its holders with the smallest books, where a coincidence is least likely.
-_WITNESSES = 16
-
-_gone = (pl.col("had") > 0) & (pl.col("have") <= _STRAGGLERS * pl.col("had"))
-_new = (pl.col("have") > 0) & (pl.col("had") <= _STRAGGLERS * pl.col("have"))
-_PAIR = ["security", "successor"]
+# More securities than this under one CUSIP prefix are a trust's funds or a bank's notes.
+_CLASSES = 4
 
 
-def find_successions(interval: Interval, issuers: pl.DataFrame) -> list[Action]:
-    """Return the actions of an interval. `issuers` has each `security`'s `issuer`, name `stem` and `family` flag."""
-    securities = interval.securities.with_columns(gone=_gone, new=_new)
-    moves = interval.moves.select("book", "security", "before", "after")
+def find_successions(interval: Interval, issuers: pl.DataFrame, splits: Mapping[str, float | None]) -> list[Action]:
+    """Return the actions of an interval other than splits. `issuers` is as in the catalog."""
+    had, have = pl.col("had"), pl.col("have")
+    securities = interval.securities.join(issuers, on="security", how="left").with_columns(
+        gone=have <= _STRAGGLERS * had, new=had <= _STRAGGLERS * have, classes=pl.len().over("prefix")
+    )
+    left, came = (pl.col("before") > 0) & (pl.col("after") == 0), (pl.col("after") > 0) & (pl.col("before") == 0)
     books = (
-        moves.select("book", held=pl.col("before") > 0, left=(pl.col("before") > 0) & (pl.col("after") == 0))
+        interval.moves.select("book", held=pl.col("before") > 0, left=left)
         .group_by("book")
-        .agg(size=pl.len(), exit_rate=(pl.col("left").sum() + 1) / (pl.col("held").sum() + 2))
+        .agg(size=pl.col("held").sum(), exit_rate=(pl.col("left").sum() + 1) / (pl.col("held").sum() + 2))
     )
 
-    def holders_of(flag: str, where: pl.Expr) -> pl.DataFrame:
-        return moves.join(securities.filter(flag), on="security", how="semi").filter(where).join(books, on="book")
+    def holders(of: pl.Expr, where: pl.Expr) -> pl.DataFrame:
+        moves = interval.moves.lazy().filter(where).select("book", "security", "before", "after")
+        return moves.join(securities.lazy().filter(of), on="security").join(books.lazy(), on="book").collect()
 
-    exits = holders_of("gone", (pl.col("before") > 0) & (pl.col("after") == 0))
-    entries = holders_of("new", (pl.col("after") > 0) & (pl.col("before") == 0))
+    exits, entries = holders(2 * have < had, left), holders(2 * had < have, came)
+    actions = _cusip_changes(interval, exits, entries, splits)
+    exits = exits.filter("gone", ~among("security", [action.security for action in actions]))
     # Small positions are dropped more readily than a book's average, hence the floor.
-    chance = exits.group_by("security").agg(chance=pl.col("exit_rate").clip(0.2).log().sum().exp())
-    delisted = chance.filter(pl.col("chance") < _CHANCE)
-
-    changes = _cusip_changes(interval, exits, entries, issuers)
-    mergers = _mergers(interval, exits.filter(~_among("security", [a.security for a in changes])), delisted, securities)
-    explained = changes + mergers
-    unexplained = entries.filter(~_among("security", [action.successor for action in explained]))
-    spin_offs = _spin_offs(interval, unexplained, securities)
-    vanished = delisted.filter(~_among("security", [action.security for action in explained]))["security"]
-    return explained + spin_offs + [interval.action(security, "delisting", 0.7) for security in vanished]
-
-
-def _among(column: str, keys: list[str | None]) -> pl.Expr:
-    return pl.col(column).cast(pl.String).is_in(pl.Series(keys, dtype=pl.String).implode())
-
-
-def _witnesses(holders: pl.DataFrame) -> pl.DataFrame:
-    few = holders.sort("size", "book").group_by("security").head(_WITNESSES)
-    return few.with_columns(witnesses=pl.len().over("security"))
+    exits = exits.with_columns(
+        issuer=pl.coalesce("prefix", pl.col("security").cast(pl.String)), choice=pl.col("exit_rate").clip(0.2).log()
+    )
+    actions += _mergers(interval, exits, securities)
+    vanished = exits.group_by("security").agg(pl.col("choice").sum().exp()).filter(pl.col("choice") < _CHANCE)
+    entries = entries.filter("new", ~among("security", [action.successor for action in actions]))
+    actions += find_spin_offs(interval, entries, securities)
+    vanished = vanished.filter(~among("security", [action.security for action in actions]))
+    return actions + [interval.action(security, "delisting", 0.7) for security in vanished["security"]]
 
 
 def _cusip_changes(
-    interval: Interval, exits: pl.DataFrame, entries: pl.DataFrame, issuers: pl.DataFrame
+    interval: Interval, exits: pl.DataFrame, entries: pl.DataFrame, splits: Mapping[str, float | None]
 ) -> list[Action]:
     """A security went and another of the same issuer came, in the same books."""
-    old = exits.join(issuers, on="security").select("book", "security", "before", "issuer", "prefix", "stem", "family")
-    new = entries.join(issuers, on="security").select("book", "after", "issuer", "prefix", "stem", successor="security")
-    columns = ["book", *_PAIR, "before", "after", "family"]
-    swaps = pl.concat(old.join(new, on=["book", key]).select(columns) for key in ("issuer", "prefix", "stem")).unique()
-    known = interval.securities
-    grouped = (
-        swaps.group_by(_PAIR)
-        .agg("before", "after", pl.col("family").any())
-        .join(known.select("security", "had", "price_before"), on="security")
-        .join(known.select("price", successor="security"), on="successor")
+    keys = ["issuer", "prefix", "stem"]
+    old = exits.select("book", "security", "before", "had", "price_before", "family", "classes", *keys)
+    new = entries.select("book", "after", "price", *keys, successor="security")
+    columns = ["book", *PAIR, "before", "after", "had", "price_before", "price", "family", "classes"]
+    swaps = pl.concat(old.join(new, on=["book", key]).select(*columns, by_name=key == "stem") for key in keys)
+    swaps = swaps.group_by(columns).agg(pl.col("by_name").any())
+    crowded = pl.col("family") | (~pl.col("by_name") & (pl.col("classes") > _CLASSES))
+    grouped = swaps.group_by(*PAIR, "had").agg(
+        "before", "after", crowded=crowded.any(), rise=(pl.col("price") / pl.col("price_before")).first()
     )
     found: dict[str, list[Action]] = {}
-    for security, successor, before, after, family, had, price_before, price in grouped.iter_rows():
-        ratios = [exact_ratio(*shares) for shares in zip(before, after, strict=True)]
-        ratio = max(sorted(filter(None, ratios)), key=ratios.count, default=None)
-        worth = (ratio or 0) * (price or 0) / (price_before or 1)
-        if not 0.4 < worth < 2.5:
-            ratio = None
-        if (family and ratio is None) or 3 * len(before) < had:
+    for security, successor, had, before, after, is_crowded, rise in grouped.iter_rows():
+        exact = [(ratio, few) for few, many in zip(before, after, strict=True) if (ratio := exact_ratio(few, many))]
+        ratios = sorted(ratio for ratio, _ in exact if 0.4 < ratio * (rise or 0) < 2.5)
+        ratio = max(ratios, key=ratios.count, default=None)
+        certain = any(is_odd_lot(shares) and shares > 1000 for stated, shares in exact if stated == ratio)
+        if 3 * len(before) < had or (is_crowded and not certain and len(before) < 3):
             continue
-        confidence = 0.9 if ratio or len(before) > 1 else 0.6
+        ratio = splits.get(successor) or splits.get(security) or ratio
+        confidence = 0.9 if certain or len(before) > 1 else 0.6
         action = interval.action(security, "cusip_change", confidence, successor=successor, ratio=ratio)
         found.setdefault(security, []).append(action)
     # Where several classes were renumbered at once, an exact ratio tells which became which.
     return [action for links in found.values() for action in [link for link in links if link.ratio] or links]
 
 
-def _mergers(interval: Interval, exits: pl.DataFrame, delisted: pl.DataFrame, securities: pl.DataFrame) -> list[Action]:
-    """A security went, and its holders gained another in one proportion, or most of them gained a new one."""
-    gains = interval.moves.filter(pl.col("after") > pl.col("before"))
-    gains = gains.select("book", successor="security", received=pl.col("after") - pl.col("before"))
-    witnesses = _witnesses(exits).filter(pl.col("witnesses") > 1)
-    pairs = _priced(witnesses.lazy().join(gains.lazy(), on="book"), securities)
-    exact = _common_ratios(pairs.filter(pl.col("worth").is_between(0.2, 2.5)))
-    followed = (
-        pairs.join(delisted.lazy(), on="security", how="semi")
-        .filter("new")
-        .group_by(_PAIR)
-        .agg(pl.col("worth").median(), votes=pl.len(), share=pl.len() / pl.col("witnesses").first())
-        .filter((pl.col("share") >= 0.5) & (pl.col("votes") > 1) & pl.col("worth").is_between(0.3, 5))
-        .collect()
+def _mergers(interval: Interval, exits: pl.DataFrame, securities: pl.DataFrame) -> list[Action]:
+    """A security went, and its holders gained another in one proportion, or as much of a new one as they had lost."""
+    exits = exits.with_columns(
+        lost=(pl.col("before") * pl.col("price_before")).sum().over("book", "issuer"),
+        forced=pl.col("choice").sum().over("issuer").exp() < _CHANCE,
     )
-    best = _best(followed.join(exact, on="security", how="anti").with_columns(ratio=None), "security")
+    asked = (
+        witnesses(exits)
+        .filter(pl.col("witnesses") > 1)
+        .select("book", "security", "before", "witnesses", "lost", "forced")
+    )
+    gains = interval.moves.lazy().filter(pl.col("after") > pl.col("before"))
+    gains = gains.select("book", successor="security", received=pl.col("after") - pl.col("before"))
+    pairs = priced(asked.lazy().join(gains, on="book"), securities).collect()
+    exact = shared_ratios(pairs.filter(pl.col("worth").is_between(0.2, 2.5)))
+    replaced = (pl.col("received") * pl.col("price") / pl.col("lost")).is_between(0.6, 1.7)
+    followed = (
+        pairs.filter("forced", "new", replaced)
+        .join(exact, on="security", how="anti")
+        .group_by(*PAIR, "witnesses")
+        .agg(score=pl.len())
+        .filter(pl.col("score") > 1, 2 * pl.col("score") >= pl.col("witnesses"))
+        .with_columns(ratio=None)
+    )
     return [
         interval.action(security, "merger", 0.9 if ratio else 0.7, successor=successor, ratio=ratio)
-        for security, successor, ratio in _best(exact, "security") + best
+        for security, successor, ratio in best_links(exact, "security") + best_links(followed, "security")
     ]
-
-
-def _spin_offs(interval: Interval, entries: pl.DataFrame, securities: pl.DataFrame) -> list[Action]:
-    """A security came, to holders of another, in one proportion to what they held."""
-    witnesses = _witnesses(entries).filter(pl.col("witnesses") > 1)
-    received = witnesses.lazy().select("book", "witnesses", successor="security", received="after")
-    parents = interval.moves.lazy().filter(pl.col("before") > 0).select("book", "security", "before")
-    pairs = _priced(received.join(parents, on="book"), securities).filter(pl.col("worth").is_between(0.002, 2.5))
-    return [
-        interval.action(security, "spin_off", 0.9, successor=successor, ratio=ratio)
-        for security, successor, ratio in _best(_common_ratios(pairs), "successor")
-    ]
-
-
-def _priced(pairs: pl.LazyFrame, securities: pl.DataFrame) -> pl.LazyFrame:
-    """Add the `ratio` of shares received to shares held, and the same in dollars as `worth`."""
-    return (
-        pairs.join(securities.lazy().select("security", "price_before"), on="security")
-        .join(securities.lazy().select("price", "new", successor="security"), on="successor")
-        .with_columns(ratio=pl.col("received") / pl.col("before"))
-        .with_columns(worth=pl.col("ratio") * pl.col("price") / pl.col("price_before"))
-    )
-
-
-def _common_ratios(pairs: pl.LazyFrame) -> pl.DataFrame:
-    """Return the ratios that holders of different sizes share to five figures."""
-    odd = (pl.col("before") % 100 != 0).alias("odd")
-    return (
-        pairs.filter(pl.col("received") >= 100)
-        .with_columns(odd, pl.col("ratio").round_sig_figs(4))
-        .group_by(*_PAIR, "ratio")
-        .agg(pl.col("odd").sum(), pl.col("witnesses").first(), votes=pl.col("before").n_unique())
-        # Round lots fall into the same ratio by chance, and among many holders so do any two.
-        .filter((pl.col("votes") >= 2) & (pl.col("odd") >= 1) & (pl.col("votes") * 5 >= pl.col("witnesses")))
-        .collect()
-    )
-
-
-def _best(links: pl.DataFrame, of: str) -> list[tuple[str, str, float | None]]:
-    named = links.with_columns(pl.col(_PAIR).cast(pl.String))
-    ranked = named.sort("votes", *_PAIR, "ratio", descending=[True, False, False, False])
-    return ranked.unique(of, keep="first", maintain_order=True).select(*_PAIR, "ratio").rows()

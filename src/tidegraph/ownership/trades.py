@@ -42,21 +42,24 @@ class Terms:
 
 
 def settle_terms(interval: Interval, listed: pl.DataFrame, issuers: pl.DataFrame) -> Terms:
-    successions = find_successions(interval, issuers)
-    # A reverse split often comes with a new CUSIP, and then the change's ratio covers both.
+    splits = find_splits(interval, listed)
+    # A split often comes with a new CUSIP, and then the change's ratio covers both.
+    successions = find_successions(interval, issuers, {split.security: split.ratio for split in splits})
     ended = {action.security for action in successions if action.kind != "spin_off"}
-    splits = [split for split in find_splits(interval, listed) if split.security not in ended]
+    splits = [split for split in splits if split.security not in ended]
     ratios = pl.DataFrame(
         [(split.security, split.ratio, split.inferred, split.confidence) for split in splits],
         schema={"security": pl.Categorical, "split": pl.Float64, "split_inferred": pl.Boolean, "certainty": pl.Float64},
         orient="row",
     )
-    stale = pl.col("price").is_null() & pl.col("price_before").is_not_null()
+    # A filer that still lists an ended security prices it as its successor.
+    unpriced = pl.col("price").is_null() | pl.col("security").cast(pl.String).is_in(list(ended))
+    stale = unpriced & pl.col("price_before").is_not_null()
     securities = interval.securities.join(ratios, on="security", how="left").select(
         "security",
         "split",
         "split_inferred",
-        price=pl.coalesce("price", pl.col("price_before") / pl.col("split").fill_null(1)),
+        price=pl.when(stale).then(pl.col("price_before") / pl.col("split").fill_null(1)).otherwise("price"),
         stale=stale,
         certainty=pl.col("certainty").fill_null(1) * pl.when(stale).then(_STALE_PRICE).otherwise(1),
     )
@@ -97,18 +100,17 @@ def _adjustments(moves: pl.DataFrame, terms: Terms) -> pl.DataFrame:
         "book", successor="security", gain=pl.col("after") - pl.col("before") * pl.col("split").fill_null(1)
     )
     held = moves.join(links, on="security").filter(pl.col("before") > 0)
-    held = held.filter((pl.col("action") == "spin_off") | (pl.col("after") == 0))
     held = held.join(later, on=["book", "successor"], how="left").with_columns(received=pl.col("gain").fill_null(0) > 0)
 
     def summary(related: str) -> list[pl.Expr]:
         keys = pl.col(related).cast(pl.String).drop_nulls().sort()
         return [pl.col("action").min(), keys.alias("related"), pl.col("certainty").min().alias("action_certainty")]
 
-    # After a mere change of CUSIP, a holder with none of the new security has sold.
-    ended = (pl.col("action") != "spin_off") & (pl.col("received") | (pl.col("action") != "cusip_change"))
-    lost = (
-        held.filter(ended).group_by("book", "security").agg(*summary("successor"), adjusted=-pl.col("before").first())
-    )
+    # After a mere change of CUSIP, a holder with neither security has sold.
+    sold = (pl.col("action") == "cusip_change") & ~pl.col("received") & (pl.col("after") == 0)
+    ended = (pl.col("action") != "spin_off") & ~sold
+    change = (pl.col("after") - pl.col("before")).first()
+    lost = held.filter(ended).group_by("book", "security").agg(*summary("successor"), adjusted=change)
 
     due = pl.when(~pl.col("ratio").has_nulls()).then((pl.col("before") * pl.col("ratio")).sum().round(6))
     renumbered = (pl.col("action") == "cusip_change").all()

@@ -1,0 +1,45 @@
+"""Finding what a security turned into, or came from, in the books of a few of its holders."""
+
+import polars as pl
+
+PAIR = ["security", "successor"]
+# In a large book something always matches by coincidence, so the holders with the smallest books are asked.
+_ASKED, _LARGEST_BOOK = 16, 800
+
+
+def among(column: str, keys: list[str | None]) -> pl.Expr:
+    return pl.col(column).cast(pl.String).is_in(pl.Series(keys, dtype=pl.String).implode())
+
+
+def witnesses(holders: pl.DataFrame) -> pl.DataFrame:
+    few = holders.filter(pl.col("size") <= _LARGEST_BOOK).sort("size", "book").group_by("security").head(_ASKED)
+    return few.with_columns(witnesses=pl.len().over("security"))
+
+
+def priced(pairs: pl.LazyFrame, securities: pl.DataFrame) -> pl.LazyFrame:
+    """Add the `ratio` of the shares `received` to those held `before`, and the same in dollars as `worth`."""
+    return (
+        pairs.join(securities.lazy().select("security", "price_before"), on="security")
+        .join(securities.lazy().select("price", "new", successor="security"), on="successor")
+        .with_columns(ratio=pl.col("received") / pl.col("before"))
+        .with_columns(worth=pl.col("ratio") * pl.col("price") / pl.col("price_before"))
+    )
+
+
+def shared_ratios(pairs: pl.DataFrame) -> pl.DataFrame:
+    """Return the ratios, however odd, that three or more holders of different sizes share to four figures."""
+    rounded = pairs.filter(pl.col("received") >= 100).with_columns(pl.col("ratio").round_sig_figs(4))
+    keys = [*PAIR, "ratio", "witnesses"]
+    return (
+        rounded.join(rounded.group_by(keys).len().filter(pl.col("len") >= 3), on=keys, how="semi")
+        .group_by(keys)
+        .agg(score=pl.col("before").n_unique(), odd=(pl.col("before") % 100 != 0).any())
+        .filter("odd", pl.col("score") >= 3, 5 * pl.col("score") >= pl.col("witnesses"))
+    )
+
+
+def best_links(links: pl.DataFrame, of: str) -> list[tuple[str, str, float | None]]:
+    """Return the security, successor and ratio with the highest `score` for each value of the column `of`."""
+    named = links.with_columns(pl.col(PAIR).cast(pl.String))
+    ranked = named.sort("score", *PAIR, "ratio", descending=[True, False, False, False])
+    return ranked.unique(of, keep="first", maintain_order=True).select(*PAIR, "ratio").rows()
