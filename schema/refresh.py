@@ -25,10 +25,6 @@ class RefreshRequest(FetchFields, BuildRequest):
             raise ValueError("give `sources` to load files, or `fetch` or `ciks` to fetch from the SEC, but not both")
         if not (self.sources or self.remove or self.fetches):
             raise ValueError("give `sources`, `remove`, or a `period` to fetch from the SEC")
-        if self.period and (self.period_start or self.period_end):
-            raise ValueError("give `period`, or `period_start` and `period_end`, but not both")
-        if self.period_start and self.period_end and self.period_start > self.period_end:
-            raise ValueError("`period_start` is after `period_end`")
         return self
 
 

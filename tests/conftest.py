@@ -22,6 +22,8 @@ for _name in [name for name in os.environ if name.startswith(("TIDEGRAPH_", "OPE
     if _name not in ("TIDEGRAPH_CACHE", "TIDEGRAPH_CONDA_CHANNEL"):
         del os.environ[_name]
 os.environ.update(TIDEGRAPH_TOKENIZER="estimate", TIDEGRAPH_EMBEDDING_MODEL="none")
+# Nor the SEC: a test that fetches names its own stand-in, and any other is refused this scheme before it connects.
+os.environ.update(TIDEGRAPH_SEC_URL="nowhere://sec", TIDEGRAPH_SEC_DATA_URL="nowhere://sec")
 
 
 @pytest.hookimpl(wrapper=True)
@@ -58,6 +60,15 @@ def endpoints(home):
 async def pool(endpoints):
     async with connected(endpoints.database(), size=40) as opened:
         yield opened
+
+
+@pytest.fixture
+async def new_database(endpoints, pool):
+    """The URL of a database that nothing has opened."""
+    name = f"test_{uuid4().hex}"
+    await pool.execute(f"CREATE DATABASE {name}")
+    yield f"{endpoints.database().rpartition('/')[0]}/{name}"
+    await pool.execute(f"DROP DATABASE {name} WITH (FORCE)")
 
 
 @pytest.fixture

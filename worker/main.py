@@ -14,6 +14,7 @@ from temporalio.runtime import PrometheusConfig, Runtime, TelemetryConfig
 from tidegraph.activities.context import Resources
 from tidegraph.activities.processes import Processes
 from tidegraph.client import connect_temporal
+from tidegraph.llm.server import connect as connect_model
 from tidegraph.schema.endpoints import Endpoints
 from tidegraph.schema.errors import Unavailable
 from tidegraph.settings import Settings
@@ -41,6 +42,8 @@ async def serve(endpoints: Endpoints, settings: Settings, ready_file: Path | Non
     for number in (signal.SIGTERM, signal.SIGINT):
         asyncio.get_running_loop().add_signal_handler(number, stop.set)
     resources = Resources(settings, pool, Processes())
+    # A wrong model setting ends the worker now, not its first run; and a token table may take seconds to fetch.
+    await asyncio.to_thread(resources.shared, connect_model)
     try:
         async with working(client, endpoints.task_queue, resources):
             _log.info("worker ready", task_queue=endpoints.task_queue, temporal=endpoints.temporal_address)

@@ -7,7 +7,6 @@ from temporalio import workflow
 from tidegraph.activities.steps.refresh import LIST_GROUPINGS, SETTLE, Changes, Grouping
 from tidegraph.schema.build import BuildRequest, BuildResult
 from tidegraph.schema.communities import DetectRequest, DetectResult, SummarizeRequest, SummarizeResult
-from tidegraph.schema.periods import quarter_label
 from tidegraph.schema.refresh import RefreshRequest, RefreshResult
 from tidegraph.workflows.fetching import fetch_sources
 from tidegraph.workflows.flow import Flow
@@ -29,8 +28,7 @@ class GraphRefresh(Flow):
         groupings = [each for each in groupings if each.changed or each.current or request.summarize_all]
         detected, summarized = [], []
         for done, grouping in enumerate(groupings):
-            subject = quarter_label(grouping.period) if grouping.period else "the entities"
-            self.report(f"Finding and summarizing the communities of {subject}", done, len(groupings))
+            self.report("Finding and summarizing communities", done, len(groupings))
             if grouping.changed:
                 detected.append(await self._detect(grouping))
             summarized.append(await self._summarize(grouping, request))
@@ -50,5 +48,6 @@ class GraphRefresh(Flow):
             basis=grouping.basis,
             period=grouping.period,
             template=not (grouping.current or refresh.summarize_all),
+            batch=refresh.batch_api,
         )
         return await self.child("communitySummarize", request, SummarizeResult)

@@ -4,6 +4,7 @@ import asyncio
 from collections import Counter
 from collections.abc import Awaitable, Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager, suppress
+from itertools import count
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import typer
@@ -25,6 +26,7 @@ _Value = TypeVar("_Value")
 _Model = TypeVar("_Model", bound=BaseModel)
 _POLL_SECONDS = 0.7
 _SILENT_POLLS = 3
+_POLLS_A_LOOK = 5
 _WARNINGS_OF_A_KIND = 3
 
 
@@ -124,21 +126,21 @@ def progress_bar() -> Iterator[Callable[[Progress], None]]:
 
     columns = (bars.TextColumn("{task.description}", markup=False), bars.BarColumn())
     with bars.Progress(
-        *columns, bars.TextColumn("{task.fields[count]}"), bars.TimeElapsedColumn(), console=errors, transient=True
+        *columns, bars.TextColumn("{task.fields[share]}"), bars.TimeElapsedColumn(), console=errors, transient=True
     ) as bar:
-        task = bar.add_task("Starting", total=None, count="")
+        task = bar.add_task("Starting", total=None, share="")
 
         def draw(progress: Progress) -> None:
-            count = f"{progress.done:,}/{progress.total:,}" if progress.total else ""
+            share = f"{progress.done:,}/{progress.total:,}" if progress.total else ""
             bar.tasks[0].total, bar.tasks[0].finished_time = progress.total, None
-            bar.update(task, description=plain(progress.stage), completed=progress.done, count=count)
+            bar.update(task, description=plain(progress.stage), completed=progress.done, share=share)
 
         yield draw
 
 
 async def _watch(run: "Run[Any]", report: Callable[[Progress], None]) -> None:
-    paused, silent = None, 0
-    while True:
+    paused, silent, reasons = None, 0, {""}
+    for polls in count(1):
         await asyncio.sleep(_POLL_SECONDS)
         silent += 1
         with suppress(TidegraphError):
@@ -147,8 +149,24 @@ async def _watch(run: "Run[Any]", report: Callable[[Progress], None]) -> None:
             if progress.paused and not paused:
                 say(f"Paused: {progress.paused}\n  Go on with: tidegraph resume {run.id}", "yellow")
             paused, silent = progress.paused, 0
+            if polls % _POLLS_A_LOOK == 0 and (reason := await _retry_reason(run)) not in reasons:
+                reasons.add(reason)
+                say(f"Retrying: {reason}", "yellow")
         if silent == _SILENT_POLLS:
             say("No worker is answering. The run is safe, and goes on once one does: see `tidegraph status`.", "yellow")
+
+
+async def _retry_reason(run: "Run[Any]") -> str:
+    """Return why a step of the run, or of a child, is being tried again: an outage can be a wrong address."""
+    from temporalio.service import RPCError
+
+    try:
+        found = (await run.handle.describe()).raw_description
+    except RPCError:
+        return ""
+    reasons = [activity.last_failure.message for activity in found.pending_activities]
+    reasons += [await _retry_reason(run.client.attach(child.workflow_id)) for child in found.pending_children]
+    return next(filter(None, reasons), "")
 
 
 async def _has_worker(endpoints: Endpoints) -> bool:

@@ -103,8 +103,11 @@ async def tables(database: Database) -> list[str]:
 
 
 async def drop(pool: Pool, collection: str) -> None:
+    from tidegraph.store import segments  # It loads the libraries of a build.
+
     async with pool.acquire() as connection, connection.transaction():
         await lock(connection, collection)
         await require(connection, collection)
+        await segments.drop_all(connection, collection)
         for table in await tables(connection):
             await connection.execute(f"DELETE FROM {table} WHERE collection = $1", collection)

@@ -1,7 +1,7 @@
 """`build` and `demo`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -15,7 +15,7 @@ from tidegraph.cli.output import (
     show,
     show_json,
 )
-from tidegraph.cli.running import describe_usage, finish, progress_bar, run_workflow, with_store
+from tidegraph.cli.running import describe_usage, ensure_service, finish, progress_bar, run_workflow, with_store
 from tidegraph.schema.jobs import Progress
 from tidegraph.schema.periods import quarter_label
 from tidegraph.wording import counted, listed
@@ -25,32 +25,42 @@ if TYPE_CHECKING:
 
 app = typer.Typer()
 _PANEL = "Build"
+_SEC, _TABLES, _MODEL = "From the SEC", "Tables that leave something unsaid", "Documents and the model"
 _DEMO = "demo"
+
+
+def _option(panel: str, description: str, *names: str, **settings: Any) -> Any:
+    return typer.Option(*names, help=description, rich_help_panel=panel, **settings)
 
 
 @app.command(rich_help_panel=_PANEL)
 def build(
+    context: typer.Context,
     paths: Annotated[
-        list[Path] | None,
-        typer.Argument(metavar="PATH...", exists=True, readable=False, help="Files, folders and zips."),
+        list[Path] | None, typer.Argument(metavar="PATH...", readable=False, help="Files, folders and zips.")
     ] = None,
     collection: CollectionOption = "default",
-    period: Annotated[
-        str | None, typer.Option(help="The quarter to fetch from the SEC, or that of a 13F table with no cover.")
+    remove: Annotated[list[str] | None, typer.Option(help="A document or file to take out, by id or path.")] = None,
+    as_json: JsonOption = False,
+    period: Annotated[str | None, _option(_SEC, "The quarter to fetch; with files, that of a coverless table.")] = None,
+    period_start: Annotated[str | None, _option(_SEC, "The first of several quarters.", "--from")] = None,
+    period_end: Annotated[str | None, _option(_SEC, "The last of several quarters.", "--to")] = None,
+    cik: Annotated[list[str] | None, _option(_SEC, "A manager to fetch; with files, a coverless table's.")] = None,
+    contact: Annotated[
+        str | None, _option(_SEC, "Your company and e-mail address.", envvar="TIDEGRAPH_SEC_CONTACT")
     ] = None,
-    cik: Annotated[str | None, typer.Option(help="The filer of a 13F table with no cover.")] = None,
-    remove: Annotated[list[str] | None, typer.Option(help="A document to delete, by id, file or folder.")] = None,
-    chunk_tokens: Annotated[int | None, typer.Option(help="The size of a passage; 600 by default.")] = None,
-    entity_type: Annotated[list[str] | None, typer.Option(help="A kind of entity for the model to look for.")] = None,
-    second_pass: Annotated[bool, typer.Option("--second-pass", help="Ask the model again for what it missed.")] = False,
-    batch_api: Annotated[bool, typer.Option("--batch-api", help="Use the provider's Batch API.")] = False,
-    summarize_all: Annotated[
-        bool, typer.Option("--summarize-all", help="Pay the model for every quarter's reports, not only the latest's.")
-    ] = False,
+    reference: Annotated[bool, _option(_SEC, "Also fetch tickers and sectors.")] = True,
+    index: Annotated[str | None, _option(_TABLES, "The index that a file of index changes is about.")] = None,
+    date_order: Annotated[str | None, _option(_TABLES, "mdy or dmy, for a date such as 01/02/2024.")] = None,
+    decimal_mark: Annotated[str | None, _option(_TABLES, "`.` or `,`, for a number such as 1.234.")] = None,
+    chunk_tokens: Annotated[int | None, _option(_MODEL, "The size of a passage; 600 by default.")] = None,
+    entity_types: Annotated[list[str] | None, _option(_MODEL, "A kind of entity to find.", "--entity-type")] = None,
+    second_pass: Annotated[bool, _option(_MODEL, "Ask again for what was missed.", "--second-pass")] = False,
+    batch_api: Annotated[bool, _option(_MODEL, "Use the provider's Batch API.", "--batch-api")] = False,
+    summarize_all: Annotated[bool, _option(_MODEL, "Pay for every quarter's reports.", "--summarize-all")] = False,
     dry_run: DryRunOption = False,
     max_tokens: MaxTokensOption = None,
     max_cost_usd: MaxCostOption = None,
-    as_json: JsonOption = False,
 ) -> None:
     """Load filings, reference tables and documents, then find and summarize their communities.
 
@@ -59,30 +69,25 @@ def build(
     \b
     tidegraph build 01mar2024-31may2024_form13f.zip tickers.csv
     tidegraph build notes/ --collection research --max-cost-usd 5
-    tidegraph build --period 2024Q1
+    tidegraph build --from 2023Q4 --to 2024Q1 --contact "Example Capital ops@example.com"
     tidegraph build infotable.xml --cik 1067983 --period 2024Q1
     tidegraph build --remove notes/draft.md --collection research
     """
     from tidegraph.schema.refresh import RefreshRequest
 
-    if not (paths or period or remove):
+    if not (paths or remove or period or period_start or period_end or cik):
         raise typer.BadParameter("give files or folders, a --period to fetch from the SEC, or --remove")
-    given = {
-        "collection": collection,
-        "sources": [str(path.absolute()) for path in paths or ()],
-        "period": period,
-        "cik": cik,
-        "remove": remove,
-        "chunk_tokens": chunk_tokens,
-        "entity_types": entity_type,
-        "second_pass": second_pass or None,
-        "batch_api": batch_api or None,
-        "summarize_all": summarize_all,
-        "dry_run": dry_run,
-        "max_tokens": max_tokens,
-        "max_cost_usd": max_cost_usd,
-    }
-    result = _refresh(RefreshRequest.model_validate({key: value for key, value in given.items() if value is not None}))
+    if paths and not any(path.exists() for path in paths):
+        raise typer.BadParameter(f"there is no such file or folder: {listed([str(path) for path in paths], 3)}")
+    if paths and cik and len(cik) > 1:
+        raise typer.BadParameter("with files, --cik names the one filer of the tables that have no cover")
+    # Each other option is a field of the same name. Only what the user chose is sent.
+    fields = RefreshRequest.model_fields
+    given = {name: value for name, value in context.params.items() if name in fields and name != "cik"}
+    given |= {"sources": [str(path.absolute()) for path in paths or ()]}
+    given |= {"cik": cik[0]} if cik and paths else {"ciks": cik}
+    chosen = {name: value for name, value in given.items() if value not in (None, (), fields[name].default)}
+    result = _refresh(RefreshRequest.model_validate(chosen))
     if as_json:
         show_json(result)
     else:
@@ -120,7 +125,6 @@ def demo() -> None:
 
 def _refresh(request: "RefreshRequest") -> "RefreshResult":
     """Send the files first, so that the worker need not share this machine's disk."""
-    from tidegraph.cli.running import ensure_service
     from tidegraph.schema.refresh import RefreshResult
     from tidegraph.staging import stage
     from tidegraph.store.sources import STAGED
