@@ -5,19 +5,22 @@ import re
 import polars as pl
 
 _ACCESSION = re.compile(r"(?<!\d)(\d{10})-?(\d{2})-?(\d{6})(?!\d)")
-_NOTHING = ["", "-", "--", "N/A", "N.A", "NONE", "NULL", "#N/A", "#N.A"]
+_NOTHING = ["", "-", "--", "N/A", "N.A", "NONE", "NULL", "#N/A"]
 # Bloomberg appends a market, as in "DKNG UW"; only those of the United States name the same listing.
 _US_MARKET = r"\s+(US|UW|UN|UQ|UR|UA|UP|UF|UV)(\s+EQUITY)?$"
 
 
 def cik(text: pl.Expr) -> pl.Expr:
-    digits = text.str.extract(r"^(?i:CIK)?\s*0*([1-9][0-9]{0,9})(?:\.0+)?$")
-    return digits.str.zfill(10)
+    return _digits(text).str.extract(r"^(?i:CIK)?\s*0*([1-9][0-9]{0,9})$").str.zfill(10)
+
+
+def sic(text: pl.Expr) -> pl.Expr:
+    return _digits(text).str.extract(r"^0*([1-9][0-9]{2,3})$").str.zfill(4)
 
 
 def cusip(text: pl.Expr) -> pl.Expr:
     """Upper case, with the leading zeros that a spreadsheet drops. A placeholder such as 000000000 is null."""
-    code = text.str.to_uppercase().str.replace_all(r"[\s\-']", "")
+    code = _digits(text).str.to_uppercase().str.replace_all(r"[\s\-']", "")
     code = pl.when(code.str.contains(r"^[0-9]{5,8}$")).then(code.str.zfill(9)).otherwise(code)
     real = code.str.contains(r"^[0-9A-Z*@#]{6,9}$") & code.str.contains("[1-9]") & ~code.str.contains("^9+$")
     return pl.when(real).then(code)
@@ -29,13 +32,18 @@ def isin(text: pl.Expr) -> pl.Expr:
 
 def ticker(text: pl.Expr) -> pl.Expr:
     """BRK-B, BRK/B and BRK B all become BRK.B."""
-    symbol = text.str.to_uppercase().str.strip_chars().str.replace(_US_MARKET, "")
+    symbol = text.str.to_uppercase().str.strip_chars(" .").str.replace(_US_MARKET, "")
     return pl.when(~symbol.is_in(_NOTHING)).then(symbol.str.replace_all(r"[\s/\-]+", ".").str.slice(0, 40))
 
 
 def file_number(text: pl.Expr) -> pl.Expr:
     """28-554 and 028-00554 are one Form 13F file number."""
     return "028-" + text.str.extract(r"^0*28\s*-\s*0*([1-9][0-9]*)$").str.zfill(5)
+
+
+def _digits(text: pl.Expr) -> pl.Expr:
+    """Undo what a spreadsheet does to a code that it takes for a number: 1,067,983 or 1067983.0."""
+    return text.str.replace(r"[.,]0{1,2}$", "").str.replace_all(r"[.,'\s]([0-9]{3})", "$1")
 
 
 def accession_in(text: str) -> str | None:

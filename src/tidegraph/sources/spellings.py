@@ -65,6 +65,7 @@ def us_numbers(cells: pl.Series) -> pl.Series:
 def date_readings(text: str) -> dict[str, date]:
     """Return what `text` can mean: under `mdy` and `dmy` if it depends on the order, else under `any`."""
     text = _WEEKDAY.sub("", _TIME.sub("", text.strip()[:80])).lower()
+    text = re.sub(r"^(\d{8})\.0+$", r"\1", text)
     parts: dict[str, tuple[str, int, str]] = {}
     if match := _NUMERIC.fullmatch(text):
         parts = {"mdy": (match[4], int(match[1]), match[3]), "dmy": (match[4], int(match[3]), match[1])}

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import polars as pl
 
+from tidegraph.documents.formats import text_column
 from tidegraph.schema.errors import Unreadable
 from tidegraph.sources import limits
 from tidegraph.sources.archives import packing
@@ -179,7 +180,8 @@ def _tidy(frame: pl.DataFrame, header: Header | None) -> Table:
     if second != ROW and (repeats := alike.filter(_repeats(second))[ROW].to_list()):
         frame = frame.filter(~pl.col(ROW).is_in(repeats))
     footer: Grid = []
-    for row in reversed(frame.drop(ROW).tail(200).rows()):
+    # In a table of documents, a row of nothing but prose is one more document.
+    for row in reversed([] if text_column(header.names) else frame.drop(ROW).tail(200).rows()):
         filled = [cell for cell in row if cell is not None]
         partial = len(filled) < len(row)
         if not (partial and (len(filled) == 1 or _TOTAL.fullmatch(filled[0]) or _is_note(filled))):
@@ -194,4 +196,5 @@ def _repeats(name: str) -> pl.Expr:
 
 
 def _is_note(cells: list[str]) -> bool:
-    return bool(_NOTE.match(cells[0] + " ")) and (len(cells) == 2 or " " in cells[0])
+    labelled = bool(_NOTE.match(cells[0] + " ")) and (len(cells) == 2 or " " in cells[0])
+    return labelled or (len(cells) == 2 and cells[0].count(" ") > 15)

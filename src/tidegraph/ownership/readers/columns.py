@@ -25,6 +25,9 @@ _UNIT = re.compile(
     r"_(?:in_)?(?:usd_)?(x_?1_?000|000s?|thousands?|k|mm?|mn|millions?|bn?|billions?|usd|dollars)(_usd)?$"
 )
 _SCALES = {"x": 1e3, "0": 1e3, "t": 1e3, "k": 1e3, "m": 1e6, "b": 1e9, "u": 1.0, "d": 1.0}
+_UNSEEN = r"\x1b\[[0-9;]*m|[\x00-\x08\x0e-\x1f\x7f\u200b\u2060\ufeff]"
+_NARROW = [chr(code) for code in range(0x21, 0x7F)]
+_WIDE = [chr(ord(narrow) + 0xFEE0) for narrow in _NARROW]
 _ROUNDED = r"^-?\d[.,]\d{2,5}E\+(0[6-9]|[1-9]\d)$"
 
 
@@ -64,7 +67,12 @@ class Columns:
     def text(self, field: str) -> pl.Series:
         if field not in self.found:
             return pl.repeat(None, self.table.frame.height, dtype=pl.String, eager=True).alias(field)
-        return self.table.frame[self.found[field]]
+        cells = self.table.frame[self.found[field]]
+        if cells.str.contains(r"[^ -~]").any():
+            # Accents and widths get one form, or a name would be two holders.
+            cells = cells.str.replace_all(_UNSEEN, "").str.normalize("NFC").str.replace_many(_WIDE, _NARROW)
+            cells = cells.str.strip_chars().replace("", None)
+        return cells
 
     def words(self, field: str) -> pl.Series:
         """Return text with its spaces evened out, and null for a dash or N/A."""
@@ -107,9 +115,10 @@ class Columns:
         readings = {text: spellings.date_readings(text) for text in cells.drop_nulls().unique()}
         self.refuse(cells.is_in([text for text in readings if not readings[text]]), cells, "is not a date")
         orders = spellings.date_orders(readings.values())
-        dotted = "dmy" if all("." in text for text, reading in readings.items() if len(reading) > 1) else None
+        if all("." in text for text, reading in readings.items() if len(reading) > 1):
+            usual_order = None if usual_order == "mdy" else "dmy"
         order = (
-            _only(orders) or self.hints.date_order or (None if orders else self._date_order or dotted or usual_order)
+            _only(orders) or self.hints.date_order or (None if orders else self._date_order or usual_order)
         )
         if order is None:
             unsettled = [text for text, reading in readings.items() if len(set(reading.values())) > 1]
@@ -126,7 +135,7 @@ class Columns:
     def refuse(self, wrong: pl.Series, cells: pl.Series, complaint: str) -> None:
         if wrong.any():
             at = wrong.arg_true()[0]
-            self._fail(at, f"in column {cells.name!r}, {str(cells[at])[:60]!r} {complaint}", ":")
+            self._fail(at, f"in column {cells.name!r}, {(cells[at] or '')[:60]!r} {complaint}", ":")
 
     def _fail(self, at: int, complaint: str, joint: str = "") -> NoReturn:
         raise Unreadable(f"row {self.table.rows[at]}{joint} {complaint}")

@@ -13,6 +13,7 @@ from tidegraph.schema.errors import Unreadable
 from tidegraph.sources.bundles import LocalFile
 from tidegraph.sources.spellings import us_dates, us_numbers
 from tidegraph.sources.tables import Table, read_table
+from tidegraph.wording import counted
 
 _NAME = "name companyname company issuername issuer nameofissuer securityname security title description"
 _REFERENCE = {
@@ -71,7 +72,6 @@ def is_splits(header: list[str]) -> bool:
 def read_reference(files: Sequence[LocalFile], hints: Hints) -> Facts:
     columns = Columns(read_table(files[0].path, is_reference), _REFERENCE, hints)
     stated = pl.lit(columns.words("sector"))
-    sic = pl.lit(columns.text("sic")).str.extract(r"^0*([1-9]\d{2,3})(?:\.0+)?$").str.zfill(4)
     rows = pl.select(
         cusip=_cusips(columns),
         ticker=columns.tickers(),
@@ -82,7 +82,7 @@ def read_reference(files: Sequence[LocalFile], hints: Hints) -> Facts:
         exchange=columns.words("exchange"),
         sector=pl.when(~stated.str.contains(_UNCLASSIFIED)).then(stated.replace(GICS_NAMES)),
         industry=columns.words("industry"),
-        sic=sic,
+        sic=identifiers.sic(pl.lit(columns.text("sic"))),
         market_cap=_market_caps(columns),
         asof=columns.dates("asof"),
     )
@@ -96,10 +96,10 @@ def read_reference(files: Sequence[LocalFile], hints: Hints) -> Facts:
     usable = rows.filter(pl.any_horizontal(pl.col("cusip", "ticker", "cik", "series_id").is_not_null()))
     if usable.is_empty():
         raise Unreadable("none of its rows has a valid CUSIP, ticker or CIK")
-    warnings = columns.warnings
-    if skipped := rows.height - usable.height:
-        message = f"{skipped:,} of its rows have no valid CUSIP, ticker or CIK, and were left out"
-        warnings.append(Notice(code="reference_rows_skipped", message=message))
+    warnings = columns.warnings + _left_out(rows.height - usable.height, "row", "with no valid CUSIP, ticker or CIK")
+    for field in ("cik", "sic"):
+        invalid = (rows[field].is_null() & columns.words(field).is_not_null()).sum()
+        warnings += _left_out(int(invalid), "cell", f"with no valid {field.upper()}")
     return Facts(references=conform(usable, REFERENCES).unique(maintain_order=True), warnings=warnings)
 
 
@@ -116,7 +116,8 @@ def read_fails(files: Sequence[LocalFile], hints: Hints) -> Facts:
     if rows.is_empty():
         raise Unreadable("none of its rows has a valid CUSIP and settlement date")
     latest = rows.sort("cusip", "ticker", "asof", "price").unique(["cusip", "ticker"], keep="last", maintain_order=True)
-    return Facts(references=conform(latest, REFERENCES))
+    warnings = _left_out(columns.table.frame.height - rows.height, "row", "with no valid CUSIP or date")
+    return Facts(references=conform(latest, REFERENCES), warnings=warnings)
 
 
 def read_splits(files: Sequence[LocalFile], hints: Hints) -> Facts:
@@ -140,6 +141,10 @@ def read_splits(files: Sequence[LocalFile], hints: Hints) -> Facts:
     )
     columns.require(rows["cusip"].fill_null(rows["ticker"]), "ticker or CUSIP")
     return Facts(splits=conform(rows, SPLITS).unique(maintain_order=True), warnings=columns.warnings)
+
+
+def _left_out(count: int, noun: str, why: str) -> list[Notice]:
+    return [Notice(code="reference_left_out", message=f"left out {counted(count, noun)} {why}")] if count else []
 
 
 def _cusips(columns: Columns) -> pl.Expr:

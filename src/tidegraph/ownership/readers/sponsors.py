@@ -58,8 +58,7 @@ def read_sponsor_file(files: Sequence[LocalFile], hints: Hints) -> Facts:
     sponsor = _layout(table.frame.columns) or ""
     rows = _rows(columns)
     if sponsor == "ARK":
-        # A file that a spreadsheet saved again with semicolons may have had its dates turned round.
-        days = columns.dates("date", usual_order="mdy" if table.separator == "," else None)
+        days = columns.dates("date", usual_order="mdy")
         rows = rows.with_columns(
             asof=columns.require(days, "date"), fund=columns.require(columns.tickers("fund"), "fund"), fund_name=None
         )
@@ -108,7 +107,7 @@ def _rows(columns: Columns) -> pl.DataFrame:
         .otherwise(pl.lit("shares"))
     )
     # The ticker of a foreign listing, a currency or a contract may be another security's in the United States.
-    listed_here = (pl.lit(columns.words("currency")).fill_null("USD").str.to_uppercase() == "USD") & (unit == "shares")
+    listed_here = (pl.lit(columns.words("currency")).fill_null("USD").str.contains("(?i)^USD")) & (unit == "shares")
     return pl.select(
         cusip=pl.when(~is_cash & (code.str.len_chars() != 7).or_(code.str.contains(r"^\d+$"))).then(columns.cusips()),
         isin=identifiers.isin(pl.coalesce(pl.lit(columns.words("isin")), code)),

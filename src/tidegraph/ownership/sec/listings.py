@@ -57,7 +57,7 @@ def data_sets_for(listed: Sequence[DataSet], first: date, last: date) -> list[st
 
 
 async def fails_files_for(client: SecClient, periods: Sequence[date]) -> list[str]:
-    """Return, for each quarter, the fails-to-deliver file nearest its end: they give each CUSIP's ticker at the time."""
+    """Return, the fails-to-deliver file nearest each quarter's end, which gives each CUSIP's ticker at the time."""
     listed = {name[1]: url for url in await _links(client, FAILS_PAGE) if (name := _FAILS.search(url))}
     if not listed:
         raise NotFound(f"{client.url(FAILS_PAGE)} lists no file")
