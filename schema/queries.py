@@ -1,11 +1,12 @@
 """The input and the result of `graphQuery`."""
 
 from datetime import date
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import BeforeValidator, Field, StringConstraints, model_validator
 
-from tidegraph.schema.common import Result, SpendingRequest, Text
+from tidegraph.schema.answers import Answer, AnswerOptions
+from tidegraph.schema.common import Frozen, Text
 from tidegraph.schema.periods import Period
 from tidegraph.schema.query_data import Kind, QueryData
 
@@ -20,27 +21,28 @@ NodeName = Annotated[
 Side = Literal["buying", "selling"]
 
 _RANGE = {"period", "period_start", "period_end"}
+_LIST = {"holders", "limit", "top_k", "offset"}
 FIELDS: dict[Kind, set[str]] = {
-    "rotation": {"node", "holders", "limit", *_RANGE},
-    "holdings": {"node", "period", "holders", "limit"},
-    "changes": {"node", "holders", "limit", *_RANGE},
+    "rotation": {"node", *_LIST, *_RANGE},
+    "holdings": {"node", "period", *_LIST},
+    "changes": {"node", *_LIST, *_RANGE},
     "history": {"node", "target", "holders", *_RANGE},
-    "crowding": {"by", "side", "sector", "holders", "limit", "top_k", *_RANGE},
-    "holders": {"node", "period", "holders", "limit"},
-    "flows": {"sector", "nodes", "side", "holders", "limit", "top_k", *_RANGE},
+    "crowding": {"by", "side", "sector", *_LIST, *_RANGE},
+    "holders": {"node", "period", *_LIST},
+    "flows": {"sector", "nodes", "out_of", "side", *_LIST, *_RANGE},
     "similar": {"node", "period", "holders", "limit", "top_k"},
     "coordination": {"holders", "limit", "top_k", *_RANGE},
     "neighborhood": {"node", "hops", "limit", "relations", "min_weight", *_RANGE},
     "paths": {"node", "target", "max_depth", "top_k", "relations", "min_weight", *_RANGE},
     "central": {"community", "basis", "period", "limit", "top_k"},
 }
-_REQUIRED: dict[Kind, tuple[str, ...]] = {
+REQUIRED: dict[Kind, tuple[str, ...]] = {
     **dict.fromkeys(("rotation", "holdings", "changes", "history", "holders", "similar", "neighborhood"), ("node",)),
     "paths": ("node", "target"),
 }
 
 
-class QueryRequest(SpendingRequest):
+class QueryRequest(AnswerOptions):
     """A `kind` with its fields, a `question`, or both. Fields that are given win over what the question says."""
 
     kind: Kind | None = None
@@ -49,7 +51,10 @@ class QueryRequest(SpendingRequest):
     target: NodeName | None = Field(None, description="The position in `history`; the far end in `paths`.")
     nodes: list[NodeName] | None = Field(None, min_length=1, max_length=500, description="The securities of `flows`.")
     holders: list[NodeName] | None = Field(None, min_length=1, max_length=500, description="Count only these holders.")
-    sector: NodeName | None = None
+    sector: NodeName | None = Field(None, description="A sector or an industry; `all` for the whole market.")
+    out_of: list[NodeName] | None = Field(
+        None, min_length=1, max_length=500, description="In `flows`, only net sellers of these securities or sector."
+    )
     period: Period | None = Field(None, description="The latest, unless given.")
     period_start: Period | None = None
     period_end: Period | None = None
@@ -60,10 +65,11 @@ class QueryRequest(SpendingRequest):
     relations: list[NodeName] | None = Field(None, min_length=1, max_length=100)
     min_weight: float | None = Field(None, ge=0)
     max_depth: int | None = Field(None, ge=1, le=8, description="4 unless given.")
-    community: NodeName | None = None
+    community: NodeName | None = Field(None, description="Its id, its number or part of its title.")
     basis: Literal["holdings", "trades", "entities"] | None = None
-    limit: int | None = Field(None, ge=1, le=MAX_ROWS, description="The most rows in a list, or nodes in a subgraph.")
-    top_k: int | None = Field(None, ge=1, le=MAX_ROWS)
+    limit: int | None = Field(None, ge=1, description=f"Rows in a list, or nodes in a subgraph: up to {MAX_ROWS:,}.")
+    top_k: int | None = Field(None, ge=1, description="The same as `limit`.")
+    offset: int | None = Field(None, ge=0, le=10**9, description="Rows of each list to skip: see `next_offset`.")
 
     @model_validator(mode="after")
     def _fits_its_kind(self) -> Self:
@@ -83,7 +89,7 @@ class QueryRequest(SpendingRequest):
                     f"`{name}` is no field of {self.kind}, which takes {', '.join(sorted(FIELDS[self.kind]))}"
                 )
         if self.question is None:
-            for name in _REQUIRED.get(self.kind, ()):
+            for name in REQUIRED.get(self.kind, ()):
                 if getattr(self, name) is None:
                     raise ValueError(f"{self.kind} needs `{name}`")
             if self.kind == "flows" and not (self.sector or self.nodes):
@@ -91,14 +97,19 @@ class QueryRequest(SpendingRequest):
         return self
 
 
-class QueryResult(Result):
-    """`data` always; the fields of an answer too when a question was asked."""
+class QueryResult(Answer):
+    """`data` always. The fields of the answer are filled when a question was asked."""
 
     kind: Kind
     data: QueryData
-    answer: str | None = None
-    raw_answer: str | None = None
-    sources: list[Any] = []
-    unverified: list[Any] = []
-    generated_by: str | None = None
-    explanation_id: str | None = None
+
+
+class Plan(Frozen):
+    """A request with its kind and fields filled in, and what else its question said."""
+
+    request: QueryRequest
+    premise: Side | None = Field(None, description="The direction of trading that the question assumes or asks about.")
+    assumes: bool = Field(False, description="It claims, or asks whether, the trading went that way.")
+    why: bool = False
+    topical: bool = Field(False, description="It also asks about the company's own affairs.")
+    ignored: list[str] = Field([], description="Names in the question that this kind of query has no place for.")

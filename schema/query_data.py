@@ -48,6 +48,7 @@ class Data(Frozen):
     known_on: date | None = None
     coverage: Coverage | None = None
     truncated: bool = Field(False, description="A list was cut at `limit`. Counts and totals cover every row.")
+    next_offset: int | None = Field(None, description="The `offset` that gives the rows that were cut.")
     notes: list[str] = Field([], description="What a reader must know before acting on these figures.")
 
 
@@ -88,18 +89,20 @@ class Stake(Cited):
     put_shares: Amount = 0
     call_shares: Amount = 0
     principal: Amount = 0
+    options_value_usd: Amount = Field(0, description="The value of the shares under the puts and calls.")
     change: Amount | None = Field(None, description="In shares since the previous book; null if unknown.")
     weight: float | None = Field(None, description="The share of the book's value, from 0 to 1.")
 
 
 class Total(Frozen):
-    count: int = 0
-    shares: Amount = 0
-    value_usd: Amount | None = 0
+    count: int
+    shares: Amount | None = Field(description="Null for securities whose shares can't be added up.")
+    value_usd: Amount | None = Field(description="Of the rows that have a price; null if none has.")
+    whole: int = Field(0, description="How many of the trades opened or closed a position.")
 
 
 class Trader(Trade, Holder):
-    pass
+    cusips: list[str] = Field(description="The share classes that the row sums.")
 
 
 class Unknown(Holder):
@@ -118,7 +121,9 @@ class CorporateAction(Frozen):
     cusip: str
     name: str
     holder: str | None = None
-    shares: Amount | None = None
+    shares: Amount | None = Field(None, description="The signed change that it explains.")
+    edge_id: UUID | None = None
+    accessions: list[str] = []
 
 
 class IndexEvent(Frozen):
@@ -137,6 +142,7 @@ class Rotation(Data):
     unknown: list[Unknown]
     sold: Total
     bought: Total
+    unknown_count: int
     unchanged: int = Field(description="Holders that were compared and did not trade.")
     fund_sellers: list[Trader] = Field([], description="Funds and ETFs: their managers' 13Fs already count them.")
     fund_buyers: list[Trader] = []
@@ -170,6 +176,8 @@ class Changes(Data):
     corporate_actions: list[CorporateAction]
     sold: Total
     bought: Total
+    counts: dict[str, int] = Field(description="The full length of each of the four lists.")
+    unknown: str | None = Field(None, description="Why no trade can be known. The lists are then empty.")
 
 
 class Quarter(Cited):
@@ -196,10 +204,21 @@ class History(Data):
 
     kind: Literal["history"] = "history"
     of: Literal["book", "position", "security"]
+    securities: list[Security] = []
     quarters: list[Quarter]
 
 
-class Crowd(Cited):
+class Example(Cited, Holder):
+    """One edge behind a total."""
+
+    security: Security
+    relation: str
+    period: Period
+    shares: Amount
+    value_usd: Amount | None
+
+
+class Crowd(Frozen):
     name: str
     node_id: UUID | None = Field(None, description="The issuer, else the security; null for a sector.")
     cusip: str | None = None
@@ -211,6 +230,7 @@ class Crowd(Cited):
     bought_usd: Amount | None
     sold_usd: Amount | None
     net_usd: Amount | None
+    largest: list[Example] = Field([], description="For the leading rows, the largest position, purchase and sale.")
 
 
 class Crowding(Data):
@@ -226,9 +246,11 @@ class Crowding(Data):
     by_buyers: list[Crowd]
     by_sellers: list[Crowd]
     by_net_usd: list[Crowd]
+    by_net_sales: list[Crowd]
 
 
 class Owner(Stake, Holder):
+    cusips: list[str] = Field(description="The share classes that the row sums.")
     asof: date
 
 
@@ -247,23 +269,21 @@ class Holders(Data):
     beneficial_owners: list[BeneficialOwner] = Field([], description="The latest 13D or 13G of each filer.")
 
 
-class Leg(Cited, Security):
-    net_usd: Amount | None
-
-
 class Flow(Holder):
     net_usd: Amount | None
     bought_usd: Amount | None
     sold_usd: Amount | None
+    out_of_usd: Amount | None = Field(None, description="Its net dollars in `out_of`.")
     trades: int
-    largest: list[Leg] = Field(description="Its largest trades in the direction of its net flow.")
-    accessions: list[str]
+    largest: list[Example] = Field(description="Its largest trades in the direction of its net flow.")
 
 
 class Flows(Data):
     kind: Literal["flows"] = "flows"
     sector: str | None
     sector_scheme: str | None
+    of: str | None = Field(description="The sector or the securities, in words; null for the whole market.")
+    out_of: str | None = None
     side: Literal["buying", "selling"]
     holders: list[Flow]
     net_buyers: int
@@ -279,7 +299,7 @@ class SharedHolding(Cited, Security):
 
 
 class Match(Holder):
-    overlap: float
+    overlap: float = Field(description="The smaller of the two weights in each shared holding, added up: 0 to 1.")
     shared_count: int
     shared: list[SharedHolding]
 
@@ -315,6 +335,7 @@ class Coordination(Data):
     kind: Literal["coordination"] = "coordination"
     pairs: list[Pair]
     groups: list[Group]
+    pairs_found: int
     pairs_tested: int
 
 
@@ -346,6 +367,7 @@ class Path(Frozen):
 
 class Paths(Data):
     kind: Literal["paths"] = "paths"
+    max_depth: int
     paths: list[Path]
     edges: list[Edge]
 
@@ -357,7 +379,9 @@ class Ranked(Node):
 
 class Central(Data):
     kind: Literal["central"] = "central"
+    basis: str
     community: str | None = None
+    members: int
     nodes: list[Ranked]
 
 
@@ -376,6 +400,7 @@ class FilingRows(Frozen):
     form: str | None
     filed_on: date | None
     period: Period | None
+    state: str | None = Field(description="In force, superseded, notice or no table. Only one in force has rows.")
     url: str | None = Field(description="Its page on EDGAR.")
     rows: list[Position]
     truncated: bool

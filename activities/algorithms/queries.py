@@ -1,0 +1,55 @@
+"""Read a question, run a query, and gather the evidence that explains its result."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+from tidegraph.activities.context import Context, implements
+from tidegraph.activities.steps.queries import EXPLAIN_QUERY, LOOK_UP, PLAN_QUERY, RUN_QUERY, Explained, Found
+from tidegraph.answers.filings import filing_passages
+from tidegraph.llm.embeddings import Embedders
+from tidegraph.llm.tokens import load_counter
+from tidegraph.ownership import known_on
+from tidegraph.queries import questions
+from tidegraph.queries.explaining import briefs
+from tidegraph.queries.query import Memo, Query
+from tidegraph.queries.running import run
+from tidegraph.schema.queries import Plan, QueryRequest
+from tidegraph.store import collections, database, work
+
+
+@asynccontextmanager
+async def _opened(ctx: Context, request: QueryRequest) -> AsyncIterator[Query]:
+    async with known_on.snapshot(ctx.pool, request.collection, request.known_on) as conn:
+        collection = await collections.require(conn, request.collection)
+        yield Query(conn, request, collection.version, ctx.shared(Memo), ctx.cpu)
+
+
+@implements(PLAN_QUERY)
+async def plan_query(ctx: Context, request: QueryRequest) -> Plan:
+    async with database.snapshot(ctx.pool) as conn:
+        return await questions.plan(conn, request)
+
+
+@implements(RUN_QUERY)
+async def run_query(ctx: Context, request: QueryRequest) -> Found:
+    async with _opened(ctx, request) as query:
+        return Found(data=await run(query))
+
+
+look_up = implements(LOOK_UP)(run_query.function)
+
+
+@implements(EXPLAIN_QUERY)
+async def explain_query(ctx: Context, plan: Plan) -> Explained:
+    request = plan.request
+    async with _opened(ctx, request) as query:
+        data = await run(query)
+        draft = await briefs.explain(query, plan, data)
+        issuers = await briefs.issuers_of(query, data)
+    passages = []
+    if issuers:
+        embedders, counter = ctx.shared(Embedders), ctx.shared(load_counter)
+        passages = await filing_passages(
+            ctx.pool, embedders, request.collection, briefs.topic(plan), issuers, counter, request.known_on, data.period
+        )
+    return Explained(data=data, brief=await work.put(ctx.pool, ctx.job, "brief", [briefs.brief(draft, data, passages)]))

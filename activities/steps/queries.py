@@ -1,0 +1,21 @@
+"""The steps of `graphQuery`."""
+
+from tidegraph.activities.steps import Step
+from tidegraph.schema.common import Frozen
+from tidegraph.schema.jobs import Work
+from tidegraph.schema.queries import Plan, QueryRequest
+from tidegraph.schema.query_data import QueryData
+
+
+class Found(Frozen):
+    data: QueryData
+
+
+class Explained(Found):
+    brief: Work
+
+
+PLAN_QUERY = Step("plan_query", QueryRequest, Plan, lane="quick")
+LOOK_UP = Step("look_up", QueryRequest, Found, lane="quick")
+RUN_QUERY = Step("run_query", QueryRequest, Found)
+EXPLAIN_QUERY = Step("explain_query", Plan, Explained)

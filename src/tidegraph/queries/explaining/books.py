@@ -1,0 +1,139 @@
+"""Explains what is held, by one holder or of one security, and how it changed."""
+
+from collections.abc import Sequence
+
+from tidegraph.answers.evidence import Statement
+from tidegraph.ids import node_id
+from tidegraph.queries.explaining.draft import (
+    READ,
+    Draft,
+    compared,
+    first,
+    named,
+    said,
+    shares_worth,
+    size,
+    traded,
+    when,
+)
+from tidegraph.schema.periods import quarter_label
+from tidegraph.schema.query_data import Change, Changes, Holders, Holdings, Owner, Stake
+from tidegraph.wording import counted, dollars, listed, number, percent
+
+_TOP = 5
+
+
+def explain_holdings(draft: Draft, data: Holdings) -> None:
+    holder = data.resolved[0].name
+    text = f"{holder} reported {counted(data.position_count, 'position')} worth {dollars(data.total_value_usd)} on {data.asof}"
+    facts = [
+        draft.fact(f"{named(row)}: {_stake(row, 'the')}", row, holder, [row.cusip]) for row in data.positions[:READ]
+    ]
+    weights = [row.weight for row in data.positions[:_TOP] if row.weight is not None]
+    concentration = None
+    if len(weights) == _TOP < data.position_count and not draft.plan.request.offset:
+        concentration = said(f"The five largest make up {percent(sum(weights))} of the book")
+    draft.write(book_fact(draft, text, data.resolved[0].name, data.accessions), concentration)
+    draft.enumerate("Largest positions", facts, data.position_count)
+
+
+def book_fact(draft: Draft, text: str, holder: str, accessions: Sequence[str]) -> Statement:
+    """A whole book is cited by its filing."""
+    if not accessions:
+        return said(text)
+    return draft.node(text, node_id(draft.plan.request.collection, "filing", accessions[0]), holder, accessions)
+
+
+def _stake(row: Stake, whose: str) -> str:
+    parts = [shares_worth(row.shares, None if row.principal else row.value_usd)] if row.shares else []
+    parts += [f"{dollars(row.principal)} of principal, valued at {dollars(row.value_usd)}"] if row.principal else []
+    parts += [
+        f"{kind} on {number(n)} shares" for kind, n in (("puts", row.put_shares), ("calls", row.call_shares)) if n
+    ]
+    text = listed(parts) or f"valued at {dollars(row.value_usd)}"
+    if row.weight:
+        text += f", {percent(row.weight)} of {whose} book"
+    if row.change is None or not row.shares:
+        return text
+    if row.change == row.shares:
+        return f"{text}; new this quarter"
+    return f"{text}; {'not traded' if not row.change else ('bought ' if row.change > 0 else 'sold ') + number(abs(row.change))}"
+
+
+def explain_changes(draft: Draft, data: Changes) -> None:
+    holder, counts = data.resolved[0].name, data.counts
+    if data.unknown:
+        draft.write(said(f"What {holder} traded {when(data)} is unknown: {data.unknown}"))
+        return
+
+    def facts(verb: str, rows: list[Change]) -> list[Statement]:
+        statements = []
+        for row in sorted(rows, key=lambda row: -(row.value_usd or 0))[:READ]:
+            full = draft.fact(traded(holder, verb, row, named(row), when(data)), row, holder, [row.cusip])
+            short = full.text.removeprefix(said(holder).text[:-1]).lstrip(". ").replace(f" {when(data)}", "", 1)
+            statements.append(said(short, full))
+        return statements
+
+    sides = [
+        ("Sold", facts("sold", [*data.exited, *data.trimmed]), data.sold.count),
+        ("Bought", facts("bought", [*data.new, *data.added]), data.bought.count),
+    ]
+    if data.sold.count or data.bought.count:
+        sold = f"sold {size(data.sold)} ({counts['exited']:,} exited, {counts['trimmed']:,} trimmed)"
+        bought = f"bought {size(data.bought)} ({counts['new']:,} new, {counts['added']:,} added to)"
+        text = f"{when(data)}, {holder} {sold if data.sold.count else 'sold nothing'} and {bought if data.bought.count else 'bought nothing'}"
+        draft.write(said(text, first(sides[0][1]), first(sides[1][1])))
+    else:
+        draft.write(said(f"{holder} neither bought nor sold any shares {when(data)}"))
+    for heading, statements, count in sides[::-1] if draft.plan.premise == "buying" else sides:
+        draft.enumerate(heading, statements, count)
+    actions = [
+        draft.edge(one.description, one.edge_id, one.accessions, one.holder, [one.cusip])
+        for one in data.corporate_actions[:READ]
+    ]
+    draft.enumerate("Corporate actions, which are no trades", actions, len(data.corporate_actions))
+
+
+def explain_holders(draft: Draft, data: Holders) -> None:
+    assert data.period
+    name, at = named(data.resolved[0]), f"at the end of {quarter_label(data.period)}"
+    classes = {security.cusip: security.ticker or security.cusip for security in data.securities}
+
+    def facts(rows: Sequence[Owner], dated: bool) -> list[Statement]:
+        statements = []
+        for row in rows[:READ]:
+            which = f" ({listed([classes[cusip] for cusip in row.cusips])})" if len(classes) > 1 else ""
+            text = f"{row.name}{which}{f', on {row.asof}' if dated else ''}: {_stake(row, 'its')}"
+            statements.append(draft.fact(text, row, row.name, row.cusips))
+        return statements
+
+    holders = facts(data.holders, dated=False)
+    if len(data.resolved) == 2:
+        holder = data.resolved[1].name
+        if data.holders:
+            draft.write(
+                said(f"{at}, the position of {holder} in {name} was {_stake(data.holders[0], 'its')}", holders[0])
+            )
+        elif data.coverage and data.coverage.managers_compared:
+            draft.write(said(f"{holder} reported no position in {name} {at}"))
+        else:
+            draft.write(said(f"Whether {holder} held {name} {at} is unknown: it has no book for that quarter"))
+    else:
+        held = (
+            f"{data.total.count:,} held {name}: {size(data.total)} in all" if data.total.count else f"none held {name}"
+        )
+        draft.write(said(f"Of the {compared(data)} that reported {at}, {held}", first(holders)))
+    if len(data.resolved) != 2 or len(holders) > 1:
+        draft.enumerate("Largest holders", holders, max(data.total.count, len(holders)))
+    draft.enumerate("Funds and ETFs, left out of the total because their managers also report", facts(data.funds, True))
+    stakes = [
+        draft.fact(
+            f"{row.name} declared {number(row.shares)} shares"
+            + (f", {number(row.percent)}% of the class," if row.percent is not None else "")
+            + f" as of {row.asof}",
+            row,
+            row.name,
+        )
+        for row in data.beneficial_owners[:READ]
+    ]
+    draft.enumerate("Schedules 13D and 13G, which may count the same shares again", stakes)

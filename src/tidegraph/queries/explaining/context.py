@@ -1,0 +1,125 @@
+"""What else happened around a trade. Facts go in the text; what they may mean goes under conjecture."""
+
+from dataclasses import dataclass
+
+from tidegraph.answers.evidence import Statement
+from tidegraph.queries.books import changes
+from tidegraph.queries.explaining.draft import Draft, named, said, traded, when
+from tidegraph.queries.query import Query
+from tidegraph.schema.periods import previous_quarter, quarter_label
+from tidegraph.schema.query_data import Changes, Rotation, Trader
+from tidegraph.store import positions
+from tidegraph.store.positions import Market
+from tidegraph.wording import dollars, listed, percent
+
+_LARGE_MOVE = 0.1
+_LARGE_WEIGHT = 0.1
+_LOPSIDED = 2
+_ACTIONS = 3
+
+
+@dataclass(frozen=True)
+class Mover:
+    """The holder with the largest trade on the side that was asked about."""
+
+    row: Trader
+    verb: str
+    fact: Statement
+
+
+async def add_context(draft: Draft, data: Rotation, mover: Mover | None, query: Query) -> None:
+    facts = [*_index_events(draft, data), *_corporate_actions(draft, data)]
+    if mover and draft.plan.why:
+        facts += await _price(draft, data, mover, query)
+        facts += await _weight(draft, data, mover, query)
+        span = {"period_start": data.period_start or data.period, "period_end": data.period}
+        book = await changes(query.another(kind="changes", node=str(mover.row.node_id), limit=3, **span))
+        facts += _rest_of_book(draft, book, mover)
+    draft.write(*facts, heading="Context")
+
+
+def _index_events(draft: Draft, data: Rotation) -> list[Statement]:
+    facts = []
+    for event in data.index_events:
+        way = {"added": "added to", "removed": "removed from"}.get(event.action, "reweighted in")
+        text = f"{named(event.security)} was {way} the index {event.index} on {event.day}"
+        facts.append(draft.edge(text, event.edge_id, [], None, [event.security.cusip]))
+    if facts:
+        reading = "Funds that track an index must trade when it changes, and others may trade ahead of them"
+        draft.conjecture.append(said(reading, *facts))
+    return facts
+
+
+def _corporate_actions(draft: Draft, data: Rotation) -> list[Statement]:
+    return [
+        draft.edge(action.description, action.edge_id, action.accessions, action.holder, [action.cusip])
+        for action in data.corporate_actions[:_ACTIONS]
+    ]
+
+
+async def _price(draft: Draft, data: Rotation, mover: Mover, query: Query) -> list[Statement]:
+    assert data.period
+    security = next(one.node_id for one in data.securities if one.cusip in mover.row.cusips)
+    before = previous_quarter(data.period_start or data.period)
+    old, new = [await positions.prices(query.conn, [security], day, since=day) for day in (before, data.period)]
+    if not (old.get(security) and new) or any(action.action == "split" for action in data.corporate_actions):
+        return []
+    move = new[security] / old[security] - 1
+    if abs(move) >= _LARGE_MOVE:
+        readings = {
+            ("sold", True): "Selling after a rise may be profit-taking",
+            ("sold", False): "Selling in a falling market may reflect a weaker view of the company",
+            ("bought", True): "Buying in a rising market may reflect a stronger view of the company, or momentum",
+            ("bought", False): "Buying after a fall may be a view that the shares had become cheap",
+        }
+        draft.conjecture.append(said(f"{readings[mover.verb, move > 0]}, though the dates of the trades are unknown"))
+    return [
+        said(
+            f"The share price that the filings imply {'rose' if move > 0 else 'fell'} {percent(abs(move))}, from "
+            f"{dollars(old[security])} at the end of {quarter_label(before)} to {dollars(new[security])}"
+        )
+    ]
+
+
+async def _weight(draft: Draft, data: Rotation, mover: Mover, query: Query) -> list[Statement]:
+    assert data.period
+    before = previous_quarter(data.period_start or data.period)
+    market = Market(query.collection, before, data.period, (mover.row.node_id,), counts_funds=True)
+    held = await positions.edges(query.conn, market, ("holds",), [one.node_id for one in data.securities])
+    old, new = [
+        sum((edge.value or 0) / edge.book_value for edge in held if edge.asof == day and edge.book_value)
+        for day in (before, data.period)
+    ]
+    if not (old and new):
+        return []
+    fact = said(f"The position went from {percent(old)} to {percent(new)} of {mover.row.name}'s book", mover.fact)
+    if mover.verb == "sold" and old >= _LARGE_WEIGHT:
+        draft.conjecture.append(said(f"{mover.row.name} may have been reducing a very concentrated position"))
+    return [fact]
+
+
+def _rest_of_book(draft: Draft, book: Changes, mover: Mover) -> list[Statement]:
+    sold, bought, holder = book.sold.value_usd, book.bought.value_usd, mover.row.name
+    if sold is None or bought is None or book.unknown:
+        return []
+    opposite = [*book.new, *book.added] if mover.verb == "sold" else [*book.exited, *book.trimmed]
+    verb, noun = ("bought", "purchases") if mover.verb == "sold" else ("sold", "sales")
+    largest = sorted(opposite, key=lambda row: -(row.value_usd or 0))[:3]
+    grounds = [
+        draft.fact(traded(holder, verb, row, named(row), when(book)), row, holder, [row.cusip]) for row in largest
+    ]
+    names = listed([f"{row.name} ({dollars(row.value_usd)})" for row in largest])
+    text = f"Across its whole book it sold {dollars(sold)} and bought {dollars(bought)}"
+    same, against = (sold, bought) if mover.verb == "sold" else (bought, sold)
+    if same > _LOPSIDED * against:
+        reading = (
+            "raising cash, or moving to assets that a 13F doesn't show"
+            if mover.verb == "sold"
+            else "investing new money"
+        )
+        draft.conjecture.append(
+            said(f"Since it {mover.verb} far more than it {verb}, {holder} may have been {reading}")
+        )
+    elif largest:
+        draft.conjecture.append(said(f"{holder} may have been switching between this and {largest[0].name}"))
+    return [said(f"{text}; its largest {noun} were {names}" if len(largest) > 1 else text, *grounds or [mover.fact])]

@@ -1,0 +1,163 @@
+"""Adds trades up across quarters and share classes without mixing shares that are not alike."""
+
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import date
+from math import fsum
+from typing import Any, TypeVar
+from uuid import UUID
+
+from tidegraph.queries.rows import amount, cited, known_sum, optional
+from tidegraph.schema.periods import quarter_end, quarter_label
+from tidegraph.schema.query_data import CorporateAction, Total
+from tidegraph.store.lookup import NodeRow
+from tidegraph.store.positions import Action, EdgeRow
+from tidegraph.wording import counted, number
+
+_Key = TypeVar("_Key", bound=Hashable)
+
+# Alphabet's classes trade within 2% of each other; Berkshire's are 1,500 to 1 apart.
+_ALIKE_PRICES = 1.25
+_ACTIONS = {
+    "cusip_change": "a change of CUSIP",
+    "merger": "a merger",
+    "spin_off": "a spin-off",
+    "delisting": "a delisting",
+}
+
+
+@dataclass(frozen=True)
+class Net:
+    """One holder's trades in one security, or in classes that are alike. Shares are signed."""
+
+    edges: Sequence[EdgeRow]
+    shares: float
+    value: float | None
+    before: float | None
+    after: float | None
+
+    @property
+    def whole(self) -> bool:
+        """Did it open or close the position?"""
+        return 0 in (self.before, self.after)
+
+    def as_trade(self) -> dict[str, Any]:
+        return {
+            "shares": amount(abs(self.shares)),
+            "value_usd": optional(self.value),
+            "shares_before": optional(self.before),
+            "shares_after": optional(self.after),
+            "percent": abs(self.shares) / self.before * 100 if self.before and self.before > 0 else None,
+            **cited(self.edges),
+        }
+
+
+class Splits:
+    def __init__(self, actions: Iterable[Action]) -> None:
+        self._splits = defaultdict(list)
+        for action in actions:
+            if action.kind == "split" and action.ratio:
+                self._splits[action.security].append((action.since, action.asof, action.ratio))
+
+    def factor(self, security: UUID, day: date) -> float:
+        """Return how many shares one share of `day` has become."""
+        factor = 1.0
+        # Books of other dates report the same split over spans of their own, so take only spans that follow on.
+        for since, asof, ratio in self._splits.get(security, ()):
+            if since >= day:
+                factor, day = factor * ratio, asof
+        return factor
+
+
+def grouped(edges: Iterable[EdgeRow], key: Callable[[EdgeRow], _Key]) -> dict[_Key, list[EdgeRow]]:
+    groups = defaultdict(list)
+    for edge in edges:
+        groups[key(edge)].append(edge)
+    return dict(groups)
+
+
+def alike_classes(securities: Sequence[UUID], prices: Mapping[UUID, float]) -> dict[UUID, UUID]:
+    """Map each security to the first of those whose shares it can be added to."""
+    heads: dict[UUID, UUID] = {}
+    for security in securities:
+        price = prices.get(security)
+        near = (
+            head for head in heads.values() if price and 1 / _ALIKE_PRICES < prices.get(head, 0) / price < _ALIKE_PRICES
+        )
+        heads[security] = next(near, security)
+    return heads
+
+
+def net(edges: Sequence[EdgeRow], splits: Splits, held_after: float | None = None) -> Net:
+    """Net trades, oldest first. The value is that of the net shares at the average price of the trades that way."""
+    factors = [splits.factor(edge.dst, edge.asof) for edge in edges]
+    shares = round(fsum(edge.sign * edge.weight * factor for edge, factor in zip(edges, factors, strict=True)), 4)
+    along = [(edge, factor) for edge, factor in zip(edges, factors, strict=True) if edge.sign * shares > 0]
+    value = None
+    if along and all(edge.value is not None for edge, _ in along):
+        part = abs(shares) / fsum(edge.weight * factor for edge, factor in along)
+        value = round(fsum(edge.value or 0 for edge, _ in along) * part, 2)
+    if held_after is not None:
+        before = round(held_after - shares, 4)
+        return Net(edges, shares, value, before if before >= 0 else None, held_after)
+    first, last = edges[0].attrs.get("sharesBefore"), edges[-1].attrs.get("sharesAfter")
+    if first is None or last is None:
+        return Net(edges, shares, value, None, None)
+    before, after = first * factors[0], last * factors[-1]
+    # Over a range, a missing book or a corporate action moves shares that no trade accounts for.
+    if len(edges) > 1 and abs(after - before - shares) > len(edges) * max(factors):
+        return Net(edges, shares, value, None, after)
+    return Net(edges, shares, value, before, after)
+
+
+def total(nets: Sequence[Net], count: int, *, add_shares: bool) -> Total:
+    shares = amount(fsum(abs(one.shares) for one in nets)) if add_shares else None
+    value = known_sum(one.value for one in nets)
+    return Total(count=count, shares=shares, value_usd=value, whole=sum(one.whole for one in nets))
+
+
+def doubts(edges: Sequence[EdgeRow]) -> list[str]:
+    """Say what was inferred or is missing in these trades."""
+    unpriced = sum(edge.value is None for edge in edges)
+    stale = sum("priceAsof" in edge.attrs for edge in edges)
+    suspect = sum("suspect" in edge.attrs for edge in edges)
+    given = sum(edge.attrs.get("source") == "rotation_edges" for edge in edges)
+    found = {
+        f"Dollar totals leave out {counted(unpriced, 'trade')} with no known price.": unpriced,
+        f"With no price for the quarter, the last known one values {counted(stale, 'trade')}.": stale,
+        f"A filing's own value contradicts the share count behind {counted(suspect, 'trade')}.": suspect,
+        f"The rotation_edges input, not a filing, is the source of {counted(given, 'trade')}.": given,
+    }
+    return [text for text, count in found.items() if count]
+
+
+def split_actions(actions: Iterable[Action], nodes: Mapping[UUID, NodeRow]) -> list[CorporateAction]:
+    splits = {(action.security, quarter_end(action.asof)): action for action in actions if action.kind == "split"}
+    found = []
+    for (security, period), action in splits.items():
+        ratio, node = action.ratio or 1, nodes[security]
+        terms = f"{number(round(ratio, 3))}-for-1" if ratio >= 1 else f"1-for-{number(round(1 / ratio, 3))}"
+        basis = "inferred from prices and share counts" if action.inferred else "listed in a split table"
+        text = f"{node.name} split {terms} in {quarter_label(period)} ({basis}). Share counts are adjusted for it."
+        found.append(CorporateAction(action="split", description=text, period=period, cusip=node.key, name=node.name))
+    return found
+
+
+def adjustment(edge: EdgeRow, holder: NodeRow, security: NodeRow) -> CorporateAction:
+    """Describe an `adjusted` edge."""
+    action, change = edge.attrs.get("action", "adjustment"), edge.attrs.get("change", edge.weight)
+    related = f" involving {', '.join(edge.attrs['related'][:3])}" if edge.attrs.get("related") else ""
+    return CorporateAction(
+        action=action,
+        description=f"{holder.name} {'gained' if change > 0 else 'gave up'} {number(abs(amount(change)))} shares of "
+        f"{security.name} ({security.key}) in what looks like {_ACTIONS.get(action, 'a corporate action')}{related}, "
+        "so they count as no trade.",
+        period=quarter_end(edge.asof),
+        cusip=security.key,
+        name=security.name,
+        holder=holder.name,
+        shares=amount(change),
+        edge_id=edge.edge_id,
+        accessions=edge.attrs.get("accessions", []),
+    )

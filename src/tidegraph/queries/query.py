@@ -1,0 +1,169 @@
+"""One query while it runs: its snapshot, its quarters, the names it has resolved and what it must tell the reader."""
+
+from collections import OrderedDict
+from collections.abc import Awaitable, Callable, Hashable, Iterable, Sequence
+from dataclasses import dataclass, field
+from datetime import date
+from typing import Any, TypeVar
+from uuid import UUID
+
+from tidegraph.queries.names import Role
+from tidegraph.queries.resolve import Subject, resolve
+from tidegraph.queries.rows import node_of
+from tidegraph.schema.errors import NotFound
+from tidegraph.schema.periods import next_quarter, quarter_label, quarter_start
+from tidegraph.schema.queries import MAX_ROWS, QueryRequest
+from tidegraph.schema.query_data import Choice, Coverage
+from tidegraph.store import lookup, totals
+from tidegraph.store.database import Connection
+from tidegraph.store.lookup import NodeRow, SectorLabel
+from tidegraph.store.positions import Market
+
+_Value = TypeVar("_Value")
+Cpu = Callable[..., Awaitable[Any]]
+_REMEMBERED = 64
+
+
+class Memo(OrderedDict[Hashable, Any]):
+    """A worker's recent results of reading a whole collection. Keys hold its version, so none goes stale."""
+
+
+@dataclass
+class Query:
+    conn: Connection
+    request: QueryRequest
+    version: int
+    memo: Memo
+    cpu: Cpu
+    most_rows: int = MAX_ROWS
+    subjects: list[Subject] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    truncated: bool = False
+    next_offset: int | None = None
+
+    @property
+    def collection(self) -> str:
+        return self.request.collection
+
+    @property
+    def asked_range(self) -> tuple[date | None, date | None]:
+        return self.request.period or self.request.period_start, self.request.period or self.request.period_end
+
+    async def remembered(self, read: Callable[..., Awaitable[_Value]], *arguments: Hashable) -> _Value:
+        """Return `read(conn, *arguments)`, from memory if the collection has not changed since."""
+        key = (self.collection, self.version, self.request.known_on, read, arguments)
+        value: _Value = self.memo[key] if key in self.memo else await read(self.conn, *arguments)
+        self.memo[key] = value
+        self.memo.move_to_end(key)
+        while len(self.memo) > _REMEMBERED:
+            self.memo.popitem(last=False)
+        return value
+
+    def another(self, **fields: object) -> "Query":
+        """Return a further query on the same snapshot."""
+        request = QueryRequest.model_validate(
+            {"collection": self.collection, "known_on": self.request.known_on, **fields}
+        )
+        return Query(self.conn, request, self.version, self.memo, self.cpu)
+
+    async def subject(self, text: str | None, role: Role) -> Subject:
+        assert text is not None, "The request's validation requires it."
+        first, last = self.asked_range
+        found = await resolve(self.conn, self.collection, text, role, first and quarter_start(first), last)
+        self.subjects.append(found)
+        return found
+
+    async def nodes(self, ids: Iterable[UUID]) -> dict[UUID, NodeRow]:
+        return await lookup.by_ids(self.conn, self.collection, ids)
+
+    async def sector_labels(self) -> list[SectorLabel]:
+        return await self.remembered(lookup.sector_labels, self.collection)
+
+    async def calendar(self) -> tuple[date, date, date]:
+        """Return the first and last quarters with ownership data, and the one that counts as the latest."""
+        if found := await self.remembered(totals.periods, self.collection):
+            return found
+        if self.request.known_on:
+            raise NotFound(f"No holdings in {self.collection!r} were public on {self.request.known_on}.")
+        raise NotFound(
+            f"The collection {self.collection!r} has no holdings or trades. Load 13F filings with `tidegraph build`."
+        )
+
+    async def quarters(self, *, latest: date | None = None, whole: bool = False) -> tuple[date, date]:
+        """Return the range asked for, within the data. By default it is the latest quarter or, if `whole`, all."""
+        earliest, final, usual = await self.calendar()
+        first, last = self.asked_range
+        if (first and first > final) or (last and last < earliest):
+            known = f" as known on {self.request.known_on}" if self.request.known_on else ""
+            wanted = span_label(first or last or final, last or first or final)
+            raise NotFound(f"There are no filings for {wanted}: the data{known} covers {span_label(earliest, final)}.")
+        if (first and first < earliest) or (last and last > final):
+            self.note(f"The data covers only {span_label(earliest, final)}.")
+        if not first and (last or whole):
+            first = earliest
+        last = min(last or max(latest or usual, first or earliest), final)
+        return max(first or last, earliest), last
+
+    async def market(self, *, latest: date | None = None, whole: bool = False) -> Market:
+        """Return the quarters asked for, with the watchlist if there is one."""
+        first, last = await self.quarters(latest=latest, whole=whole)
+        if not self.request.holders:
+            return Market(self.collection, first, last)
+        listed = [(await self.subject(text, "holder")).node for text in self.request.holders]
+        only_funds = all(node.kind != "manager" for node in listed)
+        return Market(self.collection, first, last, tuple(dict.fromkeys(node.node_id for node in listed)), only_funds)
+
+    async def coverage(self, market: Market, *, of_trades: bool = True, unclassified: float | None = None) -> Coverage:
+        with_book, compared, missing = await self.remembered(totals.coverage, market)
+        counted = compared if of_trades else with_book
+        if market.holders and (not of_trades or market.first == market.last):
+            missing = len(market.holders) - counted
+        elif not of_trades:
+            missing -= with_book - compared
+        return Coverage(managers_compared=counted, books_missing=missing, dollars_unclassified=unclassified)
+
+    def note(self, text: str) -> None:
+        if text not in self.notes:
+            self.notes.append(text)
+
+    def limit(self, default: int) -> int:
+        return min(self.request.limit or self.request.top_k or default, self.most_rows)
+
+    def page(self, rows: Sequence[_Value], default: int) -> list[_Value]:
+        """Return the rows that `offset` and `limit` ask for, and remember if more follow."""
+        start = self.request.offset or 0
+        stop = start + self.limit(default)
+        if len(rows) > stop:
+            self.truncated, self.next_offset = True, stop
+        return list(rows[start:stop])
+
+    def header(self, first: date | None, last: date | None, coverage: Coverage | None = None) -> dict[str, Any]:
+        """Return the fields that all kinds of data share. Call it last, once every list is cut."""
+        return {
+            "resolved": [
+                Choice(**dict(node_of(one.node)), asked=one.asked, passed_over=list(map(_named, one.passed_over)))
+                for one in self.subjects
+            ],
+            "period": last,
+            "period_start": first if first != last else None,
+            "known_on": self.request.known_on,
+            "coverage": coverage,
+            "truncated": self.truncated,
+            "next_offset": self.next_offset,
+            "notes": self.notes,
+        }
+
+
+def quarters_between(first: date, last: date) -> list[date]:
+    quarters = [first]
+    while quarters[-1] < last:
+        quarters.append(next_quarter(quarters[-1]))
+    return quarters
+
+
+def span_label(first: date, last: date) -> str:
+    return quarter_label(last) if first == last else f"{quarter_label(first)} to {quarter_label(last)}"
+
+
+def _named(node: NodeRow) -> str:
+    return f"{node.name} ({node.handle})"

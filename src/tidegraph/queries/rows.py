@@ -1,0 +1,81 @@
+"""The fields that rows of different kinds of data share."""
+
+from collections.abc import Iterable, Sequence
+from math import fsum
+from typing import Any
+
+from tidegraph.schema.periods import quarter_end
+from tidegraph.schema.query_data import Amount, Example, Node, Security
+from tidegraph.store.lookup import NodeRow
+from tidegraph.store.positions import EdgeRow
+
+
+def amount(value: float) -> Amount:
+    """Return a whole number as an integer, without the noise that adding floats leaves."""
+    rounded = round(value, 4)
+    return int(rounded) if rounded % 1 == 0 else rounded
+
+
+def optional(value: float | None) -> Amount | None:
+    return None if value is None else amount(value)
+
+
+def known_sum(values: Iterable[float | None]) -> Amount | None:
+    """Add up what is known. Nothing at all is zero; nothing but unknowns is unknown."""
+    given = list(values)
+    known = [value for value in given if value is not None]
+    return amount(fsum(known)) if known or not given else None
+
+
+def node_of(node: NodeRow) -> Node:
+    return Node(node_id=node.node_id, kind=node.kind, key=node.key, name=node.name, ticker=node.ticker)
+
+
+def security_of(node: NodeRow) -> Security:
+    return Security(**as_security(node))
+
+
+def as_security(node: NodeRow) -> dict[str, Any]:
+    return {"node_id": node.node_id, "cusip": node.key, "name": node.name, "ticker": node.ticker}
+
+
+def as_holder(node: NodeRow) -> dict[str, Any]:
+    return {"node_id": node.node_id, "kind": node.kind, "cik": node.key, "name": node.name}
+
+
+def cited(edges: Sequence[EdgeRow]) -> dict[str, Any]:
+    ordered = sorted(edges, key=lambda edge: (-(edge.value or 0), -edge.weight))
+    return {
+        "edge_id": ordered[0].edge_id if ordered else None,
+        "edge_ids": [edge.edge_id for edge in ordered],
+        "accessions": list(dict.fromkeys(key for edge in ordered for key in edge.attrs.get("accessions", ()))),
+        "confidence": min((edge.attrs["confidence"] for edge in edges if "confidence" in edge.attrs), default=None),
+    }
+
+
+def as_stake(held: Sequence[EdgeRow], change: float | None) -> dict[str, Any]:
+    """Sum one holder's positions of one date."""
+    value, book = known_sum(edge.value for edge in held), held[0].book_value
+    return {
+        "shares": amount(fsum(edge.weight for edge in held)),
+        "value_usd": value,
+        "put_shares": known_sum(edge.attrs.get("putShares", 0) for edge in held),
+        "call_shares": known_sum(edge.attrs.get("callShares", 0) for edge in held),
+        "principal": known_sum(edge.attrs.get("principal", 0) for edge in held),
+        "options_value_usd": known_sum(edge.attrs.get("optionsValueUsd", 0) for edge in held),
+        "change": optional(change),
+        "weight": value / book if value is not None and book else None,
+        **cited(held),
+    }
+
+
+def example(edge: EdgeRow, holder: NodeRow, security: NodeRow) -> Example:
+    return Example(
+        **as_holder(holder),
+        **cited([edge]),
+        security=security_of(security),
+        relation=edge.relation,
+        period=quarter_end(edge.asof),
+        shares=amount(edge.weight),
+        value_usd=optional(edge.value),
+    )

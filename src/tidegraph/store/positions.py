@@ -1,0 +1,215 @@
+"""Reading books, positions and trades, row by row."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import date
+from typing import Any
+from uuid import UUID
+
+from tidegraph.schema.periods import previous_quarter, quarter_start
+from tidegraph.store.database import Connection
+
+TRADES = ("bought", "sold")
+
+# Every statement about a `Market` takes its five arguments first, and calls an edge `e` and the holder's book `b`.
+IN_MARKET = "e.collection = $1 AND e.asof BETWEEN $2 AND $3 AND ($4::uuid[] IS NULL OR e.src = ANY($4))"
+ITS_BOOK = "LEFT JOIN LATERAL (SELECT * FROM books WHERE holder = e.src AND asof = e.asof OFFSET 0) b ON true"
+# A holder known only from `rotation_edges` has trades and no book.
+COUNTED = "coalesce(b.in_totals OR (b.closing AND $5), true)"
+NEXT_PERIOD = "(b.period + 1 + interval '3 months')::date - 1"
+
+
+@dataclass(frozen=True)
+class Market:
+    """The quarters and the holders that a query covers."""
+
+    collection: str
+    first: date
+    last: date
+    holders: tuple[UUID, ...] | None = None
+    counts_funds: bool = False
+    """Funds are left out of totals unless no manager is in them, since a manager's 13F includes its funds."""
+
+    @property
+    def arguments(self) -> tuple[Any, ...]:
+        return self.collection, quarter_start(self.first), self.last, self.holders, self.counts_funds
+
+
+@dataclass(frozen=True, slots=True)
+class EdgeRow:
+    edge_id: UUID
+    src: UUID
+    dst: UUID
+    relation: str
+    asof: date
+    weight: float
+    attrs: dict[str, Any]
+    counted: bool = True
+    book_value: float | None = None
+    compared: bool = True
+
+    @property
+    def value(self) -> float | None:
+        return self.attrs.get("valueUsd")
+
+    @property
+    def sign(self) -> int:
+        return -1 if self.relation == "sold" else 1
+
+
+@dataclass(frozen=True, slots=True)
+class Book:
+    period: date
+    asof: date
+    compared_with: date | None
+    not_compared: str | None
+    positions: int
+    value_usd: float | None
+    confidence: float
+    accessions: list[str]
+    notes: list[str]
+
+
+@dataclass(frozen=True, slots=True)
+class Gap:
+    """A position whose holder's trades in `period` are unknown."""
+
+    holder: UUID
+    shares: float
+    period: date
+    not_compared: str | None
+    reported_by: list[str] | None
+
+
+@dataclass(frozen=True, slots=True)
+class Action:
+    security: UUID
+    kind: str
+    successor: UUID | None
+    ratio: float | None
+    since: date
+    asof: date
+    inferred: bool
+
+
+async def edges(
+    conn: Connection, market: Market, relations: Sequence[str], securities: Sequence[UUID] | None = None
+) -> list[EdgeRow]:
+    """Return the edges of each holder's last book of a quarter, oldest first. Give holders, securities or both."""
+    # Two statements, so that each has the plan that suits it.
+    chosen = "e.dst = ANY($7)" if securities is not None else "e.src = ANY($4) AND $7::uuid[] IS NULL"
+    rows = await conn.fetch(
+        f"""SELECT e.edge_id, e.src, e.dst, e.relation, e.asof, e.weight::float8, e.attrs,
+                   {COUNTED}, b.value_usd, b.compared_with IS NOT NULL
+            FROM graph_edges e {ITS_BOOK}
+            WHERE {IN_MARKET} AND e.relation = ANY($6) AND {chosen} AND b.closing IS NOT false ORDER BY e.asof""",
+        *market.arguments,
+        relations,
+        securities,
+    )
+    return [EdgeRow(*row) for row in rows]
+
+
+async def books(conn: Connection, holder: UUID) -> list[Book]:
+    """Return the holder's last book of each quarter, oldest first."""
+    rows = await conn.fetch(
+        """SELECT period, asof, compared_with, not_compared, positions, value_usd, confidence, accessions, notes
+           FROM books WHERE holder = $1 AND closing ORDER BY asof""",
+        holder,
+    )
+    return [Book(*row) for row in rows]
+
+
+async def notices(conn: Connection, holder: UUID) -> dict[date, list[str]]:
+    """Return the quarters for which the holder filed a notice, with those who report its holdings."""
+    rows = await conn.fetch("SELECT period, reported_by FROM book_notices WHERE holder = $1", holder)
+    return {row[0]: row[1] for row in rows}
+
+
+async def gaps(conn: Connection, market: Market, securities: Sequence[UUID]) -> list[Gap]:
+    """Return the positions that have no comparable book before them, or none after."""
+    collection, _, *rest = market.arguments
+    rows = await conn.fetch(
+        f"""SELECT e.src, sum(e.weight)::float8, side.period, side.reason,
+                   (SELECT reported_by FROM book_notices WHERE holder = e.src AND period = side.period)
+            FROM graph_edges e {ITS_BOOK}
+            LEFT JOIN LATERAL (
+                SELECT * FROM books WHERE holder = e.src AND asof > b.period AND period = {NEXT_PERIOD} AND closing
+                OFFSET 0) later ON true,
+            LATERAL (VALUES (b.period, b.compared_with, b.not_compared),
+                            ({NEXT_PERIOD}, later.compared_with, later.not_compared)) AS side (period, since, reason)
+            WHERE {IN_MARKET} AND e.relation = 'holds' AND e.dst = ANY($6) AND e.weight > 0 AND {COUNTED}
+              AND side.since IS NULL AND side.period BETWEEN $7 AND $3
+            GROUP BY e.src, e.asof, side.period, side.reason ORDER BY e.asof""",
+        collection,
+        quarter_start(previous_quarter(market.first)),
+        *rest,
+        securities,
+        market.first,
+    )
+    return [Gap(*row) for row in rows]
+
+
+async def actions(conn: Connection, securities: Sequence[UUID], first: date, last: date) -> list[Action]:
+    """Return what happened to these securities in these quarters, oldest first."""
+    rows = await conn.fetch(
+        """SELECT security, kind, successor, ratio, since, asof, inferred FROM corporate_actions
+           WHERE security = ANY($1) AND period BETWEEN $2 AND $3 ORDER BY asof, since DESC, kind""",
+        securities,
+        first,
+        last,
+    )
+    return [Action(*row) for row in rows]
+
+
+async def prices(
+    conn: Connection, securities: Sequence[UUID], until: date, since: date = date.min
+) -> dict[UUID, float]:
+    """Return the last price of each security between the dates."""
+    rows = await conn.fetch(
+        """SELECT DISTINCT ON (security) security, price FROM security_prices
+           WHERE security = ANY($1) AND asof BETWEEN $3 AND $2 ORDER BY security, asof DESC""",
+        securities,
+        until,
+        since,
+    )
+    return {row[0]: row[1] for row in rows}
+
+
+async def events(
+    conn: Connection, collection: str, relation: str, securities: Sequence[UUID], since: date, until: date
+) -> list[EdgeRow]:
+    """Return edges that belong to no book, such as index changes and 13D stakes, oldest first."""
+    rows = await conn.fetch(
+        """SELECT edge_id, src, dst, relation, asof, weight::float8, attrs FROM graph_edges
+           WHERE collection = $1 AND relation = $2 AND dst = ANY($3) AND asof BETWEEN $4 AND $5 ORDER BY asof, weight""",
+        collection,
+        relation,
+        securities,
+        since,
+        until,
+    )
+    return [EdgeRow(*row) for row in rows]
+
+
+async def filer(conn: Connection, collection: str, filing: UUID) -> UUID | None:
+    found: UUID | None = await conn.fetchval(
+        "SELECT src FROM graph_edges WHERE collection = $1 AND dst = $2 AND relation = 'filed' ORDER BY src LIMIT 1",
+        collection,
+        filing,
+    )
+    return found
+
+
+async def resting_on(conn: Connection, collection: str, holder: UUID, accession: str) -> list[EdgeRow]:
+    """Return the holder's positions and 13D or 13G stakes that cite a filing."""
+    rows = await conn.fetch(
+        f"""SELECT e.edge_id, e.src, e.dst, e.relation, e.asof, e.weight::float8, e.attrs, true, b.value_usd
+            FROM graph_edges e {ITS_BOOK}
+            WHERE e.collection = $1 AND e.src = $2 AND e.relation IN ('holds', 'beneficially_owns')
+              AND e.attrs -> 'accessions' ? $3""",
+        collection,
+        holder,
+        accession,
+    )
+    return [EdgeRow(*row) for row in rows]

@@ -1,0 +1,77 @@
+"""One step outward from a set of nodes, along edges in both directions."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import date
+from typing import NamedTuple
+from uuid import UUID
+
+from tidegraph.store.database import Connection
+
+
+@dataclass(frozen=True)
+class Walk:
+    """Which edges may be followed. Undated edges belong to every period."""
+
+    collection: str
+    since: date
+    until: date
+    all_dates: bool = False
+    """Only holdings and trades are held to the dates."""
+    relations: Sequence[str] | None = None
+    min_weight: float = 0
+
+
+class Step(NamedTuple):
+    edge_id: UUID
+    src: UUID
+    dst: UUID
+    relation: str
+    asof: date | None
+    weight: float
+    attrs: str
+    """As JSON, since most steps are never shown."""
+    dollars: float | None
+
+
+async def steps(
+    conn: Connection, walk: Walk, frontier: Sequence[UUID], behind: Sequence[UUID], limit: int
+) -> list[Step]:
+    """Return the edges at `frontier` that do not lead `behind` it: most dollars first, then greatest weight."""
+    undated = "relation NOT IN ('holds', 'bought', 'sold', 'adjusted')" if walk.all_dates else "false"
+    dated = f"collection = $1 AND (asof IS NULL OR asof BETWEEN $4 AND $5 OR {undated})"
+    # A lateral join with OFFSET 0 reads each node's edges by index, however few nodes the statistics expect.
+    rows = await conn.fetch(
+        f"""SELECT edge_id, src, dst, relation, asof, weight::float8, attrs::text, dollars FROM (
+                SELECT e.*, CASE WHEN jsonb_typeof(attrs -> 'valueUsd') = 'number'
+                                 THEN (attrs -> 'valueUsd')::float8 END AS dollars
+                FROM unnest($2::uuid[]) AS here (id), LATERAL (
+                    (SELECT *, dst AS there FROM graph_edges WHERE src = here.id AND {dated} OFFSET 0)
+                    UNION ALL
+                    (SELECT *, src FROM graph_edges WHERE dst = here.id AND {dated} OFFSET 0)) e
+                WHERE ($6::text[] IS NULL OR relation = ANY($6)) AND weight >= $7::float8
+                  AND there NOT IN (SELECT unnest($3::uuid[]))
+                  AND (relation <> 'filed' OR there = src OR (
+                      SELECT coalesce(meta ->> 'asof' BETWEEN $4::date::text AND $5::date::text, true)
+                      FROM graph_nodes WHERE node_id = e.dst))
+                ORDER BY dollars DESC NULLS LAST, weight DESC, edge_id LIMIT $8) kept""",
+        walk.collection,
+        frontier,
+        behind,
+        walk.since,
+        walk.until,
+        walk.relations,
+        walk.min_weight,
+        limit,
+    )
+    return [Step(*row) for row in rows]
+
+
+async def book_values(conn: Connection, holders: Sequence[UUID], walk: Walk) -> dict[tuple[UUID, date], float]:
+    rows = await conn.fetch(
+        "SELECT holder, asof, value_usd FROM books WHERE holder = ANY($1) AND asof BETWEEN $2 AND $3 AND value_usd > 0",
+        holders,
+        walk.since,
+        walk.until,
+    )
+    return {(row[0], row[1]): row[2] for row in rows}

@@ -1,0 +1,41 @@
+"""graphQuery: an exact result from the graph and, for a question, the explanation of it."""
+
+from typing import Any
+
+from temporalio import workflow
+
+from tidegraph.activities.steps.queries import EXPLAIN_QUERY, LOOK_UP, PLAN_QUERY, RUN_QUERY
+from tidegraph.schema.answers import Answer
+from tidegraph.schema.queries import QueryRequest, QueryResult
+from tidegraph.schema.query_data import QueryData
+from tidegraph.workflows.answering import recall, write_answer
+from tidegraph.workflows.flow import Flow
+
+# These read the edges of a few nodes by index, so they skip the task queue.
+_QUICK_KINDS = ("rotation", "holders", "holdings", "changes", "history", "neighborhood", "central")
+
+
+@workflow.defn(name="graphQuery")
+class GraphQuery(Flow):
+    @workflow.run
+    async def run(self, given: Any = None) -> QueryResult:
+        request = self.begin(QueryRequest, given)
+        if request.question is None:
+            return await self._result(await self._data(request), Answer(method="graph"))
+        recalled = await recall(self, "graph", request)
+        plan = await self.step(PLAN_QUERY, request, stage="Reading the question")
+        if recalled.answer:
+            return await self._result(await self._data(plan.request), recalled.answer)
+        explained = await self.step(EXPLAIN_QUERY, plan, stage="Gathering the evidence")
+        return await self._result(explained.data, await write_answer(self, explained.brief, recalled.key))
+
+    async def _data(self, request: QueryRequest) -> QueryData:
+        quick = request.kind in _QUICK_KINDS and request.known_on is None
+        return (await self.step(LOOK_UP if quick else RUN_QUERY, request, stage="Querying the graph")).data
+
+    async def _result(self, data: QueryData, answer: Answer) -> QueryResult:
+        if data.truncated:
+            self.warn("truncated", "Only the first rows are given: see `limit`. Counts and totals cover them all.")
+        if data.kind == "changes" and data.unknown:
+            self.warn("trades_unknown", f"The lists are empty because the trades are unknown: {data.unknown}.")
+        return await self.finish(QueryResult(**dict(answer), kind=data.kind, data=data))
