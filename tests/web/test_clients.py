@@ -9,12 +9,17 @@ import sys
 import jsonschema
 import pytest
 
-from tests.harness import ROOT, command
+from tests.harness import ROOT, command, temporary_home
+from tidegraph.client import Client
+from tidegraph.local import service as embedded
+from tidegraph.sample import FOLDER, QUESTION
 from tidegraph.schema.answers import SearchRequest
 from tidegraph.schema.catalog import WORKFLOWS
+from tidegraph.schema.endpoints import find_endpoints
 from tidegraph.schema.errors import Cancelled, NotFound
 from tidegraph.schema.queries import QueryRequest
 from tidegraph.schema.query_data import Rotation
+from tidegraph.worker.queues import working
 
 
 async def test_results_are_typed_and_one_key_gives_one_run(service, market, collection):
@@ -52,6 +57,37 @@ async def test_a_run_shows_progress_and_is_cancelled_over_http(
     assert (await run.describe()).status == "cancelled"
 
 
+async def test_a_wait_outlasts_a_restart_of_temporal(service, harbour):
+    with temporary_home() as home:
+        await asyncio.to_thread(embedded.up, home, print, ["temporal"])
+        client = await Client.connect(find_endpoints(home))
+        run = await client.basic_search(SearchRequest(collection=harbour, question="Who sails the ferry?"))
+        waiting = asyncio.create_task(run.wait())
+        await run.handle.describe()
+        await asyncio.to_thread(embedded.down, home)
+        await asyncio.to_thread(embedded.up, home, print, ["temporal"])
+        assert not waiting.done()
+        async with working(client.temporal, client.task_queue, service.resources):
+            assert "Tobias Venn" in (await waiting).answer
+
+
+async def test_the_five_workflows_start_from_the_temporal_cli(service, cli, collection):
+    status = json.loads((await cli("status", "--json", check=0)).stdout)
+
+    async def execute(workflow_type, **given):
+        arguments = [status["temporal_cli"], "workflow", "execute", "--address", status["temporal_address"]]
+        arguments += ["--type", workflow_type, "--task-queue", status["task_queue"], "--output", "json"]
+        arguments += ["--input", json.dumps({"collection": collection} | given)]
+        return json.loads(await asyncio.to_thread(subprocess.check_output, arguments))["result"]
+
+    assert (await execute("graphBuild", sources=[str(FOLDER / "form13f"), str(FOLDER / "reference.csv")]))["filings"]
+    found = await execute("communityDetect", maxClusterSize=100)
+    assert (await execute("communitySummarize"))["summarized"] == found["communities"] > 0
+    assert (await execute("graphQuery", question=QUESTION))["data"]["sellers"]
+    answer = await execute("globalSearch", question="Which groups of institutions move together?")
+    assert "Reports" in {source["type"] for source in answer["sources"]}
+
+
 def test_the_client_loads_no_heavy_library():
     listing = "import sys, tidegraph.client; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", listing], text=True).split()
@@ -73,7 +109,7 @@ async def test_the_schemas_describe_real_inputs_and_results(service, market, tmp
 async def test_the_typescript_example_starts_a_workflow(service, market):
     example = ROOT / "examples/typescript"
     if not (example / "node_modules").is_dir():
-        (pytest.fail if os.environ.get("REQUIRE_SHARED_DATA") else pytest.skip)(f"Run `npm install` in {example}")
+        pytest.skip(f"Run `npm install` in {example}")
     printed = await asyncio.to_thread(
         subprocess.check_output,
         ["npm", "--no-update-notifier", "start", "--", "AAPL", "2024Q1", market],

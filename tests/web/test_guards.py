@@ -44,8 +44,9 @@ async def test_a_token_is_required_of_every_route_of_the_api(serve_http):
         assert (await http.get(f"{http.origin}/healthz")).status_code == 200
 
 
-async def test_off_loopback_it_does_not_start_without_a_token():
-    done = await asyncio.to_thread(command, "serve", "--host", "0.0.0.0", check=1, timeout=120)
+async def test_off_loopback_it_does_not_start_without_a_token(tmp_path):
+    no_servers = {"TIDEGRAPH_HOME": str(tmp_path)}  # So nothing is exposed even if the check is broken.
+    done = await asyncio.to_thread(command, "serve", "--host", "0.0.0.0", env=no_servers, check=1, timeout=120)
     assert "TIDEGRAPH_API_TOKEN" in done.stderr
     assert [is_loopback(host) for host in ("localhost", "::1", "127.0.0.2", "::", "")] == [True] * 3 + [False] * 2
 
