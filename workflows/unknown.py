@@ -6,19 +6,8 @@ from difflib import get_close_matches
 from temporalio import workflow
 from temporalio.common import RawValue
 
+from tidegraph.schema.catalog import WORKFLOWS
 from tidegraph.schema.errors import InvalidInput
-
-WORKFLOWS = [
-    "graphBuild",
-    "graphRefresh",
-    "communityDetect",
-    "communitySummarize",
-    "graphQuery",
-    "globalSearch",
-    "localSearch",
-    "driftSearch",
-    "basicSearch",
-]
 
 
 @workflow.defn(dynamic=True)
