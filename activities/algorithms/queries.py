@@ -5,6 +5,7 @@ from contextlib import asynccontextmanager
 
 from tidegraph.activities.context import Context, implements
 from tidegraph.activities.steps.queries import EXPLAIN_QUERY, LOOK_UP, PLAN_QUERY, RUN_QUERY, Explained, Found
+from tidegraph.answers.evidence import Brief
 from tidegraph.answers.filings import filing_passages
 from tidegraph.llm.embeddings import Embedders
 from tidegraph.llm.tokens import load_counter
@@ -14,6 +15,7 @@ from tidegraph.queries.explaining import briefs
 from tidegraph.queries.query import Memo, Query
 from tidegraph.queries.running import run
 from tidegraph.schema.queries import Plan, QueryRequest
+from tidegraph.schema.query_data import QueryData
 from tidegraph.store import collections, database, work
 
 
@@ -41,6 +43,12 @@ look_up = implements(LOOK_UP)(run_query.function)
 
 @implements(EXPLAIN_QUERY)
 async def explain_query(ctx: Context, plan: Plan) -> Explained:
+    data, brief = await brief_of(ctx, plan)
+    return Explained(data=data, brief=await work.put(ctx.pool, ctx.job, "brief", [brief]))
+
+
+async def brief_of(ctx: Context, plan: Plan) -> tuple[QueryData, Brief]:
+    """Run a planned question, and return its result with the evidence that explains it."""
     request = plan.request
     async with _opened(ctx, request) as query:
         data = await run(query)
@@ -52,4 +60,4 @@ async def explain_query(ctx: Context, plan: Plan) -> Explained:
         passages = await filing_passages(
             ctx.pool, embedders, request.collection, briefs.topic(plan), issuers, counter, request.known_on, data.period
         )
-    return Explained(data=data, brief=await work.put(ctx.pool, ctx.job, "brief", [briefs.brief(draft, data, passages)]))
+    return data, briefs.brief(draft, data, passages)

@@ -44,6 +44,14 @@ async def graph_kind(pool: Pool, collection: str, question: str) -> Kind | None:
         return kind
 
 
+async def names_node(pool: Pool, collection: str, question: str) -> bool:
+    """Say whether a question names a holder, a security, an issuer or a node of an edge list."""
+    async with snapshot(pool) as conn:
+        _, text = find_timing(question, quarter_end(date.today()))
+        nodes = await lookup.without_documents(conn, await _nodes_in(conn, collection, text))
+    return any(mention.roles for mention in find_mentions(text, nodes))
+
+
 async def plan(conn: Connection, request: QueryRequest) -> Plan:
     """Fill in from the question whatever the request leaves open."""
     found = await _read(conn, request)

@@ -186,3 +186,13 @@ async def starting_with(
         _MOST_SCANNED,
     )
     return [NodeRow(*row) for row in rows]
+
+
+async def without_documents(conn: Connection, nodes: Sequence[NodeRow]) -> list[NodeRow]:
+    """Leave out documents, and the entities that were extracted from them."""
+    rows = await conn.fetch(
+        "SELECT node_id FROM graph_nodes WHERE node_id = ANY($1) AND origin <> 'documents'",
+        [node.node_id for node in nodes],
+    )
+    kept = {row[0] for row in rows}
+    return [node for node in nodes if node.node_id in kept]

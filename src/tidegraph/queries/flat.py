@@ -1,0 +1,87 @@
+"""A query's result as one table, whose columns depend on its kind and never on its rows."""
+
+import json
+from collections.abc import Iterator, Sequence
+from datetime import date
+from typing import Any, get_args, get_origin
+from uuid import UUID
+
+from pydantic import BaseModel
+
+from tidegraph.schema import query_data as shapes
+from tidegraph.schema.query_data import Kind, QueryData
+
+Row = dict[str, Any]
+
+# The lists that a kind's table is made of. With several, the column `list` says which a row is from.
+_LISTS: dict[Kind, tuple[str, ...]] = {
+    "rotation": ("sellers", "buyers", "unknown", "fund_sellers", "fund_buyers", "corporate_actions"),
+    "holdings": ("positions",),
+    "changes": ("new", "added", "trimmed", "exited", "corporate_actions"),
+    "history": ("quarters",),
+    "crowding": ("rows",),
+    "holders": ("holders", "funds", "beneficial_owners"),
+    "flows": ("holders",),
+    "similar": ("matches",),
+    "coordination": ("pairs", "groups"),
+    "neighborhood": ("edges",),
+    "paths": ("paths",),
+    "central": ("nodes",),
+}
+_FIRST = ("list", "name", "names", "source", "relation", "target", "ticker", "cik", "cusip", "period", "shares")
+_LAST = ("accessions", "confidence", "kind", "node_id", "edge_id", "edge_ids")
+
+
+def columns_of(data: QueryData) -> dict[str, type]:
+    """Return each column's name and type: `str`, `int`, `float`, `bool` or `date`."""
+    lists = _LISTS[data.kind]
+    columns: dict[str, type] = {"list": str} if len(lists) > 1 else {}
+    if isinstance(data, shapes.Neighborhood):
+        columns |= {"source": str, "target": str, "value_usd": float, "accessions": str}
+    for name in lists:
+        (row,) = get_args(type(data).model_fields[name].annotation)
+        columns |= {field: _column_type(about.annotation) for field, about in row.model_fields.items()}
+    columns["period"] = date
+    order = [*_FIRST, *(name for name in columns if name not in (*_FIRST, *_LAST)), *_LAST]
+    return {name: columns[name] for name in order if name in columns}
+
+
+def flat_rows(pages: Sequence[QueryData]) -> list[Row]:
+    """Return the rows of a result's pages, list by list."""
+    return [row for name in _LISTS[pages[0].kind] for page in pages for row in _rows(page, name)]
+
+
+def _rows(data: QueryData, name: str) -> Iterator[Row]:
+    names = {node.node_id: node.name for node in data.nodes} if isinstance(data, shapes.Neighborhood) else {}
+    for item in getattr(data, name):
+        row = {"list": name, "period": data.period, **{field: _cell(value) for field, value in item}}
+        if isinstance(item, shapes.Edge):
+            row |= {"source": names[item.src], "target": names[item.dst], "value_usd": item.attrs.get("valueUsd")}
+            row["accessions"] = _cell(item.attrs.get("accessions", []))
+        yield row
+
+
+def _column_type(annotation: Any) -> type:
+    if get_origin(annotation) in (list, dict):
+        return str
+    options = [option for part in get_args(annotation) or [annotation] for option in (part, *get_args(part))]
+    return next((kind for kind in (float, int, bool, date) if kind in options), str)
+
+
+def _cell(value: object) -> object:
+    if isinstance(value, list):
+        return "; ".join(_in_words(item) for item in value)
+    if isinstance(value, dict):
+        return json.dumps(value, ensure_ascii=False)
+    return str(value) if isinstance(value, UUID) else value
+
+
+def _in_words(item: object) -> str:
+    match item:
+        case shapes.SharedTrade():
+            return f"{item.direction} {item.name}"
+        case shapes.Example():
+            return f"{item.name} {item.relation} {item.security.name}"
+        case BaseModel():
+            return str(dict(item)["name"])
+    return str(item)
