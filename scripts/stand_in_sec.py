@@ -1,6 +1,6 @@
 """Serve local files on loopback as the SEC would: listing pages, data sets, reference files and EDGAR.
 
-    uv run python scripts/stand_in_sec.py --port 8900 ../shared/data/sec
+    uv run python scripts/stand_in_sec.py --port 8900 FOLDER
 
 Then start a worker with TIDEGRAPH_SEC_URL and TIDEGRAPH_SEC_DATA_URL set to the address that it prints.
 Files are found by their names: `*_form13f.zip`, `cnsfails*`, `company_tickers*.json`, `CIK*.json`, and full
@@ -24,11 +24,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from tidegraph.ownership.readers.envelopes import open_envelope
-from tidegraph.ownership.sec.listings import DATA_SETS_PAGE, FAILS_PAGE
+from tidegraph.ownership.sec.listings import DATA_SETS_FOLDER, DATA_SETS_PAGE, FAILS_FOLDER, FAILS_PAGE
 from tidegraph.sources.bundles import LocalFile
 
-DATA_SETS = "/files/structureddata/data/form-13f-data-sets/"
-FAILS = "/files/data/fails-deliver-data/"
 _COLUMNS = ("form", "accessionNumber", "reportDate", "filingDate")
 
 
@@ -44,6 +42,7 @@ class Sec:
     url: str = ""
     files: dict[str, bytes] = field(default_factory=dict)
     requests: list[Request] = field(default_factory=list)
+    has_pages: bool = True
     # Faults, each used once: statuses to answer with, and how many bytes of a zip to send before hanging up.
     statuses: list[int] = field(default_factory=list)
     drops: list[int] = field(default_factory=list)
@@ -55,9 +54,9 @@ class Sec:
     def publish(self, paths: Iterable[Path]) -> None:
         for path in paths:
             if path.name.endswith("_form13f.zip"):
-                self.files[DATA_SETS + path.name] = path.read_bytes()
+                self.files[DATA_SETS_FOLDER + path.name] = path.read_bytes()
             elif half := re.match(r"cnsfails-?(\d{4})-?(\d\d[ab])", path.name):
-                self.files[f"{FAILS}cnsfails{half[1]}{half[2]}.zip"] = _zipped(path)
+                self.files[f"{FAILS_FOLDER}cnsfails{half[1]}{half[2]}.zip"] = _zipped(path)
             elif re.fullmatch(r"company_tickers\w*\.json", path.name):
                 self.files[f"/files/{path.name}"] = path.read_bytes()
             elif re.fullmatch(r"CIK\d{10}.*\.json", path.name):
@@ -68,8 +67,8 @@ class Sec:
                 self._publish_industries(path)
 
     def content(self, path: str) -> bytes | None:
-        folder = {DATA_SETS_PAGE: DATA_SETS, FAILS_PAGE: FAILS}.get(path)
-        if folder is None:
+        folder = {DATA_SETS_PAGE: DATA_SETS_FOLDER, FAILS_PAGE: FAILS_FOLDER}.get(path)
+        if folder is None or not self.has_pages:
             return self.files.get(path)
         links = (f'<a href="{name}">{name}</a>' for name in list(self.files) if name.startswith(folder))
         return f"<html><body>{'<br>'.join(links)}</body></html>".encode()

@@ -1,6 +1,7 @@
 """The part of graphRefresh that fetches quarters from the SEC, waiting on durable timers for what is not there yet."""
 
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
 from functools import partial
@@ -59,15 +60,13 @@ class _Fetch:
     async def data_sets(self) -> list[str]:
         async def published() -> list[str]:
             found = await self.flow.step(steps.FIND_DATA_SETS, self.wanted, stage="Reading the SEC's list of data sets")
-            if not found.urls:
-                raise Unavailable(
-                    f"the SEC has not published the data set for {quarter_label(self.wanted.periods[-1])} "
-                    "(EDGAR has each filing at once: give `ciks`)"
-                )
-            try:
-                return [await self._download(url) for url in found.urls]
-            except NotFound as error:
-                raise Unavailable(f"{error}, though the SEC lists it") from None
+            # The newest comes first, so that a wait for it fetches no other again.
+            with suppress(NotFound):
+                if batches := [await self._download(url) for url in reversed(found.urls)]:
+                    return batches
+            first, last = (quarter_label(self.wanted.periods[at]) for at in (0, -1))
+            lacking = f"the data set for {last}" if first == last else f"every data set for {first} to {last}"
+            raise Unavailable(f"the SEC has not published {lacking} (EDGAR has each filing at once: give `ciks`)")
 
         return await self._patiently(published)
 
@@ -85,14 +84,12 @@ class _Fetch:
 
     async def reference_files(self) -> list[str]:
         found = await self._patiently(partial(self.flow.step, steps.FIND_REFERENCE_FILES, self.wanted))
-        batches, missing = [], list(found.missing)
+        batches = []
         for url in found.urls:
             try:
                 batches.append(await self._download(url))
             except NotFound as error:
-                missing.append(str(error))
-        for message in missing:
-            self.flow.warn("reference_missing", f"Tickers and sectors may be incomplete: {message}")
+                self.flow.warn("reference_missing", f"Tickers and sectors may be incomplete: {error}")
         return batches
 
     async def industries(self, batches: list[str]) -> list[str]:

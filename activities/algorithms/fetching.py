@@ -58,18 +58,14 @@ async def _sec(ctx: Context, contact: str | None) -> AsyncIterator[SecClient]:
 async def find_data_sets(ctx: Context, wanted: Wanted) -> Addresses:
     """There are no addresses while the last quarter's data set is not out."""
     async with _sec(ctx, wanted.contact) as client:
-        listed = await listings.list_data_sets(client)
-    return Addresses(urls=listings.data_sets_for(listed, wanted.periods[0], wanted.periods[-1]) or [])
+        return Addresses(urls=await listings.data_sets_for(client, wanted.periods[0], wanted.periods[-1]))
 
 
 @implements(steps.FIND_REFERENCE_FILES)
 async def find_reference_files(ctx: Context, wanted: Wanted) -> Addresses:
     async with _sec(ctx, wanted.contact) as client:
         tickers = [client.url(path) for path in listings.TICKER_FILES]
-        try:
-            return Addresses(urls=tickers + await listings.fails_files_for(client, wanted.periods))
-        except NotFound as error:
-            return Addresses(urls=tickers, missing=[str(error)])
+        return Addresses(urls=tickers + await listings.fails_files_for(client, wanted.periods))
 
 
 @implements(steps.DOWNLOAD)
@@ -105,8 +101,8 @@ async def fetch_manager(ctx: Context, item: Item) -> Nothing:
     try:
         async with _sec(ctx, wanted.contact) as client:
             filings = await edgar.list_filings(client, cik, last_run)
-            until = wanted.amended_by or last_run
-            if late := {f.period for f in filings if f.period < min(periods) and last_run < f.filed <= until}:
+            until = wanted.amended_by
+            if late := {f.period for f in filings if f.period < min(periods) and until and last_run <= f.filed <= until}:
                 # An amendment makes a book only together with the rest of its quarter's filings.
                 filings = await edgar.list_filings(client, cik, min(late))
             files = [

@@ -16,8 +16,7 @@ class Wanted(Frozen):
 
 
 class Addresses(Frozen):
-    urls: list[str] = []
-    missing: list[str] = []
+    urls: list[str]
 
 
 class Download(Frozen):

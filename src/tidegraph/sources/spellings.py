@@ -15,8 +15,8 @@ _GROUPED = {".": r"^-?(\d+|\d{1,3}(,\d{2,3})*,\d{3})?(\.\d*)?([eE][-+]?\d+)?$"}
 _GROUPED[","] = r"^-?(\d+|\d{1,3}(\.\d{3})+)?(,\d*)?([eE][-+]?\d+)?$"
 TWO_READINGS = r"^-?[1-9]\d{0,2}[.,]\d{3}$"
 
-_MONTHS = ("january", "february", "march", "april", "may", "june", "july", "august", "september", "october")
-_MONTHS += ("november", "december")  # type: ignore[assignment]
+MONTHS = ["january", "february", "march", "april", "may", "june"]
+MONTHS += ["july", "august", "september", "october", "november", "december"]
 _TIME = re.compile(r"[T\s,]+\d{1,2}:\d{2}(:\d{2}(\.\d+)?)?\s*([AP]M)?\s*(Z|UTC|[+-]\d{2}(:?\d{2})?)?$", re.IGNORECASE)
 _WEEKDAY = re.compile(r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,?\s+", re.IGNORECASE)
 _NUMERIC = re.compile(r"(\d{1,2})\s*([-/. ])\s*(\d{1,2})\s*\2\s*(\d{4}|\d{2})")
@@ -74,7 +74,7 @@ def date_readings(text: str) -> dict[str, date]:
     elif (match := _YEAR_FIRST.fullmatch(text)) and (match[2] or len(text) == 8):
         parts = {"any": (match[1], int(match[3]), match[4])}
     elif match := _DAY_MONTH.fullmatch(text) or _MONTH_DAY.fullmatch(text):
-        month = next((at for at, name in enumerate(_MONTHS, 1) if name.startswith(match["month"])), 0)
+        month = next((at for at, name in enumerate(MONTHS, 1) if name.startswith(match["month"])), 0)
         parts = {"any": (match["year"], month, match["day"])}
     elif "q" in text:
         try:
