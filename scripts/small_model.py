@@ -76,7 +76,10 @@ def _convert(target: Path) -> None:
     writer.add_rope_freq_base(config["rope_theta"])
     _add_tokenizer(writer)
 
-    names, quantized = gguf.TensorNameMap(gguf.MODEL_ARCH.LLAMA, config["num_hidden_layers"]), gguf.GGMLQuantizationType.Q8_0
+    names, quantized = (
+        gguf.TensorNameMap(gguf.MODEL_ARCH.LLAMA, config["num_hidden_layers"]),
+        gguf.GGMLQuantizationType.Q8_0,
+    )
     for name, stored in deserialize(_download("model.safetensors").read_bytes()):
         # A bfloat16 is the upper half of a float32.
         values = (np.frombuffer(stored["data"], np.uint16).astype(np.uint32) << 16).view(np.float32)

@@ -23,7 +23,7 @@ class DocumentFilter(Frozen):
     documents: list[UUID]
 
 
-GATHER_REPORTS = Step("gather_reports", GlobalSearchRequest, Search)
+GATHER_REPORTS = Step("gather_reports", GlobalSearchRequest, Search, lane="quick")
 RANK_REPORTS = Step("rank_reports", Search, Answer)
 NEXT_RATINGS = Step("next_ratings", Search, Work, lane="llm")
 RATE_REPORTS = Step("rate_reports", Item, Nothing, lane="llm")

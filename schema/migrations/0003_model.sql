@@ -32,6 +32,12 @@ CREATE INDEX ON model_calls (budget_id, job_id);
 CREATE INDEX ON model_calls (model, ends_at);
 CREATE INDEX ON model_calls (request_hash) WHERE state = 'sent';
 
+-- While a question waits for room under a model's rate limit, index jobs take none.
+CREATE TABLE model_waits (
+    model   text PRIMARY KEY,
+    ends_at timestamptz NOT NULL
+);
+
 -- Requests on their way through the Batch API.
 CREATE TABLE model_batch_requests (
     collection   text NOT NULL,
@@ -57,7 +63,7 @@ CREATE TABLE model_batches (
 -- and rate limits hold across workers is never held while a worker's reply travels.
 CREATE FUNCTION admit_model_call(
     call model_calls, max_tokens bigint, max_usd double precision, max_requests_a_minute bigint,
-    max_tokens_a_minute bigint, lease interval, OUT verdict text, OUT stored text
+    max_tokens_a_minute bigint, lease interval, bulk boolean, OUT verdict text, OUT stored text
 ) LANGUAGE plpgsql AS $$
 DECLARE
     used record;
@@ -105,6 +111,10 @@ BEGIN
     END IF;
 
     IF num_nonnulls(max_requests_a_minute, max_tokens_a_minute) > 0 THEN
+        IF bulk AND EXISTS (SELECT FROM model_waits w WHERE w.model = call.model AND w.ends_at > moment) THEN
+            verdict := 'rate';
+            RETURN;
+        END IF;
         -- A call counts until a minute after it ended, so the limit holds whenever the provider saw it arrive.
         SELECT count(*) AS requests,
                sum(CASE c.state WHEN 'sent' THEN c.reserved_tokens ELSE c.prompt_tokens + c.completion_tokens END) AS tokens
@@ -112,6 +122,10 @@ BEGIN
         FROM model_calls c
         WHERE c.model = call.model AND c.ends_at > moment - interval '1 minute' AND NOT c.batched;
         IF used.requests >= max_requests_a_minute OR used.tokens + call.reserved_tokens > max_tokens_a_minute THEN
+            IF NOT bulk THEN
+                INSERT INTO model_waits VALUES (call.model, moment + interval '3 seconds')
+                ON CONFLICT (model) DO UPDATE SET ends_at = excluded.ends_at;
+            END IF;
             verdict := 'rate';
             RETURN;
         END IF;

@@ -50,7 +50,7 @@ class StandIn:
         self._faults: list[Injected] = []
         self._lock = threading.Lock()
         self._cleared = threading.Event()
-        self._repliers = find_repliers()
+        self.repliers = find_repliers()
         self._counter = load_counter()
 
     def inject(self, kind: Kind, **limits: Any) -> None:
@@ -79,7 +79,7 @@ class StandIn:
         """Answer a chat request, or return None to drop the connection."""
         messages = body["messages"]
         asked = Asked(messages[0]["content"], messages[-1]["content"])
-        replier = next((replier for replier in self._repliers if replier.fits(asked)), None)
+        replier = next((replier for replier in self.repliers if replier.fits(asked)), None)
         prompt = replier.prompt.name if replier else "other"
         key = sha256(f"{prompt}\n{asked.user}".encode(errors="replace")).hexdigest()[:16]
         schema = json.dumps(body["response_format"], separators=(",", ":")) if "response_format" in body else ""

@@ -59,7 +59,7 @@ async def test_a_stored_reply_needs_no_budget(model_with, call):
 
 async def test_a_dead_workers_reservation_lapses(model_with, call, pool, collection):
     model = model_with(max_tokens=4000)
-    request = ModelRequest.of(call(), collection)
+    request = ModelRequest.of(call(), collection, model.server.settings)
     left_behind = Meter(model.server).reservation(model.job, request, request.hash())
     assert await model_calls.admit(pool, left_behind, timedelta(seconds=0.3)) == ("admitted", "")
     assert (await model.ask(call())).points

@@ -30,6 +30,7 @@ TRIES = 3
 _SUSPECT_FROM_ATTEMPT = 4
 # Index jobs leave the rest of each rate limit to questions.
 _BULK_SHARE = 0.9
+_WARMING = 0.4
 _PAUSES = {"twin": 0.1, "held": 0.1, "rate": 1.0}
 
 log = structlog.get_logger()
@@ -110,7 +111,7 @@ class ChatModel:
         return len(requests)
 
     def _request(self, call: Call[Any]) -> ModelRequest:
-        return ModelRequest.of(call, self.name(call.prompt), self.server.settings.reasoning_tokens)
+        return ModelRequest.of(call, self.name(call.prompt), self.server.settings)
 
     async def _unpaid(self, calls: Iterable[Call[Any]]) -> dict[bytes, ModelRequest]:
         requests = await asyncio.to_thread(lambda: {it.hash(): it for it in map(self._request, calls)})
@@ -136,7 +137,7 @@ class ChatModel:
                 log.warning("unusable model reply", step=request.step, problem=str(problem))
                 if (tries := tries + 1) == TRIES:
                     raise ItemFailed(f"{request.model} was asked {TRIES} times; its last reply {problem}.") from problem
-                request = _asked_again(first, problem, tries)
+                request = _asked_again(first, problem, tries, self.server.settings.max_reply_tokens)
 
     async def _probe(self, prompt: Prompt[Any]) -> None:
         """Raise Passing unless the server answers a trivial request, which tells an outage from a bad request."""
@@ -149,11 +150,13 @@ class ChatModel:
     async def _admit(self, call: Reservation) -> str | None:
         """Wait until the call may be sent. If its reply is stored, or turns up meanwhile, return that."""
         settings, share = self.server.settings, _BULK_SHARE if self.bulk else 1
-        limits = [n and max(int(n * share), 1) for n in (settings.requests_per_minute, settings.tokens_per_minute)]
+        requests, tokens = (
+            n and max(int(n * share), 1) for n in (settings.requests_per_minute, settings.tokens_per_minute)
+        )
         if settings.tokens_per_minute and call.expected.prompt_tokens > settings.tokens_per_minute:
             raise ContextOverflow(f"A prompt of {call.expected.prompt_tokens:,} is over TIDEGRAPH_TOKENS_PER_MINUTE.")
         while True:
-            verdict, stored = await model_calls.admit(self.pool, call, LEASE, *limits)
+            verdict, stored = await model_calls.admit(self.pool, call, LEASE, requests, tokens, bulk=self.bulk)
             if verdict in ("admitted", "stored"):
                 return stored if verdict == "stored" else None
             if verdict not in _PAUSES:
@@ -216,14 +219,16 @@ def trivial_request(model: str) -> ModelRequest:
     )
 
 
-def _asked_again(request: ModelRequest, problem: Unusable, tries: int) -> ModelRequest:
+def _asked_again(request: ModelRequest, problem: Unusable, tries: int, longest: int | None) -> ModelRequest:
     """Say what was wrong, and spell the schema out for a server that took `json_schema` and ignored it."""
     system = f"{request.system}\nTry {tries + 1}: your last reply {problem}. Keep it short and whole."
     # Text keeps its limit, which is a promise about the answer's length.
-    roomier = request.reply_schema and problem.cut
+    room = request.max_reply_tokens * (2 if request.reply_schema and problem.cut else 1)
     return request.model_copy(
         update={
             "system": with_schema(system, request.reply_schema) if request.reply_schema else system,
-            "max_reply_tokens": request.max_reply_tokens * (2 if roomier else 1),
+            "max_reply_tokens": min(room, longest or room),
+            # At temperature 0 a model that has fallen into a loop falls into it again.
+            "temperature": _WARMING * tries,
         }
     )

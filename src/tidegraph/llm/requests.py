@@ -10,6 +10,7 @@ import openai
 from pydantic import BaseModel
 
 from tidegraph.llm.prompts import Call
+from tidegraph.llm.settings import ModelSettings
 from tidegraph.llm.tokens import TokenCounter
 from tidegraph.schema.common import Frozen
 
@@ -26,18 +27,21 @@ class ModelRequest(Frozen):
     reply_schema: str | None
     max_reply_tokens: int
     typical_reply_tokens: int
+    temperature: float = 0
 
     @classmethod
-    def of(cls, call: Call[Any], model: str, reasoning_tokens: int = 0) -> Self:
-        prompt = call.prompt
+    def of(cls, call: Call[Any], model: str, settings: ModelSettings) -> Self:
+        prompt, reasoning = call.prompt, settings.reasoning_tokens
+        room = prompt.max_reply_tokens + reasoning
+        room = min(room, settings.max_reply_tokens or room)
         return cls(
             model=model,
             step=prompt.name,
             system=call.system,
             user=storable(call.user),
             reply_schema=None if prompt.reply is str else _strict_schema(prompt.reply),
-            max_reply_tokens=prompt.max_reply_tokens + reasoning_tokens,
-            typical_reply_tokens=min(prompt.typical_reply_tokens, prompt.max_reply_tokens) + reasoning_tokens // 2,
+            max_reply_tokens=room,
+            typical_reply_tokens=min(prompt.typical_reply_tokens + reasoning // 2, room),
         )
 
     def hash(self) -> bytes:

@@ -28,7 +28,7 @@ class Dialect:
     def body(self, request: ModelRequest) -> dict[str, Any]:
         body: dict[str, Any] = {"model": request.model, self.limit: request.max_reply_tokens}
         if self.temperature:
-            body["temperature"] = 0
+            body["temperature"] = request.temperature
         system = request.system
         if request.reply_schema and self.structure == "json_schema":
             schema = {"name": request.step, "strict": True, "schema": json.loads(request.reply_schema)}

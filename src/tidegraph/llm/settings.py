@@ -28,6 +28,7 @@ class ModelSettings(Settings):
     requests_per_minute: int | None = Field(None, gt=0)
     tokens_per_minute: int | None = Field(None, gt=0)
     model_timeout: float = Field(120, gt=0)
+    max_reply_tokens: int | None = Field(None, ge=16)
     reasoning_tokens: int = Field(0, ge=0)
     batch_poll_seconds: float = Field(60, gt=0)
     tokenizer: Literal["auto", "estimate", "o200k_base", "cl100k_base"] = "auto"

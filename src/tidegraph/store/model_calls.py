@@ -34,18 +34,21 @@ async def admit(
     lease: timedelta,
     requests_per_minute: int | None = None,
     tokens_per_minute: int | None = None,
+    *,
+    bulk: bool = True,
 ) -> tuple[Verdict, str]:
     """Record the call as sent if every limit allows it. With the verdict `stored` comes the reply."""
     job = call.job
     row = await db.fetchrow(
         """
         SELECT verdict, stored FROM admit_model_call(
-            ROW($1, $2, $3, $4, $5, $6, $7, $8, $9, NULL, $10, $11, $12, $13, $14, NULL, NULL), $15, $16, $17, $18, $19)
+            ROW($1, $2, $3, $4, $5, $6, $7, $8, $9, NULL, $10, $11, $12, $13, $14, NULL, NULL),
+            $15, $16, $17, $18, $19, $20)
         """,
         *(call.call_id, job.collection, job.budget_id, job.id, job.workflow_id, call.step, call.model),
         *(call.request_hash, call.batched, call.expected.prompt_tokens, call.expected.completion_tokens),
         *(call.expected.cost_usd, call.most.prompt_tokens + call.most.completion_tokens, call.most.cost_usd),
-        *(job.max_tokens, job.max_cost_usd, requests_per_minute, tokens_per_minute, lease),
+        *(job.max_tokens, job.max_cost_usd, requests_per_minute, tokens_per_minute, lease, bulk),
     )
     assert row is not None
     return row["verdict"], row["stored"] or ""
