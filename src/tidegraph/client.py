@@ -11,7 +11,7 @@ from typing import Any, Generic, Self, TypeVar, overload
 from urllib.parse import quote
 from uuid import uuid4
 
-from pydantic import BaseModel
+from pydantic import BaseModel, ValidationError
 from temporalio import client as temporal
 from temporalio.common import WorkflowIDConflictPolicy, WorkflowIDReusePolicy
 from temporalio.contrib.pydantic import pydantic_data_converter
@@ -113,7 +113,7 @@ class Run(Generic[_Result]):
                 state["progress"] = await self.progress()
         else:
             try:
-                state = _outcome(await self.client.attach(self.id).wait())
+                state = _outcome(await Run(self.client, self.client.temporal.get_workflow_handle(self.id)).wait())
             except TidegraphError as error:
                 status = "cancelled" if isinstance(error, Cancelled) else "failed"
                 state = {"status": status, "error": Notice(code=error.code, message=str(error))}
@@ -139,8 +139,11 @@ class Run(Generic[_Result]):
         return kind(f"The run {self.id}: {cause}")
 
 
-def _outcome(result: dict[str, Any]) -> dict[str, Any]:
-    common = Result.model_validate(result)
+def _outcome(result: Any) -> dict[str, Any]:
+    try:
+        common = Result.model_validate(result)
+    except ValidationError:  # Another program's workflow in the same namespace.
+        return {"status": "complete"}
     rejected = (result.get("build") or result).get("rejected", ())
     counts = {"warnings": len(common.warnings), "rejected": len(rejected)}
     return {"status": common.status, "usage": common.usage, "result": result, **counts}

@@ -15,7 +15,7 @@ from tidegraph.schema.errors import TidegraphError
 from tidegraph.web.backend import Backend
 from tidegraph.web.errors import RESPONSES, respond
 from tidegraph.web.guards import BodyLimit, Guard
-from tidegraph.web.routes import collections, questions, runs
+from tidegraph.web.routes import collections, graph, questions, runs
 
 _PAGE = Path(__file__).parent / "page"
 
@@ -38,7 +38,7 @@ def create_app(backend: Backend) -> ASGIApp:
     # The guard checks the token, before any body is read. This only tells OpenAPI about it.
     described = [Depends(HTTPBearer(auto_error=False))] if token else []
     api = APIRouter(prefix="/api/v2", responses=RESPONSES, dependencies=described)
-    for area in (questions, collections, runs):
+    for area in (questions, graph, collections, runs):
         api.include_router(area.router)
     app.include_router(api)
 

@@ -26,17 +26,20 @@ export const facts = (pairs) =>
   h("dl", {}, Object.entries(pairs).filter(([, value]) => value || value === 0).map(([label, value]) =>
     [h("dt", {}, label), h("dd", {}, value)]));
 
-export const notices = (warnings) =>
-  warnings.length > 0 && h("ul.notices", {}, warnings.map(({ message }) => h("li", {}, message)));
+/** Messages put fields and commands between backticks. */
+const coded = (text) => text.split(/`([^`]+)`/).map((part, index) => (index % 2 ? h("code", {}, part) : part));
 
-export const empty = (title, text, ...more) => h("div.state", {}, h("h2", {}, title), text && h("p", {}, text), more);
+export const notices = (warnings) =>
+  warnings.length > 0 && h("ul.notices", {}, warnings.map(({ message }) => h("li", {}, coded(message))));
+
+export const empty = (title, text, ...more) => h("div.state", {}, h("h2", {}, title), text && h("p", {}, coded(text)), more);
 export const loading = (text = "Loading") => h("div.state.loading", { role: "status" }, h("div.spinner"), text);
 
 export function failure(error, retry) {
   const title = { not_found: "Not found", ambiguous: "Which one?" }[error.code] ?? "That didn't work";
   const mayPass = retry && !(error.status >= 400 && error.status < 500);
   return h("div.state.error", { role: "alert" },
-    h("h2", {}, title), h("p", {}, error.message), mayPass && h("button", { onclick: retry }, "Try again"));
+    h("h2", {}, title), h("p", {}, coded(error.message)), mayPass && h("button", { onclick: retry }, "Try again"));
 }
 
 /** A part that arrives later. It says that it is loading, then shows what `load` gives, or why that failed. */

@@ -1,14 +1,16 @@
 // Sellers on the left, buyers on the right, and a ribbon for each as thick as the shares it traded.
-import { svg } from "../dom.js";
+import { h, svg } from "../dom.js";
 import { compact, count, plural, shorten, sum } from "../format.js";
 
 const [WIDTH, LABELS, TOP, ROW, GAP, THICKEST, MOST_ROWS] = [1240, 345, 28, 19, 4, 170, 14];
 const MIDDLE = WIDTH / 2;
 
-function rowsOf(traders) {
-  if (traders.length <= MOST_ROWS) return traders;
-  const rest = traders.slice(MOST_ROWS - 1);
-  return [...traders.slice(0, MOST_ROWS - 1), { name: plural(rest.length, "other"), shares: sum(rest, "shares") }];
+/** The largest traders, and one row for the rest. `traders` may have been cut; `total` covers them all. */
+function rowsOf(traders, total) {
+  if (total.count <= MOST_ROWS) return traders;
+  const named = traders.slice(0, MOST_ROWS - 1);
+  const shares = (total.shares ?? sum(traders, "shares")) - sum(named, "shares");
+  return [...named, { name: plural(total.count - named.length, "other"), shares }];
 }
 
 function side(rows, { scale, height, direction, tone, hrefOf }) {
@@ -38,15 +40,33 @@ function side(rows, { scale, height, direction, tone, hrefOf }) {
 
 const heightOf = (rows, scale) => rows.reduce((total, row) => total + Math.max(row.shares * scale, ROW) + GAP, 0);
 
-export function rotationChart({ label, sellers, buyers, hrefOf }) {
-  const [left, right] = [rowsOf(sellers), rowsOf(buyers)];
+export function rotationChart({ label, sellers, buyers, sold, bought, hrefOf }) {
+  const sides = [
+    { tone: "sold", title: plural(sold.count, "seller"), rows: rowsOf(sellers, sold) },
+    { tone: "bought", title: plural(bought.count, "buyer"), rows: rowsOf(buyers, bought) },
+  ];
+  return [ribbons(label, sides, hrefOf), ranking(sides, hrefOf)];
+}
+
+/** The same as bars, for a screen too narrow for the ribbons. */
+function ranking(sides, hrefOf) {
+  const largest = Math.max(...sides.flatMap(({ rows }) => rows.map(({ shares }) => shares)));
+  const line = (row, tone) =>
+    h("li", {}, h(hrefOf(row) ? "a" : "span", { href: hrefOf(row) }, row.name), h("strong", { class: tone }, compact(row.shares)),
+      h("i", { class: tone, style: { width: `${(100 * row.shares) / largest}%` } }));
+  return h("div.ranking", {}, sides.map(({ tone, title, rows }) =>
+    h("div", {}, h("h3", { class: tone }, title), h("ul.list", {}, rows.map((row) => line(row, tone))))));
+}
+
+function ribbons(label, [sellers, buyers], hrefOf) {
+  const [left, right] = [sellers.rows, buyers.rows];
   const scale = THICKEST / Math.max(sum(left, "shares"), sum(right, "shares"));
   const height = Math.max(heightOf(left, scale), heightOf(right, scale), THICKEST + 30);
   const barTop = TOP + (height - THICKEST) / 2;
   const title = (text, x, anchor) => svg("text", { class: "muted strong", x, y: 12, "text-anchor": anchor }, text);
   return svg("svg", { class: "chart rotation", viewBox: `0 0 ${WIDTH} ${TOP + height}`, "aria-label": `Sellers and buyers of ${label}` },
-    title(plural(sellers.length, "seller"), LABELS, "end"),
-    title(plural(buyers.length, "buyer"), WIDTH - LABELS, "start"),
+    title(sellers.title, LABELS, "end"),
+    title(buyers.title, WIDTH - LABELS, "start"),
     side(left, { scale, height, direction: -1, tone: "sold", hrefOf }),
     side(right, { scale, height, direction: 1, tone: "bought", hrefOf }),
     svg("rect", { class: "security", x: MIDDLE - 7, y: barTop - 2, width: 14, height: THICKEST + 4, rx: 3 }),

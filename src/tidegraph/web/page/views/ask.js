@@ -7,6 +7,8 @@ import { filingRows } from "./filing.js";
 
 const METHODS = [["graph", "Choose for me"], ["global", "Global search"], ["local", "Local search"], ["drift", "DRIFT search"], ["basic", "Basic search"]];
 const TYPES = { Reports: "Report", Sources: "Passage", Entities: "Entity", Relationships: "Relationship", Claims: "Claim" };
+// The reply knows what the stored answer does not: the run's own warnings and cost.
+let justAnswered;
 
 /** The form. An address only fills it in: asking may cost money, so a link from elsewhere must not do it. */
 export function questionForm(page, question, examples = []) {
@@ -17,6 +19,7 @@ export function questionForm(page, question, examples = []) {
   async function send() {
     const reply = await page.api.post("/query", { question: input.value, search_type: method.value });
     if (!reply.explanation_id) return answerCards(page, reply);
+    justAnswered = reply;
     return page.go(page.href(["answer", reply.explanation_id]));
   }
 
@@ -48,7 +51,8 @@ export const ask = (page) => [
 
 export async function answer(page) {
   const { question, created_at, answer } = await page.api.get(`/explanations/${encodeURIComponent(page.subject)}`);
-  return [heading(question, `Answered ${moment(created_at)}`), answerCards(page, answer), questionForm(page)];
+  const shown = justAnswered?.explanation_id === page.subject ? justAnswered : answer;
+  return [heading(question, `Answered ${moment(created_at)}`), answerCards(page, shown), questionForm(page)];
 }
 
 function answerCards(page, { raw_answer, sources, unverified, generated_by, method, warnings, usage }) {

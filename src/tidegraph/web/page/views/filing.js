@@ -1,15 +1,15 @@
 import { h } from "../dom.js";
 import { count, dollars, quarter } from "../format.js";
-import { card, drawer, facts, footnote, heading, later, outside, table } from "../parts.js";
+import { card, drawer, facts, footnote, heading, later, outside, table, tag } from "../parts.js";
 import { besidesShares, securityLink } from "./ownership.js";
 
 const load = (page, accession, cusips) =>
   page.api.get(`/filings/${encodeURIComponent(accession)}`, { cusip: cusips.length === 1 ? cusips[0] : null });
 
-const cover = (page, { filing, filer, form, filed_on, period, url }) =>
+const cover = (page, { filing, filer, form, filed_on, period, state, url }) =>
   facts({
     Filer: filer && h("a", { href: page.hrefOf(filer, period) }, filer.name),
-    Form: form,
+    Form: form && [form, state && state !== "in force" && [" ", tag(state, "partial")]],
     Quarter: period && quarter(period),
     Filed: filed_on,
     Accession: h("a", { href: page.hrefOf(filing) }, filing.key),

@@ -2,7 +2,7 @@
 import { quartersChart } from "../charts/quarters.js";
 import { h } from "../dom.js";
 import { count, dollars, plural, quarter } from "../format.js";
-import { card, failure, figures, heading, later, meter, quarterChoice, table, tag } from "../parts.js";
+import { card, empty, failure, figures, heading, later, meter, quarterChoice, table, tag } from "../parts.js";
 import { filingsButton } from "./filing.js";
 import { actionList, besidesShares, caveats, change, cutNote, holderLink, securityLink } from "./ownership.js";
 
@@ -20,7 +20,7 @@ export async function manager(page) {
   return [
     heading(subject.name, `${identity} · ${quarter(chosen)}`,
       quarterChoice(page.about.periods, chosen, (period) => page.go(page.with({ period })))),
-    holdings.data && [totals(holdings.data, changes.data), caveats(holdings)],
+    holdings.data && [totals(holdings.data, changes.data?.unknown ? null : changes.data), caveats(holdings)],
     card("Value of the book", "Quarter by quarter", h("div.scroll", {}, quartersChart({
       label: "The value of the book each quarter", chosen, format: dollars,
       columns: history.quarters.map(({ period, value_usd }) => ({ period, up: value_usd, href: page.with({ period }) })),
@@ -56,6 +56,7 @@ const positions = (page, holder, { positions, period }) =>
   ], positions, { first: 10, none: "The book is empty." });
 
 function trades(page, holder, data) {
+  if (data.unknown) return empty("Its trades are unknown", data.unknown);
   const rows = Object.keys(SIDES).flatMap((how) => data[how].map((row) => ({ ...row, how })));
   return [
     table([

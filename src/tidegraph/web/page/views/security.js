@@ -25,14 +25,14 @@ export async function security(page) {
       label: "Dollars bought and sold each quarter", chosen, format: dollars,
       columns: history.data.quarters.map(({ period, bought_usd, sold_usd }) => ({ period, up: bought_usd, down: sold_usd, href: page.with({ period }) })),
     }))),
-    rotation.data && details(page, rotation.data, subject, cusips),
+    rotation.data && details(page, rotation.data, subject),
     card("Holders", `At the end of ${quarter(chosen)}`, later(() => holders(page, subject, chosen))),
   ];
 }
 
 function summary(page, result, subject) {
   const { sellers, buyers, sold, bought, unchanged, period, coverage } = result.data;
-  const net = bought.shares - sold.shares;
+  const net = bought.shares == null || sold.shares == null ? null : bought.shares - sold.shares;
   const traded = sold.count + bought.count > 0;
   if (!traded && !coverage?.managers_compared) {
     return [caveats(result), card(null, null, empty("Trades are unknown for this quarter", "A trade is the difference between two books, and no holder has both."))];
@@ -48,24 +48,24 @@ function summary(page, result, subject) {
       largest && { label: "Largest trade", value: `${count(largest.shares)}`, note: `${verb} by ${largest.name}` }),
     card(`Rotation in ${quarter(period)}`, ["Shares, split-adjusted", coverageNote(result.data)].filter(Boolean).join(" · "),
       traded
-        ? h("div.scroll", {}, rotationChart({
-          label: subject.ticker ?? subject.name, sellers, buyers,
+        ? rotationChart({
+          label: subject.ticker ?? subject.name, sellers, buyers, sold, bought,
           hrefOf: (row) => row.cik && holderHref(page, row, period),
-        }))
+        })
         : empty("No holder in this collection traded it"),
       traded && footnote("Filings show what each holder changed, not who traded with whom, or why.")),
     caveats(result),
   ];
 }
 
-function details(page, data, subject, cusips) {
+function details(page, data, subject) {
   const trades = (rows, side) =>
     table([
       ["Holder", (row) => holderLink(page, row, data.period)],
       ["Shares", (row) => count(row.shares), "number"],
       ["Value", (row) => dollars(row.value_usd), "number"],
       ["Of stake", (row) => (row.shares_before === 0 ? tag("new", side) : row.shares_after === 0 ? tag("all", side) : percent(row.percent && Math.abs(row.percent) / 100)), "number"],
-      ["", (row) => filingsButton(page, `${row.name} ${side} ${count(row.shares)} shares of ${subject.name}`, row, cusips)],
+      ["", (row) => filingsButton(page, `${row.name} ${side} ${count(row.shares)} shares of ${subject.name}`, row, row.cusips)],
     ], rows);
   const counted = "Their managers' filings count these too";
   return [
@@ -88,7 +88,6 @@ function details(page, data, subject, cusips) {
 
 async function holders(page, subject, period) {
   const { data } = await page.graph("holders", { node: page.subject, period });
-  const cusips = data.securities.map(({ cusip }) => cusip);
   return [
     table([
       ["Holder", (row) => [holderLink(page, row, period), row.kind !== "manager" && [" ", tag(row.kind)], besidesShares(row)]],
@@ -96,7 +95,7 @@ async function holders(page, subject, period) {
       ["Change", (row) => change(row.change), "number"],
       ["Value", (row) => dollars(row.value_usd), "number"],
       ["Of its book", (row) => meter(row.weight), "number"],
-      ["", (row) => filingsButton(page, `${row.name} in ${subject.name}`, row, cusips), "number"],
+      ["", (row) => filingsButton(page, `${row.name} in ${subject.name}`, row, row.cusips), "number"],
     ], [...data.holders, ...data.funds], { first: 10, none: "No book in this collection holds it." }),
     cutNote(data),
   ];
