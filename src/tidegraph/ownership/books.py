@@ -74,8 +74,11 @@ class Quarter:
 
     @property
     def findings(self) -> list[Finding]:
-        doubts = (doubt for book in self.books for doubt in book.doubts)
-        return [Finding(doubt.code, f"{doubt.filing.label}: {doubt.note}", doubt.filing.source) for doubt in doubts]
+        return [
+            Finding(doubt.code, f"{doubt.filing.label}: {doubt.note}", doubt.filing.source, book.holder)
+            for book in self.books
+            for doubt in book.doubts
+        ]
 
 
 def derive_quarter(period: date, reports: pl.DataFrame, stored: pl.DataFrame, cusips: Mapping[str, str]) -> Quarter:

@@ -75,7 +75,9 @@ class Directory:
         for cusip in self.references.cusips_of(ticker):
             if cusip not in self.securities:
                 candidate = Security(cusip, cusip, names=[name] if name else [])
-                if any(not self._contradiction(candidate, link, []) for link in self.references.links(cusip)):
+                # Tickers are given again, so a bare pair that no name can check is no ground for a new security.
+                links = [link for link in self.references.links(cusip) if name or link.name or link.cik]
+                if any(not self._other_company(candidate, link, []) for link in links):
                     break
         else:
             candidate = self.securities.get(ticker) or Security(ticker, names=[name] if name else [], tickers=[ticker])
@@ -92,18 +94,33 @@ class Directory:
             for link in links.get(security.key, []):
                 claimants[link.cik or link.ticker or ""].append(security)
         for security in securities:
-            kept = []
-            for link in links.get(security.key, []):
-                if reason := self._contradiction(security, link, claimants[link.cik or link.ticker or ""]):
-                    self.findings.append(Finding("reference_set_aside", reason))
-                else:
-                    kept.append(link)
-            self._apply(security, kept)
+            self._apply(security, self._borne_out(security, links.get(security.key, []), claimants))
         _share_issuers(securities)
 
-    def _contradiction(self, security: Security, link: Link, claimants: list[Security]) -> str | None:
-        """Say why a reference row can't be about this security, if the filings name it as another company."""
-        if not security.names or (link.ticker and any(names.spells(link.ticker, name) for name in security.names)):
+    def _borne_out(self, security: Security, links: list[Link], claimants: dict[str, list[Security]]) -> list[Link]:
+        """Return the rows that are about this security, those from before a renaming last."""
+        official = {link.ticker for link in links if link.official}
+        kept, former = [], []
+        refused: dict[str | None, str] = {}
+        for link in links:
+            other = self._other_company(security, link, claimants[link.cik or link.ticker or ""])
+            if not other:
+                kept.append(link)
+            elif link.ticker in official and not link.cik:
+                former.append(link)
+            else:
+                refused.setdefault(link.ticker or link.cik, other)
+        for key, other in refused.items():
+            message = (
+                f"A reference row maps {security.key} to {key} ({other}), but the filings call it {security.name}. "
+                "The row was set aside."
+            )
+            self.findings.append(Finding("reference_set_aside", message))
+        return kept + former
+
+    def _other_company(self, security: Security, link: Link, claimants: list[Security]) -> str | None:
+        """Return the company that a reference row is about, if the filings name the security as another."""
+        if not security.names:
             return None
         witnesses = [link.name] if link.name else self.references.names_of(link.cik, link.ticker)
         if not witnesses and link.ticker:
@@ -114,10 +131,10 @@ class Directory:
         # The ETFs of one trust are filed under the trust's name.
         if not link.cik and names.is_fund_family(security.name):
             return None
-        return (
-            f"A reference row maps {security.key} to {link.ticker or link.cik} ({witnesses[0]}), "
-            f"but the filings call it {security.name}. The row was set aside."
-        )
+        # A ticker that reads as short for the name excuses a renaming, unless tables know two companies apart.
+        spelled = link.ticker and any(names.spells(link.ticker, name) for name in security.names)
+        namesake = link.cik and self.references.cik_named(security.name)
+        return None if spelled and namesake in (None, link.cik) else witnesses[0]
 
     def _apply(self, security: Security, links: list[Link]) -> None:
         security.tickers = list(dict.fromkeys([link.ticker for link in links if link.ticker] + security.tickers))

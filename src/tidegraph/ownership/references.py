@@ -21,6 +21,8 @@ class Link(NamedTuple):
     ticker: str | None
     cik: str | None
     name: str | None
+    official: bool
+    """The SEC itself paired the CUSIP with this. Another name in the filings then means a renaming, not an error."""
 
 
 class Subject(NamedTuple):
@@ -89,7 +91,10 @@ class References:
             if sectors and "sector" not in meta:
                 meta |= {"sector": sectors[0], "sectorScheme": label}
                 if len(sectors) > 1:
-                    message = f"Tables of one rank put {subject.name} in {' and '.join(sectors)}; the first is used."
+                    message = (
+                        f"Tables put {subject.name} in {' and in '.join(sectors)} ({label} sectors). "
+                        f"{sectors[0]} is used, from the better-ranked or later table."
+                    )
                     self.findings.append(Finding("reference_conflict", message))
             meta["industry"] = meta.get("industry") or next((r["industry"] for r in stating if r["industry"]), None)
         return meta
@@ -105,6 +110,7 @@ class References:
         rows = self._rows.filter(
             pl.col("cusip").is_not_null() & pl.any_horizontal(pl.col("ticker", "cik").is_not_null())
         )
+        rows = rows.with_columns(official=pl.col("origin") == "fails_to_deliver")
         links = defaultdict(list)
         for cusip, *link in rows.select("cusip", *Link._fields).unique(maintain_order=True).rows():
             links[cusip].append(Link(*link))

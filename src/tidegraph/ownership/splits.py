@@ -143,8 +143,9 @@ def _applies(day: date, ratio: float, interval: Interval, evidence: Evidence) ->
     if interval.since - _NEAR < day <= interval.asof + _NEAR:
         if prices is None:
             return interval.since < day <= interval.asof
-        # A small ratio is within a price's ordinary movement.
-        return prices if shares is None or abs(log(ratio)) > log(2.5) else shares
+        # A small ratio is within a price's ordinary movement. Otherwise prices decide, since some filers count the new
+        # shares a quarter late, and the split would be applied in both.
+        return prices if shares is None or abs(log(ratio)) > log(1.9) else shares
     return bool(prices and shares) and abs(log(ratio)) > log(1.4)
 
 

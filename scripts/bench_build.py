@@ -1,0 +1,147 @@
+"""Measure graphBuild on a made-up market beside its floor, on a service of its own, and print Markdown tables.
+
+    python -m scripts.bench_build --rows 3000000
+
+It builds two quarters at a tenth of the size and then at full size, from zips to published edges and through
+Temporal, and adds one late amendment. The floor is the same server taking the finished edges by COPY into a bare
+table and building the graph's three indexes. CPU time is that of all the service's processes, Postgres included.
+"""
+
+import argparse
+import asyncio
+import multiprocessing
+import os
+import time
+from collections.abc import Awaitable, Iterable
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import psutil
+
+from scripts.make_market import write_late_amendment, write_market
+from tidegraph.client import Client
+from tidegraph.local import service
+from tidegraph.schema.endpoints import find_endpoints
+from tidegraph.store.database import Connection, connect
+from tidegraph.store.segments import INDEX_MEMORY, INDEXES
+
+ROWS_A_MANAGER = 375
+_SAMPLE_SECONDS = 0.2
+
+
+@dataclass(frozen=True)
+class Cost:
+    seconds: float
+    cpu: float
+    worker_bytes: int
+
+
+class Meter:
+    def __init__(self, home: Path) -> None:
+        self._daemons = {name: psutil.Process(pid) for name, pid in service.status(home).pids.items()}
+
+    async def measure(self, work: Awaitable[Any]) -> Cost:
+        started, cpu, peak = time.monotonic(), self._cpu(), 0
+        task = asyncio.ensure_future(work)
+        while not (await asyncio.wait([task], timeout=_SAMPLE_SECONDS))[0]:
+            peak = max(peak, sum(usage["memory_info"].rss for usage in _usage([self._daemons["worker"]])))
+        task.result()
+        return Cost(time.monotonic() - started, self._cpu() - cpu, peak)
+
+    def _cpu(self) -> float:
+        return float(sum(sum(usage["cpu_times"][:4]) for usage in _usage(self._daemons.values())))
+
+
+def _usage(daemons: Iterable[psutil.Process]) -> list[dict[str, Any]]:
+    found = []
+    for process in (one for daemon in daemons for one in (daemon, *daemon.children(recursive=True))):
+        with suppress(psutil.NoSuchProcess):
+            found.append(process.as_dict(["memory_info", "cpu_times"]))
+    return found
+
+
+def write_files(folder: Path, rows: int) -> tuple[list[Path], Path]:
+    """Return the quarters' zips and the amendment's. Those of an earlier run with `--keep` are used again."""
+    folder, managers = folder / str(rows), max(rows // ROWS_A_MANAGER, 10)
+    late = folder / "late_amendment_form13f.zip"
+    if not late.exists():
+        write_market(folder, managers, rows)
+        write_late_amendment(folder, managers, rows)
+    return sorted(folder.glob("20*.zip")), late
+
+
+async def build(client: Client, collection: str, sources: list[Path]) -> None:
+    request = {"collection": collection, "sources": [str(source) for source in sources]}
+    result = await (await client.start("graphBuild", request)).wait()
+    if result["status"] != "complete" or not result["edges_written"]:
+        raise SystemExit(f"The build did not publish everything: {result}")
+
+
+async def load_bare(conn: Connection, edges: Path) -> None:
+    async with conn.transaction():
+        await conn.execute("CREATE TABLE bare (LIKE graph_edges)")
+        await conn.copy_to_table("bare", source=edges, format="csv")
+        await conn.execute("; ".join([INDEX_MEMORY, *INDEXES]).replace("{}", "bare"))
+
+
+async def measure(home: Path, files: dict[int, tuple[list[Path], Path]]) -> None:
+    endpoints, meter = find_endpoints(home), Meter(home)
+    client = await Client.connect(endpoints)
+    warm, small, large = files
+    await build(client, "warm", files[warm][0])
+    print("| Work | Seconds | CPU seconds | Worker's peak |\n|---|--:|--:|--:|")
+
+    async def row(label: str, work: Awaitable[Any]) -> Cost:
+        cost = await meter.measure(work)
+        print(f"| {label} | {cost.seconds:.1f} | {cost.cpu:.1f} | {cost.worker_bytes / 1e9:.2f} GB |", flush=True)
+        return cost
+
+    tenth = await row(f"Two quarters of {small:,} rows", build(client, "small", files[small][0]))
+    full = await row(f"Two quarters of {large:,} rows", build(client, "large", files[large][0]))
+    late = await row("One late amendment", build(client, "large", [files[large][1]]))
+    async with connect(endpoints.database()) as conn:
+        edges = home.with_name("edges.csv")
+        query = "SELECT * FROM graph_edges WHERE collection = 'large'"
+        count = int((await conn.copy_from_query(query, output=edges, format="csv")).split()[-1])
+        floor = await row(f"Floor: COPY {count:,} edges, three indexes", load_bare(conn, edges))
+
+    print("\n| Ratio | By the clock | By CPU | Target |\n|---|--:|--:|--:|")
+    for label, one, other, form, target in (
+        ("Build to floor", full, floor, "{:.2f}×", 3),
+        ("Ten times the rows", full, tenth, "{:.2f}×", 12),
+        ("Amendment to build", late, full, "{:.1%}", 0.05),
+    ):
+        figures = (one.seconds / other.seconds, one.cpu / other.cpu, target)
+        print(f"| {label} | {' | '.join(map(form.format, figures))} |")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("--rows", type=int, default=3_000_000, help="table rows a quarter")
+    parser.add_argument("--keep", type=Path, help="a folder in which the made-up zips stay for the next run")
+    given = parser.parse_args()
+    for name in [name for name in os.environ if name.startswith(("TIDEGRAPH_", "OPENAI_", "TEMPORAL_"))]:
+        if name not in ("TIDEGRAPH_CACHE", "TIDEGRAPH_CONDA_CHANNEL"):
+            del os.environ[name]
+    os.environ.update(TIDEGRAPH_EMBEDDING_MODEL="none", TIDEGRAPH_TOKENIZER="estimate")
+    with TemporaryDirectory() as folder:
+        home = Path(folder, "home")
+        home.parent.chmod(0o711)
+        sizes = [given.rows // 100, given.rows // 10, given.rows]
+        # In a process that ends, so that the generator's memory is free again.
+        with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+            folders = [(given.keep or home.parent).resolve()] * len(sizes)
+            files = dict(zip(sizes, pool.map(write_files, folders, sizes), strict=True))
+        try:
+            service.up(home, lambda _: None, (*service.SERVERS, "worker"))
+            asyncio.run(measure(home, files))
+        finally:
+            service.down(home)
+
+
+if __name__ == "__main__":
+    main()
