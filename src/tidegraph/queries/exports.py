@@ -11,12 +11,11 @@ from xml.etree import ElementTree
 
 from tidegraph.queries.flat import Row, columns_of, flat_rows
 from tidegraph.schema.errors import InvalidInput
-from tidegraph.schema.query_data import Neighborhood, Paths, QueryData
+from tidegraph.schema.query_data import Kind, Neighborhood, Paths, QueryData
 
 Format = Literal["csv", "parquet", "xlsx", "graphml", "json"]
 FORMATS: tuple[Format, ...] = get_args(Format)
 SUBGRAPH_FORMATS: tuple[Format, ...] = ("graphml", "json")
-SUBGRAPH_KINDS = ("neighborhood", "paths")
 
 _FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r\n]")
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
@@ -25,19 +24,16 @@ _GRAPHML = "http://graphml.graphdrawing.org/xmlns"
 
 def export(data: QueryData, file_format: Format, further_pages: Sequence[QueryData] = ()) -> bytes:
     """Return the file's bytes. `further_pages` are the results for each `next_offset`."""
-    check_format(data.kind, file_format)
+    if file_format not in formats_of(data.kind):
+        raise InvalidInput(f"Only a subgraph exports as {file_format}. Export {data.kind} as csv, parquet or xlsx.")
     if isinstance(data, Neighborhood | Paths) and file_format in SUBGRAPH_FORMATS:
         graph = _node_link(data)
         return _graphml(graph) if file_format == "graphml" else json.dumps(graph, ensure_ascii=False).encode()
     return _TABLES[file_format](columns_of(data), flat_rows([data, *further_pages]))
 
 
-def check_format(kind: str, file_format: Format) -> None:
-    if file_format in SUBGRAPH_FORMATS and kind not in SUBGRAPH_KINDS:
-        raise InvalidInput(
-            f"GraphML and node-link JSON are for the subgraphs of neighborhood and paths. "
-            f"Export {kind} as csv, parquet or xlsx."
-        )
+def formats_of(kind: Kind) -> list[Format]:
+    return [one for one in FORMATS if kind in ("neighborhood", "paths") or one not in SUBGRAPH_FORMATS]
 
 
 def _csv(columns: dict[str, type], rows: list[Row]) -> bytes:
