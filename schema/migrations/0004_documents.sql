@@ -5,7 +5,7 @@ CREATE TABLE documents (
     collection  text NOT NULL,
     document_id uuid NOT NULL,  -- the id of its `document` node
     key         text NOT NULL,  -- its given id, else its path
-    source      text NOT NULL,  -- the file it came from
+    source      text COLLATE "C" NOT NULL,  -- the file it came from
     title       text NOT NULL,
     dated       date,           -- when it was filed or published; null if unknown
     cik         text,           -- a filing's issuer, ten digits
@@ -17,6 +17,7 @@ CREATE TABLE documents (
     PRIMARY KEY (collection, document_id)
 );
 CREATE INDEX documents_by_source ON documents (collection, source);
+CREATE INDEX documents_by_accession ON documents (collection, accession) WHERE accession IS NOT NULL;
 CREATE INDEX documents_by_issuer ON documents (collection, cik) WHERE cik IS NOT NULL;
 
 CREATE TABLE filing_chunks (
@@ -29,7 +30,7 @@ CREATE TABLE filing_chunks (
     last_page    integer,
     start_offset integer NOT NULL,  -- in characters
     end_offset   integer NOT NULL,
-    subject      text NOT NULL,     -- a record's given title, which is read with the text; '' for a file
+    subject      text NOT NULL,     -- read with the text: a record's title, a filing's issuer, or ''
     text         text NOT NULL,
     tokens       integer NOT NULL,
     content_hash text NOT NULL,     -- of subject and text
@@ -87,6 +88,15 @@ CREATE TABLE entity_mentions (
 );
 CREATE INDEX entity_mentions_by_entity ON entity_mentions (collection, entity_id, document_id);
 CREATE INDEX entity_mentions_by_name ON entity_mentions (collection, name_key);
+
+-- Each name with itself, and with every other that it might stand for. An edit resolves only the names linked so.
+CREATE TABLE name_variants (
+    collection text NOT NULL,
+    name_key   text NOT NULL,
+    variant    text NOT NULL,
+    PRIMARY KEY (name_key, collection, variant)
+);
+CREATE INDEX name_variants_by_variant ON name_variants (variant, collection);
 
 -- A relationship as one passage states it, between two of its names that are different entities.
 CREATE TABLE entity_statements (

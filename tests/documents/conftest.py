@@ -19,6 +19,7 @@ _CONTENTS = {
     """,
     "claims": "SELECT subject, status, description FROM entity_claims WHERE collection = $1",
     "summaries": "SELECT parts::text, summary FROM long_descriptions WHERE collection = $1",
+    "variants": "SELECT name_key, variant FROM name_variants WHERE collection = $1",
     "extractions": "SELECT content_hash FROM extractions WHERE collection = $1",
 }
 

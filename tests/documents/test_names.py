@@ -5,7 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tidegraph.documents.asking import Assertion, Entity, Found, Relationship, to_extraction
-from tidegraph.documents.names import Usage, name_key, resolve
+from tidegraph.documents.content import FILING_MARK
+from tidegraph.documents.names import Usage, name_key, resolve, variants
 from tidegraph.documents.rules import extract_by_rule
 from tidegraph.documents.spotting import spot_names
 
@@ -44,7 +45,20 @@ def test_type_and_legal_form_tell_entities_apart():
 NAMES = st.sampled_from(["Bob", "Cratchit", "Bob Cratchit", "Bob T. Cratchit", "Tim Cratchit", "Acme", "Acme Inc"])
 
 
-@given(st.lists(st.builds(usage, NAMES, st.sampled_from(["person", "place", "unknown"]), st.lists(NAMES, max_size=2))))
+USAGES = st.lists(st.builds(usage, NAMES, st.sampled_from(["person", "place", "unknown"]), st.lists(NAMES, max_size=2)))
+
+
+@given(USAGES, NAMES)
+def test_a_name_is_resolved_the_same_among_its_kin_alone(usages, name):
+    given_names = {each.name_key for each in usages}
+    links = [set(pair) for pair in variants(usages) if pair[1] in given_names]
+    kin = {name_key(name, "person")}
+    for _ in links:
+        kin = kin.union(*(link for link in links if link & kin))
+    assert resolve(each for each in usages if each.name_key in kin).items() <= resolve(usages).items()
+
+
+@given(USAGES)
 def test_the_order_of_names_changes_nothing(usages):
     assert resolve(usages) == resolve(usages[::-1])
 
@@ -57,6 +71,12 @@ def test_the_order_of_names_changes_nothing(usages):
         ("Directed by R. G. Springsteen for Émile Zola's son.", ["R. G. Springsteen", "Émile Zola"]),
         ("Revenue at Epic Games, Inc. rose in March, as iPhone sales did.", ["Epic Games, Inc.", "iPhone"]),
         ("hello world.", []),
+        (
+            "The Company files its Annual Report with the Securities and Exchange Commission.",
+            ["Securities and Exchange Commission"],
+        ),
+        ("Deferred Revenue\n\nTotal Liabilities | 12\nWanda Reyes | Director", ["Wanda Reyes"]),
+        ("It sells in the U.S. The Company has no plant.", ["U.S."]),
     ],
 )
 def test_rules_find_whole_names(text, names):
@@ -67,6 +87,12 @@ def test_rules_take_the_subject_from_the_opening_words_when_there_is_no_title():
     found = extract_by_rule("Ada Wren (born 1950) is a sailor from Lisbon. Wren won the Blue Cup.")
     assert [(m.name, m.aliases) for m in found.mentions if m.is_subject] == [("Ada Wren", ["Wren"])]
     assert {(s.source_key, s.target_key) for s in found.statements} >= {("ada wren", "blue cup")}
+
+
+def test_a_filing_is_about_its_issuer_by_whatever_name():
+    for text in ("The Company makes its chips in Taiwan.", "Acme Corporation, or Acme, makes its chips in Taiwan."):
+        found = extract_by_rule(text, "ACME CORP" + FILING_MARK)
+        assert [(s.source_key, s.target_key) for s in found.statements] == [("acme corp", "taiwan")]
 
 
 def test_a_reply_leaves_no_dangling_edge_no_false_trade_and_no_invented_quotation():

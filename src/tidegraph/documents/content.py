@@ -6,6 +6,8 @@ from datetime import date
 
 _UNSTORABLE = re.compile(r"[\x00\ud800-\udfff]")
 _LONGEST_HEADING = 200
+FILING_MARK = " (SEC filing)"
+"""Follows the issuer's name in the subject of a filing, which calls its issuer "the Company" or "we"."""
 
 
 @dataclass(frozen=True)
@@ -33,7 +35,7 @@ class Document:
     key: str = ""
     """Empty for a file that is one document, whose key is its path."""
     subject: str = ""
-    """A title that is read with every passage. Only records have one: an edit to a file's first line stays local."""
+    """A title that is read with every passage. A plain file has none, so an edit to its first line stays local."""
 
 
 class ContentWriter:

@@ -21,7 +21,10 @@ ACTOR, THING = "actor", "thing"
 PLAIN_TITLES = frozenset({"mr", "mister", "master", "sir", "dr", "doctor", "prof", "professor", "uncle", "agent"})
 RANKS = frozenset({"king", "queen", "prince", "princess", "emperor", "president", "senator", "captain", "pope", "lord"})
 WOMENS_TITLES = frozenset({"mrs", "miss", "ms", "lady", "aunt", "madame"})
-LEGAL_FORMS = frozenset({"inc", "incorporated", "corp", "corporation", "ltd", "limited", "llc", "lp", "plc", "gmbh"})
+LEGAL_FORMS = frozenset(
+    {"inc", "incorporated", "corp", "corporation", "ltd", "limited", "llc", "llp", "lp", "plc", "gmbh"}
+)
+_ABBREVIATED = {"incorporated": "inc", "corporation": "corp", "limited": "ltd"}
 _DESCRIBING = frozenset({"old", "older", "elder", "young", "younger", "little", "poor", "late", "former"})
 _JOINING = frozenset({"of", "and", "the", "s"})
 _ACCENTS = re.compile(r"[\u0300-\u036f]")
@@ -78,7 +81,24 @@ def fold(name: str) -> str:
 def name_key(name: str, kind: str) -> str:
     first, _, rest = (folded := fold(name)).partition(" ")
     titled = first in PLAIN_TITLES or (first in RANKS and " " in rest and not rest.startswith("of "))
-    return rest if kind == PERSON and rest and titled else folded
+    if kind == PERSON and rest and titled:
+        return rest
+    stem, _, last = folded.rpartition(" ")
+    return f"{stem} {_ABBREVIATED[last]}" if stem and last in _ABBREVIATED else folded
+
+
+def without_legal_form(key: str) -> str:
+    stem, _, last = key.rpartition(" ")
+    return stem if stem and last in LEGAL_FORMS else key
+
+
+def variants(usages: Iterable[Usage]) -> set[tuple[str, str]]:
+    """Pair each name with itself and with every name that `resolve` might join to it, whatever else is named."""
+    pairs = set()
+    for usage in usages:
+        key, aliases = usage.name_key, (name_key(alias, usage.type) for alias in usage.aliases)
+        pairs.update((key, form) for form in (key, without_legal_form(key), *_surname_forms(key.split()), *aliases))
+    return pairs
 
 
 def relink(collection: str, linked: Sequence[tuple[Usage, str | None]]) -> list[Relinking]:
@@ -151,18 +171,20 @@ def _groups(names: dict[Identity, _Name]) -> Iterable[list[Identity]]:
 
 def _short_forms(identity: Identity, names: dict[Identity, _Name]) -> Iterator[str]:
     words = identity.name_key.split()
-    if len(words) > 1 and words[-1] in LEGAL_FORMS:
-        yield " ".join(words[:-1])
+    if (stem := without_legal_form(identity.name_key)) != identity.name_key:
+        yield stem
     elif words[0] not in WOMENS_TITLES | _DESCRIBING:
-        forms = set(names[identity].guessed_aliases)
-        if 2 <= len(words) <= 4 and len(words[-1]) > 2 and _JOINING.isdisjoint(words):
-            forms |= {words[-1], f"{words[0]} {words[-1]}"}
-        for form in forms:
+        for form in names[identity].guessed_aliases | _surname_forms(words):
             short = names.get(Identity(form, UNKNOWN)) if identity.type == UNKNOWN else None
             if identity.type == PERSON or (
                 short and may_be_one_person(best_guess(names[identity].guessed_types), best_guess(short.guessed_types))
             ):
                 yield form
+
+
+def _surname_forms(words: list[str]) -> set[str]:
+    is_personal = 2 <= len(words) <= 4 and len(words[-1]) > 2 and _JOINING.isdisjoint(words)
+    return {words[-1], f"{words[0]} {words[-1]}"} if is_personal else set()
 
 
 def best_guess(guesses: Counter[str]) -> str:

@@ -9,10 +9,10 @@ from typing import Any
 from uuid import UUID
 
 from tidegraph.documents.merging import Merged, Summary, merge_mentions, merge_statements
-from tidegraph.documents.names import relink
+from tidegraph.documents.names import relink, variants
 from tidegraph.ids import node_id
 from tidegraph.schema.jobs import Work
-from tidegraph.store import documents, graph, mentions
+from tidegraph.store import documents, graph, mentions, name_variants
 from tidegraph.store.database import Connection
 from tidegraph.store.documents import Header, Replacement
 from tidegraph.store.graph import Edge, Node
@@ -45,8 +45,7 @@ class Publisher:
         touched = Touched()
         if extracted or replacement.dropped:
             self._retracted = await mentions.retract(conn, collection, [*replacement.dropped, *extracted], touched)
-            relinkings = await self.cpu(relink, collection, await mentions.usages(conn, collection, extracted))
-            moved = await mentions.link(conn, collection, relinkings, touched)
+            moved = await self._link_names(extracted, touched)
             await mentions.restate(conn, collection, [*moved, *extracted], touched)
             await self._derive_entities({entity for entity, _ in touched.entities}, touched.entities)
             await self._derive_edges(touched.edges)
@@ -60,6 +59,18 @@ class Publisher:
         entities = {row.entity_id for row in await mentions.of_entities(self.conn, self.collection, list(written))}
         await self._derive_entities(entities, set())
         await self._derive_edges(written.keys() - entities)
+
+    async def _link_names(self, extracted: Sequence[UUID], touched: Touched) -> set[UUID]:
+        """Resolve the names that came or went, with their kin. Return the old passages whose entities changed."""
+        conn, collection, retracted = self.conn, self.collection, touched.retracted_names
+        new = await mentions.set_aside(conn, collection, extracted)
+        await name_variants.add(conn, collection, await self.cpu(variants, new))
+        kin = await name_variants.kin(conn, collection, {usage.name_key for usage in new} | retracted)
+        linked = [*await mentions.usages(conn, collection, kin), *((usage, None) for usage in new)]
+        await name_variants.forget(conn, collection, retracted)
+        remaining = [usage for usage, _ in linked if usage.name_key in retracted]
+        await name_variants.add(conn, collection, await self.cpu(variants, remaining))
+        return await mentions.link(conn, collection, await self.cpu(relink, collection, linked), touched)
 
     async def _write_documents(self, replacement: Replacement) -> None:
         conn, collection = self.conn, self.collection

@@ -4,10 +4,19 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 
-from tidegraph.documents.content import one_line
+from tidegraph.documents.content import FILING_MARK, one_line
 from tidegraph.documents.extraction import Collector, Extraction
-from tidegraph.documents.names import PERSON, WOMENS_TITLES, best_guess, fold, may_be_one_person, name_key
-from tidegraph.documents.spotting import Spot, spot_names
+from tidegraph.documents.names import (
+    PERSON,
+    UNKNOWN,
+    WOMENS_TITLES,
+    best_guess,
+    fold,
+    may_be_one_person,
+    name_key,
+    without_legal_form,
+)
+from tidegraph.documents.spotting import ORGANIZATION, Spot, spot_names
 
 # Stored with each extraction. A change to the rules needs a new name, so that documents are extracted again.
 RULES = "rules-1"
@@ -27,7 +36,10 @@ def extract_by_rule(text: str, subject: str = "") -> Extraction:
     spots = spot_names(text)
     topic = _topic(text, subject, spots)
     full_names = _full_names(spots)
-    if topic:
+    if topic and subject.endswith(FILING_MARK):
+        own = {name_key(topic, ORGANIZATION), without_legal_form(fold(topic))}
+        full_names |= {name: topic for name in full_names if name_key(name, ORGANIZATION) in own}
+    elif topic:
         own = set(fold(topic).split())
         # The opening name and a part of the title both stand for the subject.
         for spot in spots:
@@ -40,7 +52,8 @@ def extract_by_rule(text: str, subject: str = "") -> Extraction:
 
     found = Collector("rules")
     if topic and topic not in occurrences:
-        found.entity(topic, description=_quote(text, (0, len(text)), 0), is_subject=True)
+        kind = ORGANIZATION if subject.endswith(FILING_MARK) else UNKNOWN
+        found.entity(topic, kind, _quote(text, (0, len(text)), 0), is_subject=True)
     for name, seen in occurrences.items():
         kind = best_guess(Counter(spot.kind for spot in seen))
         description = _quote(text, seen[0].sentence, seen[0].start)
@@ -60,7 +73,8 @@ def _topic(text: str, subject: str, spots: Sequence[Spot]) -> str | None:
     """Return what the passage is about: its title if the text bears that out, else a name that it opens by defining."""
     title = one_line(_ASIDE.sub("", subject))
     words = fold(title).split()
-    if words and 2 * len(set(words) & set(fold(text[:300]).split())) >= len(set(words)):
+    borne_out = 2 * len(set(words) & set(fold(text[:300]).split())) >= len(set(words))
+    if words and (borne_out or subject.endswith(FILING_MARK)):
         return title
     if spots and spots[0].start <= len('"The ') and _DEFINES.match(text, spots[0].start + len(spots[0].name)):
         return spots[0].name

@@ -26,6 +26,10 @@ def _words(text: str) -> frozenset[str]:
 
 
 _COMMON = _words((files("tidegraph.documents") / "common_words.txt").read_text(encoding="utf-8"))
+# Reports and contracts give these a capital, and alone they name nothing: the Company, Risk Factors.
+_OFFICE = _words((files("tidegraph.documents") / "office_words.txt").read_text(encoding="utf-8"))
+_DERIVED = re.compile(r".{3,}(?:tions?|sions?|ments?|it(?:y|ies)|ness|[ae]nces?|ings?|ives?|ables?|ized|ated|ases)")
+_ENDS_A_SENTENCE = re.compile(r"[.!?…,;—-][\"'”’)\]]*\s*$")
 # Common words that also begin names: Will Turner, First Solar, Great Britain.
 _MAY_LEAD = _words("will may april june august don first second third great good little net three four five six")
 _TITLES = PLAIN_TITLES | RANKS | WOMENS_TITLES
@@ -71,6 +75,8 @@ def _in_sentence(text: str, sentence: tuple[int, int], lower: set[str]) -> Itera
     """Yield each candidate, and whether its capital is more than that of a sentence's first word."""
     tokens = list(_TOKEN.finditer(text, *sentence))
     words = [token[0].lower().rstrip(".") for token in tokens]
+    whole = text[slice(*sentence)]
+    is_label = " | " in whole or not _ENDS_A_SENTENCE.search(whole)
     for first, last in _runs(text, tokens):
         gap = text[tokens[first - 1].end() : tokens[first].start()] if first else ""
         opens = not first or bool(re.search(r"[:;|•*\"“‘'!?—]|--", gap))
@@ -82,6 +88,8 @@ def _in_sentence(text: str, sentence: tuple[int, int], lower: set[str]) -> Itera
         own = words[first : last + 1]
         name = " ".join(text[tokens[first].start() : tokens[last].end()].split()) if own else ""
         if len(name) < 2 or len(own) > _LONGEST_NAME or _is_no_name(name, own, lower):
+            continue
+        if _is_office_talk(own) or (is_label and _is_heading(name, own, lower)):
             continue
         before, after = words[first - 1] if first else "", words[last + 1] if last + 1 < len(words) else ""
         acts = (
@@ -108,13 +116,33 @@ def _is_no_name(name: str, words: list[str], lower: set[str]) -> bool:
     return all(word in _COMMON or word in _TITLES or word in LEGAL_FORMS or word in ("jr", "sr") for word in words)
 
 
+def _is_office_talk(words: list[str]) -> bool:
+    if len(words) > 1 and words[-1] in _ORGANIZATIONS and words[-1] not in ("company", "management", "services"):
+        return False
+    parts = [part for word in words for part in word.split("-")]
+    return any(map(_is_office_word, parts)) and all(_is_office_word(part) or part in _COMMON for part in parts)
+
+
+def _is_office_word(word: str) -> bool:
+    return not _OFFICE.isdisjoint((word, word.removesuffix("s"), word.removesuffix("es"), re.sub("ies$", "y", word)))
+
+
+def _is_heading(name: str, words: list[str], lower: set[str]) -> bool:
+    """In a heading or a table every word has a capital, so a name needs more than ordinary words."""
+    if words[-1] in LEGAL_FORMS or (len(words) > 1 and words[-1] in _ORGANIZATIONS) or name[0].islower():
+        return False
+    parts = [part for word in words for part in word.split("-")]
+    ordinary = [part in lower or part in _COMMON or _is_office_word(part) or _DERIVED.fullmatch(part) for part in parts]
+    return all(ordinary) or (_is_office_word(parts[-1]) and 2 * sum(map(bool, ordinary)) >= len(parts))
+
+
 def _runs(text: str, tokens: Sequence[re.Match[str]]) -> Iterator[tuple[int, int]]:
     """Yield the first and last token of each run of capitalised words, with the particles inside it."""
     first = last = None
     for n, token in enumerate(tokens):
         capital = token[0][0].isupper() or bool(re.match(r"[a-z]{1,2}[-'’]?[A-Z]", token[0]))
         pronoun = token[0] == "I" and n + 1 < len(tokens) and tokens[n + 1][0].endswith(("m", "ve", "ll", "d", "ld"))
-        particle = token[0] in _PARTICLES and last is not None and n - last <= 2
+        particle = (token[0] in _PARTICLES or _joins_office_words(tokens, n)) and last is not None and n - last <= 2
         if (
             first is not None
             and last is not None
@@ -128,8 +156,19 @@ def _runs(text: str, tokens: Sequence[re.Match[str]]) -> Iterator[tuple[int, int
         yield first, last
 
 
+def _joins_office_words(tokens: Sequence[re.Match[str]], n: int) -> bool:
+    """Tell the "and" of Securities and Exchange Commission from that of Scrooge and Marley."""
+    return (
+        tokens[n][0] == "and"
+        and 0 < n < len(tokens) - 1
+        and all(_is_office_word(tokens[n + side][0].lower()) for side in (-1, 1))
+    )
+
+
 def _adjoins(text: str, previous: re.Match[str], token: re.Match[str]) -> bool:
     gap = text[previous.end() : token.start()]
+    if previous[0].count(".") > 1 and token[0] != "of" and token[0].lower() in _COMMON:
+        return False  # "In the U.S. The Company…" is two sentences.
     if gap == "\n":
         # A line that was wrapped goes on, and an item of a list does not.
         return (

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from uuid import UUID
 
 from tidegraph.documents.drafts import DocumentRow, PassageRow
+from tidegraph.ids import node_id
 from tidegraph.schema.jobs import Work
 from tidegraph.store import collections
 from tidegraph.store.database import Connection, Database
@@ -49,24 +50,31 @@ class Replacement:
 
 async def named(database: Database, collection: str, names: Sequence[str]) -> dict[str, list[UUID]]:
     """Return the documents that each name means: a key, a node id, a file, or a folder or archive that holds files."""
-    if not names:
-        return {}
     rows = await database.fetch(
         """
-        SELECT name, array_agg(document_id) FROM (
-            SELECT document_id, unnest(ARRAY[key, document_id::text, source, accession]) AS name
-            FROM documents WHERE collection = $1
-            UNION
-            SELECT document_id, array_to_string(parts[:depth], '/')
-            FROM documents, string_to_array(source, '/') parts, generate_series(1, cardinality(parts) - 1) depth
-            WHERE collection = $1
-        ) names WHERE name = ANY($2) AND name <> '' GROUP BY name
+        SELECT name, ARRAY(
+            SELECT document_id FROM documents WHERE collection = $1 AND document_id IN (by_key, by_id)
+            UNION SELECT document_id FROM documents WHERE collection = $1 AND accession = name
+            UNION SELECT document_id FROM documents WHERE collection = $1 AND source = path
+            -- '0' is the character after '/'.
+            UNION SELECT document_id FROM documents
+            WHERE collection = $1 AND path <> '' AND source > path || '/' AND source < path || '0'
+        )
+        FROM unnest($2::text[], $3::uuid[], $4::uuid[]) AS given (name, by_key, by_id), rtrim(name, '/') path
         """,
         collection,
-        [name.removesuffix("/") for name in names],
+        names,
+        [node_id(collection, "document", name) for name in names],
+        [_as_uuid(name) for name in names],
     )
-    found = {row[0]: row[1] for row in rows}
-    return {name: found.get(name.removesuffix("/"), []) for name in names}
+    return {row[0]: row[1] for row in rows}
+
+
+def _as_uuid(text: str) -> UUID | None:
+    try:
+        return UUID(text)
+    except ValueError:
+        return None
 
 
 async def replace(conn: Connection, collection: str, files: Work, removing: Sequence[UUID]) -> Replacement:

@@ -30,6 +30,7 @@ class Touched:
     entities: set[tuple[UUID, UUID]] = field(default_factory=set)
     """Each with a document that mentions it, or did."""
     edges: set[UUID] = field(default_factory=set)
+    retracted_names: set[str] = field(default_factory=set)
 
 
 async def retract(conn: Connection, collection: str, chunk_ids: Sequence[UUID], touched: Touched) -> set[Note]:
@@ -37,21 +38,21 @@ async def retract(conn: Connection, collection: str, chunk_ids: Sequence[UUID], 
     where = "WHERE collection = $1 AND chunk_id = ANY($2)"
     await conn.execute(f"DELETE FROM passage_claims {where}", collection, chunk_ids)
     mentions = await conn.fetch(
-        f"DELETE FROM entity_mentions {where} RETURNING entity_id, document_id, description", collection, chunk_ids
+        f"DELETE FROM entity_mentions {where} RETURNING entity_id, document_id, description, name_key",
+        collection,
+        chunk_ids,
     )
     statements = await conn.fetch(
         f"DELETE FROM entity_statements {where} RETURNING src, edge_id, description", collection, chunk_ids
     )
     touched.entities.update((row[0], row[1]) for row in mentions)
+    touched.retracted_names.update(row[3] for row in mentions)
     touched.edges.update(row[1] for row in statements)
     return {Note(row[0], row[2]) for row in (*mentions, *statements)}
 
 
-async def usages(conn: Connection, collection: str, chunk_ids: Sequence[UUID]) -> list[tuple[Usage, str | None]]:
-    """Set aside the mentions in these newly extracted passages, and return every way in which a name is given.
-
-    Each comes with the key of the entity that it stands for now, which is None for the new passages'.
-    """
+async def set_aside(conn: Connection, collection: str, chunk_ids: Sequence[UUID]) -> list[Usage]:
+    """Hold the mentions in these newly extracted passages for `link`, and return the ways in which they give names."""
     columns = (
         "name_key text, type text, name text, aliases text[], origin text, description text, occurrences integer, "
         "is_subject boolean"
@@ -66,19 +67,25 @@ async def usages(conn: Connection, collection: str, chunk_ids: Sequence[UUID]) -
         chunk_ids,
     )
     await conn.execute("ANALYZE new_mentions")
+    rows = await conn.fetch("SELECT name_key, type, origin, aliases, count(*) FROM new_mentions GROUP BY 1, 2, 3, 4")
+    return [Usage(*row) for row in rows]
+
+
+async def usages(conn: Connection, collection: str, names: Sequence[str]) -> list[tuple[Usage, str | None]]:
+    """Return every way in which the stored mentions give these names, with the key of the entity that it stands for."""
     rows = await conn.fetch(
         """
-        SELECT name_key, type, origin, aliases, count(*), entity_key FROM entity_mentions WHERE collection = $1
-        GROUP BY 1, 2, 3, 4, 6
-        UNION ALL SELECT name_key, type, origin, aliases, count(*), NULL FROM new_mentions GROUP BY 1, 2, 3, 4
+        SELECT name_key, type, origin, aliases, count(*), entity_key FROM entity_mentions
+        WHERE collection = $1 AND name_key = ANY($2) GROUP BY 1, 2, 3, 4, 6
         """,
         collection,
+        names,
     )
     return [(Usage(*row[:5]), row[5]) for row in rows]
 
 
 async def link(conn: Connection, collection: str, relinkings: Sequence[Relinking], touched: Touched) -> set[UUID]:
-    """After `usages`, store the new mentions and move the old ones. Return the passages of those that moved."""
+    """After `set_aside`, store the new mentions and move the old ones. Return the passages of those that moved."""
     await conn.execute(
         "CREATE TEMP TABLE links (name_key text, type text, origin text, id uuid, key text) ON COMMIT DROP"
     )
@@ -88,13 +95,15 @@ async def link(conn: Connection, collection: str, relinkings: Sequence[Relinking
         """
         WITH moving AS (
             SELECT chunk_id, name_key, entity_id AS was, id, key
-            FROM links JOIN entity_mentions USING (name_key, type, origin) WHERE collection = $1 AND entity_id <> id
+            FROM links JOIN entity_mentions USING (name_key, type, origin)
+            WHERE collection = $1 AND name_key = ANY($2) AND entity_id <> id
         )
         UPDATE entity_mentions m SET entity_id = id, entity_key = key FROM moving
         WHERE (m.collection, m.chunk_id, m.name_key) = ($1, moving.chunk_id, moving.name_key)
         RETURNING m.chunk_id, m.document_id, was, id
         """,
         collection,
+        [relinking.name_key for relinking in relinkings],
     )
     added = await conn.fetch(
         """

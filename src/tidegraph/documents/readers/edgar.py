@@ -3,7 +3,7 @@
 import re
 from datetime import date
 
-from tidegraph.documents.content import Content, ContentWriter, Document, Filing, one_line
+from tidegraph.documents.content import FILING_MARK, Content, ContentWriter, Document, Filing, one_line
 from tidegraph.documents.readers.html import write_html
 from tidegraph.documents.sentences import PARAGRAPH_END
 from tidegraph.ownership.identifiers import accession_in
@@ -115,7 +115,8 @@ def _first(element: Element, tag: str) -> str:
 
 def _filed(content: Content, filing: Filing, dated: date | None) -> Document:
     title = " ".join(str(part) for part in (filing.issuer, filing.form, dated) if part)
-    return Document(content, title=title, dated=dated, filing=filing)
+    subject = one_line(filing.issuer)[:200] + FILING_MARK if filing.issuer else ""
+    return Document(content, title=title, dated=dated, filing=filing, subject=subject)
 
 
 def _field(header: str, label: str) -> str | None:
