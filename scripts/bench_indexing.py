@@ -9,17 +9,23 @@ import asyncio
 import json
 import os
 import random
+import re
 import shutil
 import time
 from collections import Counter
+from contextlib import suppress
+from itertools import pairwise
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
+
+import psutil
 
 from scripts.stand_in.model import Received
 from scripts.stand_in.server import Served, running
 from tidegraph.client import Client
 from tidegraph.local import service
+from tidegraph.local.state import State
 from tidegraph.schema.endpoints import Endpoints, find_endpoints
 from tidegraph.store.database import connected
 
@@ -57,9 +63,9 @@ def busy_share(calls: list[Received]) -> float:
     return sum(min(end - start, DELAY) for start, end in spans) / (elapsed * SLOTS)
 
 
-async def run(endpoints: Endpoints, workflow: str, source: Path, **more: Any) -> tuple[dict[str, Any], float]:
+async def run(endpoints: Endpoints, workflow: str, **request: Any) -> tuple[dict[str, Any], float]:
     client, started = await Client.connect(endpoints), time.monotonic()
-    result: dict[str, Any] = await (await client.start(workflow, {"sources": [str(source)], **more})).wait()
+    result: dict[str, Any] = await (await client.start(workflow, request)).wait()
     if result["status"] != "complete":
         raise SystemExit(f"The run was not complete: {result['warnings']}")
     return result, time.monotonic() - started
@@ -70,51 +76,99 @@ async def describe_graph(endpoints: Endpoints) -> str:
         return ", ".join(f"{count:,} {name}" for name, count in (await pool.fetch(_COUNTS))[0].items())
 
 
-async def cost(endpoints: Endpoints, model: Served, source: Path, scratch: Path) -> None:
+async def cost(endpoints: Endpoints, model: Served, source: Path, edits: int, scratch: Path) -> None:
     folder = shutil.copytree(source, scratch / "text", copy_function=shutil.copyfile)
-    estimate = (await run(endpoints, "graphRefresh", folder, dry_run=True))[0]["usage"]
+    estimate = (await run(endpoints, "graphRefresh", sources=[str(folder)], dry_run=True))[0]["usage"]
     print("| Run | Calls | Prompt tokens | By prompt |\n|---|--:|--:|---|")
     print(f"| `dry_run` | {estimate['calls']} | {estimate['prompt_tokens']:,} | |")
 
     async def row(label: str) -> None:
         model.reset()
-        await run(endpoints, "graphRefresh", folder)
-        tokens: Counter[str] = Counter()
-        for call in model.billed():
-            tokens[call.prompt] += call.prompt_tokens
-        parts = ", ".join(f"{prompt} {count:,}" for prompt, count in tokens.items())
-        print(f"| {label} | {len(model.billed())} | {tokens.total():,} | {parts} |")
+        await run(endpoints, "graphRefresh", sources=[str(folder)])
+        calls = Counter(call.prompt for call in model.billed())
+        tokens = {prompt: sum(call.prompt_tokens for call in model.billed(prompt)) for prompt in calls}
+        parts = ", ".join(f"{prompt} {calls[prompt]} ({count:,})" for prompt, count in tokens.items())
+        print(f"| {label} | {calls.total()} | {sum(tokens.values()):,} | {parts} |", flush=True)
 
     await row("First build")
     graph = await describe_graph(endpoints)
     await row("The same files again")
-    for path in sorted(folder.iterdir()):
-        path.write_text("Two words " + path.read_text())
-        await row(f"Two words at the top of {path.name}")
+    chance, paths = random.Random(86), sorted(folder.iterdir())
+    for n in range(edits):
+        text = (path := paths[n % len(paths)]).read_text()
+        at = 0 if n < len(paths) else chance.choice([space.end() for space in re.finditer(" ", text)])
+        path.write_text(f"{text[:at]}{'two words' if at else 'Two words'} {text[at:]}")
+        await row(f"Two words at character {at:,} of {path.name}")
     print(f"\n{graph}.")
+
+
+def cpu_seconds(home: Path) -> Counter[str]:
+    """Return the CPU time so far of each part of the service, and of this process, which holds the stand-in."""
+    used = Counter({"stand-in": time.process_time()})
+    for part, daemon in State.load(home).daemons.items():
+        if process := daemon.process():
+            for each in (process, *process.children(recursive=True)):
+                with suppress(psutil.NoSuchProcess):
+                    used[part] += sum(each.cpu_times()[:4])
+    return used
+
+
+async def longest_history(endpoints: Endpoints) -> tuple[int, int]:
+    """Return the most events and the most bytes in any run's history."""
+    temporal = (await Client.connect(endpoints)).temporal
+    runs = [each.raw_info async for each in temporal.list_workflows()]
+    return max(each.history_length for each in runs), max(each.history_size_bytes for each in runs)
 
 
 async def scale(endpoints: Endpoints, model: Served, passages: int, scratch: Path) -> None:
     write_passages(corpus := scratch / "corpus.jsonl", passages)
-    _, whole = await run(endpoints, "graphBuild", corpus)
-    calls = model.billed("extract")
-    graph = await describe_graph(endpoints)
-    (note := scratch / "note.txt").write_text("Ada Ash met Ben Cole in Lisbon.")
-    _, added = await run(endpoints, "graphBuild", note)
-    print("| Graph | Build | Extraction | Slots busy | One more file |\n|---|--:|--:|--:|--:|")
+    building = asyncio.create_task(run(endpoints, "graphBuild", sources=[str(corpus)]))
+    marks = [cpu_seconds(scratch / "home")]
+    for calls_made in (1, passages):
+        while len(model.log) < calls_made and not building.done():
+            await asyncio.sleep(0.05)
+        marks.append(cpu_seconds(scratch / "home"))
+    _, whole = await building
+    marks.append(cpu_seconds(scratch / "home"))
+    calls, (events, size) = model.billed("extract"), await longest_history(endpoints)
     extraction = calls[-1].started - calls[0].started + DELAY
-    print(f"| {graph} | {whole:.0f} s | {extraction:.0f} s | {busy_share(calls):.0%} | {added:.1f} s |")
+    print(f"{await describe_graph(endpoints)}.\n")
+    print("| Build | Extraction | Slots busy | Longest history |\n|--:|--:|--:|--:|")
+    print(f"| {whole:.0f} s | {extraction:.0f} s | {busy_share(calls):.0%} | {events:,} events, {size / 1e6:.1f} MB |")
+    print(f"\n| CPU ms a passage | {' | '.join(marks[0])} |\n|---|{'--:|' * len(marks[0])}")
+    for stage, (start, end) in zip(("Reading", "Extracting", "Publishing"), pairwise(marks), strict=True):
+        print(f"| {stage} | {' | '.join(f'{(end[part] - start[part]) * 1000 / passages:.1f}' for part in start)} |")
+    await edits(endpoints, json.loads(corpus.read_text().splitlines()[-1])["text"], scratch)
+
+
+async def edits(endpoints: Endpoints, text: str, scratch: Path) -> None:
+    """Add, change and remove a file that names people of the large collection, there and in an empty one."""
+    note = scratch / "note.txt"
+    print("\n| One passage | In an empty collection | In the large one |\n|---|--:|--:|")
+    for label, request in (("Added", "sources"), ("Changed", "sources"), ("Removed", "remove")):
+        note.write_text(f"{label}. {text}")
+        cells = []
+        for collection in ("small", "default"):
+            before = cpu_seconds(scratch / "home")
+            _, seconds = await run(endpoints, "graphBuild", collection=collection, **{request: [str(note)]})
+            cells.append(f"{seconds:.1f} s, {(cpu_seconds(scratch / 'home') - before).total():.1f} s of CPU")
+        print(f"| {label} | {' | '.join(cells)} |", flush=True)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     commands = parser.add_subparsers(dest="command", required=True)
-    commands.add_parser("cost").add_argument("folder", type=Path)
+    costing = commands.add_parser("cost")
+    costing.add_argument("folder", type=Path)
+    costing.add_argument(
+        "--edits", type=int, default=25, help="The first go at the top of each file, the rest anywhere."
+    )
     commands.add_parser("scale").add_argument("--passages", type=int, default=20_000)
     arguments = parser.parse_args()
     for name in [name for name in os.environ if name.startswith(("TIDEGRAPH_", "OPENAI_", "TEMPORAL_"))]:
-        if name not in ("TIDEGRAPH_CACHE", "TIDEGRAPH_TOKENIZER"):
+        if name not in ("TIDEGRAPH_CACHE", "TIDEGRAPH_CONDA_CHANNEL", "TIDEGRAPH_TOKENIZER"):
             del os.environ[name]
+    os.environ.setdefault("TIDEGRAPH_TOKENIZER", "estimate")
     with TemporaryDirectory() as folder, running(delay=DELAY if arguments.command == "scale" else 0) as model:
         scratch = Path(folder)
         scratch.chmod(0o711)
@@ -123,7 +177,7 @@ def main() -> None:
             service.up(scratch / "home", lambda _: None, (*service.SERVERS, "worker"))
             endpoints = find_endpoints(scratch / "home")
             if arguments.command == "cost":
-                asyncio.run(cost(endpoints, model, arguments.folder, scratch))
+                asyncio.run(cost(endpoints, model, arguments.folder, arguments.edits, scratch))
             else:
                 asyncio.run(scale(endpoints, model, arguments.passages, scratch))
         finally:

@@ -17,7 +17,9 @@ from tidegraph.activities.steps.documents import (
     Indexing,
     Publishing,
     Queueing,
+    Reading,
 )
+from tidegraph.schema.build import BuildRequest
 from tidegraph.schema.documents import IndexOptions
 from tidegraph.schema.jobs import Nothing, Work
 from tidegraph.workflows.batching import send_batches
@@ -25,7 +27,7 @@ from tidegraph.workflows.embedding import check_embedding, embed_passages
 from tidegraph.workflows.flow import Flow
 
 
-async def index_documents(flow: Flow, request: IndexOptions, bundles: Work) -> Indexed:
+async def index_documents(flow: Flow, request: BuildRequest, bundles: Work) -> Indexed:
     """Index the documents and imported indexes in `bundles`, and delete those that `request` removes.
 
     A passage that fails, or that the budget does not reach, is published with no entities. The next run does it.
@@ -34,7 +36,9 @@ async def index_documents(flow: Flow, request: IndexOptions, bundles: Work) -> I
         return Indexed()
     options = IndexOptions(**request.model_dump(include=set(IndexOptions.model_fields)))
     await check_embedding(flow)
-    files = await flow.step(LIST_FILES, Indexing(files=bundles, options=options))
+    files = await flow.step(
+        LIST_FILES, Reading(files=bundles, chunk_tokens=options.chunk_tokens, date_order=request.date_order)
+    )
     await flow.fan_out(READ_FILE, files, stage="Reading documents")
     plan = await flow.step(PLAN_EXTRACTION, Indexing(files=files, options=options))
     if plan.by_model and options.batch_api:

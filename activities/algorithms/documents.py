@@ -13,10 +13,10 @@ from tidegraph.activities.steps.documents import (
     READ_FILE,
     FileJob,
     Indexed,
-    Indexing,
     PassageGroup,
     Publishing,
     Read,
+    Reading,
     SummaryJob,
     SummaryText,
 )
@@ -41,9 +41,11 @@ _MOST_WARNINGS = 50
 
 
 @implements(LIST_FILES)
-async def list_files(ctx: Context, request: Indexing) -> Work:
+async def list_files(ctx: Context, request: Reading) -> Work:
     bundles = (Item(work_id=request.files.id, index=index) for index in range(request.files.count))
-    jobs = [FileJob(bundle=bundle, chunk_tokens=request.options.chunk_tokens) for bundle in bundles]
+    jobs = [
+        FileJob(bundle=bundle, chunk_tokens=request.chunk_tokens, date_order=request.date_order) for bundle in bundles
+    ]
     return await work.put(ctx.pool, ctx.job, "document files", jobs)
 
 
@@ -61,7 +63,9 @@ async def read_file(ctx: Context, item: Item) -> Nothing:
                 draft = await ctx.cpu(read_index, collection, bundle.name, paths)
             else:
                 path = paths[bundle.files[0].sha256]
-                draft = await ctx.cpu(read_documents, collection, bundle.name, path, bundle.format, job.chunk_tokens)
+                draft = await ctx.cpu(
+                    read_documents, collection, bundle.name, path, bundle.format, job.chunk_tokens, job.date_order
+                )
         except Unreadable as error:
             draft = Draft(collection, bundle.name, rejected=[Rejected(source=bundle.name, reason=str(error))])
     read = Read(rejected=draft.rejected, warnings=draft.warnings, communities=draft.communities)

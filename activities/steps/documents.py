@@ -18,6 +18,12 @@ class Indexing(Frozen):
     options: IndexOptions
 
 
+class Reading(Frozen):
+    files: Work
+    chunk_tokens: int
+    date_order: str | None
+
+
 class Plan(Frozen):
     """`passages` holds one item a passage for a model, or one for each group of them for the rules."""
 
@@ -46,6 +52,7 @@ class Indexed(Frozen):
 class FileJob(Frozen):
     bundle: Item
     chunk_tokens: int
+    date_order: str | None
 
 
 class Read(Frozen):
@@ -78,7 +85,7 @@ class SummaryText(Frozen):
     text: str
 
 
-LIST_FILES = Step("list_document_files", Indexing, Work, lane="quick")
+LIST_FILES = Step("list_document_files", Reading, Work, lane="quick")
 READ_FILE = Step("read_document_file", Item, Nothing)
 PLAN_EXTRACTION = Step("plan_extraction", Indexing, Plan)
 EXTRACT_BY_RULE = Step("extract_by_rule", Item, Nothing)

@@ -1,6 +1,7 @@
 import json
 
 import pyarrow.parquet as pq
+import pytest
 
 COUNTS = """
     SELECT (SELECT count(*) FROM graph_nodes WHERE collection = $1 AND kind = 'entity'),
@@ -14,13 +15,19 @@ def table(folder, name):
     return pq.read_table(folder / f"{name}.parquet").to_pylist()
 
 
-async def test_an_index_is_imported_whole_with_no_model_call(model_service, stand_in, pool, shared, collection):
-    folder = shared / "data/corpora/msgraphrag_christmas_carol"
+# Names that stand only in an index's relationships become entities too.
+@pytest.mark.parametrize(
+    ("name", "counts"), [("christmas_carol", (529 + 32, 978, 122, 42)), ("dulce", (39, 107, 10, 5))]
+)
+async def test_an_index_is_imported_whole_with_no_model_call(
+    model_service, stand_in, pool, shared, collection, name, counts
+):
+    folder = shared / f"data/corpora/msgraphrag_{name}"
     result = await model_service.run("graphRefresh", collection=collection, sources=[folder])
     assert not stand_in.log
-    # 32 names stand only in its relationships.
-    assert tuple(await pool.fetchrow(COUNTS, collection)) == (529 + 32, 978, 122, 42)
-    assert "entities_added" in {warning["code"] for warning in result["warnings"]}
+    assert tuple(await pool.fetchrow(COUNTS, collection)) == counts
+    added = "entities_added" in {warning["code"] for warning in result["warnings"]}
+    assert added == (counts[0] > len(table(folder, "entities")))
     assert await pool.fetchval(
         """
         SELECT bool_and(substr(d.text, start_offset + 1, end_offset - start_offset) = c.text)
@@ -39,6 +46,8 @@ async def test_an_export_has_microsofts_columns_and_comes_back_the_same(
     for name in json.loads(done.stdout):
         real = pq.read_schema(shared / f"data/corpora/msgraphrag_christmas_carol/{name}.parquet")
         assert set(real.names) <= set(pq.read_schema(folder / f"{name}.parquet").names), name
+    communities = table(folder, "communities")
+    assert len({row["title"] for row in communities}) == len(communities), "Microsoft's search groups them by title"
     titles = {row["title"] for row in table(folder, "entities")}
     assert {row[end] for row in table(folder, "relationships") for end in ("source", "target")} <= titles
     await service.run("graphRefresh", collection=f"{collection}-back", sources=[folder])

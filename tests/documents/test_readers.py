@@ -7,6 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from tests.documents.files import pdf
 from tidegraph.documents.reading import read_documents
 from tidegraph.schema.errors import Unreadable
 from tidegraph.sources.bundles import LocalFile
@@ -15,26 +16,11 @@ from tidegraph.sources.recognition import recognise
 ENCRYPTION = f"/Encrypt << /Filter /Standard /V 1 /R 2 /P -4 /O <{'ab' * 32}> /U <{'cd' * 32}> >> /ID [<00> <00>]"
 
 
-def pdf(*pages, trailer=""):
-    """Each page is its text, or None for a picture."""
-    kids = " ".join(f"{3 + 2 * n} 0 R" for n in range(len(pages)))
-    objects = ["<< /Type /Catalog /Pages 2 0 R >>", f"<< /Type /Pages /Kids [{kids}] /Count {len(pages)} >>"]
-    for n, text in enumerate(pages):
-        font = "/Resources << /Font << /F << /Type /Font /Subtype /Type1 /BaseFont /Helvetica >> >> >>"
-        drawn = f"BT /F 4 Tf 9 700 Td ({text}) Tj ET" if text else "BI /W 1 /H 1 /BPC 8 /CS /G ID x EI"
-        objects += [
-            f"<< /Type /Page /Parent 2 0 R /MediaBox [0 0 612 792] {font} /Contents {4 + 2 * n} 0 R >>",
-            f"<< /Length {len(drawn)} >>\nstream\n{drawn}\nendstream",
-        ]
-    body = "".join(f"{n} 0 obj\n{value}\nendobj\n" for n, value in enumerate(objects, 1))
-    return f"%PDF-1.4\n{body}trailer\n<< /Root 1 0 R {trailer} >>\n%%EOF\n".encode()
-
-
-def read(path, data=None, size=600):
+def read(path, data=None, size=600, date_order=None):
     if data is not None:
         path.write_bytes(data if isinstance(data, bytes) else data.encode())
     found = recognise(LocalFile(name=str(path), path=path))[-1]
-    return read_documents("test", str(path), path, found.format, size)
+    return read_documents("test", str(path), path, found.format, size, date_order)
 
 
 def test_a_pdf_keeps_its_page_numbers_past_a_page_that_is_a_picture(tmp_path):
@@ -102,11 +88,30 @@ def test_json_json_lines_and_csv_give_the_same_documents(tmp_path):
         "a.json": json.dumps(records),
         "b.json": json.dumps({"docs": records}),
         "a.jsonl": "\n".join(map(json.dumps, records)),
+        "fenced.json": f"```json\n{json.dumps(records, indent=1)}\n```\n",
+        "typed.jsonl": "// exported by hand\n" + ",\n".join(map(json.dumps, records)),
         "a.csv": 'ID;Title;Text\na;Same;"One, ""two"".\nThree"\nb;Same;Four\n',
     }
     for name, data in files.items():
         documents = read(tmp_path / name, data).documents
         assert [{"id": d.key, "title": d.title, "text": d.text} for d in documents] == records, name
+
+
+def test_a_date_with_two_readings_is_settled_by_the_others_or_the_option_and_never_guessed(tmp_path):
+    def dated(*days, **options):
+        rows = "".join(f"{n}.0,{day},Some text\n" for n, day in enumerate(days))
+        draft = read(tmp_path / "a.csv", f"id,date,text\n{rows}", **options)
+        return draft.documents[0].key, draft.documents[0].dated, [warning.code for warning in draft.warnings]
+
+    assert dated("01/02/2024", "15/03/2024") == ("0", date(2024, 2, 1), [])
+    assert dated("01/02/2024", date_order="mdy") == ("0", date(2024, 1, 2), [])
+    assert dated("01/02/2024") == ("0", None, ["date_unread"])
+
+
+def test_markdown_states_its_title_and_date_however_it_was_typed(tmp_path):
+    text = "--- \r\ndate: 2024-03-15 \r\n--- \r\n\r\n# Bees\xa0and wasps \r\n"
+    (document,) = read(tmp_path / "a.md", text).documents
+    assert (document.title, document.dated) == ("Bees and wasps", date(2024, 3, 15))
 
 
 def test_a_bad_record_is_named_and_the_others_load(tmp_path):

@@ -101,6 +101,16 @@ async def test_a_file_of_records_is_replaced_whole_and_a_record_is_removed_by_id
     assert [rejection["source"] for rejection in result["rejected"]] == [f"{other}, id b"]
 
 
+async def test_a_folder_is_removed_without_its_namesakes(service, pool, collection, tmp_path):
+    for name in ("a/x.txt", "a/b/y.txt", "a-2/z.txt", "a0/z.txt"):
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(f"The text of {name}.")
+    await service.run("graphBuild", collection=collection, sources=[tmp_path])
+    await service.run("graphBuild", collection=collection, remove=[f"{tmp_path}/a/", "/"])
+    rows = await pool.fetch("SELECT key FROM documents WHERE collection = $1", collection)
+    assert {row[0] for row in rows} == {f"{tmp_path}/a-2/z.txt", f"{tmp_path}/a0/z.txt"}
+
+
 async def test_a_filing_mentions_its_issuer_in_either_order_of_loading(service, shared, collection, contents, tmp_path):
     filing = shared / "data/sec/filing-text/ORCL-8-K.html"
     reference = tmp_path / "reference.csv"

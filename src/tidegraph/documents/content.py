@@ -66,8 +66,8 @@ class ContentWriter:
 
 
 def storable(text: str) -> str:
-    """Drop what Postgres refuses: NUL and lone surrogates."""
-    return _UNSTORABLE.sub("", text)
+    """Drop what Postgres refuses, NUL and lone surrogates, and make a no-break space a plain one."""
+    return _UNSTORABLE.sub("", text).replace("\xa0", " ")
 
 
 def one_line(text: str) -> str:

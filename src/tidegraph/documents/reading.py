@@ -4,14 +4,21 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
-from tidegraph.documents.content import Document
+from tidegraph.documents.content import Document, storable
 from tidegraph.documents.drafts import Draft
 from tidegraph.documents.formats import sniff_text
 from tidegraph.documents.passages import cut_passages
 from tidegraph.documents.readers.edgar import read_page, read_schedule, read_submission
 from tidegraph.documents.readers.pdf import read_pdf
 from tidegraph.documents.readers.plain import read_plain
-from tidegraph.documents.readers.records import Record, json_records, read_record, table_records
+from tidegraph.documents.readers.records import (
+    Record,
+    json_records,
+    read_record,
+    stated_dates,
+    table_records,
+    unwrapped_json,
+)
 from tidegraph.documents.readers.word import read_word
 from tidegraph.schema.build import Rejected
 from tidegraph.schema.errors import Unreadable
@@ -24,19 +31,20 @@ _LONGEST_PATH_BYTES = 2000
 _PERIODIC_REPORT = re.compile(r"SECURITIES AND EXCHANGE COMMISSION.{0,200}?FORM\s+(?:10-[KQ]|8-K)", re.I | re.DOTALL)
 
 
-def read_documents(collection: str, name: str, path: Path, form: str, chunk_tokens: int) -> Draft:
+def read_documents(
+    collection: str, name: str, path: Path, form: str, chunk_tokens: int, date_order: str | None = None
+) -> Draft:
     """Raises Unreadable if the file as a whole is. A bad record is listed in the draft, and the others load."""
     if path.stat().st_size > MAX_PARSED_BYTES:
         raise Unreadable(f"it is larger than {MAX_PARSED_BYTES >> 20} MB: split it")
     if len(name.encode()) > _LONGEST_PATH_BYTES:
         raise Unreadable(f"its path is longer than {_LONGEST_PATH_BYTES:,} bytes")
     draft = Draft(collection, name)
-    for document in _documents(draft, path, form):
+    for document in _documents(draft, path, form, date_order):
         text = document.content.text
         if not text.strip():
             raise Unreadable("it holds no text")
-        if len(text) > MAX_CHARACTERS:
-            raise Unreadable(f"it holds a document of more than {MAX_CHARACTERS:,} characters: split it")
+        _refuse_length(text)
         if not (document.filing and document.filing.cik) and _PERIODIC_REPORT.search(text[:2000]):
             draft.warn(
                 "issuer_unknown", "this filing states no CIK. Load its full submission to link it to its issuer."
@@ -45,7 +53,7 @@ def read_documents(collection: str, name: str, path: Path, form: str, chunk_toke
     return draft
 
 
-def _documents(draft: Draft, path: Path, form: str) -> Iterable[Document]:
+def _documents(draft: Draft, path: Path, form: str, date_order: str | None) -> Iterable[Document]:
     if form == "pdf":
         document, pictures = read_pdf(path)
         if pictures:
@@ -54,25 +62,38 @@ def _documents(draft: Draft, path: Path, form: str) -> Iterable[Document]:
     if form == "docx":
         return [read_word(path)]
     if form == "table":
-        return _records(draft, table_records(path))
-    text = decode(path.read_bytes())
+        return _records(draft, table_records(path), date_order)
+    text = storable(decode(path.read_bytes()))
     match sniff_text(text[:HEAD_BYTES]):
         case "json":
-            return _records(draft, json_records(text))
+            return _records(draft, json_records(text), date_order)
         case "html":
             return [read_page(text, draft.source)]
         case "edgar":
             return [read_submission(text, draft.source)]
         case "schedule":
             return [read_schedule(text, draft.source)]
+    if records := unwrapped_json(text):
+        return _records(draft, json_records(records), date_order)
+    _refuse_length(text)
     return [read_plain(text)]
 
 
-def _records(draft: Draft, records: Iterable[Record]) -> Iterable[Document]:
+def _refuse_length(text: str) -> None:
+    if len(text) > MAX_CHARACTERS:
+        raise Unreadable(f"it holds a document of more than {MAX_CHARACTERS:,} characters: split it")
+
+
+def _records(draft: Draft, records: Iterable[Record], date_order: str | None) -> Iterable[Document]:
+    records = list(records)
+    dates = stated_dates(records, date_order)
+    if unread := sorted(repr(text[:40]) for text, day in dates.items() if not day):
+        message = f"records dated {listed(unread, 5)} were loaded with no date. Write YYYY-MM-DD, or set `date_order`."
+        draft.warn("date_unread", message)
     documents: dict[str, Document] = {}
     for place, record in records:
         try:
-            document = read_record(record, draft.source)
+            document = read_record(record, draft.source, dates)
             if documents.setdefault(document.key, document).content != document.content:
                 raise Unreadable(f"an earlier record has the same id, {document.key!r}")
         except Unreadable as error:

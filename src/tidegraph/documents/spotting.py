@@ -174,7 +174,7 @@ def _adjoins(text: str, previous: re.Match[str], token: re.Match[str]) -> bool:
         return (
             text.find("\n", max(previous.end() - _WRAPPED_LINE, 0), previous.end()) < 0 < previous.end() - _WRAPPED_LINE
         )
-    return gap in (" ", "\xa0") or (gap == ", " and fold(token[0]) in LEGAL_FORMS)
+    return gap == " " or (gap == ", " and fold(token[0]) in LEGAL_FORMS)
 
 
 def _guess(words: list[str], before: str, after: str, opens: bool) -> str:

@@ -119,6 +119,8 @@ def _community_tables(index: Index, tables: Mapping[str, list[Row]]) -> dict[str
         place = _place(community, numbers, children[community.community_id], index.period)
         communities.append(
             place
+            # Microsoft's search keeps one community for each title.
+            | {"title": f"Community {community.number}"}
             | {"entity_ids": sorted(members), "relationship_ids": [row["id"] for row in inside]}
             | {"text_unit_ids": sorted({unit for row in inside for unit in row["text_unit_ids"]})}
         )

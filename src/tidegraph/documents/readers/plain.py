@@ -13,7 +13,7 @@ _HEADING = re.compile(
     r"|(?P<numbered>(?:CHAPTER|Chapter|STAVE|BOOK|PART|ARTICLE|ITEM|Item) [A-Z0-9]\w*\b.{0,80})\n[ \t]*$)",
     re.MULTILINE,
 )
-_FRONT_MATTER = re.compile(r"---\n((?:.*\n){1,60}?)---\n")
+_FRONT_MATTER = re.compile(r"\s*--- *\n((?:.*\n){1,60}?)--- *\n")
 _FIELD = re.compile(r"^(title|date):[ \t]*[\"']?(.*[^\"'\s])", re.MULTILINE)
 
 
@@ -24,7 +24,8 @@ def read_plain(text: str) -> Document:
     dated = None
     with suppress(ValueError):
         dated = date.fromisoformat(fields.get("date", "")[:10])
-    opening = content.headings[0][1] if content.headings and text.startswith("# ") else ""
+    opens_with_title = content.headings and text[front.end() if front else 0 :].lstrip().startswith("# ")
+    opening = content.headings[0][1] if opens_with_title else ""
     return Document(content, title=fields.get("title", opening), dated=dated)
 
 

@@ -1,21 +1,26 @@
 """JSON, JSON Lines and tables in which each record is a document: `text`, and optionally `title`, `id` and `date`."""
 
 import json
-from collections.abc import Iterator, Mapping
+import re
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import date
 from hashlib import sha256
 from pathlib import Path
 
 from tidegraph.documents.content import Document, one_line, storable
 from tidegraph.documents.extraction import stated_day
-from tidegraph.documents.formats import text_column
+from tidegraph.documents.formats import sniff_text, text_column
 from tidegraph.documents.readers.plain import plain_content
 from tidegraph.schema.errors import Unreadable
-from tidegraph.sources.spellings import date_readings
+from tidegraph.sources.decoding import HEAD_BYTES
+from tidegraph.sources.spellings import BLANKS, date_orders, date_readings
 from tidegraph.sources.tables import read_table
 
 _LONGEST_ID = 500
 _LONGEST_TITLE = 500
+_DATE_FIELDS = ("date", "published", "published_at")
+_SAVED_AS_FLOAT = re.compile(r"^([0-9]+)\.0$")
+_ABOVE_JSON = re.compile(r"(?:\s*+(?:```|//|#).*+\n)++")
 
 Record = tuple[str, object]
 """Where a record is in its file, and its value."""
@@ -36,31 +41,48 @@ def json_records(text: str) -> Iterator[Record]:
     yield from ((f"record {n}", record) for n, record in enumerate(whole, 1))
 
 
+def unwrapped_json(text: str) -> str | None:
+    """Return the records of a file that has a code fence round them, or comment lines above, and nothing else."""
+    if not (above := _ABOVE_JSON.match(text)) or sniff_text(text[above.end() :][:HEAD_BYTES]) != "json":
+        return None
+    body = text[above.end() :].rstrip().removesuffix("```")
+    whole = _line(body) is not None or all(_line(line) for line in body.split("\n") if line.strip())
+    return body if whole else None
+
+
 def table_records(path: Path) -> Iterator[Record]:
     table = read_table(path, lambda names: text_column(names) is not None)
     yield from ((f"row {n}", row) for n, row in zip(table.rows, table.frame.iter_rows(named=True), strict=True))
     yield from ((f"the last line {' '.join(cells)[:60]!r}", {}) for cells in table.footer)
 
 
-def read_record(record: object, source: str) -> Document:
+def stated_dates(records: Sequence[Record], order: str | None) -> dict[str, date | None]:
+    """Read the records' dates. Whether the day or the month is first is settled by the other dates, else by `order`."""
+    texts = {_field(record, *_DATE_FIELDS) for _, record in records if isinstance(record, dict)} - {"", *BLANKS}
+    readings = {text: date_readings(text) for text in texts}
+    if len(evident := date_orders(readings.values())) == 1:
+        (order,) = evident
+    dates = {}
+    for text, found in readings.items():
+        days = set(found.values())
+        dates[text] = days.pop() if len(days) == 1 else found.get(order or "") or stated_day(text)
+    return dates
+
+
+def read_record(record: object, source: str, dates: Mapping[str, date | None]) -> Document:
     if not isinstance(record, dict):
         raise Unreadable("it is not a JSON object")
     text = record.get(text_column(record) or "")
     if not isinstance(text, str) or not (text := storable(text).replace("\r\n", "\n").strip()):
         raise Unreadable("it has no `text`")
     title, given_id = _field(record, "title")[:_LONGEST_TITLE], _field(record, "id", "_id", "document_id", "doc_id")
+    given_id = _SAVED_AS_FLOAT.sub(r"\1", given_id)
     if len(given_id) > _LONGEST_ID:
         raise Unreadable(f"its `id` is longer than {_LONGEST_ID} characters")
     # Keyed by content and not by row number, so that a row inserted above changes nothing.
     key = given_id or f"{source}#{sha256(json.dumps([title, text]).encode()).hexdigest()[:12]}"
-    dated = _date(_field(record, "date", "published", "published_at"))
+    dated = dates.get(_field(record, *_DATE_FIELDS))
     return Document(plain_content(text), title=title, dated=dated, key=key, subject=title)
-
-
-def _date(text: str) -> date | None:
-    """Return the date, or None if there is none or it could be either of two."""
-    readings = set(date_readings(text).values())
-    return readings.pop() if len(readings) == 1 else stated_day(text)
 
 
 def _has_text(record: object) -> bool:
@@ -74,6 +96,6 @@ def _field(record: Mapping[str, object], *names: str) -> str:
 
 def _line(line: str) -> object:
     try:
-        return json.loads(line, strict=False)
+        return json.loads(line.rstrip().removesuffix(","), strict=False)
     except (ValueError, RecursionError):
         return None
