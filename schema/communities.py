@@ -113,9 +113,16 @@ class SharedPosition(Frozen):
     name: str
     ticker: str | None = None
     members: int
+    opposed: int = Field(0, description="Members that traded it the other way.")
     value_usd: float | None
-    weight: float = Field(description="Its mean share of a member's book, or of a member's trading.")
+    weight: float = Field(description="Its mean share of a member's book.")
     edge_ids: list[UUID] = Field(description="The largest few of the members' edges.")
+
+
+class SectorShare(Frozen):
+    name: str
+    share: float = Field(description="Its mean share of a member's book.")
+    elsewhere: float = Field(description="The same for all other holders.")
 
 
 class Lineage(Frozen):
@@ -136,7 +143,10 @@ class Profile(Frozen):
     top_members: list[Member] = []
     digest: str | None = Field(None, description="Of the members' books. While it holds, the report is kept.")
     value_usd: float | None = Field(None, description="The members' holdings, added up.")
-    sectors: dict[str, float] = Field({}, description="The largest sectors, by mean share of a member's book.")
+    largest: list[str] = Field([], description="The names of the members with the largest books.")
+    positions: int = Field(0, description="In the median book.")
+    sectors: list[SectorShare] = Field([], description="Largest first.")
+    largest_trades: list[UUID] = Field([], description="The edges of the largest single trades, in dollars.")
     holdings: list[SharedPosition] = []
     bought: list[SharedPosition] = []
     sold: list[SharedPosition] = []

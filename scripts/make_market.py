@@ -17,8 +17,10 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
+from scipy import sparse
 
 from scripts.sec_format import Cover, data_set, made_up_cusip
+from tidegraph.graph.similarity import Positions
 from tidegraph.schema.periods import next_quarter, quarter_label
 
 FIRST_PERIOD = date(2023, 12, 31)
@@ -80,6 +82,23 @@ def simulate(managers: int, rows: int, seed: int = 86, ring: int = 0) -> Iterato
         shares = np.ceil(shares * np.where(inflow > 0, inflow, growth)).astype(np.int64) * splits[held % securities]
         kept = (rng.random(len(held)) > EXITED) | (inflow > 0)
         held, shares = held[kept], shares[kept]
+
+
+def simulated_quarter(managers: int, rows: int, seed: int = 86, ring: int = 0) -> tuple[Positions, Positions]:
+    """Return the second quarter's holdings and trades as the algorithms take them, with no build between."""
+    first, second = islice(simulate(managers, rows, seed, ring), 2)
+    shape = (managers, len(second.prices))
+    before = sparse.csr_array((first.shares * second.splits[first.security], (first.manager, first.security)), shape)
+    after = sparse.csr_array((second.shares, (second.manager, second.security)), shape)
+    return as_positions(after, before, second.prices), as_positions(after - before, before, second.prices)
+
+
+def as_positions(shares: sparse.csr_array, before: sparse.csr_array, prices: NDArray[np.float64]) -> Positions:
+    cells = shares.tocoo()
+    holder, security = cells.row.astype(np.int64), cells.col.astype(np.int64)
+    earlier = before[holder, security] if len(holder) else holder
+    value, day = np.abs(cells.data * prices[security]), np.zeros_like(holder)
+    return Positions(shares.shape, holder, security, cells.data.astype(float), value, earlier.astype(float), day)
 
 
 def _open_positions(rng: np.random.Generator, held: Ints, sizes: Ints, tastes: NDArray[np.float64]) -> Ints:

@@ -2,7 +2,7 @@
 
 from scripts.stand_in.replies import Asked, replies_to
 from tidegraph.communities.asking import ON_ENTITIES, ON_HOLDERS, DraftFinding, DraftReport
-from tidegraph.communities.templates import shortened
+from tidegraph.communities.phrasing import shortened
 from tidegraph.wording import listed
 
 

@@ -28,11 +28,16 @@ def sets(levels):
     return {frozenset(members.tolist()) for labels in levels for members in groups(labels)}
 
 
+def leaves_of(levels):
+    every = sets(levels)
+    return {own for own in every if not any(other < own for other in every)}
+
+
 @pytest.mark.parametrize("algorithm", ["leiden", "louvain"])
 def test_planted_blocks_are_found_and_split_down_to_the_size_asked(algorithm):
     levels = hierarchy(network(320, planted()), Clustering(algorithm=algorithm))
     assert sets(levels[:1]) == {frozenset(range(start, start + 40)) for start in range(0, 320, 40)}
-    leaves = [own for own in sets(levels) if not any(other < own for other in sets(levels))]
+    leaves = leaves_of(levels)
     assert sum(map(len, leaves)) == 320
     assert max(map(len, leaves)) <= 10
 
@@ -56,6 +61,7 @@ def test_the_levels_form_a_tree_over_every_node_whatever_came_before(edges, othe
     earlier = Earlier(hierarchy(network(40, others), settings), np.arange(40) % 3 == 0)
     levels = hierarchy(network(40, edges), settings, earlier)
     assert (levels[0] >= 0).all()
+    assert all(len(own) <= 3 for own in leaves_of(levels))
     for above, labels in zip(levels, levels[1:], strict=False):
         for members in groups(labels):
             [parent] = set(above[members])
@@ -75,6 +81,15 @@ def test_a_newcomer_disturbs_only_the_communities_that_it_joins():
     grown = network(321, [*edges, (320, 0, 1), (320, 1, 1)])
     earlier = Earlier(np.pad(before, ((0, 0), (0, 1)), constant_values=-1), np.arange(321) == 320)
     assert all(320 in new or new <= set(range(40)) for new in sets(hierarchy(grown, settings, earlier)) - sets(before))
+
+
+def test_a_star_is_cut_to_size_and_a_new_ray_disturbs_one_piece():
+    rays = [(0, ray, 1) for ray in range(1, 36)]
+    before = hierarchy(network(35, rays[:-1]), Clustering())
+    assert sorted(map(len, leaves_of(before))) == [8, 9, 9, 9]
+    assert np.array_equal(hierarchy(network(35, rays[:-1]), Clustering(), Earlier(before, np.zeros(35, bool))), before)
+    earlier = Earlier(np.pad(before, ((0, 0), (0, 1)), constant_values=-1), np.isin(np.arange(36), [0, 35]))
+    assert len(leaves_of(hierarchy(network(36, rays), Clustering(), earlier)) - leaves_of(before)) == 1
 
 
 def test_an_earlier_partition_that_no_longer_fits_is_given_up():

@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 from scipy import sparse
 
-from tests.communities.markets import books, positions
+from scripts.make_market import simulated_quarter
+from tests.communities.markets import positions
 from tidegraph.graph import coordination
 from tidegraph.graph.chance import Chances
 from tidegraph.graph.coordination import find_coordination
@@ -66,8 +67,11 @@ def test_a_watchlist_is_tested_against_the_whole_market():
 
 def test_screening_a_skewed_market_keeps_the_ring_and_finds_nothing_without_one(monkeypatch):
     monkeypatch.setattr(coordination, "MAX_TESTED_PAIRS", 2000)
-    assert [group.tolist() for group in found_in(*books(300, 30_000, 0, ring=6)).groups] == [RING]
-    assert found_in(*books(300, 30_000, 0)).significant == 0
+    with_ring, without = (
+        find_coordination([simulated_quarter(300, 30_000, 0, ring)], np.ones(300, bool), 50) for ring in (6, 0)
+    )
+    assert [group.tolist() for group in with_ring.groups] == [RING]
+    assert without.significant == 0
 
 
 @pytest.mark.parametrize("after", [np.zeros((3, 4)), np.eye(3, 4), np.ones((3, 4)), np.ones((1, 4))])

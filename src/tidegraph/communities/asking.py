@@ -10,7 +10,8 @@ from tidegraph.answers.evidence import Numbering, fit
 from tidegraph.answers.figures import check_figures
 from tidegraph.communities.dossiers import Dossier
 from tidegraph.communities.grounds import edge_evidence, node_evidence
-from tidegraph.communities.templates import overview, position_text, security_name, shortened
+from tidegraph.communities.holder_reports import overview, position_text, security_name
+from tidegraph.communities.phrasing import shortened
 from tidegraph.llm.prompts import Call, Prompt
 from tidegraph.llm.tokens import TokenCounter
 from tidegraph.schema.answers import Evidence
@@ -144,4 +145,5 @@ def _holder_evidence(dossier: Dossier) -> list[Evidence]:
             text = f"{securities[key].text} {text}" if key in securities else text
             securities[key] = Evidence(type="Entities", id=str(key), title=security_name(position), text=text)
     ranked = [key for rank in (0, 1) for side in sides.values() for p in side for key in p.edge_ids[rank : rank + 1]]
+    ranked = list(dict.fromkeys([*community.profile.largest_trades, *ranked]))
     return [*securities.values(), *(edge_evidence(edges[key]) for key in ranked if key in edges)]

@@ -10,14 +10,15 @@ from heapq import nsmallest
 from uuid import UUID
 
 from tidegraph.communities.nodes import digest
-from tidegraph.schema.communities import Community, Report
+from tidegraph.communities.phrasing import shortened
+from tidegraph.schema.communities import Citation, Community, Finding, Report
 from tidegraph.store import communities, reports
 from tidegraph.store.database import Database
 from tidegraph.store.reports import EdgeFacts, NodeFacts
 
 LEAF_ENTITIES, LEAF_EDGES = 12, 20
 PARENT_ENTITIES, PARENT_EDGES = 5, 6
-CHILDREN = 12
+CHILDREN, CHILD_CHARACTERS = 12, 420
 
 
 @dataclass(frozen=True)
@@ -37,6 +38,16 @@ class Dossier:
         changes = lineage and (lineage.joined, lineage.left, bool(lineage.previous_id), len(lineage.merged_from))
         own = profile.digest or repr((self.entities, self.edges))
         return digest(own, repr(changes), *(f"{key}{report.text}" for key, report in self.children))
+
+    def child_findings(self) -> list[Finding]:
+        return [
+            Finding(
+                summary=f"Subgroup: {report.title}",
+                explanation=shortened(report.summary, CHILD_CHARACTERS),
+                citations=[Citation(type="report", id=child)],
+            )
+            for child, report in self.children
+        ]
 
 
 async def gather(db: Database, collection: str, ids: Sequence[UUID], drafts: Mapping[UUID, Report]) -> list[Dossier]:
@@ -65,7 +76,8 @@ async def gather(db: Database, collection: str, ids: Sequence[UUID], drafts: Map
 
 def _profile_edges(community: Community) -> list[UUID]:
     profile = community.profile
-    return [edge for position in (*profile.holdings, *profile.bought, *profile.sold) for edge in position.edge_ids]
+    shared = (*profile.holdings, *profile.bought, *profile.sold)
+    return list(dict.fromkeys([*profile.largest_trades, *(edge for position in shared for edge in position.edge_ids)]))
 
 
 async def _strongest(db: Database, collection: str, found: list[Community]) -> list[tuple[list[UUID], list[UUID]]]:

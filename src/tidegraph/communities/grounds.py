@@ -40,6 +40,10 @@ def edge_evidence(edge: EdgeFacts) -> Evidence:
     )
 
 
+def edge_citation(edge: EdgeFacts) -> Citation:
+    return Citation(type="relationship", id=edge.edge_id, accessions=edge.attrs.get("accessions", []))
+
+
 async def grounds(db: Database, collection: str, citations: Iterable[Citation]) -> dict[UUID, list[Evidence]]:
     """Return, for each cited id, the nodes and edges that it rests on, each with its passages or its filings.
 

@@ -8,7 +8,8 @@ from asyncpg import Record
 
 from tidegraph.communities.asking import Assignment
 from tidegraph.communities.dossiers import Dossier, gather
-from tidegraph.communities.templates import template_report
+from tidegraph.communities.entity_reports import entity_report
+from tidegraph.communities.holder_reports import holder_report
 from tidegraph.schema.communities import IMPORTED, Partition, Report
 from tidegraph.store import collections, reports
 from tidegraph.store.database import Pool
@@ -71,7 +72,7 @@ class Review:
             self.assignments.append(self.writer.assign(dossier))
         else:
             self.by_rule += 1
-        draft = template_report(dossier)
+        draft = entity_report(dossier) if self.partition.basis == "entities" else holder_report(dossier)
         if self.dry_run:
             self.drafts[dossier.community.community_id] = draft
         return None if current else draft

@@ -31,7 +31,8 @@ class Earlier:
 def hierarchy(network: Network, settings: Clustering, earlier: Earlier | None = None) -> Ints:
     """Return each node's community at each level, as one row a level, with -1 below a node's leaf.
 
-    Every node is in a community of level 0. A level's communities are numbered from 0, largest first.
+    Every node is in a community of level 0, and within `max_levels` no leaf exceeds `max_cluster_size`.
+    A level's communities are numbered from 0, largest first.
     """
     levels: list[Ints] = []
     pending = [(np.arange(network.size), network)] if network.size else []
@@ -39,15 +40,18 @@ def hierarchy(network: Network, settings: Clustering, earlier: Earlier | None = 
         level, count, deeper = len(levels), 0, []
         labels = np.full(network.size, -1, np.int64)
         for nodes, part in pending:
-            found = _split(part, settings, *_anchors(earlier, level, nodes))
+            anchors, free = _anchors(earlier, level, nodes)
+            if free.any():
+                found = _split(part, settings, anchors, free)
+            else:
+                found = np.unique(anchors, return_inverse=True)[1] if level else part.connected(anchors)
             if level and not found.any():
-                continue
+                found = _cut(part, settings.max_cluster_size, anchors)
             labels[nodes] = found + count
             count += int(found.max()) + 1
             if level + 1 < settings.max_levels:
                 deeper += [(nodes[inner], sub) for inner, sub in part.parts(found, settings.max_cluster_size)]
-        if count:
-            levels.append(_by_size(labels))
+        levels.append(_by_size(labels))
         pending = deeper
     return np.array(levels, np.int64).reshape(len(levels), network.size)
 
@@ -68,14 +72,31 @@ def _anchors(earlier: Earlier | None, level: int, nodes: Ints) -> tuple[Ints, Fl
 def _split(network: Network, settings: Clustering, earlier: Ints, free: Flags) -> Ints:
     if not len(network.weight):
         return np.arange(network.size)
-    if not free.any():
-        return network.connected(earlier)
     fresh = _optimise(network, settings)
-    if (earlier < 0).all() or free.sum() > MAX_FREE_NODES:
+    if (earlier < 0).all() or not fresh.any() or free.sum() > MAX_FREE_NODES:
         return fresh
     kept = network.connected(_continue(network, settings, earlier, free))
     loss = network.modularity(fresh, settings.resolution) - network.modularity(kept, settings.resolution)
     return kept if loss <= STABILITY and kept.any() else fresh
+
+
+def _cut(network: Network, most: int, earlier: Ints) -> Ints:
+    """Cut what modularity will not split, such as a star or a clique, into even pieces: the core, then its fringe.
+
+    Earlier pieces of a fitting size stay, but for the smallest, which shares out the newcomers.
+    """
+    sizes = np.bincount(earlier + 1)[earlier + 1]
+    labels = np.where((2 * sizes >= most) & (sizes <= most), earlier, -1)
+    if (kept := labels >= 0).any() and not kept.all():
+        labels[labels == labels[kept][sizes[kept].argmin()]] = -1
+    rest = np.flatnonzero(labels < 0)
+    if pieces := -(-len(rest) // most):
+        rest = rest[np.argsort(-network.strength[rest], kind="stable")]
+        core, fringe = np.split(rest, [-(-len(rest) // pieces)])
+        neighbours = network.connected(np.isin(np.arange(network.size), fringe).astype(np.int64))
+        order = np.concatenate([core, fringe[np.argsort(neighbours[fringe], kind="stable")]])
+        labels[order] = labels.max() + 1 + np.arange(len(order)) * pieces // len(order)
+    return np.unique(labels, return_inverse=True)[1]
 
 
 def _optimise(network: Network, settings: Clustering) -> Ints:

@@ -43,6 +43,10 @@ class Network:
         # igraph reads pairs from an iterator several times faster than from an array.
         return igraph.Graph(self.size, zip(self.src.tolist(), self.dst.tolist(), strict=True))
 
+    @cached_property
+    def strength(self) -> Floats:
+        return np.bincount(self.src, self.weight, self.size) + np.bincount(self.dst, self.weight, self.size)
+
     def pagerank(self) -> Floats:
         """Rounded, so that equal nodes tie exactly."""
         return np.round(np.array(self.graph.pagerank(weights=self.weight.tolist(), damping=DAMPING)), 12)
@@ -50,7 +54,7 @@ class Network:
     def modularity(self, labels: Ints, resolution: float = 1.0) -> float:
         total = self.weight.sum()
         inside = self.weight[labels[self.src] == labels[self.dst]].sum()
-        strength = np.bincount(labels[np.concatenate([self.src, self.dst])], np.tile(self.weight, 2))
+        strength = np.bincount(labels, self.strength)
         return float(inside / total - resolution * np.square(strength / (2 * total)).sum())
 
     def connected(self, labels: Ints) -> Ints:

@@ -1,0 +1,77 @@
+"""Names and descriptions, cut down to what a report's reader wants."""
+
+import re
+from collections.abc import Sequence
+
+from tidegraph.documents.sentences import sentences
+
+_LEGAL_ENDING = re.compile(
+    r"""(?: \s*/\s?\w{0,3}/? | [\s,&]+
+            (?:inc|incorporated|corp|corporation|co|company|ltd|limited|plc|llc|llp|l\.?p|n[\s.]?v|s[\s.]?a|ag|del|new|com)
+            \.? )$""",
+    re.IGNORECASE | re.VERBOSE,
+)
+_SHORT_WORD = re.compile(r"[^AEIOU][AEIOU][^AEIOU]|THE|ONE|OIL|AIR|OAK|OLD")
+_SPELLED_OUT = {
+    "AMER": "American",
+    "COS": "Companies",
+    "FINL": "Financial",
+    "HLDG": "Holding",
+    "HLDGS": "Holdings",
+    "INTL": "International",
+    "MTRS": "Motors",
+    "NATL": "National",
+    "PETE": "Petroleum",
+}
+_DEFINITION = re.compile(r"\b(?:is|was|are|were) (?:an?|the|one)\b")
+_FULL_SENTENCE = 60
+
+
+def plain_name(name: str, ticker: str | None = None) -> str:
+    """Return `CVS Health` for `CVS HEALTH CORP`: no legal form, and capitals only for what looks like initials."""
+    name = name[:200]
+    while (shorter := _LEGAL_ENDING.sub("", name)) and shorter != name:
+        name = shorter
+
+    def cased(match: re.Match[str]) -> str:
+        word = match[0]
+        if word in ("OF", "AND", "FOR") and match.start():
+            return word.lower()
+        is_initials = len(word) <= 3 and (word == ticker or not _SHORT_WORD.fullmatch(word))
+        return _SPELLED_OUT.get(word, word if is_initials else word.capitalize())
+
+    return re.sub(r"[\w']+", cased, re.sub(r"\bOF AMER\b", "OF AMERICA", name)) if name.isupper() else name
+
+
+def shortened(text: str, characters: int) -> str:
+    """Cut at a sentence's end if there is one late enough, else at a word's."""
+    text = " ".join(text.split())
+    if len(text) <= characters:
+        return text
+    head = text[:characters]
+    if (stop := head.rfind(". ")) > characters / 2:
+        return head[: stop + 1]
+    return (head[:space] if (space := head.rfind(" ")) > characters / 2 else head) + "…"
+
+
+def most_telling(text: str, names: Sequence[str], characters: int, told: set[str]) -> str:
+    """Pick the sentences that define something or name most of `names`, but for those `told`, to which they are added.
+
+    With no model, a description is a heap of quotations, and many say no more than who spoke.
+    """
+    parts = list(dict.fromkeys(text[start:end].strip() for start, end in sentences(text)))
+    words = {name.split()[-1] for name in names if name.strip()}
+
+    def worth(part: str) -> float:
+        named = min(sum(word in part for word in words), 3)
+        whole = len(part) >= _FULL_SENTENCE and "…" not in part
+        return named / 2 + 2 * whole + bool(_DEFINITION.search(part[:120])) + (part == parts[0]) * whole
+
+    chosen: set[str] = set()
+    for part in sorted((part for part in parts if part not in told), key=worth, reverse=True):
+        if not chosen or (
+            len(part) >= _FULL_SENTENCE and sum(map(len, chosen)) + len(chosen) + len(part) <= characters
+        ):
+            chosen.add(part)
+    told |= chosen
+    return shortened(" ".join(part for part in parts if part in chosen), characters)
