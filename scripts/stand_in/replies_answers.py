@@ -7,9 +7,8 @@ from tidegraph.answers.figures import check_figures
 from tidegraph.answers.formats import FORMATS, Section, as_text
 from tidegraph.answers.mapping import MAP, MapPoint, MapReply
 from tidegraph.answers.reflection import REFLECT, Failed, Reflection
-from tidegraph.answers.relevance import topic_terms
 from tidegraph.answers.selection import RATE, Rating, Ratings
-from tidegraph.answers.terms import terms
+from tidegraph.answers.topics import plain_terms, topic_terms
 from tidegraph.answers.writing import ANSWER
 
 _QUOTED = 8
@@ -25,7 +24,8 @@ def answer(asked: Asked) -> str:
     draft = [Section("", sentences, bullets=False) for sentences in (notes, quotes) if sentences]
     question = asked.sections["question"]
     if layout := _LAYOUT.search(asked.system):
-        return re.sub(r"\{\{?\w[\w ]*\}?\}", lambda _: " ".join((notes + quotes)[:2]), layout[1])
+        filling = " ".join((notes + quotes)[:2]).replace('"', "'")
+        return re.sub(r"\{\{?\w[\w ]*\}?\}", lambda _: filling, layout[1])
     form = next(
         (it for it in FORMATS.values() if it.instruction and it.instruction in asked.system), FORMATS["default"]
     )
@@ -57,7 +57,7 @@ def _scored(asked: Asked) -> list[tuple[Line, int]]:
     """Score each report by the share of the question's topic that it has. A question with no topic fits all."""
     topic = set(topic_terms(asked.sections["question"]))
     return [
-        (line, 100 * len(topic.intersection(terms(f"{line.title} {line.text}"))) // len(topic) if topic else 50)
+        (line, 100 * len(topic.intersection(plain_terms(f"{line.title} {line.text}"))) // len(topic) if topic else 50)
         for line in asked.evidence("reports")
     ]
 

@@ -3,12 +3,15 @@
 import json
 import re
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from pydantic import BaseModel, Field
 
 from tidegraph.answers.evidence import Numbering, Paragraph
+from tidegraph.llm.replies import first_json_object
 from tidegraph.schema.answers import AnswerOptions
 from tidegraph.schema.common import Notice
 
@@ -52,6 +55,18 @@ class Format:
     instruction: str
     lay_out: Callable[[str, Sequence[Section]], Content]
     reply: type[BaseModel] | type[str] = str
+    keys: frozenset[str] = frozenset()
+    """The fields of a user's template that is a JSON object."""
+
+    def read(self, reply: BaseModel | str) -> Content:
+        """Return a model's reply as content, or raise ValueError if it is not the JSON that a template asks for."""
+        if not isinstance(reply, str):
+            return reply.model_dump()
+        if not self.keys:
+            return reply
+        if missing := self.keys - (found := first_json_object(reply)).keys():
+            raise ValueError(f"it lacks the fields {', '.join(sorted(missing))}")
+        return found
 
 
 def _prose(_: str, draft: Sequence[Section]) -> str:
@@ -129,11 +144,13 @@ def choose_format(options: AnswerOptions, *, by_model: bool) -> tuple[Format, li
     if name in FORMATS:
         return default if name == "default" else FORMATS[name], []
     placeholders = {found.lower() for found in _PLACEHOLDER.findall(given)}
-    if not placeholders and len(given.split()) < _SHORTEST_INSTRUCTION:
+    if not placeholders and len(given.split()) < _SHORTEST_INSTRUCTION and not given.startswith("{"):
         problem = f"{given[:60]!r} is no answer_format ({', '.join(FORMATS)}, or a template with {{placeholders}})"
     elif by_model or (placeholders & _FILLS.keys() and placeholders <= {"question", *_FILLS}):
         instruction = f"Follow this layout exactly, replacing each placeholder with what it names:\n{given}"
-        return Format(instruction, lambda question, draft: _fill(given, question, draft)), []
+        template = _as_content(given)
+        keys = frozenset(template if isinstance(template, dict) else ())
+        return Format(instruction, partial(_fill, template), keys=keys), []
     else:
         problem = f"Without a model, a template can have only these placeholders: question, {', '.join(_FILLS)}"
     return default, [Notice(code="unknown_format", message=f"{problem}. The default format was used.")]
@@ -161,6 +178,17 @@ def as_text(content: Content) -> str:
     return content if isinstance(content, str) else json.dumps(content, ensure_ascii=False)
 
 
-def _fill(template: str, question: str, draft: Sequence[Section]) -> str:
+def _as_content(template: str) -> Content:
+    """Read a template that is a JSON object as one, so that what is filled in is escaped."""
+    with suppress(ValueError):
+        if isinstance(parsed := json.loads(template), dict):
+            return parsed
+    return template
+
+
+def _fill(template: Content, question: str, draft: Sequence[Section]) -> Content:
     fills = {name: fill(question, draft) for name, fill in _FILLS.items()} | {"question": question}
-    return _PLACEHOLDER.sub(lambda match: fills[match[1].lower()], template)
+    filled: Content = each_text(
+        template, lambda text: _PLACEHOLDER.sub(lambda match: fills.get(match[1].lower(), match[0]), text)
+    )
+    return filled

@@ -25,10 +25,10 @@ def readable(text: str, numbering: Numbering) -> str:
 
 
 def harvard(cited: Sequence[Evidence], *, more: bool = False) -> str:
-    """Name the works behind `cited`. A report, entity or relationship is cited by the passages that it rests on."""
+    """Name the works behind `cited`: for a report, entity or relationship, its passages or filings."""
     works: dict[str, list[Evidence]] = {}
     for item in cited:
-        for origin in [passage for passage in item.passages if passage.type == "Sources"] or [item]:
+        for origin in [it for it in item.passages if it.type == "Sources" or it.author] or [item]:
             works.setdefault(_work(origin), []).append(origin)
     # Accession numbers are long, so a citation of many filings leaves them to `sources`.
     entries = [name + _place(items, accessions=len(works) <= 2) for name, items in works.items()]

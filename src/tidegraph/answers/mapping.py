@@ -13,7 +13,7 @@ from tidegraph.answers.relevance import Focus, find_focus, points_by_rule
 from tidegraph.llm.faults import ContextOverflow
 from tidegraph.llm.model import ChatModel
 from tidegraph.llm.prompts import Call, Prompt
-from tidegraph.llm.tokens import TokenCounter, pack
+from tidegraph.llm.tokens import TokenCounter, pack, take_within
 from tidegraph.schema.answers import Evidence, GlobalSearchRequest, Unverified
 from tidegraph.schema.common import Frozen
 from tidegraph.schema.communities import Community
@@ -32,6 +32,7 @@ class MapReply(BaseModel):
 
 
 MAP = Prompt("tidegraph.answers", "map_reports", MapReply, max_reply_tokens=2000, typical_reply_tokens=450)
+MAP_WORDS = 1000
 
 
 class ReportBatch(Frozen):
@@ -94,13 +95,14 @@ async def map_batch(batch: ReportBatch, model: ChatModel | None) -> Mapped | Non
 
 
 def map_call(question: str, reports: Sequence[Evidence]) -> Call[MapReply]:
-    return MAP.call({"reports": Numbering(reports).show(), "question": question})
+    return MAP.call({"reports": Numbering(reports).show(), "question": question}, words=f"{MAP_WORDS:,}")
 
 
 def read_points(reply: MapReply, reports: Sequence[Evidence]) -> Mapped:
     """Turn a reply's numbers into ids. A point that rests on no report that the model was shown is left out."""
     numbering, points, unverified = Numbering(reports), [], []
-    for point in reply.points:
+    best_first = sorted(reply.points, key=lambda point: -point.score)
+    for point in take_within(best_first, lambda point: len(point.text.split()), MAP_WORDS):
         if not (point.score and point.text.strip()):
             continue
         statement, failed = to_statement(

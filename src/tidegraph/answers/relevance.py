@@ -6,39 +6,21 @@ from collections import Counter
 from collections.abc import Sequence
 
 from tidegraph.answers.points import Point, report_line
-from tidegraph.answers.terms import terms
+from tidegraph.answers.terms import words
+from tidegraph.answers.topics import alternatives, manner_terms, plain_terms, topic_terms
+from tidegraph.documents.sentences import sentences
+from tidegraph.queries.timing import find_timing
 from tidegraph.schema.answers import RetrievedPassage
 from tidegraph.schema.common import Frozen
-from tidegraph.schema.communities import Community, Finding
+from tidegraph.schema.communities import TEMPLATE, Community, Report
 
-# Words that ask for an overview, and so name no topic.
-_FRAMING = frozenset(
-    terms(
-        """main major key top important significant biggest largest big central overall general common notable
-        interesting prominent recurring different distinct kind kinds type types sort theme topic subject idea pattern
-        trend story plot book novel text document report corpus collection dataset data source material summary
-        summarize summarise overview describe explain tell give show list say said know learn find discuss cover mention
-        appear happen happening go going character people person figure entity place location organization
-        organisation event relationship relate connect connection role group community cluster finding insight
-        takeaway point lesson message thing everything anything something please across among within throughout
-        many involve matter stand compare like look one ones us"""
-    )
-)
-# Words that every report on holdings is about, whether or not it uses them.
-_OWNERSHIP = frozenset(
-    terms(
-        """institution institutional investor investment invest manager fund firm holder filer portfolio book position
-        holding hold own stock share security company sector market money move movement together alike similar
-        similarly style strategy behave behaviour behavior act trade trading buy sell rotate rotation shift change
-        tend tandem lockstep sync herd follow overlap quarter latest recent recently favour favor prefer popular
-        concentrate concentrated heavy heavily exposure exposed focus focused bet add trim exit"""
-    )
-)
-_SAME_WORD = {"bought": "buy", "buyer": "buy", "sold": "sell", "seller": "sell", "held": "hold", "tech": "technolog"}
 _NAME = re.compile(r"\b[A-Z][\w&'’-]+(?: (?:of |the )*[A-Z][\w&'’-]+)*")
 _SENTENCE_START = re.compile(r"(?:^|[.?!:]\s+)\W*\w+")
 # A point this far below the best of its report only repeats a common word.
-_WEAKEST = 0.4
+_WEAKEST = 0.5
+# A sentence with fewer terms says little once it is out of its passage.
+_TELLING_TERMS = 10
+_POINTS_EACH = 6
 
 
 class Focus(Frozen):
@@ -46,62 +28,50 @@ class Focus(Frozen):
 
     topic: dict[str, float]
     """Empty for a question about the data as a whole."""
-    names: list[str]
-    """The terms of `topic` that name something in the data. One of them is enough to make a report relevant."""
+    parts: list[list[str]]
+    """The things that the question asks about. A report is relevant if it has most of the terms of one."""
     manner: list[str]
     """Terms such as "sell", which choose among a report's findings and not among reports."""
-    off_topic: bool = False
-
-
-def topic_terms(question: str, *, on_ownership: bool = True) -> list[str]:
-    """Return the terms that say what a question is about, without those that only frame it."""
-    framing = _FRAMING | _OWNERSHIP if on_ownership else _FRAMING
-    return [term for term in dict.fromkeys(_terms(question)) if term not in framing]
 
 
 def find_focus(question: str, communities: Sequence[Community]) -> Focus:
-    topic = topic_terms(question, on_ownership=any(community.basis != "entities" for community in communities))
-    manner = sorted(_OWNERSHIP.intersection(_terms(question)).difference(topic))
-    holders = Counter(term for community in communities for term in _report_terms(community).intersection(topic))
-    entities = [_terms(name) for community in communities for name in _names(community)]
-    in_names = {term for name in entities for term in name}
-
-    # Capitals mark names, unless every word has them.
-    written = [] if question.istitle() or question.isupper() else _NAME.findall(_SENTENCE_START.sub(" ", question))
-    capitalised = [found for name in written if (found := [term for term in _terms(name) if term in topic])]
-    texts = [community.report.text.casefold() for community in communities if community.report]
-    known = [
-        name
-        for name in capitalised
-        if 2 * sum(term in in_names for term in name) >= len(name) or (len(name) == 1 and holders[name[0]])
-    ]
-    known += [_terms(name) for name in written if " " in name and any(name.casefold() in text for text in texts)]
-    known += [name for name in entities if name and set(name) <= set(topic)]
+    on_ownership = any(community.basis != "entities" for community in communities)
+    if period := next((community.period for community in communities if community.period), None):
+        question = find_timing(question, period)[1]  # Its dates have chosen the reports.
+    asked = set(plain_terms(question))
+    holders = Counter(term for community in communities for term in _report_terms(community) & asked)
+    topic = topic_terms(question, on_ownership=on_ownership, known=holders)
+    named, known = _named(question, topic, communities)
+    if known:
+        parts = [list(part) for part in sorted({tuple(term for term in name if holders[term]) for name in known})]
+    else:
+        parts = [] if named else alternatives(question, topic)
     return Focus(
         topic={term: math.log(1 + len(communities) / holders[term]) if holders[term] else 0 for term in topic},
-        names=sorted({term for name in known for term in name if holders[term]}),
-        manner=manner,
-        off_topic=bool(capitalised and not known),
+        parts=parts,
+        manner=manner_terms(question) if on_ownership else [],
     )
 
 
 def points_by_rule(focus: Focus, community: Community) -> list[Point]:
-    """Return a report's summary and findings that bear on the question, scored from 1 to 100."""
-    report = community.report
-    if report is None or focus.off_topic:
+    """Return what a report says that bears on the question, scored from 1 to 100."""
+    if (report := community.report) is None:
         return []
     held = _report_terms(community).intersection(focus.topic)
-    if focus.topic and not (held.intersection(focus.names) or (not focus.names and 2 * len(held) > len(focus.topic))):
+    if focus.topic and not any(2 * len(held.intersection(part)) > len(part) for part in focus.parts):
         return []
-    texts = [text for text in (report.summary, *map(_finding_text, report.findings)) if text.strip()]
-    fits = [_fit(focus, set(_terms(text)), first=not position) for position, text in enumerate(texts)]
-    if not any(fits):
-        texts, fits = texts[:1], [_share(focus, held) / 2]
-    standing = report.rating / 10 * 0.7 + 0.3 * community.size / (community.size + 10)
+    texts = _texts(report, by_sentence=community.basis == "entities" and bool(focus.topic or _quotes(report)))
+    fits = {text: _fit(focus, community, text, first=not position) for position, text in enumerate(texts)}
+    if not any(fits.values()):
+        fits = dict.fromkeys(texts[:1], _share(focus, held) / 2)
+    standing = report.rating / 10 * 0.6 + 0.4 * (community.size - 1) / (community.size + 10)
+    if focus.topic:
+        standing = 0.5 * standing + 0.5 * _share(focus, set(plain_terms(report.title)))
+    best = sorted(fits.items(), key=lambda pair: -pair[1])[:_POINTS_EACH]
     return [
         Point(text=text, cites=[str(community.community_id)], score=max(round(75 * fit + 25 * standing, 2), 1))
-        for text, fit in zip(texts, fits, strict=False)
-        if fit >= _WEAKEST * max(fits)
+        for text, fit in best
+        if fit >= _WEAKEST * best[0][1]
     ]
 
 
@@ -115,28 +85,63 @@ def rank_reports(question: str, communities: Sequence[Community]) -> list[Retrie
     return sorted(ranked, key=lambda passage: -passage.score)
 
 
-def _finding_text(finding: Finding) -> str:
-    return finding.explanation.strip() or finding.summary
+def _named(question: str, topic: Sequence[str], communities: Sequence[Community]) -> tuple[bool, list[list[str]]]:
+    """Return whether the question names something, and the terms of each name in it that the reports know."""
+    text = "\n".join(community.report.text for community in communities if community.report)
+    folded, said = text.casefold(), set(words(question))
+    entities = {name: plain_terms(name) for community in communities for name in _names(community)}
+    in_names = {term for name in entities.values() for term in name}
+    # Capitals mark names, unless every word has them.
+    written = [] if question.istitle() or question.isupper() else _NAME.findall(_SENTENCE_START.sub(" ", question))
+    capitalised = {name: found for name in written if (found := [it for it in plain_terms(name) if it in topic])}
+    known = [
+        found
+        for name, found in capitalised.items()
+        if 2 * sum(term in in_names for term in found) > len(found)
+        or re.search(rf"\b{re.escape(name.casefold())}\b", folded)
+    ]
+    for name, found in entities.items():
+        if found and set(found) <= set(topic) and said.issuperset(words(name)):
+            # An entity may be called "Change", but a word that the reports also write in lower case names nothing.
+            is_word = len(found) == 1 and re.search(rf"\b{re.escape(name.lower())}\b", text)
+            known += [] if is_word else [found]
+    return bool(capitalised), known
 
 
-def _fit(focus: Focus, found: set[str], *, first: bool) -> float:
+def _quotes(report: Report) -> bool:
+    """Tell a report that strings sentences of the documents together from one that was written as prose."""
+    return report.generated_by == TEMPLATE
+
+
+def _texts(report: Report, *, by_sentence: bool) -> list[str]:
+    texts = [report.summary, *(finding.explanation.strip() or finding.summary for finding in report.findings)]
+    if by_sentence:
+        texts = [text[start:end] for text in texts for start, end in sentences(text)]
+    return list(dict.fromkeys(text.strip() for text in texts if text.strip()))
+
+
+def _fit(focus: Focus, community: Community, text: str, *, first: bool) -> float:
     """Return how well one text fits, from 0 to 1. With no topic, the summary leads."""
-    manner = len(found.intersection(focus.manner)) / max(len(focus.manner), 1)
-    if not focus.topic:
-        return 0.7 if first else 0.3 + 0.35 * manner
-    return _share(focus, found) * (0.7 + 0.3 * manner if focus.manner else 1)
+    found = set(plain_terms(text))
+    if community.basis == "entities":
+        telling = min(len(found) / _TELLING_TERMS, 1) * (0.8 if "…" in text or "?" in text else 1)
+        if focus.topic:
+            return _share(focus, found) * (0.6 + 0.4 * telling)
+        names = [set(plain_terms(name)) for name in _names(community)[:5]]
+        return 0.7 if first else telling * (0.35 + 0.1 * min(sum(name <= found for name in names), 3))
+    # The summary names holdings, purchases and sales alike, so its verbs say nothing about one of them.
+    in_manner = not first and not found.isdisjoint(focus.manner or ["hold"])
+    if focus.topic:
+        return _share(focus, found) * (1 if in_manner else 0.7)
+    return 0.7 if first else 0.6 if in_manner else 0.3
 
 
 def _share(focus: Focus, found: set[str]) -> float:
     return sum(weight for term, weight in focus.topic.items() if term in found) / (sum(focus.topic.values()) or 1)
 
 
-def _terms(text: str) -> list[str]:
-    return [_SAME_WORD.get(term, term) for term in terms(text)]
-
-
 def _report_terms(community: Community) -> set[str]:
-    return set(_terms(" ".join([community.report.text if community.report else "", *_names(community)])))
+    return set(plain_terms(" ".join([community.report.text if community.report else "", *_names(community)])))
 
 
 def _names(community: Community) -> list[str]:

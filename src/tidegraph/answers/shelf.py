@@ -2,8 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import date
 from uuid import UUID
 
+from tidegraph.queries.timing import find_timing
 from tidegraph.schema.answers import GlobalSearchRequest
 from tidegraph.schema.common import Notice
 from tidegraph.schema.communities import Community, Finding, Partition
@@ -46,7 +48,10 @@ async def find_reports(connection: Connection, request: GlobalSearchRequest) -> 
 
 
 async def _partitions(connection: Connection, request: GlobalSearchRequest) -> tuple[list[Partition], UUID | None]:
-    """With no basis or period given, search the latest managers' communities and the documents' together."""
+    """With no basis or period given, search the documents' communities and the managers' together.
+
+    The managers' are those of the last quarter that the question names, or else of the latest.
+    """
     if request.filtered and (request.period or request.basis not in (None, "entities")):
         raise InvalidInput("documents, date_from and date_to filter documents, so they go with no period or basis.")
     collection, basis = request.collection, "entities" if request.filtered else request.basis
@@ -56,9 +61,16 @@ async def _partitions(connection: Connection, request: GlobalSearchRequest) -> t
         )
         return [partition], community.community_id
     first = await stored.find_partition(connection, collection, basis, request.period)
-    if basis or request.period or first.basis == "entities":
+    if request.period or not first.period:
         return [first], None
-    return [first, *(it for it in await stored.partitions(connection, collection) if it.basis == "entities")], None
+    every = await stored.partitions(connection, collection)
+    on_documents = [] if basis else [it for it in every if it.basis == "entities"]
+    timing = find_timing(request.question, first.period)[0]
+    earliest, last = timing.first or date.min, timing.last or date.max
+    named = [it for it in every if it.basis == first.basis and it.period and earliest <= it.period <= last]
+    if not (named or on_documents):
+        named = [await stored.find_partition(connection, collection, first.basis, last)]
+    return [*sorted(named, key=lambda it: it.period or date.min)[-1:], *on_documents], None
 
 
 async def _from_documents(

@@ -1,12 +1,13 @@
 """From a cited report down to the passages or filings behind the part of it that was cited."""
 
 from collections.abc import Sequence
-from itertools import zip_longest
+from itertools import islice, zip_longest
 from uuid import UUID
 
 from tidegraph.answers.points import report_line
-from tidegraph.answers.terms import terms
+from tidegraph.answers.terms import terms, words
 from tidegraph.communities.grounds import grounds
+from tidegraph.documents.sentences import sentences
 from tidegraph.schema.answers import Evidence
 from tidegraph.schema.communities import Citation, Community
 from tidegraph.store.database import Pool
@@ -17,6 +18,9 @@ _FINDINGS = 3
 _CITATIONS_EACH = 4
 _PASSAGES = 3
 _EDGES = 6
+_SENTENCES = 5
+_SHORTEST_QUOTE = 3
+_CANDIDATES = 5
 
 
 async def traced_reports(
@@ -27,17 +31,38 @@ async def traced_reports(
     behind = await grounds(pool, collection, (citation for listed in citations for citation in listed))
     if documents is not None:
         behind = await _within(pool, collection, behind, documents)
+    quoted = await _quoted(PassageIndex(pool, collection, documents=documents), cited)
     traced = []
-    for (community, text), listed in zip(cited, citations, strict=True):
+    for (community, text), listed, origins in zip(cited, citations, quoted, strict=True):
         items = [item for citation in listed for item in behind[citation.id]]
         passages = {passage.id: passage for item in items for passage in item.passages}
         edges = list({item.id: item for item in items if item.accessions and not item.passages}.values())[:_EDGES]
         wanted = set(terms(text))
         nearest = sorted(passages.values(), key=lambda passage: -len(wanted.intersection(terms(passage.text))))
         accessions = sorted({accession for edge in edges for accession in edge.accessions})
-        update = {"passages": nearest[:_PASSAGES] + edges, "accessions": accessions}
+        update = {"passages": (origins or nearest[:_PASSAGES]) + edges, "accessions": accessions}
         traced.append(report_line(community).model_copy(update=update))
     return traced
+
+
+async def _quoted(index: PassageIndex, cited: Sequence[tuple[Community, str]]) -> list[list[Evidence]]:
+    """Return, for each report, the passages that have a sentence of its text word for word."""
+    wanted = [
+        (position, text[start:end])
+        for position, (community, text) in enumerate(cited)
+        if community.basis == "entities"
+        for start, end in islice(sentences(text), _SENTENCES)
+        if len(terms(text[start:end])) >= _SHORTEST_QUOTE
+    ]
+    found: list[dict[str, Evidence]] = [{} for _ in cited]
+    if wanted:
+        holders = [sorted(ids)[:_CANDIDATES] for ids in await index.holding([terms(text) for _, text in wanted])]
+        passages = {it.id: it.evidence() for it in await index.load([key for ids in holders for key in ids])}
+        for (position, sentence), ids in zip(wanted, holders, strict=True):
+            quote = " ".join(words(sentence))
+            having = [key for key in ids if key in passages and quote in " ".join(words(passages[key].text))]
+            found[position] |= {key: passages[key] for key in having[:1]}
+    return [list(passages.values()) for passages in found]
 
 
 def _nearest_citations(community: Community, text: str) -> list[Citation]:

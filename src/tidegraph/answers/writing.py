@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from tidegraph.answers.citations import check_citations
+from tidegraph.answers.citations import CITATION, check_citations
 from tidegraph.answers.evidence import Brief, Numbering, defused, fit
 from tidegraph.answers.figures import check_figures
 from tidegraph.answers.formats import Content, Format, as_text, choose_format, each_text, lay_out
@@ -14,7 +14,7 @@ from tidegraph.llm.faults import ContextOverflow
 from tidegraph.llm.model import ChatModel
 from tidegraph.llm.prompts import Call, Prompt
 from tidegraph.llm.tokens import TokenCounter, take_within
-from tidegraph.schema.answers import Answer, Evidence, Source
+from tidegraph.schema.answers import Answer, Evidence, Source, Unverified
 from tidegraph.schema.common import Notice
 from tidegraph.schema.errors import BudgetReached, ItemFailed
 
@@ -24,7 +24,7 @@ UNVERIFIED_MARK = " [unverified]"
 _EXPLANATION = replace(ANSWER, max_reply_tokens=2000)
 _EXPLANATION_WORDS, _SEARCH_WORDS = 900, 2000
 _SMALLEST_BUDGET = 500
-_QUOTED_CHARACTERS = 400_000
+_QUOTED_CHARACTERS, _QUOTED_CLAIM = 400_000, 500
 
 
 @dataclass(frozen=True)
@@ -84,12 +84,14 @@ async def _by_model(brief: Brief, model: ChatModel) -> Answer:
     if budget < brief.budget:
         message = f"The model's context is small, so it read only the best {budget:,} tokens of the evidence."
         warnings.append(Notice(code="evidence_cut", message=message))
-    content: Content = reply if isinstance(reply, str) else reply.model_dump()
+    content = form.read(reply)
     answer = _checked(brief, content, shown.numbering, model.name(ANSWER), shown.material)
     if brief.options.reflect:
         answer = await _reflected(brief, answer, content, shown, model)
     if not answer.sources:
         warnings.append(Notice(code="uncited", message="The answer cites no evidence, so nothing in it was checked."))
+        unchecked = Unverified(kind="claim", text=answer.raw_answer[:_QUOTED_CLAIM], reason="It cites no evidence.")
+        answer = answer.model_copy(update={"unverified": [*answer.unverified, unchecked]})
     return _warned(answer, *warnings)
 
 
@@ -124,8 +126,16 @@ def _show(brief: Brief, budget: int, counter: TokenCounter) -> _Shown:
 
 def _call(brief: Brief, form: Format, shown: _Shown) -> Call[Any]:
     explains = brief.method == "graph"
+
+    def check(reply: Any) -> None:
+        text = reply if isinstance(reply, str) else as_text(reply.model_dump())
+        if len(CITATION.sub("", text).split()) > _SEARCH_WORDS:
+            raise ValueError(f"it is over {_SEARCH_WORDS:,} words")
+        form.read(reply)
+
     return replace(_EXPLANATION if explains else ANSWER, reply=form.reply).call(
         shown.sections,
+        check=check,
         words=_EXPLANATION_WORDS if explains else _SEARCH_WORDS,
         response_type=brief.options.response_type or "multiple paragraphs",
         guidance=brief.guidance,
