@@ -70,6 +70,14 @@ class Stale(Frozen):
     mark: int = Field(description="Tells this change from a later one to the same period.")
 
 
+class Unbuilt(Frozen):
+    """What a dry run found that is not in the collection yet."""
+
+    passage_tokens: int = 0
+    holders: dict[str, int] = Field({}, description="How many reports with holdings, by quarter, such as 2024Q1.")
+    entities: int = Field(0, description="Distinct names in edge lists.")
+
+
 class BuildResult(Result):
     nodes: int = Field(0, description="In the collection after the build, as are `edges`, `filings` and `documents`.")
     edges: int = 0
@@ -80,3 +88,4 @@ class BuildResult(Result):
     stale: list[Stale] = Field(
         [], description="Changed by this or an earlier build and not yet refreshed, oldest first."
     )
+    unbuilt: Unbuilt | None = Field(None, description="Only in a dry run.")

@@ -48,4 +48,6 @@ class GraphBuild(Flow):
             )
         counted = await self.step(COUNT_GRAPH, Nothing())
         found = {"rejected": rejected, "edges_written": published.edges_written, "warnings": published.warnings}
+        if published.unbuilt:
+            found["unbuilt"] = published.unbuilt.model_copy(update={"passage_tokens": indexed.new_tokens})
         return await self.finish(counted.model_copy(update=found))

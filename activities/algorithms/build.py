@@ -1,7 +1,8 @@
 """Sort the sources, read ownership data into facts, and publish the graph that follows from them."""
 
+import asyncio
 from collections.abc import AsyncIterator, Iterable
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, nullcontext
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -17,16 +18,17 @@ from tidegraph.activities.steps.build import (
     Sorted,
 )
 from tidegraph.ownership.findings import as_warnings
-from tidegraph.ownership.intake import Reading, Receipt, read_parts
-from tidegraph.ownership.publishing.transaction import publish
+from tidegraph.ownership.intake import Reading, Receipt, read_parts, unbuilt
+from tidegraph.ownership.publishing.transaction import publish, sources_under
 from tidegraph.schema.build import MAX_REJECTED, BuildResult, Rejected
 from tidegraph.schema.jobs import Item, Nothing
 from tidegraph.sources.bundles import SourceFile
 from tidegraph.sources.sorting import sort_files
-from tidegraph.store import facts, graph, sources, stale, work
+from tidegraph.store import documents, facts, graph, sources, stale, work
 from tidegraph.store.database import Pool, snapshot
 
 _RECEIPT = "receipt"
+_LARGE_BYTES = 16 * 2**20
 
 
 @implements(SORT_SOURCES)
@@ -57,7 +59,9 @@ async def read_source(ctx: Context, item: Item) -> Nothing:
     if stored := await facts.read(ctx.pool, ctx.job.collection, _RECEIPT, [reading.source]):
         receipt = Receipt.model_validate_json(stored[0][1]).model_copy(update={"name": reading.bundle.name})
     else:
-        async with _downloaded(ctx.pool, reading.bundle.files) as paths:
+        large = sum(file.size for file in reading.bundle.files) > _LARGE_BYTES
+        turn = ctx.shared(_turn_of_large_sources) if large else nullcontext()
+        async with turn, _downloaded(ctx.pool, reading.bundle.files) as paths:
             receipt, parts = await ctx.cpu(read_parts, reading, paths)
         if receipt.source and not ctx.job.dry_run:
             kept = (_RECEIPT, None, receipt.model_dump_json().encode())
@@ -74,13 +78,21 @@ async def publish_ownership(ctx: Context, given: Publishing) -> Published:
     rejected += [rejection for receipt in receipts for rejection in receipt.rejected]
     warnings = [warning for receipt in receipts for warning in receipt.warnings]
     names = {receipt.source: receipt.name for receipt in reversed(receipts) if receipt.source}
-    written, removed = 0, []
-    if (names or given.remove or given.rotations) and not ctx.job.dry_run:
+    written, new = 0, None
+    removed: list[str] = []
+    if ctx.job.dry_run:
+        loaded = await facts.sources(ctx.pool, ctx.job.collection)
+        new = unbuilt(receipt for receipt in receipts if receipt.source not in loaded)
+        removed = [entry for entry in given.remove if sources_under(entry, loaded)]
+    elif names or given.remove or given.rotations:
         written, removed, found = await publish(ctx.pool, ctx.job.collection, names, given.remove, given.rotations)
         warnings += found
+    async with snapshot(ctx.pool) as conn:
+        in_documents = await documents.named(conn, ctx.job.collection, removed) if removed else {}
     return Published(
         edges_written=written,
-        removed=removed,
+        removed=[entry for entry in removed if not in_documents[entry]],
+        unbuilt=new,
         rejected=sorted(rejected, key=lambda rejection: rejection.source)[:MAX_REJECTED],
         rejections=len(rejected),
         warnings=as_warnings(warnings),
@@ -92,6 +104,11 @@ async def count_graph(ctx: Context, _: Nothing) -> BuildResult:
     async with snapshot(ctx.pool) as conn:
         counts = await graph.count(conn, ctx.job.collection)
         return BuildResult.model_validate(counts | {"stale": await stale.marked(conn, ctx.job.collection)})
+
+
+def _turn_of_large_sources() -> asyncio.Lock:
+    """A quarter's data set takes over a gigabyte to read, and every core, so a worker reads one at a time."""
+    return asyncio.Lock()
 
 
 @asynccontextmanager

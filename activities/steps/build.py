@@ -1,7 +1,7 @@
 """The steps of graphBuild that sort the sources, read ownership data and publish it."""
 
 from tidegraph.activities.steps import Step
-from tidegraph.schema.build import BuildResult, ReadingOptions, Rejected
+from tidegraph.schema.build import BuildResult, ReadingOptions, Rejected, Unbuilt
 from tidegraph.schema.common import Frozen, Notice
 from tidegraph.schema.jobs import Item, Nothing, Work
 
@@ -27,10 +27,11 @@ class Publishing(Frozen):
 class Published(Frozen):
     edges_written: int = 0
     removed: list[str] = []
-    """The entries of `remove` that named a file of ownership data."""
+    """The entries of `remove` that named ownership data and no document."""
     rejected: list[Rejected] = []
     rejections: int = 0
     warnings: list[Notice] = []
+    unbuilt: Unbuilt | None = None
 
 
 SORT_SOURCES = Step("sort_sources", Batch, Sorted)

@@ -160,10 +160,17 @@ CREATE TABLE derivations (
     part        text NOT NULL,
     fingerprint text NOT NULL,
     state       json NOT NULL,
-    findings    jsonb NOT NULL,  -- [code, message, source] for each doubt and inference
+    findings    jsonb NOT NULL,  -- [code, message, source, holder] for each doubt and inference
+    edges       bigint NOT NULL, -- of a quarter: its holds and trades, which are too many to count after each build
     PRIMARY KEY (collection, part)
 );
 ALTER TABLE derivations ALTER state SET STORAGE EXTERNAL;  -- hashes don't compress
+
+-- Every doubt and inference about the published graph. A build's warnings show only the first of each kind.
+CREATE VIEW build_findings AS
+SELECT collection, CASE WHEN part <> 'catalog' THEN part::date END AS period, finding ->> 0 AS code,
+       finding ->> 1 AS message
+FROM derivations, jsonb_array_elements(findings) AS finding;
 
 -- The schemas that cache the graph as it was known on past dates.
 CREATE TABLE past_graphs (

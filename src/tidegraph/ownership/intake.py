@@ -1,6 +1,7 @@
 """Turning one source into the parts that are stored."""
 
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from datetime import date, timedelta
 from hashlib import sha256
@@ -13,10 +14,10 @@ from tidegraph.ownership.facts import ROTATIONS, Facts, Hints
 from tidegraph.ownership.findings import Finding
 from tidegraph.ownership.parts import Part, pack, period_of
 from tidegraph.ownership.readers.formats import read_bundle
-from tidegraph.schema.build import ReadingOptions, Rejected
+from tidegraph.schema.build import ReadingOptions, Rejected, Unbuilt
 from tidegraph.schema.common import Frozen
 from tidegraph.schema.errors import Unreadable
-from tidegraph.schema.periods import previous_quarter
+from tidegraph.schema.periods import previous_quarter, quarter_label
 from tidegraph.sources.bundles import Bundle
 
 ROTATION_TABLE = "rotation_edges"
@@ -40,6 +41,13 @@ class Receipt(Frozen):
     name: str
     warnings: list[Finding] = []
     rejected: list[Rejected] = []
+    contents: Unbuilt = Unbuilt()
+
+
+def unbuilt(receipts: Iterable[Receipt]) -> Unbuilt:
+    contents = {receipt.source: receipt.contents for receipt in receipts}.values()
+    holders = sum((Counter(one.holders) for one in contents), Counter[str]())
+    return Unbuilt(holders=dict(sorted(holders.items())), entities=sum(one.entities for one in contents))
 
 
 def read_parts(reading: Reading, paths: Mapping[str, Path]) -> tuple[Receipt, list[Part]]:
@@ -58,8 +66,16 @@ def read_parts(reading: Reading, paths: Mapping[str, Path]) -> tuple[Receipt, li
             Finding("outside_period", f"{name}: {outside:,} rows lie outside the period and were left out.")
         )
     rejected = [Rejected(**rejection.model_dump()) for rejection in facts.rejected]
-    receipt = Receipt(source=reading.source, name=name, warnings=warnings, rejected=rejected)
+    receipt = Receipt(source=reading.source, name=name, warnings=warnings, rejected=rejected, contents=_count(facts))
     return receipt, pack(replace(facts, rotations=inside))
+
+
+def _count(facts: Facts) -> Unbuilt:
+    quarters = facts.reports.filter("has_table").group_by(period_of(pl.col("asof"))).len().sort("asof")
+    return Unbuilt(
+        holders={quarter_label(period): count for period, count in quarters.iter_rows()},
+        entities=pl.concat([facts.edges["source"], facts.edges["target"]]).n_unique(),
+    )
 
 
 def rotation_span(options: ReadingOptions) -> tuple[date, date]:

@@ -5,6 +5,9 @@ from typing import Any
 
 from tidegraph.store.database import Connection
 
+Stored = tuple[str, str, str | None, str | None]
+"""A finding's code, message, source and holder."""
+
 
 async def fingerprints(conn: Connection, collection: str) -> dict[str, str]:
     rows = await conn.fetch("SELECT part, fingerprint FROM derivations WHERE collection = $1", collection)
@@ -22,23 +25,39 @@ async def save(
     part: str,
     fingerprint: str,
     state: Mapping[str, Any],
-    findings: Sequence[tuple[str, str, str | None]],
+    findings: Sequence[Stored] = (),
+    edges_gained: int = 0,
 ) -> None:
     await conn.execute(
         """
-        INSERT INTO derivations (collection, part, fingerprint, state, findings) VALUES ($1, $2, $3, $4, $5)
+        INSERT INTO derivations AS old (collection, part, fingerprint, state, findings, edges)
+        VALUES ($1, $2, $3, $4, $5, $6)
         ON CONFLICT (collection, part) DO UPDATE
-        SET fingerprint = excluded.fingerprint, state = excluded.state, findings = excluded.findings
+        SET fingerprint = excluded.fingerprint, state = excluded.state, findings = excluded.findings,
+            edges = old.edges + excluded.edges
         """,
         collection,
         part,
         fingerprint,
         state,
         [list(finding) for finding in findings],
+        edges_gained,
     )
 
 
-async def findings(conn: Connection, collection: str) -> list[tuple[str, str, str | None]]:
-    """Return the code, message and source of every finding: the collection's own, then the latest quarter's."""
-    rows = await conn.fetch("SELECT findings FROM derivations WHERE collection = $1 ORDER BY part DESC", collection)
-    return [(code, message, source) for row in rows for code, message, source in row["findings"]]
+async def findings(conn: Connection, collection: str, part: str) -> list[Stored]:
+    query = "SELECT findings FROM derivations WHERE collection = $1 AND part = $2"
+    return [tuple(finding) for finding in await conn.fetchval(query, collection, part) or []]
+
+
+async def findings_of(conn: Connection, collection: str, sources: list[str]) -> list[Stored]:
+    """Return the findings of these sources, and of none: the collection's own first, then the latest quarter's."""
+    rows = await conn.fetch(
+        """
+        SELECT finding FROM derivations, jsonb_array_elements(findings) WITH ORDINALITY AS listed (finding, place)
+        WHERE collection = $1 AND coalesce(finding ->> 2 = ANY($2), true) ORDER BY part DESC, place
+        """,
+        collection,
+        sources,
+    )
+    return [tuple(row["finding"]) for row in rows]

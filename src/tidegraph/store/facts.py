@@ -55,7 +55,7 @@ async def delete(conn: Connection, collection: str, sources: list[str]) -> None:
     await conn.execute("DELETE FROM fact_parts WHERE collection = $1 AND source = ANY($2)", collection, sources)
 
 
-async def sources(conn: Connection, collection: str) -> dict[str, str]:
+async def sources(conn: Database, collection: str) -> dict[str, str]:
     """Return the name of each published source."""
     rows = await conn.fetch("SELECT source, name FROM fact_sources WHERE collection = $1", collection)
     return {row["source"]: row["name"] for row in rows}

@@ -94,6 +94,22 @@ async def put_edges(conn: Connection, collection: str, origin: Origin, edges: It
     )
 
 
+async def edges_of_others(
+    conn: Connection, collection: str, origin: Origin, relations: list[str]
+) -> list[tuple[str, str, str, date | None]]:
+    """Return the ends, relation and date of other writers' edges that are in no segment."""
+    rows = await conn.fetch(
+        """
+        SELECT src::text, dst::text, relation, asof FROM ONLY graph_edges
+        WHERE collection = $1 AND origin <> $2 AND relation = ANY($3)
+        """,
+        collection,
+        origin,
+        relations,
+    )
+    return [tuple(row) for row in rows]
+
+
 async def delete_edges(conn: Connection, collection: str, origin: Origin, ids: Sequence[UUID]) -> None:
     await conn.execute(
         "DELETE FROM graph_edges WHERE collection = $1 AND origin = $2 AND edge_id = ANY($3)", collection, origin, ids
@@ -128,7 +144,9 @@ async def count(conn: Connection, collection: str) -> dict[str, int]:
         SELECT count(*) AS nodes,
                count(*) FILTER (WHERE kind = 'filing') AS filings,
                count(*) FILTER (WHERE kind = 'document') AS documents,
-               (SELECT count(*) FROM graph_edges WHERE collection = $1) AS edges
+               (SELECT count(*) FROM graph_edges
+                WHERE collection = $1 AND (origin <> 'ownership' OR relation <> ALL('{holds,bought,sold,adjusted}')))
+               + (SELECT coalesce(sum(edges), 0)::bigint FROM derivations WHERE collection = $1) AS edges
         FROM graph_nodes WHERE collection = $1
         """,
         collection,

@@ -37,18 +37,21 @@ class EdgeLoader:
 
     async def delete(
         self, span: tuple[date, date], relations: list[str], end: Literal["src", "dst"], nodes: list[UUID]
-    ) -> None:
-        if nodes:
-            await self.conn.execute(
-                f"""
-                DELETE FROM graph_edges WHERE collection = $1 AND origin = 'ownership'
-                AND {end} = ANY($2) AND relation = ANY($3) AND asof BETWEEN $4 AND $5
-                """,
-                self.collection,
-                nodes,
-                relations,
-                *span,
-            )
+    ) -> int:
+        """Delete the ownership edges with one of `nodes` at that end, and return their number."""
+        if not nodes:
+            return 0
+        status = await self.conn.execute(
+            f"""
+            DELETE FROM graph_edges WHERE collection = $1 AND origin = 'ownership'
+            AND {end} = ANY($2) AND relation = ANY($3) AND asof BETWEEN $4 AND $5
+            """,
+            self.collection,
+            nodes,
+            relations,
+            *span,
+        )
+        return int(status.split()[-1])
 
     async def copy(
         self,

@@ -10,7 +10,7 @@ from tidegraph.ids import stable_id
 from tidegraph.ownership import events, nodes, parts
 from tidegraph.ownership.books import Quarter
 from tidegraph.ownership.catalog import CATALOG_TOPICS, Catalog, make_catalog
-from tidegraph.ownership.findings import Finding
+from tidegraph.ownership.findings import Finding, attributed
 from tidegraph.ownership.nodes import Drawing
 from tidegraph.ownership.publishing import quarters
 from tidegraph.ownership.publishing.changes import find_changes
@@ -29,8 +29,13 @@ RULES = "1:"
 _CATALOG, _EDGE_LISTS = "catalog", "edge lists"
 
 
-async def derive(conn: Connection, collection: str, known_on: date | None = None) -> int | None:
-    """Bring the graph up to the collection's sources. Return the number of edges written, or None if it was."""
+async def derive(
+    conn: Connection, collection: str, known_on: date | None = None, credited: str | None = None
+) -> int | None:
+    """Bring the graph up to the collection's sources. Return the number of edges written, or None if it was.
+
+    New findings that are no one file's go to the source `credited`.
+    """
     file_names = await facts.sources(conn, collection)
     fingerprint = RULES + stable_id(repr(sorted(file_names.items()))).hex
     derived = await derivations.fingerprints(conn, collection)
@@ -44,6 +49,7 @@ async def derive(conn: Connection, collection: str, known_on: date | None = None
     drawing, rotations, findings = await asyncio.to_thread(_draw_catalog, collection, catalog, file_names)
     loader, difference = EdgeLoader(conn, collection), Difference(collection)
     prints = await asyncio.to_thread(difference.add, drawing, await derivations.state(conn, collection, _CATALOG))
+    findings = await _attributed(conn, collection, _CATALOG, findings, credited)
     await derivations.save(conn, collection, _CATALOG, fingerprint, prints, findings)
 
     published = {date.fromisoformat(part) for part in derived if part not in (_CATALOG, _EDGE_LISTS)}
@@ -55,13 +61,13 @@ async def derive(conn: Connection, collection: str, known_on: date | None = None
             if latest is None or latest.period != previous_quarter(plan.period):
                 latest = await quarters.load_quarter(conn, collection, catalog, previous_quarter(plan.period))
             before, latest = latest, await quarters.load_quarter(conn, collection, catalog, plan.period)
-            await _write_quarter(loader, difference, plan, before, latest, file_names, stored)
+            await _write_quarter(loader, difference, plan, before, latest, file_names, stored, credited)
 
     lists = await facts.sources_with(conn, collection, "edges")
     written = (await derivations.state(conn, collection, _EDGE_LISTS)).get("sources", [])
     if lists != written:
         await write_edge_lists(loader, written, lists, known_on)
-        await derivations.save(conn, collection, _EDGE_LISTS, RULES, {"sources": lists}, [])
+        await derivations.save(conn, collection, _EDGE_LISTS, RULES, {"sources": lists})
 
     await difference.write(conn)
     await loader.finish()
@@ -95,15 +101,23 @@ async def _write_quarter(
     now: Quarter,
     file_names: Mapping[str, str],
     stored: str | None,
+    credited: str | None,
 ) -> None:
     conn, collection, part = loader.conn, loader.collection, str(plan.period)
     old = await derivations.state(conn, collection, part)
     if stored and not stored.startswith(RULES):
         old = {name: dict.fromkeys(prints, "") for name, prints in old.items()}
     changes = await asyncio.to_thread(find_changes, collection, before, now, plan.inputs, old)
-    await quarters.write_edges(loader, plan.period, changes, first=stored is None)
+    gained = await quarters.write_edges(loader, plan.period, changes, first=stored is None)
     prints = changes.prints | await quarters.write_books(conn, collection, now, changes, plan.inputs.reporters, old)
     drawing = Drawing()
     await asyncio.to_thread(nodes.draw_filings, drawing, now, file_names)
     prints |= await asyncio.to_thread(difference.add, drawing, old)
-    await derivations.save(conn, collection, part, RULES + plan.fingerprint, prints, changes.findings)
+    findings = await _attributed(conn, collection, part, changes.findings, credited)
+    await derivations.save(conn, collection, part, RULES + plan.fingerprint, prints, findings, gained)
+
+
+async def _attributed(
+    conn: Connection, collection: str, part: str, findings: list[Finding], credited: str | None
+) -> list[Finding]:
+    return attributed(findings, map(Finding._make, await derivations.findings(conn, collection, part)), credited)

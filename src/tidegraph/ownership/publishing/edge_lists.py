@@ -7,12 +7,14 @@ import polars as pl
 
 from tidegraph.ids import edge_id, node_id
 from tidegraph.ownership import edge_rows, parts
+from tidegraph.ownership.facts import Schema
 from tidegraph.ownership.rotations import distinct_rows
 from tidegraph.store import facts, graph, stale
 from tidegraph.store.graph import Node
 from tidegraph.store.segments import EdgeLoader
 
 _KEY = ["from", "target", "relation", "asof"]
+_EDGE: Schema = {"src": pl.String, "dst": pl.String, "relation": pl.String, "asof": pl.Date}
 
 
 async def write_edge_lists(loader: EdgeLoader, before: list[str], now: list[str], known_on: date | None) -> None:
@@ -39,7 +41,11 @@ async def write_edge_lists(loader: EdgeLoader, before: list[str], now: list[str]
         end: pl.col(column).replace_strict(names, keys, return_dtype=pl.String)
         for end, column in (("src", "from"), ("dst", "target"))
     }
-    rows = edge_rows.EdgeRows(changed.with_columns(**ends), pl.col("relation"), pl.col("weight"))
+    # An edge that a document states, or that a user inserted, stays theirs.
+    stated = await graph.edges_of_others(conn, collection, "edge_list", changed["relation"].unique().to_list())
+    taken = pl.DataFrame(stated, schema=_EDGE, orient="row")
+    changed = changed.with_columns(**ends).join(taken, on=list(_EDGE), how="anti", nulls_equal=True)
+    rows = edge_rows.EdgeRows(changed, pl.col("relation"), pl.col("weight"))
     await loader.copy(rows.csv(collection, "edge_list"), edge_rows.COLUMNS, len(rows), "edge_list")
     if len(rows) or ids:
         await stale.mark(conn, collection, "entities")

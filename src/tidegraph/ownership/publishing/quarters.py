@@ -59,15 +59,18 @@ async def load_quarter(conn: Connection, collection: str, catalog: Catalog, peri
     return await asyncio.to_thread(lambda: derive_quarter(period, reports, parts.unpack("positions", contents), cusips))
 
 
-async def write_edges(loader: EdgeLoader, period: date, changes: Changes, *, first: bool) -> None:
-    """Replace the edges that changed. The `first` build of a quarter has none to delete."""
+async def write_edges(loader: EdgeLoader, period: date, changes: Changes, *, first: bool) -> int:
+    """Replace the edges that changed, and return how many more there are. A quarter's `first` build deletes none."""
     collection, span = loader.collection, (quarter_start(period), period)
+    added, lost = sum(map(len, changes.edges)), 0
     if not first:
-        await loader.delete(span, ["holds"], "src", [id_of(collection, holder) for holder in changes.holders])
-        await loader.delete(span, TRADES, "src", [id_of(collection, holder) for holder in changes.traders])
-        await loader.delete(span, TRADES, "dst", [id_of(collection, f"security:{key}") for key in changes.securities])
+        securities = [id_of(collection, f"security:{key}") for key in changes.securities]
+        lost += await loader.delete(span, ["holds"], "src", [id_of(collection, holder) for holder in changes.holders])
+        lost += await loader.delete(span, TRADES, "src", [id_of(collection, holder) for holder in changes.traders])
+        lost += await loader.delete(span, TRADES, "dst", securities)
     chunks = chain.from_iterable(rows.csv(collection, "ownership") for rows in changes.edges)
-    await loader.copy(chunks, edge_rows.COLUMNS, sum(map(len, changes.edges)), "ownership", span, ["holds", *TRADES])
+    await loader.copy(chunks, edge_rows.COLUMNS, added, "ownership", span, ["holds", *TRADES])
+    return added - lost
 
 
 async def write_books(

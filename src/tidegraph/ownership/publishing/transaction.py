@@ -25,8 +25,7 @@ async def publish(
     async with pool.acquire() as conn, conn.transaction():
         await collections.lock(conn, collection)
         loaded = await facts.sources(conn, collection)
-        folders = tuple(entry.rstrip("/") + "/" for entry in remove)
-        gone = {source for source, name in loaded.items() if name in remove or name.startswith(folders)}
+        gone = {source for entry in remove for source in sources_under(entry, loaded)}
         findings = []
         if rotations:
             stated, replaced = await _read_rotation_table(conn, collection, rotations, loaded)
@@ -39,14 +38,38 @@ async def publish(
             return Outcome(0, [], findings)
 
         await facts.publish(conn, collection, names, list(gone))
-        written = await derive(conn, collection)
+        findings += await _earlier_versions(conn, collection, names, {s: n for s, n in loaded.items() if s not in gone})
+        written = await derive(conn, collection, credited=min(names, default=None))
         await facts.delete(conn, collection, list(gone))
         if written is not None:
             await collections.bump(conn, collection)
-        found = map(Finding._make, await derivations.findings(conn, collection))
-        findings += [finding for finding in found if finding.source is None or finding.source in names]
-    files = set(loaded.values())
-    return Outcome(written or 0, [entry for entry in remove if entry in files], findings)
+        findings += [Finding(*row) for row in await derivations.findings_of(conn, collection, list(names))]
+    return Outcome(written or 0, [entry for entry in remove if sources_under(entry, loaded)], findings)
+
+
+def sources_under(entry: str, loaded: Mapping[str, str]) -> list[str]:
+    """Return the sources that an entry of `remove` names: a file, or all that is in a folder or an archive."""
+    return [source for source, name in loaded.items() if f"{name}/".startswith(entry.rstrip("/") + "/")]
+
+
+async def _earlier_versions(
+    conn: Connection, collection: str, names: Mapping[str, str], kept: Mapping[str, str]
+) -> list[Finding]:
+    """Warn where rows add up across files, since a corrected row then counts beside the one that it corrects."""
+    given = set(names.values())
+    earlier = {source: name for source, name in kept.items() if name in given and source not in names}
+    if not earlier:
+        return []
+    summed = {
+        source for topic in ("edges", "rotations") for source in await facts.sources_with(conn, collection, topic)
+    }
+    advice = (
+        "was loaded before with other content or options, and the rows of both count. "
+        "To replace it, give its path in `remove` as well as in `sources`."
+    )
+    return [
+        Finding("earlier_version_kept", f"{earlier[source]} {advice}") for source in sorted(summed & earlier.keys())
+    ]
 
 
 async def _read_rotation_table(
