@@ -31,7 +31,7 @@ FIELDS: dict[Kind, set[str]] = {
     "holders": {"node", "period", *_LIST},
     "flows": {"sector", "nodes", "out_of", "side", *_LIST, *_RANGE},
     "similar": {"node", "period", "holders", "limit", "top_k"},
-    "coordination": {"holders", "limit", "top_k", *_RANGE},
+    "coordination": {"node", "holders", "limit", "top_k", *_RANGE},
     "neighborhood": {"node", "hops", "limit", "relations", "min_weight", *_RANGE},
     "paths": {"node", "target", "max_depth", "top_k", "relations", "min_weight", *_RANGE},
     "central": {"community", "basis", "period", "limit", "top_k"},

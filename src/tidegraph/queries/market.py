@@ -19,7 +19,7 @@ from tidegraph.wording import counted, listed
 
 _ROWS = 200
 _LEADERS = 10
-_WITH_EXAMPLES = 5
+_WITH_EXAMPLES = 10
 _LEGS = 3
 
 

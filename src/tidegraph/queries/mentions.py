@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from tidegraph.answers.terms import STOP_WORDS
-from tidegraph.queries.names import Fit, Role, fit, known_as, name_words, roles, search_terms
+from tidegraph.queries.cues import is_cue
+from tidegraph.queries.names import SHARE_CLASS, Fit, Role, fit, known_as, name_words, roles, search_terms
 from tidegraph.queries.sectors import SECTOR_WORDS
 from tidegraph.store.lookup import NodeRow
 
@@ -31,7 +32,8 @@ _ASKING_WORDS = """
     short show similar since size small smart sold somebody someone stake stakes start still stock stocks summarise
     summarize take tell ten thing things think three ticker time today together top total trade traded trades trading
     trend trim trimmed trimming true two us usd value versus vs want way weight well whales whats whether whos within
-    worth year years yet
+    worth year years yet best consensus draw hot longs track chart plot sentiment happen lockstep concert bullish
+    bearish popular crowd crowding herd herding overlap peer twin clone clones latest news position smartest whale
 """
 VOCABULARY = STOP_WORDS | SECTOR_WORDS | frozenset(_ASKING_WORDS.split())
 
@@ -39,7 +41,7 @@ _TOKEN = re.compile(r"(?<!\w)[a-z_]+:[\w.\-]*\w|\$?\w+(?:(?:[.&/\-]|['’](?![sS
 _WITHIN_A_NAME = re.compile(r"\.?,?\s+(?:&\s+)?|['’][sS]\s+")
 _BEFORE_A_NAME = re.compile(
     r"\b(did|does|do|is|has|was|of|in|into|from|to|by|and|like|with|between|around|about|on|hold|holds|held|owns?|owned"
-    r"|sold|sells?|bought|buys?|\w+ing|\w+ed)\s+$|^\s*$|,\s*$",
+    r"|show|me|list|for|compare|track|are|were|sold|sells?|bought|buys?|\w+ing|\w+ed)\s+$|^\s*$|,\s*$",
     re.IGNORECASE,
 )
 _LONGEST_NAME = 8
@@ -80,6 +82,9 @@ def find_mentions(text: str, nodes: Sequence[NodeRow]) -> list[Mention]:
     while n < len(tokens):
         mention, length = _mention_at(text, tokens, n, nodes) if _may_open_a_name(text, tokens, n) else (None, 1)
         if mention:
+            if mention.roles and (share_class := SHARE_CLASS.match(text, mention.end)):
+                mention = replace(mention, text=text[mention.start : share_class.end()], end=share_class.end())
+                length += 2
             plain = length == 1 and _is_plain(tokens[n][0]) and not mention.text.startswith("$")
             (doubtful if plain or not (mention.roles or _stands_out(text, tokens[n])) else sure).append(mention)
         n += length
@@ -101,6 +106,7 @@ def with_sectors(mentions: Sequence[Mention], sectors: Sequence[re.Match[str]]) 
 def _mention_at(text: str, tokens: list[re.Match[str]], n: int, nodes: Sequence[NodeRow]) -> tuple[Mention | None, int]:
     first = tokens[n]
     in_place = bool(_BEFORE_A_NAME.search(text[max(0, first.start() - 30) : first.start()]))
+    in_place = in_place or bool(re.match(r"['’]s\b", text[first.end() :]))
     nearby = [node for node in nodes if _may_fit(first[0], node)]
     for length in range(_joined(text, tokens, n), 0, -1):
         last = tokens[n + length - 1]
@@ -110,7 +116,8 @@ def _mention_at(text: str, tokens: list[re.Match[str]], n: int, nodes: Sequence[
         if re.match(r"['’]s\b", text[last.end() :]):
             spellings.append(text[first.start() : last.end() + 2])
         marked = _stands_out(text, first) or length > 1
-        floor = Fit.SOME_WORDS if marked else Fit.LOWER_CASE_TICKER if in_place else Fit.FIRST_WORDS
+        # In a whole market, nearly any word opens some company's name.
+        floor = Fit.SOME_WORDS if marked else Fit.LOWER_CASE_TICKER if in_place else Fit.WHOLE_NAME
         if length == 1 and _is_plain(first[0]):
             floor = Fit.WHOLE_NAME
         for spelling in spellings:
@@ -122,7 +129,8 @@ def _mention_at(text: str, tokens: list[re.Match[str]], n: int, nodes: Sequence[
         return None, 1
     length = 1
     while (
-        length < _joined(text, tokens, n) and _stands_out(text, after := tokens[n + length]) and not _is_plain(after[0])
+        _stands_out(text, first)
+        and length < _joined(text, tokens, n) and _stands_out(text, after := tokens[n + length]) and not _is_plain(after[0])
     ):
         length += 1
     end = tokens[n + length - 1].end()
@@ -171,7 +179,7 @@ def _is_plain(word: str) -> bool:
     if re.fullmatch(r"\$[0-9][\w.]*|[0-9]{1,3}|(?:10|8)-?[KQkq]s?|13[FDGfdg]\S*", word):
         return True
     bare = re.sub(r"n['’]t$|['’](?:re|ve|ll|d|m)$", "", word.lstrip("$").lower())
-    return all(part in VOCABULARY for part in re.split("[-/]", bare))
+    return (word.islower() and is_cue(word)) or all(part in VOCABULARY for part in re.split("[-/]", bare))
 
 
 def _is_code(word: str) -> bool:

@@ -19,6 +19,8 @@ SECURITY_KINDS = ("issuer", "security")
 # A namesake this many times smaller is present in name only: "Berkshire" is not Berkshire Asset Management.
 DWARFED = 50
 
+SHARE_CLASS = re.compile(r",? +(?:class|cl) +([a-z])\b", re.IGNORECASE)
+
 # These join the letters of one word: L.P., Moody's, AT&T. The index in 0008_queries.sql drops the same marks.
 _INSIDE_A_WORD = re.compile(r"['’]|(?<=\w)&(?=\w)|(?<=\b\w)\.(?=\w\b)")
 _SKIPPED = frozenset({"the", "of", "and"})

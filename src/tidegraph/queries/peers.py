@@ -1,14 +1,18 @@
 """Queries about how holders stand to each other: `similar`, `coordination` and `central`."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 from uuid import UUID
 
+from tidegraph.communities import detection
 from tidegraph.communities import holders as comparisons
+from tidegraph.communities.subjects import Entities, Holders
 from tidegraph.queries.books import find_filer
 from tidegraph.queries.query import Query, quarters_between
 from tidegraph.queries.rows import as_holder, as_security, cited, node_of
+from tidegraph.schema.communities import Scope
+from tidegraph.schema.errors import InvalidInput
 from tidegraph.schema.periods import quarter_end
 from tidegraph.schema.query_data import (
     Central,
@@ -21,13 +25,15 @@ from tidegraph.schema.query_data import (
     SharedTrade,
     Similar,
 )
-from tidegraph.store import communities, positions
+from tidegraph.schema.validation import validated
+from tidegraph.store import communities, positions, stale
 from tidegraph.store.lookup import NodeRow
 from tidegraph.store.positions import TRADES
 from tidegraph.wording import counted, listed
 
 _MATCHES = 10
 _PAIRS, _MOST_PAIRS = 50, 200
+_SIFTED = 5000
 _SHARED_TRADES = 20
 _GROUPS = 200
 _CENTRAL = 20
@@ -67,10 +73,16 @@ async def similar(query: Query) -> Similar:
 
 
 async def coordination(query: Query) -> Coordination:
+    own = (await query.subject(query.request.node, "holder")).node.node_id if query.request.node else None
     market = await query.market()
     periods, limit = quarters_between(market.first, market.last), min(query.limit(_PAIRS), _MOST_PAIRS)
-    found = await comparisons.coordination(query.conn, query.cpu, query.collection, periods, market.holders, limit)
-    query.truncated = found.significant > len(found.pairs) or len(found.groups) > _GROUPS
+    found = await comparisons.coordination(query.conn, query.cpu, query.collection, periods, market.holders, _SIFTED if own else limit)
+    cut = found.significant > len(found.pairs)
+    if own:
+        mine = [pair for pair in found.pairs if own in pair.holders]
+        groups = [group for group in found.groups if own in group]
+        found, cut = replace(found, pairs=mine[:limit], groups=groups, significant=len(mine)), cut or len(mine) > limit
+    query.truncated = cut or len(found.groups) > _GROUPS
     members = tuple({holder for pair in found.pairs for holder in pair.holders})
     securities = list({trade.security_id for pair in found.pairs for trade in pair.shared[:_SHARED_TRADES]})
     trades = await positions.edges(query.conn, replace(market, holders=members), TRADES, securities)
@@ -119,27 +131,47 @@ def _members(ids: Sequence[UUID], nodes: dict[UUID, NodeRow]) -> dict[str, Any]:
 
 
 async def central(query: Query) -> Central:
+    """Read the ranks that detection stored. With none for this state of the graph, compute them."""
     request, limit = query.request, query.limit(_CENTRAL)
-    scope = (request.basis, request.period)
-    community = None
+    scope = validated(Scope, request.model_dump(include=set(Scope.model_fields)))
+    community, communities_of = None, {}
     if request.community:
-        partition, community = await communities.find_community(query.conn, query.collection, request.community, *scope)
+        if request.known_on:
+            raise InvalidInput("Communities rest on every filing loaded, so `community` can't go with `known_on`.")
+        partition, community = await communities.find_community(
+            query.conn, query.collection, request.community, scope.basis, scope.period
+        )
+        basis, period, stored = partition.basis, partition.period, [partition]
     else:
-        partition = await communities.find_partition(query.conn, query.collection, *scope)
-    members = await communities.central(query.conn, partition, community and community.community_id, limit + 1)
-    query.truncated = len(members) > limit
-    nodes = await query.nodes(member.node_id for member in members)
+        basis, period = await detection.resolve_scope(query.conn, scope)
+        known = [] if request.known_on else await communities.partitions(query.conn, query.collection)
+        stored = [one for one in known if (one.basis, one.period) == (basis, period)]
+        if stored and await stale.is_stale(query.conn, query.collection, basis, period):
+            stored = []
+    if stored:
+        members = await communities.central(query.conn, stored[0], community and community.community_id, limit)
+        count, ranks = community.size if community else stored[0].members, [(m.node_id, m.pagerank) for m in members]
+        communities_of = {member.node_id: next(iter(member.community_ids), None) for member in members}
+    else:
+        subject = await detection.read_subject(query.conn, query.collection, basis, period)
+        count, ranks = await query.cpu(_ranked, subject, limit)
+    query.truncated = count > len(ranks)
+    nodes = await query.nodes(key for key, _ in ranks)
     return Central(
-        basis=partition.basis,
+        basis=basis,
         community=community and community.title,
-        members=community.size if community else partition.members,
+        members=count,
         nodes=[
-            Ranked(
-                **dict(node_of(nodes[member.node_id])),
-                pagerank=member.pagerank,
-                community_id=next(iter(member.community_ids), None),
-            )
-            for member in members[:limit]
+            Ranked(**dict(node_of(nodes[key])), pagerank=rank, community_id=communities_of.get(key))
+            for key, rank in ranks
         ],
-        **query.header(partition.period, partition.period),
+        **query.header(period, period),
     )
+
+
+def _ranked(read: Callable[[], Entities | Holders], limit: int) -> tuple[int, list[tuple[UUID, float]]]:
+    subject = read()
+    if not len(subject.nodes):
+        return 0, []
+    ranks = subject.network.pagerank()
+    return len(ranks), [(subject.nodes.uuid(n), float(ranks[n])) for n in (-ranks).argsort(kind="stable")[:limit]]

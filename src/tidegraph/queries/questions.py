@@ -1,7 +1,7 @@
 """From a plain question to the query that answers it."""
 
 from dataclasses import dataclass
-from datetime import date
+from datetime import date, timedelta
 from typing import Any
 
 from tidegraph.queries.intent import Intent, Span, read_intent
@@ -11,7 +11,7 @@ from tidegraph.queries.resolve import close_spellings, exact_nodes, names_a_hold
 from tidegraph.queries.sectors import find_sectors
 from tidegraph.queries.timing import Timing, find_timing
 from tidegraph.schema.errors import InvalidInput
-from tidegraph.schema.periods import quarter_end
+from tidegraph.schema.periods import previous_quarter, quarter_end
 from tidegraph.schema.queries import FIELDS, REQUIRED, Plan, QueryRequest
 from tidegraph.schema.query_data import Kind
 from tidegraph.store import lookup, totals
@@ -19,6 +19,8 @@ from tidegraph.store.database import Connection, Pool, snapshot
 
 _ANY_GRAPH: tuple[Kind, ...] = ("neighborhood", "paths", "central")
 _OF_TRADES: tuple[Kind, ...] = ("rotation", "changes", "flows", "crowding", "coordination")
+_TIME_TO_FILE = timedelta(days=44)
+_FIRST_DAY = date(1900, 1, 1)
 _EXAMPLES = '"Who sold Apple in Q1 2024?", "What does Berkshire hold?" or "Which funds are rotating into tech stocks?"'
 
 
@@ -79,6 +81,7 @@ async def plan(conn: Connection, request: QueryRequest) -> Plan:
     if stray := sorted(unused & given.keys()):
         raise InvalidInput(f"The question asks for {intent.kind}, which has no field `{stray[0]}`.")
     used = {text for value in wanted.values() for text in (value if isinstance(value, list) else [value])}
+    used.update(intent.asides)
     return Plan(
         request=QueryRequest.model_validate(wanted),
         premise=intent.premise,
@@ -93,10 +96,16 @@ async def _read(conn: Connection, request: QueryRequest) -> _Reading:
     calendar = await totals.periods(conn, request.collection)
     latest = calendar[2] if calendar else quarter_end(date.today())
     timing, text = find_timing(request.question or "", latest)
+    if known_on := request.known_on or timing.known_on:
+        # "Q1" and "the last two quarters" count back from the last quarter that was due by then.
+        due = previous_quarter(quarter_end(max(known_on, _FIRST_DAY) - _TIME_TO_FILE))
+        timing, text = find_timing(request.question or "", min(latest, due))
     mentions = find_mentions(text, await _nodes_in(conn, request.collection, text))
     if calendar:
         mentions = with_sectors(mentions, find_sectors(text, await lookup.sector_labels(conn, request.collection)))
-    span: Span = "none" if not timing.last else "quarter" if timing.first == timing.last or timing.compares else "range"
+    span: Span = "none" if not timing.last else "quarter" if timing.first == timing.last else "range"
+    if timing.compares:
+        span = "two quarters"
     if request.period or request.period_start or request.period_end:
         span = "quarter" if request.period else "range"
     intent = read_intent(text, mentions, span, request.kind)

@@ -12,6 +12,7 @@ from rapidfuzz import fuzz, process
 from tidegraph.queries.names import (
     HOLDER_KINDS,
     SECURITY_KINDS,
+    SHARE_CLASS,
     Candidate,
     Fit,
     Role,
@@ -28,7 +29,7 @@ from tidegraph.schema.errors import Ambiguous, NotFound
 from tidegraph.store import lookup
 from tidegraph.store.database import Connection
 from tidegraph.store.lookup import KINDS, NodeRow
-from tidegraph.wording import counted, dollars
+from tidegraph.wording import counted, dollars, listed
 
 _KINDS: dict[Role, Sequence[str]] = {"holder": HOLDER_KINDS, "security": (*SECURITY_KINDS, "fund", "etf"), "any": KINDS}
 _CALLED: dict[Role, str] = {"holder": "manager, fund or ETF", "security": "security or issuer", "any": "node"}
@@ -59,6 +60,9 @@ async def resolve(
 ) -> Subject:
     """Choose by the role that the query gives the node, then by its presence between the dates."""
     found = await _candidates(conn, collection, text, role)
+    if not found and role != "holder" and (wanted := SHARE_CLASS.search(text)):
+        issuer = await resolve(conn, collection, text[: wanted.start()], "security", since, until)
+        return _one_class(replace(issuer, asked=text), wanted[1].upper())
     if not found:
         raise NotFound(await _unknown(conn, collection, text, role))
     rivals = contenders(found, role)
@@ -76,15 +80,26 @@ async def resolve(
     return Subject(text, left[0].node, left[0].securities, tuple(others[:_LISTED]))
 
 
+def _one_class(issuer: Subject, letter: str) -> Subject:
+    def letters(security: NodeRow) -> list[str]:
+        return [*SHARE_CLASS.findall(f" {security.meta.get('class', '')}".upper()), *(security.ticker or "").split(".")[1:]]
+
+    if chosen := tuple(security for security in issuer.securities if letter in letters(security)):
+        return replace(issuer, node=chosen[0], securities=chosen)
+    known = listed([security.ticker or security.key for security in issuer.securities], _LISTED)
+    raise NotFound(f"No filing names a class {letter} of {issuer.node.name}. Its securities are {known or 'unknown'}.")
+
+
 async def names_a_holder(conn: Connection, collection: str, text: str) -> bool:
     """Say whether a name that could play either role is first of all a holder's. Raise if it is neither's."""
+    text = SHARE_CLASS.sub("", text) if (has_class := SHARE_CLASS.search(text)) else text
     holder, security = [
         max((one.fit for one in await _fitting(conn, collection, text, role)), default=Fit.NONE)
         for role in ("holder", "security")
     ]
     if not holder and not security:
         raise NotFound(await _unknown(conn, collection, text, "any"))
-    return holder >= security
+    return holder >= security and not (has_class and security)
 
 
 async def exact_nodes(conn: Connection, collection: str, text: str) -> list[NodeRow] | None:

@@ -31,7 +31,7 @@ _INDUSTRIES = {
 _PLAIN_INDUSTRIES = ("semiconductor", "semiconductors", "software", "bank", "banks", "banking", "insurance", "retail")
 _PHRASES = {*(phrase for names in _SYNONYMS for phrase in names), *_INDUSTRIES, *_PLAIN_INDUSTRIES, "consumer"} - {"it"}
 SECTOR_WORDS = frozenset(word for phrase in _PHRASES for word in phrase.split())
-_SCHEMES = {"user": "your own table", "GICS": "GICS", "SIC": "SIC codes"}
+_SCHEMES = {"user": "the reference table that was loaded", "GICS": "GICS", "SIC": "SIC codes"}
 
 
 @dataclass(frozen=True)

@@ -108,10 +108,11 @@ async def _between(query: Query, walk: Walk, start: list[UUID], goal: list[UUID]
     return list(found.values())
 
 
-def _strength(step: Step, books: dict[tuple[UUID, date], float]) -> float:
+def _strength(step: Step, books: dict[tuple[UUID, date], tuple[float, float]]) -> float:
     """A position or trade is as strong as its share of the book. Any other weight w counts as w / (w + 1)."""
-    if step.asof and (book := books.get((step.src, step.asof))):
-        return min(abs(step.dollars or 0) / book, 1)
+    if step.asof and (both := books.get((step.src, step.asof))):
+        book = max(both) if step.relation == "sold" else both[0]
+        return min(abs(step.dollars or 0) / book, 1) if book > 0 else 0
     return max(step.weight, 0) / (max(step.weight, 0) + 1)
 
 

@@ -67,11 +67,14 @@ async def steps(
     return [Step(*row) for row in rows]
 
 
-async def book_values(conn: Connection, holders: Sequence[UUID], walk: Walk) -> dict[tuple[UUID, date], float]:
+async def book_values(conn: Connection, holders: Sequence[UUID], walk: Walk) -> dict[tuple[UUID, date], tuple[float, float]]:
+    """Return the value of each book, and of the one that it is compared with."""
     rows = await conn.fetch(
-        "SELECT holder, asof, value_usd FROM books WHERE holder = ANY($1) AND asof BETWEEN $2 AND $3 AND value_usd > 0",
+        """SELECT b.holder, b.asof, coalesce(b.value_usd, 0), coalesce(earlier.value_usd, 0)
+           FROM books b LEFT JOIN books earlier ON earlier.holder = b.holder AND earlier.asof = b.compared_with
+           WHERE b.holder = ANY($1) AND b.asof BETWEEN $2 AND $3""",
         holders,
         walk.since,
         walk.until,
     )
-    return {(row[0], row[1]): row[2] for row in rows}
+    return {(row[0], row[1]): (row[2], row[3]) for row in rows}

@@ -74,7 +74,7 @@ def explain_crowding(draft: Draft, data: Crowding) -> None:
         if (row.net_usd or 0) * sign > 0 and measure in (side, "holders")
     ]
     draft.write(said(lead, facts[0]), *extremes)
-    draft.enumerate(f"By number of {measure}", facts)
+    draft.enumerate(f"By number of {measure}", facts[: draft.shown])
     _scheme(draft, data)
 
 

@@ -29,7 +29,7 @@ def explain_similar(draft: Draft, data: Similar) -> None:
         ),
         said("Overlap adds up the smaller of the two books' weights in each holding that they share"),
     )
-    draft.enumerate("Closest books", facts)
+    draft.enumerate("Closest books", facts[: draft.shown])
 
 
 def _match(draft: Draft, data: Similar, match: Match) -> Statement:
@@ -51,6 +51,8 @@ def _match(draft: Draft, data: Similar, match: Match) -> Statement:
 
 def explain_coordination(draft: Draft, data: Coordination) -> None:
     found = f"{data.pairs_found:,}" if data.pairs else "none"
+    if draft.plan.request.node:
+        found += f" with {data.resolved[0].name} in it"
     facts = [_pair(draft, pair) for pair in data.pairs[:READ]]
     draft.write(
         said(
