@@ -1,4 +1,5 @@
 import random
+import re
 from statistics import mean
 
 from hypothesis import given
@@ -27,12 +28,13 @@ def test_an_edit_anywhere_changes_few_passages_and_none_far_away(carol):
     assert 500 < mean(passage.tokens for passage in before) < 700
     known = {passage.text for passage in before}
     changed = []
-    for at in [0, *random.Random(1).sample([n for n, c in enumerate(text) if c == " "], 20)]:
+    places = ([match.start() for match in re.finditer(gap, text)] for gap in (" ", "(?<=\n\n)"))
+    for at in [0, *(at for kind in places for at in random.Random(1).sample(kind, 10))]:
         new = [p for p in cut_passages(Content(f"{text[:at]} two words{text[at:]}"), 600) if p.text not in known]
         assert all(abs(passage.start - at) < 10_000 for passage in new)
         changed.append(len(new))
-    assert changed[0] <= 2
-    assert mean(changed) < 1.5
+    assert max(changed) <= 2
+    assert mean(changed) < 1.2
 
 
 def test_text_with_no_spaces_is_cut_without_breaking_a_character():

@@ -1,6 +1,6 @@
 """Cut a document into passages at places that its content chooses, so that an edit moves no distant boundary.
 
-Counting tokens from the top would shift every later boundary. Here each possible cut is ranked by a hash of the words
+Counting tokens from the top would shift every later boundary. Here each possible cut is ranked by hashes of the words
 that follow it, and cuts are taken in that order wherever a stretch is still too long. Headings are tried first, then
 paragraphs, sentences, lines, words and characters.
 """
@@ -9,8 +9,8 @@ import re
 from bisect import bisect_left, bisect_right, insort
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from hashlib import blake2b
 from itertools import accumulate, pairwise
+from zlib import crc32
 
 from tidegraph.documents.content import Content
 from tidegraph.documents.sentences import PARAGRAPH_END, SENTENCE_END
@@ -30,7 +30,7 @@ _CUTS = (
     (re.compile(r"\s+"), 0.6),
     (re.compile(r".{1,4}", re.DOTALL), 0.3),
 )
-_RANKED_CHARACTERS = 24
+_RANKED_PAIRS, _RANKED_CHARACTERS = 3, 24
 
 Span = tuple[int, int]
 
@@ -78,7 +78,7 @@ def _split(text: str, span: Span, candidates: Iterable[int], size: int, shortest
         return [span]
     offsets = [start, *(at for at in candidates if start < at < end), end]
     tokens = list(accumulate((count_tokens(text[a:b]) for a, b in pairwise(offsets)), initial=0))
-    ranked = sorted(range(1, len(offsets) - 1), key=lambda n: _rank(text, offsets[n]))
+    ranked = sorted(range(1, len(offsets) - 1), key=lambda n: _rank(text, offsets[n], offsets[n + 1]))
     chosen = [0, len(offsets) - 1]
     for n in ranked:
         place = bisect_left(chosen, n)
@@ -88,8 +88,10 @@ def _split(text: str, span: Span, candidates: Iterable[int], size: int, shortest
     return list(pairwise(offsets[n] for n in chosen))
 
 
-def _rank(text: str, offset: int) -> bytes:
-    return blake2b(text[offset : offset + _RANKED_CHARACTERS].encode(), digest_size=8).digest()
+def _rank(text: str, start: int, end: int) -> list[int]:
+    """Go by the least hashes of the stretch's word pairs, which few edits change, then by its first characters."""
+    pairs = {crc32(b" ".join(pair)) for pair in pairwise(text[start:end].encode().split())}
+    return [*sorted(pairs)[:_RANKED_PAIRS], 2**32 + crc32(text[start : start + _RANKED_CHARACTERS].encode())]
 
 
 def _passage(content: Content, headings: Sequence[int], span: Span) -> Passage | None:
