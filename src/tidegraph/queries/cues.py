@@ -42,7 +42,8 @@ MARKET = _cue(
 )
 IN_THE_MARKET = _cue(r"stocks|institution\w*|hedge funds?|smart money|13f\w*")
 STOCK = _cue(
-    r"who|who['’]?s|stock|shares|stakes?|positions?|ownership|rotat\w+|selling|buying|sold|bought|(?:in|out)?flows?", r"exodus|sell-?off|dump\w*|accumulation|pil\w+ in\w*|crowd\w*"
+    r"who|who['’]?s|stock|shares|stakes?|positions?|ownership|rotat\w+|selling|buying|sold|bought|(?:in|out)?flows?",
+    r"exodus|sell-?off|dump\w*|accumulation|pil\w+ in\w*|crowd\w*",
 )
 COMPANY_AFFAIRS = _cue(
     r"repurchas\w+|buy\w* ?backs?|bought back|revenues?|net sales|risks?|products?|10-?[kq]s?|8-?k|earnings",
@@ -115,7 +116,9 @@ SECURITY_BEFORE = re.compile(
     r"\b(?:sell\w*|sold|buy\w*|bought|holds?|holding|held|own\w*|dump\w*|exit\w*|trim\w*|add\w*(?: to)?|accumulat\w+|trad\w+"
     r"|into|in|out of|away from|up on|with|(?:\w*holders|owners\w*|buyers|sellers|shares|sales?|selling|buying) of) $"
 )
-SUBJECT_BEFORE = re.compile(r"(?:^|\b(?:did|does|do|has|have|had|is|are|was|were|by|why|whether|if|(?:position|stake|holding)s? of) )$")
+SUBJECT_BEFORE = re.compile(
+    r"(?:^|\b(?:did|does|do|has|have|had|is|are|was|were|by|why|whether|if|(?:position|stake|holding)s? of) )$"
+)
 AND = re.compile(r"(?:['’]s?)?,? ?(?:and|or|&|/|vs\.?|versus|plus)? ?")
 FROM_TO = re.compile(r"\bfrom NAME to NAME\b")
 

@@ -83,7 +83,9 @@ def _parse(text: str, mentions: Sequence[Mention], span: Span) -> _Question:
     between = [re.sub(r"\s+", " ", text[start:end].lower()) for start, end in zip(edges[::2], edges[1::2], strict=True)]
     masks = ["SECTOR" if mention.is_sector else "NAME" for mention in mentions]
     masked = between[0] + "".join(mask + after for mask, after in zip(masks, between[1:], strict=True))
-    of_two = any(cue.search(masked) for cue in (cues.SWITCH, cues.SWITCH_REVERSED, cues.FROM_TO, cues.PATHS, cues.SIMILAR))
+    of_two = any(
+        cue.search(masked) for cue in (cues.SWITCH, cues.SWITCH_REVERSED, cues.FROM_TO, cues.PATHS, cues.SIMILAR)
+    )
     holders: list[str] = []
     securities: list[str] = []
     asides: list[str] = []
@@ -163,7 +165,11 @@ def _ownership_kind(q: _Question) -> Kind | None:
     if q.has(cues.WHICH_HOLDERS) and not q.has(cues.CROWDED, cues.BY_SECTOR):
         return "flows" if q.trading else None
     about_the_market = q.holders or q.has(cues.MARKET, cues.BY_SECTOR, cues.IN_THE_MARKET)
-    return "crowding" if q.has(cues.CROWDED) or (about_the_market and (q.trading or q.has(cues.WHICH_STOCKS, cues.BY_SECTOR))) else None
+    return (
+        "crowding"
+        if q.has(cues.CROWDED) or (about_the_market and (q.trading or q.has(cues.WHICH_STOCKS, cues.BY_SECTOR)))
+        else None
+    )
 
 
 def _security_kind(q: _Question) -> Kind:

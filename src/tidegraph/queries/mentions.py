@@ -130,7 +130,9 @@ def _mention_at(text: str, tokens: list[re.Match[str]], n: int, nodes: Sequence[
     length = 1
     while (
         _stands_out(text, first)
-        and length < _joined(text, tokens, n) and _stands_out(text, after := tokens[n + length]) and not _is_plain(after[0])
+        and length < _joined(text, tokens, n)
+        and _stands_out(text, after := tokens[n + length])
+        and not _is_plain(after[0])
     ):
         length += 1
     end = tokens[n + length - 1].end()

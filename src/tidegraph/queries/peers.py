@@ -26,7 +26,7 @@ from tidegraph.schema.query_data import (
     Similar,
 )
 from tidegraph.schema.validation import validated
-from tidegraph.store import communities, positions, stale
+from tidegraph.store import communities, positions, totals
 from tidegraph.store.lookup import NodeRow
 from tidegraph.store.positions import TRADES
 from tidegraph.wording import counted, listed
@@ -76,7 +76,9 @@ async def coordination(query: Query) -> Coordination:
     own = (await query.subject(query.request.node, "holder")).node.node_id if query.request.node else None
     market = await query.market()
     periods, limit = quarters_between(market.first, market.last), min(query.limit(_PAIRS), _MOST_PAIRS)
-    found = await comparisons.coordination(query.conn, query.cpu, query.collection, periods, market.holders, _SIFTED if own else limit)
+    found = await comparisons.coordination(
+        query.conn, query.cpu, query.collection, periods, market.holders, _SIFTED if own else limit
+    )
     cut = found.significant > len(found.pairs)
     if own:
         mine = [pair for pair in found.pairs if own in pair.holders]
@@ -146,7 +148,7 @@ async def central(query: Query) -> Central:
         basis, period = await detection.resolve_scope(query.conn, scope)
         known = [] if request.known_on else await communities.partitions(query.conn, query.collection)
         stored = [one for one in known if (one.basis, one.period) == (basis, period)]
-        if stored and await stale.is_stale(query.conn, query.collection, basis, period):
+        if stored and await totals.changed_since(query.conn, query.collection, stored[0]):
             stored = []
     if stored:
         members = await communities.central(query.conn, stored[0], community and community.community_id, limit)

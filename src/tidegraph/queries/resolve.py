@@ -82,7 +82,10 @@ async def resolve(
 
 def _one_class(issuer: Subject, letter: str) -> Subject:
     def letters(security: NodeRow) -> list[str]:
-        return [*SHARE_CLASS.findall(f" {security.meta.get('class', '')}".upper()), *(security.ticker or "").split(".")[1:]]
+        return [
+            *SHARE_CLASS.findall(f" {security.meta.get('class', '')}".upper()),
+            *(security.ticker or "").split(".")[1:],
+        ]
 
     if chosen := tuple(security for security in issuer.securities if letter in letters(security)):
         return replace(issuer, node=chosen[0], securities=chosen)

@@ -119,7 +119,9 @@ async def _heads(query: Query, subject: Subject, edges: Sequence[EdgeRow], until
     present = {edge.dst for edge in edges}
     names = [node.ticker or node.key for node in subject.securities if node.node_id in present]
     if len({heads[security] for security in present}) > 1:
-        query.note(f"{listed(names, 6)} are not all alike in price. Only the shares of those that are alike are added up.")
+        query.note(
+            f"{listed(names, 6)} are not all alike in price. Only the shares of those that are alike are added up."
+        )
     elif len(present) > 1:
         query.note(f"The share classes {listed(names, 6)} are added up for each holder.")
     return heads

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from datetime import date
 from uuid import UUID
 
+from tidegraph.schema.communities import Partition
 from tidegraph.schema.periods import quarter_end, quarter_start
 from tidegraph.store.database import Connection
 from tidegraph.store.positions import COUNTED, IN_MARKET, NEXT_PERIOD, EdgeRow, Market
@@ -184,3 +185,18 @@ async def quarters_covered(conn: Connection, market: Market) -> dict[date, bool]
         *market.arguments,
     )
     return {row[0]: row[1] for row in rows}
+
+
+async def changed_since(conn: Connection, collection: str, partition: Partition) -> bool:
+    """Say whether a build may have changed what a partition was detected from."""
+    found: bool = await conn.fetchval(
+        """SELECT EXISTS (
+               SELECT FROM stale_periods s JOIN collections c USING (collection), graph_partitions p
+               WHERE s.collection = $1 AND s.basis = $2 AND s.period IS NOT DISTINCT FROM $3
+                 AND p.partition_id = $4 AND p.read_version < c.version)""",
+        collection,
+        partition.basis,
+        partition.period,
+        partition.partition_id,
+    )
+    return found
