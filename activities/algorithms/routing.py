@@ -5,6 +5,7 @@ from tidegraph.activities.steps.search import ROUTE
 from tidegraph.answers.lookup import Lookup
 from tidegraph.answers.ranking import named_entities
 from tidegraph.answers.routing import Situation, choose_route
+from tidegraph.queries import questions
 from tidegraph.schema.search import AskRequest, Route
 from tidegraph.store import collections, communities
 from tidegraph.store.passages import PassageIndex
@@ -18,8 +19,8 @@ async def route(ctx: Context, request: AskRequest) -> Route:
     await index.count()
     entities = await named_entities(Lookup(index), question)
     found = Situation(
-        kind=None,
-        names_node=False,
+        kind=await questions.graph_kind(ctx.pool, collection, question),
+        names_node=await questions.names_node(ctx.pool, collection, question),
         names_entity=any(question.islower() or entity.name not in question for entity in entities),
         has_passages=index.size > 0,
         bases={partition.basis for partition in await communities.partitions(ctx.pool, collection)},

@@ -2,15 +2,19 @@
 
 from collections.abc import Sequence
 
+from tidegraph.activities.algorithms.queries import brief_of, plan_query
 from tidegraph.activities.context import Context, implements
 from tidegraph.activities.steps.search import GATHER_BASIC, GATHER_LOCAL, Gathered
 from tidegraph.answers.evidence import Brief
-from tidegraph.answers.local import Local, gather_local
+from tidegraph.answers.local import Filed, Local, gather_local
 from tidegraph.answers.retrieval import Searcher
 from tidegraph.llm.embeddings import Embedders
 from tidegraph.llm.tokens import load_counter, take_within
+from tidegraph.queries import questions
 from tidegraph.schema.answers import RetrievedPassage, SearchRequest
 from tidegraph.schema.common import Notice
+from tidegraph.schema.errors import Ambiguous, InvalidInput, NotFound
+from tidegraph.schema.queries import QueryRequest
 from tidegraph.store import work
 
 # A workflow's result may take 2 MiB.
@@ -45,7 +49,24 @@ async def open_searcher(ctx: Context, request: SearchRequest) -> Searcher:
 
 
 async def search_locally(ctx: Context, searcher: Searcher, request: SearchRequest, budget: int = 12_000) -> Local:
-    return await gather_local(searcher, request, None, budget, ctx.shared(load_counter))
+    return await gather_local(searcher, request, await _filed(ctx, searcher, request), budget, ctx.shared(load_counter))
+
+
+async def _filed(ctx: Context, searcher: Searcher, request: SearchRequest) -> Filed | None:
+    """Return what the ownership graph says of the nodes that the question names. A filter asks for documents alone."""
+    if request.filtered or request.basis == "entities":
+        return None
+    if not await questions.names_node(ctx.pool, request.collection, request.question):
+        return None
+    try:
+        plan = await plan_query(ctx, QueryRequest(**request.model_dump(include={"collection", "question", "period"})))
+        data, brief = await brief_of(ctx, plan)
+    except (Ambiguous, InvalidInput, NotFound):
+        # The name is ambiguous, or has no filing in the period. That is the answer unless a document has a better one.
+        if searcher.index.size:
+            return None
+        raise
+    return Filed(brief, [node.node_id for node in data.resolved], data.period, plan.topical)
 
 
 async def hand_over(ctx: Context, brief: Brief, *, complete: bool = True) -> Gathered:

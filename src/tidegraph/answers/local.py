@@ -3,28 +3,28 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from datetime import date
 from itertools import zip_longest
 from uuid import UUID
 
 from tidegraph.answers.evidence import Brief, Paragraph, Statement, evidence_tokens, fit
+from tidegraph.answers.profiles import Said, claim_line, entity_line, relationship_line, say_of, with_graph
 from tidegraph.answers.ranking import named_entities
 from tidegraph.answers.retrieval import Retrieval, Searcher
-from tidegraph.answers.terms import terms
 from tidegraph.answers.tracing import traced_reports
-from tidegraph.documents.names import UNKNOWN
-from tidegraph.documents.rules import NEAR
 from tidegraph.llm.tokens import TokenCounter
 from tidegraph.schema.answers import Evidence, RetrievedPassage, SearchRequest, SourceType
 from tidegraph.schema.communities import Community
 from tidegraph.store import communities, surroundings
-from tidegraph.store.surroundings import ClaimRow, EntityRow, RelationshipRow
-from tidegraph.wording import counted, listed
+from tidegraph.store.surroundings import RelationshipRow
 
 # The most of a budget that each kind may take. Passages get the rest.
 _SHARES: dict[SourceType, float] = {"Entities": 0.08, "Relationships": 0.12, "Claims": 0.05, "Reports": 0.15}
 _ENTITIES, _RELATIONSHIPS, _CLAIMS, _REPORTS = 8, 20, 10, 3
+_FILED_EDGES = 8
 _SEED_PASSAGES = 5
-_DRAFTED = 3
+# A question that names no entity starts from this many of its passages'.
+_UNNAMED = 3
 
 
 @dataclass(frozen=True)
@@ -35,24 +35,62 @@ class Local:
     passages: list[RetrievedPassage]
 
 
+@dataclass(frozen=True)
+class Filed:
+    """What the ownership graph says of the nodes that a question names."""
+
+    brief: Brief
+    nodes: list[UUID]
+    period: date | None
+    topical: bool
+    """The question is about a company's own affairs, which holdings don't speak of."""
+
+
 async def gather_local(
-    searcher: Searcher, request: SearchRequest, filed: Brief | None, budget: int, counter: TokenCounter
+    searcher: Searcher, request: SearchRequest, filed: Filed | None, budget: int, counter: TokenCounter
 ) -> Local:
-    """Search the documents. `filed` is what the ownership graph says of the question's nodes, if it names any."""
     retrieval = await searcher.retrieve(request.question, request.top_k, by_graph=True)
-    brief = Brief(question=request.question, method="local", options=request, draft=[], warnings=searcher.warnings)
+    brief = Brief(
+        question=request.question, method="local", options=request, draft=[], warnings=searcher.warnings, budget=budget
+    )
     if filed and not retrieval.bears:
-        filed = filed.model_copy(update={"method": "local", "options": request, "budget": budget})
-        rows = enumerate(filed.evidence[: request.top_k], 1)
-        return Local(filed, [RetrievedPassage(id=e.id, title=e.title, text=e.text, score=1 / n) for n, e in rows])
+        return await _from_filings(searcher, request, filed, brief)
     if request.retrieve_only:
         return Local(brief, retrieval.passages())
-    evidence, draft = await _surround(searcher, retrieval, request.community_level)
-    fitted = _within_budget(retrieval.evidence + evidence, budget, counter)
-    found = {"evidence": fitted, "background": retrieval.evidence + evidence, "budget": budget}
-    return Local(
-        brief.model_copy(update=found | {"draft": await searcher.draft(retrieval) + draft}), retrieval.passages()
-    )
+    around, said = await _surround(searcher, retrieval, request.community_level)
+    evidence, draft = retrieval.evidence + around, with_graph(await searcher.draft(retrieval), said)
+    found: dict[str, object] = {"background": evidence}
+    if filed and not filed.topical:
+        lead = filed.brief.draft[0].statements
+        draft.append(Paragraph(heading="From the ownership filings", statements=lead))
+        found = {"background": evidence + filed.brief.evidence, "notes": lead, "check_figures": True}
+        evidence = [*[item for item in filed.brief.evidence if item.type != "Sources"][:_FILED_EDGES], *evidence]
+    found |= {"evidence": _within_budget(evidence, budget, counter), "draft": draft}
+    return Local(brief.model_copy(update=found), retrieval.passages())
+
+
+async def _from_filings(searcher: Searcher, request: SearchRequest, filed: Filed, empty: Brief) -> Local:
+    """Answer from the edges of the named nodes, and from the reports on the communities that they are in."""
+    index, own = searcher.index, filed.brief
+    partitions = await communities.partitions(index.pool, index.collection)
+    basis = request.basis or "holdings"
+    found = [
+        community
+        for partition in partitions
+        if (partition.basis, partition.period) == (basis, filed.period)
+        for community, _ in await communities.communities_of(
+            index.pool, partition, filed.nodes, request.community_level
+        )
+        if community.report
+    ][:_REPORTS]
+    reports = await traced(searcher, found, request.question)
+    said = [Statement(text=it.report.summary, cites=[str(it.community_id)]) for it in found if it.report]
+    draft = [*own.draft[:-1], Paragraph(heading="Community", statements=said), *own.draft[-1:]]
+    evidence = [*own.evidence[:_FILED_EDGES], *reports, *own.evidence[_FILED_EDGES:]]
+    kept = empty.model_dump(include={"method", "budget"}) | {"options": request, "draft": draft, "evidence": evidence}
+    rows = enumerate(evidence[: request.top_k], 1)
+    passages = [RetrievedPassage(id=it.id, title=it.title, text=it.text, score=round(1 / n, 4)) for n, it in rows]
+    return Local(own.model_copy(update=kept), passages)
 
 
 async def entities_near(searcher: Searcher, retrieval: Retrieval) -> tuple[list[str], list[str]]:
@@ -78,11 +116,11 @@ async def reports_near(searcher: Searcher, entities: Sequence[str], level: int) 
     return [found[key] for key in sorted(scores, key=lambda key: -scores[key]) if found[key].report]
 
 
-async def _surround(searcher: Searcher, retrieval: Retrieval, level: int) -> tuple[list[Evidence], list[Paragraph]]:
+async def _surround(searcher: Searcher, retrieval: Retrieval, level: int) -> tuple[list[Evidence], Said]:
     """Return the entities, relationships, claims and reports around a question, and what they add to a draft."""
     if not retrieval.bears:
-        return [], []
-    index, weights = searcher.index, retrieval.question.weights
+        return [], Said([], [])
+    index, question = searcher.index, retrieval.question
     named, near = await entities_near(searcher, retrieval)
     seeds = [item.id for item in retrieval.evidence[:_SEED_PASSAGES]]
     entities = await surroundings.entities(index, near[:_ENTITIES], seeds)
@@ -90,12 +128,12 @@ async def _surround(searcher: Searcher, retrieval: Retrieval, level: int) -> tup
     def worth(row: RelationshipRow) -> float:
         ends = (row.src in named) + (row.dst in named)
         found = 1 / (1 + seeds.index(row.chunks[0])) if row.chunks[0] in seeds else 0
-        return ends / 2 + found + 2 * _share(row.notes[0], weights) + math.log(row.passages) / 4
+        return ends / 2 + found + 2 * question.share(row.notes[0]) + math.log(row.passages) / 4
 
-    links = await surroundings.relationships(index, named or near[:_DRAFTED], seeds)
+    links = await surroundings.relationships(index, named or near[:_UNNAMED], seeds)
     links = sorted(links, key=worth, reverse=True)[:_RELATIONSHIPS]
     claims = await surroundings.claims(index, named, seeds)
-    claims = sorted(claims, key=lambda row: -_share(row.description, weights))[:_CLAIMS]
+    claims = sorted(claims, key=lambda row: -question.share(row.description))[:_CLAIMS]
     reports = (await reports_near(searcher, near, level))[:_REPORTS]
 
     behind = [chunk for rows in (entities, links) for row in rows for chunk in row.chunks]
@@ -103,20 +141,13 @@ async def _surround(searcher: Searcher, retrieval: Retrieval, level: int) -> tup
     passages = {key: passage.evidence() for key, passage in searcher.lookup.passages.items()}
     filtered = index.documents is not None
     evidence = [
-        *(_grounded(_entity(row, filtered), row.chunks, passages) for row in entities),
-        *(_grounded(_relationship(row, filtered), row.chunks, passages) for row in links),
-        *(_grounded(_claim(row), [row.chunk], passages) for row in claims),
-        *await traced(searcher, reports, retrieval.question.text),
+        *(_grounded(entity_line(row, filtered), row.chunks, passages) for row in entities),
+        *(_grounded(relationship_line(row, filtered), row.chunks, passages) for row in links),
+        *(_grounded(claim_line(row), [row.chunk], passages) for row in claims),
+        *await traced(searcher, reports, question.text),
     ]
-    subjects = [row for row in entities if row.id in named][:_DRAFTED]
-    profiles = [statement for row in subjects if (statement := _profile(row, links, filtered))]
-    stated = [
-        Statement(text=f"{row.description} Status: {row.status}.", cites=[row.id])
-        for row in claims[:_DRAFTED]
-        if _share(row.description, weights) >= 0.5
-    ]
-    draft = [Paragraph(heading="From the graph", statements=profiles + stated, bullets=True)]
-    return evidence, draft if profiles or stated else []
+    subjects = [row for row in entities if row.id in named]
+    return evidence, say_of(question, subjects, links, claims, filtered=filtered)
 
 
 async def traced(searcher: Searcher, reports: Sequence[Community], question: str) -> list[Evidence]:
@@ -131,46 +162,5 @@ def _within_budget(evidence: Sequence[Evidence], budget: int, counter: TokenCoun
     return [item for turn in zip_longest(fit(kinds["Sources"], room, counter), *others) for item in turn if item]
 
 
-def _share(text: str, weights: Mapping[str, float]) -> float:
-    held = set(terms(text))
-    return sum(weight for term, weight in weights.items() if term in held) / (sum(weights.values()) or 1)
-
-
 def _grounded(item: Evidence, chunks: Sequence[str], passages: Mapping[str, Evidence]) -> Evidence:
     return item.model_copy(update={"passages": [passages[key] for key in dict.fromkeys(chunks) if key in passages]})
-
-
-def _described(row: EntityRow | RelationshipRow, own_notes: bool) -> str:
-    """Return the merged description, or else what the passages nearest the question say."""
-    return " ".join(dict.fromkeys(row.notes)) if own_notes else row.description
-
-
-def _entity(row: EntityRow, filtered: bool) -> Evidence:
-    facts = [*([row.type] if row.type != UNKNOWN else []), *([] if filtered else row.aliases[:_DRAFTED])]
-    text = f"({'; '.join(facts)}) " * bool(facts) + _described(row, filtered or row.by_rule)
-    return Evidence(type="Entities", id=row.id, title=row.name, text=text)
-
-
-def _relationship(row: RelationshipRow, filtered: bool) -> Evidence:
-    title = f"{row.source} {row.relation.replace('_', ' ')} {row.target}"
-    text = row.notes[0] if row.relation == NEAR else _described(row, filtered)
-    return Evidence(type="Relationships", id=row.id, title=title, text=f"{text} ({counted(row.passages, 'passage')})")
-
-
-def _claim(row: ClaimRow) -> Evidence:
-    dates = (f"{word} {day}" for word, day in (("from", row.start_date), ("to", row.end_date)) if day)
-    text = f"{row.description} ({', '.join([f'status: {row.status}', *dates])})"
-    return Evidence(type="Claims", id=row.id, title=" and ".join(filter(None, [row.subject, row.object])), text=text)
-
-
-def _profile(entity: EntityRow, links: Sequence[RelationshipRow], filtered: bool) -> Statement | None:
-    """Say what an entity is, if a model has described it, and what it is most linked to."""
-    own = sorted((row for row in links if entity.id in (row.src, row.dst)), key=lambda row: -row.passages)
-    others = {row.target if row.src == entity.id else row.source: row.id for row in own[:_DRAFTED]}
-    if not entity.by_rule and (description := TokenCounter().cut(_described(entity, filtered), 120)):
-        ending = "" if description.endswith(".") else " …"
-        return Statement(text=f"{entity.name}: {description}{ending}", cites=[entity.id])
-    if not others:
-        return None
-    text = f"{entity.name} is named in {counted(entity.passages, 'passage')}, alongside {listed(list(others))}."
-    return Statement(text=text, cites=list(others.values()))

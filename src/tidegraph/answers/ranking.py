@@ -41,6 +41,11 @@ class Question:
     weights: dict[str, float]
     """The rarity of each of its terms."""
 
+    def share(self, text: str) -> float:
+        """Return how much of the question `text` has, from 0 to 1."""
+        held = set(terms(text))
+        return sum(weight for term, weight in self.weights.items() if term in held) / (sum(self.weights.values()) or 1)
+
 
 def chance(signs: Sequence[float], weights: Sequence[float], bias: float) -> float:
     return 1 / (1 + math.exp(-bias - sum(sign * weight for sign, weight in zip(signs, weights, strict=True))))

@@ -8,7 +8,7 @@ from tidegraph.answers.hops import walk
 from tidegraph.answers.lookup import Lookup, best
 from tidegraph.answers.passages import Passage
 from tidegraph.answers.ranking import Question, rank_plainly, read_question
-from tidegraph.answers.terms import terms
+from tidegraph.answers.wanted import topic_of
 from tidegraph.llm.embeddings import Embedders
 from tidegraph.schema.answers import Evidence, RetrievedPassage, SearchRequest
 from tidegraph.schema.common import Notice
@@ -24,7 +24,7 @@ _JUDGED = 3
 # A passage bears on a question if its share of the question's words, plus its cosine twice, comes to this.
 _BEARING = 1.0
 _BEARING_BY_WORDS = 0.4
-_COMPARED_EXCERPTS = 40
+_COMPARED_EXCERPTS = 24
 
 
 @dataclass(frozen=True)
@@ -39,6 +39,12 @@ class Retrieval:
     @property
     def evidence(self) -> list[Evidence]:
         return [passage.evidence() for passage, _ in self.ranked] if self.bears else []
+
+    @property
+    def beside_the_point(self) -> bool:
+        """The passages have the question's names, and none of what it asks about them."""
+        asked = {term for token in self.question.text.split() if token.islower() for term in topic_of(token)}
+        return bool(asked) and asked <= set(topic_of(" ".join(self.absent)))
 
     def passages(self) -> list[RetrievedPassage]:
         return [passage.retrieved(score) for passage, score in self.ranked]
@@ -97,11 +103,12 @@ class Searcher:
         absent = [
             word
             for word in spellings
-            if (own := terms(word)) and all(term in question.weights and not self.lookup.holders(term) for term in own)
+            if (own := topic_of(word))
+            and all(term in question.weights and not self.lookup.holders(term) for term in own)
         ]
         return Retrieval(question, [(self.lookup.passages[key], scores[key]) for key in top], bears, absent)
 
-    async def quote(self, retrieval: Retrieval, limit: int = 5) -> list[Statement]:
+    async def quote(self, retrieval: Retrieval, limit: int = 4) -> list[Statement]:
         """Quote the sentences nearest the question: by meaning too, where that costs nothing."""
         text = retrieval.question.text
         candidates, meaning = excerpts(text, retrieval.evidence)[:_COMPARED_EXCERPTS], {}
@@ -109,7 +116,7 @@ class Searcher:
             texts = [excerpt.text for excerpt in candidates]
             found = await self.embedders.short_texts([text, *texts])
             meaning = dict(zip(texts, (found[1:] @ found[0]).tolist(), strict=True))
-        return choose(candidates, meaning, limit)
+        return choose(candidates, meaning, limit, widen_first=True)
 
     async def draft(self, retrieval: Retrieval) -> list[Paragraph]:
         """Answer by rule: the best quote first, then the others, then what the passages don't speak of."""
@@ -120,6 +127,9 @@ class Searcher:
             caveat = "No passage is within the filter." if filtered else "The collection holds no documents."
         if not (found := await self.quote(retrieval)):
             return [Paragraph(statements=[Statement(text=f"{NO_ANSWER} {caveat}".strip())])]
+        if retrieval.beside_the_point:
+            nearest = Paragraph(heading="Nearest in the sources", statements=found[:2], bullets=True)
+            return [Paragraph(statements=[Statement(text=f"The data may hold no answer. {caveat}")]), nearest]
         paragraphs = [
             Paragraph(statements=found[:1]),
             Paragraph(heading="Also in the sources", statements=found[1:], bullets=True),

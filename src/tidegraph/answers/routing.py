@@ -8,28 +8,48 @@ from tidegraph.schema.communities import Basis
 from tidegraph.schema.errors import InvalidInput
 from tidegraph.schema.search import AskRequest, Route
 
-_WORKS = r"(?:book|story|novel|tale|text|documents?|corpus|collection|data(?:\ ?set)?|files|reports)"
+_WORKS = (
+    r"(?:book|story|novel|novella|tale|texts?|documents?|docs|corpus|collection|data(?:\ ?set)?|files|reports|papers"
+    r"|articles|filings|material|index|graph)"
+)
+_MAIN = (
+    r"(?:main|major|key|central|principal|important|top|biggest|recurring|overall|dominant|common|primary|core"
+    r"|overarching|underlying|broad|general|notable|significant|prominent)(?:\ \w+)?"
+)
+# These are about the whole even if they name something: "What are the themes of A Christmas Carol?"
 _WHOLE = re.compile(
-    rf"""\b(?:themes?|motifs?|takeaways|big\ picture|gist
-      | (?:which|what)(?:\ \w+){{0,4}}\ (?:groups|communities|clusters|factions|camps)
-      | (?:describe|list|show|summari[sz]e|about|compare|explain)(?:\ \w+){{0,3}}\ (?:groups|communities|clusters)
-      | (?:mov\w+|cluster\w*|group\w*|belong)\ together
-      | (?:main|major|key|central|principal|important|top|biggest|recurring|overall|dominant)(?:\ \w+)?
-        \ (?:characters|people|players|figures|topics|subjects|ideas|messages?|lessons?|morals?|events|entities
-            |relationships|trends|patterns|stories|storylines|findings|insights|groups|communities)
-      | (?:this|the|these)\ {_WORKS}(?:\ all)?\ about
-      | (?:summari[sz]e|summary\ of|overview\ of|happens\ in|(?:plot|moral|message)\ of)
-        \ (?:this|the|these|all|my)(?:\ \w+)?\ {_WORKS})\b""",
+    rf"""\b(?:themes|motifs|take-?aways|big\ picture|gist|tl;?dr|(?:theme|moral|message)\ (?:of|here)|in\ a\ nutshell
+      | {_MAIN}\ (?:characters|theme|topics?|subjects?|ideas?|messages?|lessons?|morals?|storylines)
+      | (?:what|which)\ (?:topics|subjects|lessons)
+      | (?:(?:this|the|these|my)\ {_WORKS}|(?:is|s)\ (?:all\ )?this)(?:\ \w+ly|\ all)?\ (?:about|cover)(?!\ \w)
+      | (?:summari[sz]e|summary\ of|overview\ of|describe|(?:happens|s|is)\ in|plot\ of|learn\ from)
+        \ (?:this|the|these|all|my)(?:\ \w+)?\ {_WORKS}(?!['’]))\b""",
+    re.IGNORECASE | re.VERBOSE,
+)
+# These are about the whole unless they name something: "What are Scrooge's main relationships?"
+_SURVEY = re.compile(
+    rf"""\b(?:groups|groupings|communities|clusters|factions|camps|tribes|(?:invest\w+|trading)\ (?:styles|strategies)
+      | (?:kinds|types|sorts)\ of\ (?:investors|funds|managers|institutions)
+      | (?:mov\w+|cluster\w*|group\w*|belong|go)\ together | (?:invest|think|behave|look)\ (?:alike|similarly)
+      | {_MAIN}\ (?:people|players|figures|events|entities|relationships|stories|findings|insights|points|conflicts
+                   |places|organi[sz]ations|issues)
+      | stands?\ out|going\ on|plot|synopsis)\b""",
     re.IGNORECASE | re.VERBOSE,
 )
 _BROAD = re.compile(
-    r"\b(?:summar\w+|overview|overall|in general|throughout|over the course|across the|trends|patterns|evol\w+"
-    r"|transform\w+|(?:what|which) role|role of|significance|how (?:does|did|do|has|have)\b.*\b(?:chang|develop)\w+)\b",
+    r"""\b(?:summar\w+|overview|overall|in\ general|throughout|over\ the\ course|across\ the|trends|patterns|evol\w+
+      | transform\w+|(?:what|which)\ role|role\ of|significance|symboli[sz]\w+|portray\w+
+      | how\ (?:does|did|do|has|have)\b.*\b(?:chang|develop|influenc|shap)\w+)\b""",
+    re.IGNORECASE | re.VERBOSE,
+)
+_HOLDERS = re.compile(r"\b(?:institutions|institutional|investors|funds|managers|filers|13fs?)\b", re.IGNORECASE)
+_OWNERSHIP = re.compile(
+    rf"{_HOLDERS.pattern}|\b(?:invest\w+|fund|\w*holders?|holdings?|portfolios?|stocks?|sectors?|securities|rotat\w+"
+    r"|trad(?:es|ing)|quarter\w*|market|(?:\d{4}.?)?q[1-4])\b",
     re.IGNORECASE,
 )
-_ABOUT_HOLDERS = re.compile(
-    r"\b(?:institution\w*|invest\w+|funds?|managers?|\w*holders?|holdings?|portfolios?|filers?|13fs?|stocks?|sectors?"
-    r"|securities|rotat\w+|trad(?:es|ing)|quarter\w*|market|(?:\d{4}.?)?q[1-4])\b",
+_DOCUMENTS = re.compile(
+    r"\b(?:book|story|novel|novella|tale|texts?|documents?|docs|papers|articles|characters|plot|10-?[kq]s?)\b",
     re.IGNORECASE,
 )
 
@@ -60,28 +80,38 @@ def choose_route(request: AskRequest, found: Situation) -> Route:
 def _by_wording(request: AskRequest, found: Situation) -> Route:
     question = request.question
     if found.kind and not (request.filtered or request.retrieve_only):
-        return Route(method="graph", reason="the filings answer this exactly")
-    broad, named = _BROAD.search(question), found.names_node or found.names_entity
-    # Reports rest on every filing that has been loaded, so they know what came after `known_on`.
-    if found.bases and not request.known_on:
-        if _WHOLE.search(question) or (broad and not named):
-            reason = "the question is about the data as a whole, which the community reports cover"
-            return Route(method="global", reason=reason, basis=_basis(request, found))
-        if broad and found.names_entity and not request.filtered:
-            return Route(method="drift", reason="the question is a broad one about something that it names")
-        if not (named or found.has_passages):
-            return Route(
-                method="global", reason="the question names nothing in the graph", basis=_basis(request, found)
-            )
+        return Route(method="graph", reason="the graph answers this exactly")
+    # Reports and local walks rest on every filing that has been loaded, so they know what came after `known_on`.
     if request.known_on and not found.has_passages:
         return Route(method="graph", reason="only a query can go back to what was known on a date")
+    broad, named = _BROAD.search(question), found.names_node or found.names_entity
+    # A holder's community is in the reports; a character's circle is in the passages.
+    whole = _WHOLE.search(question) or (_SURVEY.search(question) and not found.names_entity)
+    if not request.known_on:
+        # With no reports yet, global search says how to get them, which beats an answer from a few passages.
+        if (whole and (found.bases or not named)) or (broad and not named and found.bases):
+            reason = "the question is about the data as a whole, which the community reports cover"
+            return Route(method="global", reason=reason, basis=_basis(request, found))
+        if broad and found.names_entity and found.bases and not request.filtered:
+            return Route(method="drift", reason="the question is a broad one about something that it names")
+        if found.bases and not named and (not found.has_passages or _is_on_holders(request, found)):
+            reason = "the question names nothing in the graph, so the community reports are searched"
+            return Route(method="global", reason=reason, basis=_basis(request, found))
     if named:
         return Route(method="local", reason="the question is about something in the graph")
     return Route(method="local", reason="the question is a specific one, for the passages nearest to it")
 
 
+def _is_on_holders(request: AskRequest, found: Situation) -> bool:
+    return bool(set(found.bases) - {"entities"} and _HOLDERS.search(request.question)) and not request.filtered
+
+
 def _basis(request: AskRequest, found: Situation) -> Basis | None:
-    """Tell the reports on holders from those on documents, in a collection that has both."""
+    """Tell the reports on holders from those on documents, in a collection that has both. None searches both."""
     if request.basis or request.period or request.community or "entities" not in found.bases:
         return request.basis
-    return None if _ABOUT_HOLDERS.search(request.question) and not request.filtered else "entities"
+    if request.filtered or _DOCUMENTS.search(request.question):
+        return "entities"
+    if found.names_node or _OWNERSHIP.search(request.question):
+        return next((basis for basis in ("holdings", "trades") if basis in found.bases), None)
+    return None

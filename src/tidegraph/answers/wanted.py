@@ -1,0 +1,57 @@
+"""The kind of thing that a question asks for, as a pattern that a sentence with the answer is likely to hold."""
+
+import re
+
+from tidegraph.answers.terms import STOP_WORDS, terms, words
+
+FRAMING = frozenset(
+    terms(
+        """related relation relationship connected connection linked link tell describe explain know known say said
+        mention happen main role kind name called person character many please give show list detail according
+        document text passage story book exactly really"""
+    )
+)
+"""Terms that say how to answer, not what about. No passage needs to have them."""
+
+_MONTHS = "January|February|March|April|May|June|July|August|September|October|November|December"
+_TIES = re.compile(
+    r"\b(?:(?:grand|step)?(?:father|mother|parent|son|daughter|child)s?|brothers?|sisters?|wife|husband|married|widow"
+    r"|nephew|niece|uncle|aunt|cousin|partners?|friends?|employ(?:er|ee|ed)s?|apprenticed?|assistant|clerk|boss"
+    r"|colleagues?|rivals?|competitors?|subsidiary|owner|owned|founder|founded|supplier|customer|member|acquired)\b"
+)
+_BY_WORDING = (
+    (r"\b(?:related|relationship|relation|connected|connection)\b", _TIES),
+    (
+        r"\bwhen\b|\b(?:what|which) (?:year|date|day)\b|\bhow long\b",
+        re.compile(rf"\b(?:\d{{3,4}}|{_MONTHS}|(?:years?|months?|days?) (?:ago|later|before|after))\b"),
+    ),
+    (
+        r"\bhow (?:many|much|old|large|big)\b",
+        re.compile(r"\d|\b(?:two|three|four|five|six|seven|eight|nine|ten|\w+teen|dozen|hundred|thousand)\b", re.I),
+    ),
+    (r"\bwhy\b", re.compile(r"\b(?:because|due|since|so that|in order|reason|result of|driven by)\b", re.I)),
+)
+_DEFINITION = re.compile(r"(?:(?:who|what) (?:is|was|are|were)|[Tt]ell me about|[Dd]escribe) (?:the )?", re.I)
+
+
+def topic_of(question: str) -> list[str]:
+    return [term for term in dict.fromkeys(terms(question)) if term not in FRAMING]
+
+
+def wanted_pattern(question: str) -> re.Pattern[str] | None:
+    """Return what marks a likely answer: a tie between people, a date, a number, a cause, a definition or a name."""
+    for wording, pattern in _BY_WORDING:
+        if re.search(wording, question, re.IGNORECASE):
+            return pattern
+    opening = _DEFINITION.match(question)
+    if opening and (name := question[opening.end() :].strip(" ?.!")).istitle():
+        last = re.escape(name.split()[-1])
+        return re.compile(rf"{last}(?: \([^()]*\))?(?:,| is| was| are| were) (?:an?|the|his|her|their|one) ")
+    if re.search(r"\b(?:who|whom|whose|where)\b", question, re.IGNORECASE):
+        # A new name, within a few words of what the question is about.
+        known = "|".join(map(re.escape, [*STOP_WORDS, "mr", "mrs", *words(question)]))
+        topic = "|".join(re.escape(term[:5]) for token in question.split() if token.islower() for term in terms(token))
+        name = rf"\b(?!(?i:{known})\b)[A-Z][a-z]+"
+        near = r"[\w'’]*,?(?: [\w'’]+,?){0,4}? "
+        return re.compile(rf"\b(?:{topic}){near}{name}|{name}{near}(?:{topic})") if topic else None
+    return None

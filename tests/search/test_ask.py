@@ -1,0 +1,88 @@
+from collections import Counter
+from datetime import date
+
+import pytest
+
+from tidegraph.answers.evidence import evidence_tokens
+from tidegraph.answers.filings import filing_passages
+from tidegraph.llm.embeddings import Embedders
+from tidegraph.llm.tokens import TokenCounter
+
+TEN_K, TEN_Q = "0000320193-24-000123", "0000320193-23-000077"
+
+
+@pytest.fixture(scope="module")
+async def apple(service, shared):
+    """Real 13Fs, with Apple's 10-K of November 2024 and its 10-Q of August 2023."""
+    sec = shared / "data/sec"
+    sources = [
+        *(sec / "13f-berkshire").glob("202[34]-*_*"),
+        sec / "reference/cusip-ticker-cik-sic.csv",
+        *(next((sec / "filing-text").glob(f"*{accession}*")) for accession in (TEN_K, TEN_Q)),
+    ]
+    await service.run("graphBuild", collection="search-apple", sources=sources)
+    return "search-apple"
+
+
+@pytest.mark.parametrize(
+    ("question", "method", "kind", "source"),
+    [
+        ("Which groups of institutions move together?", "global", None, "Reports"),
+        ("What groups of institutions are coordinating?", "graph", "coordination", "Relationships"),
+        ("What are the main themes here?", "global", None, "Reports"),
+    ],
+)
+async def test_questions_about_filings_go_where_the_answer_is(service, sample, question, method, kind, source):
+    result = await service.run("ask", collection=sample, question=question)
+    assert (result["method"], result["kind"]) == (method, kind)
+    assert result["reason"] and source in {cited["type"] for cited in result["sources"]}
+
+
+@pytest.mark.parametrize("method", ["auto", "drift"])
+async def test_a_holder_is_described_from_its_edges(service, market, method):
+    result = await service.run("ask", collection=market, question="Tell me about Berkshire", method=method)
+    assert result["method"] == {"auto": "local"}.get(method, method)
+    assert "berkshire" in result["answer"].lower()
+    assert any(source["accessions"] for source in result["sources"])
+
+
+async def test_the_command_says_what_it_chose_and_lists_the_sources(cli, staves):
+    done = await cli("ask", "Who is Scrooge's partner?", "-c", staves, check=0)
+    assert "Using localSearch" in done.stderr
+    assert "Marley" in done.stdout and "\nSources\n- stave1.txt" in done.stdout
+    done = await cli("ask", "Marley", "-c", staves, "--method", "basic", "--retrieve-only", "--top-k", "2", check=0)
+    assert "Using basicSearch: it was asked for" in done.stderr
+    assert "\n2. stave" in done.stdout and "\n3. stave" not in done.stdout
+
+
+async def test_a_question_about_apple_cites_berkshires_filing_and_apples_own(service, apple):
+    result = await service.run("ask", collection=apple, question="Why did Berkshire sell Apple in Q3 2024?")
+    assert result["method"] == "graph"
+    cited = {(source["type"], number) for source in result["sources"] for number in source["accessions"]}
+    assert ("Relationships", "0000950123-24-011775") in cited
+    assert ("Sources", TEN_K) in cited
+
+
+async def test_a_question_on_the_companys_affairs_goes_to_its_text(service, apple):
+    question = "What does Apple say about its suppliers?"
+    result = await service.run("ask", collection=apple, question=question, known_on="2024-01-01")
+    assert result["method"] == "local" and "suppl" in result["answer"]
+    assert {number for source in result["sources"] for number in source["accessions"]} == {TEN_Q}
+
+
+async def test_filings_share_the_budget_evenly_and_none_is_from_the_future(pool, apple):
+    counter = TokenCounter()
+    issuer = await pool.fetchval(
+        "SELECT node_id FROM graph_nodes WHERE collection = $1 AND kind = 'issuer' AND key_txt = '0000320193'", apple
+    )
+
+    async def bundle(**limits):
+        return await filing_passages(pool, Embedders(), apple, "Apple's net sales", [issuer], counter, **limits)
+
+    tokens = Counter()
+    for passage in await bundle():
+        tokens[passage.accessions[0]] += evidence_tokens(passage, counter)
+    assert set(tokens) == {TEN_K, TEN_Q} and all(4500 < used <= 6000 for used in tokens.values())
+    assert Counter(passage.accessions[0] for passage in await bundle(budget=10**6)) == {TEN_K: 20, TEN_Q: 20}
+    assert {passage.accessions[0] for passage in await bundle(known_on=date(2024, 10, 1))} == {TEN_Q}
+    assert not await bundle(known_on=date(2023, 7, 1))
