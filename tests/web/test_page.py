@@ -97,7 +97,7 @@ async def test_communities_expand_open_their_reports_and_change_quarter(page, sa
     nodes = page.locator(".network [role=button]")
     await expect(nodes.first).to_be_visible()
     drawn = await nodes.count()
-    await nodes.last.locator("circle").click()
+    await nodes.last.click()
     await expect(nodes.nth(drawn)).to_be_visible()
 
     await page.get_by_label("Quarter").select_option(index=1)

@@ -1,10 +1,11 @@
 """Graph queries, and the nodes, filings and communities that their results name."""
 
+import asyncio
 from typing import Annotated
 
-from fastapi import APIRouter, Query
+from fastapi import APIRouter, Query, Response
 
-from tidegraph.queries import lookup
+from tidegraph.queries import exports, lookup
 from tidegraph.schema.communities import Basis, Community, CommunityGraph
 from tidegraph.schema.periods import Period
 from tidegraph.schema.queries import NodeName, QueryRequest, QueryResult
@@ -15,6 +16,14 @@ from tidegraph.web.backend import Collection, InPath, Reply, Served, input_of
 
 router = APIRouter(prefix="/collections/{id}", tags=["The graph"])
 
+_MEDIA_TYPES: dict[exports.Format, str] = {
+    "csv": "text/csv",
+    "parquet": "application/vnd.apache.parquet",
+    "xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
+    "graphml": "application/graphml+xml",
+    "json": "application/json",
+}
+
 
 class GraphQuery(InPath, QueryRequest):
     pass
@@ -24,6 +33,24 @@ class GraphQuery(InPath, QueryRequest):
 async def query_the_graph(backend: Served, collection: Collection, body: GraphQuery) -> Reply[QueryResult]:
     """Runs `graphQuery`: a `kind` with its fields, a `question`, or both."""
     return Reply(data=await backend.result_of("graphQuery", input_of(body, collection), QueryResult))
+
+
+@router.post("/graph/export", responses={200: {"content": {media: {} for media in _MEDIA_TYPES.values()}}})
+async def export_a_query(
+    backend: Served,
+    collection: Collection,
+    body: GraphQuery,
+    format: exports.Format = "csv",
+) -> Response:
+    """The same query as a file. `graphml` and `json` (node-link) are for subgraphs."""
+    if body.kind:
+        exports.check_format(body.kind, format)
+    result = await backend.result_of("graphQuery", input_of(body, collection), QueryResult)
+    headers = {
+        "Content-Disposition": f'attachment; filename="{result.kind}.{format}"',
+        "Tidegraph-Truncated": str(result.data.truncated).lower(),
+    }
+    return Response(await asyncio.to_thread(exports.export, result.data, format), 200, headers, _MEDIA_TYPES[format])
 
 
 @router.get("/nodes")

@@ -29,12 +29,12 @@ export function arrange(nodes, links, width, height) {
     for (const members of groups) {
       const centre = { x: mean(members, "x"), y: mean(members, "y") };
       for (const node of members) {
-        pull(node, centre, 0.13 * heat);
-        pull(node, { x: 0, y: 0 }, 0.06 * heat);
+        pull(node, centre, 0.05 * heat);
+        pull(node, { x: 0, y: 0 }, 0.1 * heat);
       }
     }
   }
-  stretch(nodes, "x", 80, width - 80);
+  stretch(nodes, "x", 60, width - 60);
   stretch(nodes, "y", 36, height - 44);
 }
 

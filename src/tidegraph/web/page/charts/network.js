@@ -1,44 +1,41 @@
 // A graph to explore: drag to move it, pinch or Ctrl and the wheel to zoom, click a node to choose it.
 import { show, svg } from "../dom.js";
-import { shorten } from "../format.js";
+import { labelOf, placeLabels } from "./labels.js";
 import { arrange, makeRoom, spiral } from "./layout.js";
 
-const [WIDTH, HEIGHT, LABEL] = [860, 660, 22];
+const [WIDTH, HEIGHT] = [820, 660];
 
 /** `members` are { id, name, group, colour, size, faded }; `pairs` are [id, id]. A node's area follows its size. */
 export function networkChart(members, pairs, onChoose) {
   const largest = Math.max(...members.map(({ size }) => size)) || 1;
-  const widest = Math.min(22, 230 / Math.sqrt(members.length));
+  const widest = Math.min(20, 170 / Math.sqrt(members.length));
   const nodes = new Map(members.map((member) => [member.id, { ...member, radius: Math.max(3, widest * Math.sqrt(member.size / largest)) }]));
   const link = ([from, to], added) => ({ from: nodes.get(from), to: nodes.get(to), added });
   const links = pairs.map((pair) => link(pair, false)).filter(({ from, to }) => from && to);
   const element = svg("svg", { class: "chart network", "aria-label": "The communities as a graph" });
   const frame = { x: 0, y: 0, zoom: 1 };
+  const radiusOf = (node) => node.radius / Math.sqrt(frame.zoom);
 
   function draw() {
-    const taken = [];
-    const ranked = [...nodes.values()].sort((a, b) => !!b.added - !!a.added || !!a.faded - !!b.faded || b.radius - a.radius);
+    const importance = (node) => (node.expanded ? 2 : node.added ? 1 : node.faded ? -1 : 0);
+    const ranked = [...nodes.values()].sort((a, b) => importance(b) - importance(a) || b.radius - a.radius);
+    const labels = placeLabels(ranked.filter(({ faded }) => !faded), radiusOf, frame.zoom, WIDTH);
     show(element,
       links.map(({ from, to, added }) => svg("line", {
-        class: added ? "added" : (from.faded || to.faded) && "faded", x1: from.x, y1: from.y, x2: to.x, y2: to.y,
+        class: added ? "added" : (from.faded || to.faded) ? "faded" : from.group !== to.group && "between",
+        x1: from.x, y1: from.y, x2: to.x, y2: to.y,
       })),
-      ranked.map((node) => circle(node, taken)).reverse());
+      ranked.map(circle).reverse(),
+      [...labels].map(([node, { x, y }]) => svg("text", { transform: `translate(${x} ${y}) scale(${1 / frame.zoom})` }, labelOf(node))));
   }
 
-  function circle(node, taken) {
-    const label = shorten(node.name, LABEL);
-    const radius = node.radius / Math.sqrt(frame.zoom);
-    const box = { x: node.x, y: node.y + radius + 12 / frame.zoom, half: (label.length * 3.3) / frame.zoom };
-    const crowded = taken.some((other) => Math.abs(other.x - box.x) < other.half + box.half && Math.abs(other.y - box.y) < 13 / frame.zoom);
-    if (!crowded) taken.push(box);
-    const classes = [crowded && "crowded", node.faded && "faded", node.expanded && "expanded"].filter(Boolean).join(" ");
-    return svg("g", {
-      class: classes, role: "button", tabindex: 0, "aria-label": node.name,
-      transform: `translate(${node.x} ${node.y}) scale(${1 / frame.zoom})`,
+  const circle = (node) =>
+    svg("circle", {
+      class: node.expanded ? "expanded" : node.faded && "faded", role: "button", tabindex: 0, "aria-label": node.name,
+      cx: node.x, cy: node.y, r: radiusOf(node), fill: node.colour,
       onclick: () => onChoose(node),
       onkeydown: (event) => event.key === "Enter" && onChoose(node),
-    }, svg("title", {}, node.name), svg("circle", { r: radius * frame.zoom, fill: node.colour }), svg("text", { y: radius * frame.zoom + 12 }, label));
-  }
+    }, svg("title", {}, node.name));
 
   const look = () => element.setAttribute("viewBox", `${frame.x} ${frame.y} ${WIDTH / frame.zoom} ${HEIGHT / frame.zoom}`);
 

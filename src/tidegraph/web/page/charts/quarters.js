@@ -1,10 +1,10 @@
 // One column a quarter, each a link: `up` rises from the axis and `down` hangs below it, on one scale.
-import { svg } from "../dom.js";
+import { h, svg } from "../dom.js";
 import { quarter } from "../format.js";
 
 const [WIDTH, PLOT, MARGIN, MOST] = [1240, 76, 20, 20];
 
-/** `columns` are { period, up, down, href }, oldest first. With no `up`, the quarter is unknown. */
+/** `columns` are { period, up, down, href, note, detail }, oldest first. With no `up`, the quarter is unknown. */
 export function quartersChart({ label, columns, chosen, format }) {
   const place = columns.findIndex(({ period }) => period === chosen);
   const shown = columns.slice(Math.max(0, Math.min(place - MOST / 2, columns.length - MOST))).slice(0, MOST);
@@ -13,9 +13,10 @@ export function quartersChart({ label, columns, chosen, format }) {
   const axis = MARGIN + (highest + lowest ? highest * scale : PLOT);
   const step = WIDTH / shown.length;
   const width = Math.min(step * 0.55, 56);
-  const height = PLOT + MARGIN + (lowest ? 40 : 24);
+  const foot = PLOT + MARGIN + (lowest ? 33 : 17);
+  const height = foot + (shown.some(({ note }) => note) ? 22 : 7);
 
-  function column({ period, up, down, href }, index) {
+  function column({ period, up, down, href, note, detail }, index) {
     const x = step * (index + 0.5);
     const text = (y, content) => svg("text", { class: "muted", x, y, "text-anchor": "middle" }, content);
     const bar = (tone, y, size) => svg("rect", { class: tone, x: x - width / 2, y, width, height: size, rx: 2 });
@@ -25,9 +26,15 @@ export function quartersChart({ label, columns, chosen, format }) {
       up > 0 && bar("bought", axis - rise, rise),
       (up > 0 || !down) && text(axis - rise - 5, format(up)),
       down > 0 && [bar("sold", axis + 1, fall), text(axis + fall + 14, format(down))],
-      text(height - 7, quarter(period)));
+      text(foot, quarter(period)),
+      note && text(foot + 15, note),
+      detail && svg("title", {}, detail));
   }
 
-  return svg("svg", { class: "chart quarters", viewBox: `0 0 ${WIDTH} ${height}`, "aria-label": label },
-    svg("line", { class: "axis", x2: WIDTH, y1: axis + 0.5, y2: axis + 0.5 }), shown.map(column));
+  const frame = h("div.scroll", {},
+    svg("svg", { class: "chart quarters", viewBox: `0 0 ${WIDTH} ${height}`, "aria-label": label },
+      svg("line", { class: "axis", x2: WIDTH, y1: axis + 0.5, y2: axis + 0.5 }), shown.map(column)));
+  const middle = (shown.findIndex(({ period }) => period === chosen) + 0.5) / shown.length;
+  new ResizeObserver(() => (frame.scrollLeft = frame.scrollWidth * middle - frame.clientWidth / 2)).observe(frame);
+  return frame;
 }

@@ -13,7 +13,7 @@ function rowsOf(traders, total) {
   return [...named, { name: plural(total.count - named.length, "other"), shares }];
 }
 
-function side(rows, { scale, height, direction, tone, hrefOf }) {
+function side(rows, { scale, height, direction, tone, onChoose }) {
   const outer = MIDDLE + direction * (MIDDLE - LABELS);
   const inner = MIDDLE + direction * 7;
   const bend = (outer + inner) / 2;
@@ -28,8 +28,8 @@ function side(rows, { scale, height, direction, tone, hrefOf }) {
     joint += row.shares * scale;
     const ribbon = `M${outer} ${from}C${bend} ${from} ${bend} ${to} ${inner} ${to}v${thickness}` +
       `C${bend} ${to + thickness} ${bend} ${from + thickness} ${outer} ${from + thickness}z`;
-    const href = hrefOf(row);
-    return svg(href ? "a" : "g", { href },
+    const open = () => onChoose(row, tone);
+    return svg("g", row.cik && { role: "button", tabindex: 0, onclick: open, onkeydown: ({ key }) => key === "Enter" && open() },
       svg("title", {}, `${row.name} ${tone} ${count(row.shares)} shares`),
       svg("path", { class: tone, d: ribbon }),
       svg("rect", { class: tone, x: outer + (direction < 0 ? -5 : 0), y: from - 1, width: 5, height: thickness + 2, rx: 1 }),
@@ -40,25 +40,26 @@ function side(rows, { scale, height, direction, tone, hrefOf }) {
 
 const heightOf = (rows, scale) => rows.reduce((total, row) => total + Math.max(row.shares * scale, ROW) + GAP, 0);
 
-export function rotationChart({ label, sellers, buyers, sold, bought, hrefOf }) {
+export function rotationChart({ label, sellers, buyers, sold, bought, onChoose }) {
   const sides = [
     { tone: "sold", title: plural(sold.count, "seller"), rows: rowsOf(sellers, sold) },
     { tone: "bought", title: plural(bought.count, "buyer"), rows: rowsOf(buyers, bought) },
   ];
-  return [ribbons(label, sides, hrefOf), ranking(sides, hrefOf)];
+  return [ribbons(label, sides, onChoose), ranking(sides, onChoose)];
 }
 
 /** The same as bars, for a screen too narrow for the ribbons. */
-function ranking(sides, hrefOf) {
+function ranking(sides, onChoose) {
   const largest = Math.max(...sides.flatMap(({ rows }) => rows.map(({ shares }) => shares)));
   const line = (row, tone) =>
-    h("li", {}, h(hrefOf(row) ? "a" : "span", { href: hrefOf(row) }, row.name), h("strong", { class: tone }, compact(row.shares)),
+    h("li", {}, row.cik ? h("button.link", { onclick: () => onChoose(row, tone) }, row.name) : row.name,
+      h("strong", { class: tone }, compact(row.shares)),
       h("i", { class: tone, style: { width: `${(100 * row.shares) / largest}%` } }));
   return h("div.ranking", {}, sides.map(({ tone, title, rows }) =>
     h("div", {}, h("h3", { class: tone }, title), h("ul.list", {}, rows.map((row) => line(row, tone))))));
 }
 
-function ribbons(label, [sellers, buyers], hrefOf) {
+function ribbons(label, [sellers, buyers], onChoose) {
   const [left, right] = [sellers.rows, buyers.rows];
   const scale = THICKEST / Math.max(sum(left, "shares"), sum(right, "shares"));
   const height = Math.max(heightOf(left, scale), heightOf(right, scale), THICKEST + 30);
@@ -67,8 +68,8 @@ function ribbons(label, [sellers, buyers], hrefOf) {
   return svg("svg", { class: "chart rotation", viewBox: `0 0 ${WIDTH} ${TOP + height}`, "aria-label": `Sellers and buyers of ${label}` },
     title(sellers.title, LABELS, "end"),
     title(buyers.title, WIDTH - LABELS, "start"),
-    side(left, { scale, height, direction: -1, tone: "sold", hrefOf }),
-    side(right, { scale, height, direction: 1, tone: "bought", hrefOf }),
+    side(left, { scale, height, direction: -1, tone: "sold", onChoose }),
+    side(right, { scale, height, direction: 1, tone: "bought", onChoose }),
     svg("rect", { class: "security", x: MIDDLE - 7, y: barTop - 2, width: 14, height: THICKEST + 4, rx: 3 }),
     svg("text", { class: "strong", x: MIDDLE, y: barTop - 12, "text-anchor": "middle" }, shorten(label, 24)));
 }

@@ -64,7 +64,8 @@ const expansion = (page, chart, node, { basis, period }) =>
 const listing = (page, communities, colours) =>
   h("ul.list.sources", {}, communities.map(({ community_id, title, size, report }) =>
     h("li", {}, h("span.swatch", { style: { background: colours.get(community_id) } }), h("div", {},
-      h("a", { href: page.href(["communities", community_id]) }, title), " ", tag(count(size)),
+      h("a.clamp", { href: page.href(["communities", community_id]), title }, title),
+      h("div.small", {}, plural(size, "member"), report && ` · importance ${report.rating.toFixed(1)}`),
       h("div.muted.small.clamp", {}, report?.summary ?? "No report yet.")))));
 
 function report(page, { title, size, report, profile, parent_id, basis, period }, parts, colours) {

@@ -19,7 +19,7 @@ const cover = (page, { filing, filer, form, filed_on, period, state, url }) =>
 const positions = (page, { rows, period }, options) =>
   table([
     ["Security", (row) => [securityLink(page, row, period), besidesShares(row)]],
-    ["CUSIP", (row) => row.cusip],
+    ["CUSIP", (row) => row.cusip, "minor"],
     ["Shares", (row) => count(row.shares), "number"],
     ["Value", (row) => dollars(row.value_usd), "number"],
   ], rows, options);
@@ -40,14 +40,15 @@ export async function filing(page) {
 export const filingRows = (page, accessions, cusips) =>
   later(async () => {
     const filings = await Promise.all(accessions.map((accession) => load(page, accession, cusips)));
-    return filings.sort((a, b) => String(b.filed_on).localeCompare(a.filed_on)).map((found) =>
+    return filings.sort((a, b) => String(b.period).localeCompare(a.period) || String(a.filed_on).localeCompare(b.filed_on)).map((found) =>
       card(null, null, h("div.stack.tight", {},
         cover(page, found),
         cusips.length > 0 && positions(page, { ...found, rows: found.rows.filter(({ cusip }) => cusips.includes(cusip)) },
           { none: "This filing has no row for the security." }))));
   });
 
-export function filingsButton(page, title, { accessions }, cusips) {
-  const onclick = () => drawer(title, filingRows(page, accessions, cusips));
-  return accessions.length > 0 && h("button.link", { onclick, "aria-label": `Filings: ${title}` }, "Filings");
-}
+export const openFilings = (page, title, { accessions }, cusips) => drawer(title, filingRows(page, accessions, cusips));
+
+export const filingsButton = (page, title, row, cusips) =>
+  row.accessions.length > 0 &&
+  h("button.link", { onclick: () => openFilings(page, title, row, cusips), "aria-label": `Filings: ${title}` }, "Filings");

@@ -21,10 +21,10 @@ export async function manager(page) {
     heading(subject.name, `${identity} · ${quarter(chosen)}`,
       quarterChoice(page.about.periods, chosen, (period) => page.go(page.with({ period })))),
     holdings.data && [totals(holdings.data, changes.data?.unknown ? null : changes.data), caveats(holdings)],
-    card("Value of the book", "Quarter by quarter", h("div.scroll", {}, quartersChart({
+    card("Value of the book", "Quarter by quarter", quartersChart({
       label: "The value of the book each quarter", chosen, format: dollars,
       columns: history.quarters.map(({ period, value_usd }) => ({ period, up: value_usd, href: page.with({ period }) })),
-    }))),
+    })),
     holdings.error ? card(null, null, failure(holdings.error)) : [
       card("Holdings", `As of ${holdings.data.asof}`, positions(page, subject, holdings.data), cutNote(holdings.data)),
       h("div.halves", {},
@@ -49,9 +49,9 @@ const positions = (page, holder, { positions, period }) =>
   table([
     ["Security", (row) => [securityLink(page, row, period), besidesShares(row)]],
     ["Shares", (row) => count(row.shares), "number"],
-    ["Change", (row) => change(row.change), "number"],
-    ["Value", (row) => dollars(row.value_usd), "number"],
-    ["Of the book", (row) => meter(row.weight), "number"],
+    ["Change", (row) => change(row.change), "number minor"],
+    ["Value", (row) => dollars(row.value_usd), "number minor"],
+    ["Of the book", (row) => meter(row.weight), "number minor"],
     ["", (row) => filingsButton(page, `${holder.name} in ${row.name}`, row, [row.cusip]), "number"],
   ], positions, { first: 10, none: "The book is empty." });
 
@@ -63,7 +63,7 @@ function trades(page, holder, data) {
       ["Security", (row) => securityLink(page, row, data.period)],
       ["", (row) => tag(row.how, SIDES[row.how])],
       ["Shares", (row) => count(row.shares), "number"],
-      ["Value", (row) => dollars(row.value_usd), "number"],
+      ["Value", (row) => dollars(row.value_usd), "number minor"],
       ["", (row) => filingsButton(page, `${holder.name} ${SIDES[row.how]} ${count(row.shares)} shares of ${row.name}`, row, [row.cusip])],
     ], rows.sort((a, b) => b.value_usd - a.value_usd), { first: 12, none: "It did not trade." }),
     cutNote(data),

@@ -11,7 +11,7 @@ export function connections(page, { resolved: [subject], nodes, edges, period, t
   return [
     table([
       ["Linked to", ({ other, attrs }) => [
-        h("a", { href: page.hrefOf(other, period) }, other.name),
+        h("a", { href: page.hrefOf(other, period) }, other.name), other.ticker && h("span.muted.small", {}, ` ${other.ticker}`),
         !brief && attrs.description && h("div.muted.small", {}, attrs.description),
       ]],
       ["Relation", ({ relation, outward }) => tag(outward ? `${relation} →` : `← ${relation}`)],

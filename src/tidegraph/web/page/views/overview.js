@@ -30,7 +30,8 @@ async function crowds(page, period) {
   const { data } = await page.graph("crowding", { period, limit: 10 });
   const ranking = (title, rows, field) =>
     card(`${title} in ${quarter(period)}`, `By the number of ${field}`, table([
-      ["Security", (row) => securityLink(page, row, period)],
+      // A row sums its issuer's share classes, so it leads to the issuer.
+      ["Security", (row) => securityLink(page, { ...row, cusip: null }, period)],
       ["Buyers", (row) => count(row.buyers), "number"],
       ["Sellers", (row) => count(row.sellers), "number"],
       ["Net", (row) => h("span", { class: tone(row.net_usd) }, signed(dollars, row.net_usd)), "number"],

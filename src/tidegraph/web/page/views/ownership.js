@@ -3,8 +3,7 @@ import { h } from "../dom.js";
 import { count, plural, signed } from "../format.js";
 import { footnote, notices, tone } from "../parts.js";
 
-export const holderHref = (page, { kind, cik }, period) => page.hrefOf({ kind, key: cik }, period);
-export const holderLink = (page, holder, period) => h("a", { href: holderHref(page, holder, period) }, holder.name);
+export const holderLink = (page, { kind, cik, name }, period) => h("a", { href: page.hrefOf({ kind, key: cik }, period) }, name);
 
 export const securityLink = (page, { cusip, node_id, name, ticker }, period) => [
   h("a", { href: cusip ? page.hrefOf({ kind: "security", key: cusip }, period) : page.href(["security", node_id], { period }) }, name),

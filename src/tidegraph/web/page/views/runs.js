@@ -56,8 +56,8 @@ export async function runs(page) {
       ["Workflow", (run) => h("a", { href: runHref(run.id, page) }, run.type)],
       ["Status", state],
       ["Outcome", (run) => (run.progress ? progressBar(run.progress) : h("span.muted.clamp", {}, run.error?.message ?? outcome(run)))],
-      ["Started", (run) => moment(run.started_at), "number"],
-      ["Took", (run) => duration(run.started_at, run.closed_at), "number"],
+      ["Started", (run) => moment(run.started_at), "number minor"],
+      ["Took", (run) => duration(run.started_at, run.closed_at), "number minor"],
       ["Cost", (run) => run.usage && cost(run.usage.cost_usd), "number"],
       ["", temporalLink, "number"],
     ], found, { first: Infinity, none: "Temporal keeps no run of this collection." }));

@@ -4,14 +4,22 @@ import { rotationChart } from "../charts/rotation.js";
 import { h } from "../dom.js";
 import { compact, count, dollars, percent, plural, quarter, signed } from "../format.js";
 import { card, empty, failure, figures, footnote, heading, later, meter, quarterChoice, table, tag, tone } from "../parts.js";
-import { filingsButton } from "./filing.js";
-import { actionList, besidesShares, caveats, change, coverageNote, cutNote, holderHref, holderLink } from "./ownership.js";
+import { filingsButton, openFilings } from "./filing.js";
+import { actionList, besidesShares, caveats, change, coverageNote, cutNote, holderLink } from "./ownership.js";
+
+const traded = (row, side, subject) => `${row.name} ${side} ${count(row.shares)} shares of ${subject.name}`;
+
+/** A trade beside the position before it. */
+function ofStake({ shares_before, shares_after, percent: points }, side) {
+  if (shares_before === 0 || shares_after === 0) return tag(shares_before === 0 ? "new" : "all", side);
+  return points >= 1000 ? `${count(points / 100)}×` : percent(points && Math.abs(points) / 100);
+}
 
 export async function security(page) {
   const { subject: node, query: { period } } = page;
   const [history, rotation] = await Promise.all([
     page.graph("history", { node }),
-    page.graph("rotation", { node, period }).catch((error) => ({ error })),
+    page.graph("rotation", { node, period, limit: 500 }).catch((error) => ({ error })),
   ]);
   const [subject] = (rotation.data ?? history.data).resolved;
   const chosen = rotation.data?.period ?? period ?? history.data.period;
@@ -21,10 +29,13 @@ export async function security(page) {
     heading([subject.name, subject.ticker && tag(subject.ticker)], `${identity}Who sold and who bought in ${quarter(chosen)}`,
       quarterChoice(page.about.periods, chosen, (period) => page.go(page.with({ period })))),
     rotation.error ? card(null, null, failure(rotation.error)) : summary(page, rotation, subject),
-    card("Quarter by quarter", [h("span.bought", {}, "■ "), "Bought  ", h("span.sold", {}, " ■ "), "Sold"], h("div.scroll", {}, quartersChart({
+    card("Quarter by quarter", [h("span.bought", {}, "■ "), "Bought  ", h("span.sold", {}, " ■ "), "Sold"], quartersChart({
       label: "Dollars bought and sold each quarter", chosen, format: dollars,
-      columns: history.data.quarters.map(({ period, bought_usd, sold_usd }) => ({ period, up: bought_usd, down: sold_usd, href: page.with({ period }) })),
-    }))),
+      columns: history.data.quarters.map(({ period, bought_usd, sold_usd, holders, buyers, sellers }) => ({
+        period, up: bought_usd, down: sold_usd, href: page.with({ period }),
+        note: holders != null && plural(holders, "holder"), detail: `Buyers: ${count(buyers)}. Sellers: ${count(sellers)}.`,
+      })),
+    })),
     rotation.data && details(page, rotation.data, subject),
     card("Holders", `At the end of ${quarter(chosen)}`, later(() => holders(page, subject, chosen))),
   ];
@@ -33,8 +44,8 @@ export async function security(page) {
 function summary(page, result, subject) {
   const { sellers, buyers, sold, bought, unchanged, period, coverage } = result.data;
   const net = bought.shares == null || sold.shares == null ? null : bought.shares - sold.shares;
-  const traded = sold.count + bought.count > 0;
-  if (!traded && !coverage?.managers_compared) {
+  const anyTrade = sold.count + bought.count > 0;
+  if (!anyTrade && !coverage?.managers_compared) {
     return [caveats(result), card(null, null, empty("Trades are unknown for this quarter", "A trade is the difference between two books, and no holder has both."))];
   }
   const flow = (total, who) => ({ value: `${compact(total.shares)} shares`, note: `${dollars(total.value_usd)} · ${plural(total.count, who)}` });
@@ -47,13 +58,13 @@ function summary(page, result, subject) {
       { label: "Net", tone: tone(net), value: `${signed(compact, net)} shares`, note: `${plural(unchanged, "holder")} did not trade` },
       largest && { label: "Largest trade", value: `${count(largest.shares)}`, note: `${verb} by ${largest.name}` }),
     card(`Rotation in ${quarter(period)}`, ["Shares, split-adjusted", coverageNote(result.data)].filter(Boolean).join(" · "),
-      traded
+      anyTrade
         ? rotationChart({
           label: subject.ticker ?? subject.name, sellers, buyers, sold, bought,
-          hrefOf: (row) => row.cik && holderHref(page, row, period),
+          onChoose: (row, side) => openFilings(page, traded(row, side, subject), row, row.cusips),
         })
         : empty("No holder in this collection traded it"),
-      traded && footnote("Filings show what each holder changed, not who traded with whom, or why.")),
+      anyTrade && footnote("Click a holder for its filings. They show what each holder changed, not who traded with whom, or why.")),
     caveats(result),
   ];
 }
@@ -63,9 +74,9 @@ function details(page, data, subject) {
     table([
       ["Holder", (row) => holderLink(page, row, data.period)],
       ["Shares", (row) => count(row.shares), "number"],
-      ["Value", (row) => dollars(row.value_usd), "number"],
-      ["Of stake", (row) => (row.shares_before === 0 ? tag("new", side) : row.shares_after === 0 ? tag("all", side) : percent(row.percent && Math.abs(row.percent) / 100)), "number"],
-      ["", (row) => filingsButton(page, `${row.name} ${side} ${count(row.shares)} shares of ${subject.name}`, row, row.cusips)],
+      ["Value", (row) => dollars(row.value_usd), "number minor"],
+      ["Of stake", (row) => ofStake(row, side), "number minor"],
+      ["", (row) => filingsButton(page, traded(row, side, subject), row, row.cusips)],
     ], rows);
   const counted = "Their managers' filings count these too";
   return [
@@ -87,14 +98,14 @@ function details(page, data, subject) {
 }
 
 async function holders(page, subject, period) {
-  const { data } = await page.graph("holders", { node: page.subject, period });
+  const { data } = await page.graph("holders", { node: page.subject, period, limit: 500 });
   return [
     table([
       ["Holder", (row) => [holderLink(page, row, period), row.kind !== "manager" && [" ", tag(row.kind)], besidesShares(row)]],
       ["Shares", (row) => count(row.shares), "number"],
-      ["Change", (row) => change(row.change), "number"],
-      ["Value", (row) => dollars(row.value_usd), "number"],
-      ["Of its book", (row) => meter(row.weight), "number"],
+      ["Change", (row) => change(row.change), "number minor"],
+      ["Value", (row) => dollars(row.value_usd), "number minor"],
+      ["Of its book", (row) => meter(row.weight), "number minor"],
       ["", (row) => filingsButton(page, `${row.name} in ${subject.name}`, row, row.cusips), "number"],
     ], [...data.holders, ...data.funds], { first: 10, none: "No book in this collection holds it." }),
     cutNote(data),
