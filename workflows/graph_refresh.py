@@ -4,7 +4,7 @@ from typing import Any
 
 from temporalio import workflow
 
-from tidegraph.activities.steps.refresh import LIST_GROUPINGS, SETTLE, Changes, Grouping
+from tidegraph.activities.steps.refresh import FORESEE_REPORTS, LIST_GROUPINGS, SETTLE, Changes, Foresight, Grouping
 from tidegraph.schema.build import BuildRequest, BuildResult
 from tidegraph.schema.communities import DetectRequest, DetectResult, SummarizeRequest, SummarizeResult
 from tidegraph.schema.refresh import RefreshRequest, RefreshResult
@@ -22,19 +22,41 @@ class GraphRefresh(Flow):
             sources = await fetch_sources(self, request, *request.quarters)
             wanted = {name: value for name, value in wanted.items() if "period" not in name} | {"sources": sources}
         built = await self.child("graphBuild", BuildRequest(**wanted), BuildResult, stage="Building the graph")
-        changes = Changes(stale=[] if request.dry_run else built.stale)
+        changes = Changes(stale=built.stale, unbuilt=built.unbuilt)
         groupings = (await self.step(LIST_GROUPINGS, changes)).groupings
-        # Current reports are always looked at: a model may have been set, or a ceiling raised, since the last run.
-        groupings = [each for each in groupings if each.changed or each.current or request.summarize_all]
-        detected, summarized = [], []
+        if request.dry_run:
+            return await self.finish(RefreshResult(build=built, summarize=await self._estimate(groupings, request)))
+
+        detected, summarized = list[DetectResult](), list[SummarizeResult]()
+        moved: dict[str, bool] = {}
         for done, grouping in enumerate(groupings):
             self.report("Finding and summarizing communities", done, len(groupings))
-            if grouping.changed:
+            # A changed partition can pass new lineage ids to the next, and so on until one stays as it was.
+            if due := grouping.changed or moved.get(grouping.basis):
                 detected.append(await self._detect(grouping))
-            summarized.append(await self._summarize(grouping, request))
+                moved[grouping.basis] = detected[-1].changed
+            # Current reports are always looked at: a model may have been set, or a ceiling raised, since the last run.
+            if due or grouping.current or request.summarize_all:
+                summarized.append(await self._summarize(grouping, request))
         if changes.stale:
             await self.step(SETTLE, changes)
         return await self.finish(RefreshResult(build=built, detect=detected, summarize=summarized))
+
+    async def _estimate(self, groupings: list[Grouping], request: RefreshRequest) -> list[SummarizeResult]:
+        """Price the reports that are due now from their prompts, and those that the build would bring by a forecast."""
+        paid = [grouping for grouping in groupings if grouping.current or request.summarize_all]
+        due = {grouping: await self._summarize(grouping, request) for grouping in paid if grouping.stored}
+        results, unseen = [], []
+        for grouping in paid:
+            known = due.get(grouping) or SummarizeResult(
+                basis=grouping.basis, period=grouping.period, summarized=0, reused=0
+            )
+            more = max(grouping.foreseen - known.summarized, 0)
+            unseen.append(grouping.model_copy(update={"foreseen": more}))
+            counts = {"summarized": known.summarized + more, "reused": max(known.reused - more, 0)}
+            results.append(known.model_copy(update=counts))
+        await self.step(FORESEE_REPORTS, Foresight(groupings=unseen, batch=request.batch_api))
+        return results
 
     async def _detect(self, grouping: Grouping) -> DetectResult:
         request = DetectRequest(

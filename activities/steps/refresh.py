@@ -1,7 +1,7 @@
 """The steps of graphRefresh that are not its children's."""
 
 from tidegraph.activities.steps import Step
-from tidegraph.schema.build import Stale
+from tidegraph.schema.build import Stale, Unbuilt
 from tidegraph.schema.common import Frozen
 from tidegraph.schema.communities import Basis
 from tidegraph.schema.jobs import Nothing
@@ -10,6 +10,7 @@ from tidegraph.schema.periods import Period
 
 class Changes(Frozen):
     stale: list[Stale]
+    unbuilt: Unbuilt | None = None
 
 
 class Grouping(Frozen):
@@ -17,14 +18,23 @@ class Grouping(Frozen):
 
     basis: Basis
     period: Period | None
+    stored: bool
     changed: bool
     current: bool
     """It is of the latest period, or has none."""
+    foreseen: int = 0
+    """In a dry run, about how many of its reports the build would make due."""
 
 
 class Groupings(Frozen):
     groupings: list[Grouping]
 
 
+class Foresight(Frozen):
+    groupings: list[Grouping]
+    batch: bool
+
+
 LIST_GROUPINGS = Step("list_groupings", Changes, Groupings, lane="quick")
+FORESEE_REPORTS = Step("foresee_reports", Foresight, Nothing, lane="bulk")
 SETTLE = Step("settle_changes", Changes, Nothing)

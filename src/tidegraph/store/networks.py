@@ -87,6 +87,16 @@ async def latest_period(db: Database, collection: str, basis: str, period: date 
     return quarter_end(day) if day else None
 
 
+async def member_counts(db: Database, collection: str) -> dict[date | None, int]:
+    """Return how many holders each quarter has to group and, under None, how many entities there are."""
+    rows = await db.fetch(
+        """SELECT period, count(*) FROM books WHERE collection = $1 AND in_totals AND positions > 0 GROUP BY 1
+           UNION ALL SELECT NULL, count(*) FROM graph_nodes WHERE collection = $1 AND kind = 'entity' """,
+        collection,
+    )
+    return {row[0]: row[1] for row in rows}
+
+
 async def has_entities(db: Database, collection: str) -> bool:
     query = "SELECT EXISTS (SELECT FROM graph_nodes WHERE collection = $1 AND kind IN ('entity', 'document'))"
     return bool(await db.fetchval(query, collection))

@@ -1,0 +1,158 @@
+import pytest
+
+from tests.communities.markets import Q1, Q2, book, write_filings
+from tidegraph.communities.asking import Assignment
+from tidegraph.communities.phrasing import most_telling, plain_name
+from tidegraph.communities.summarizing import save_report
+from tidegraph.schema.errors import NotFound
+from tidegraph.store.reports import edge_facts
+
+BOOKS = {n: book(n, n // 12) for n in range(24)}
+
+
+@pytest.fixture
+async def detected(service, collection, tmp_path):
+    """A collection of two styles, each with subgroups, and no reports."""
+    await service.run("graphBuild", collection=collection, sources=[write_filings(tmp_path / "1", Q1, BOOKS)])
+    await service.run("communityDetect", collection=collection)
+    return collection
+
+
+def spent(stand_in):
+    return sum(entry.prompt_tokens for entry in stand_in.billed())
+
+
+async def test_parents_are_written_from_their_children_and_only_once(model_service, stand_in, stored, detected):
+    estimate = await model_service.run("communitySummarize", collection=detected, dry_run=True)
+    assert not stand_in.log
+    assert not any(community.report for community in (await stored(detected)).values())
+
+    result = await model_service.run("communitySummarize", collection=detected)
+    found = (await stored(detected)).values()
+    assert estimate["summarized"] == result["summarized"] == len(stand_in.billed()) == len(found)
+    assert estimate["usage"]["prompt_tokens"] == pytest.approx(spent(stand_in), rel=0.25)
+    prompts = [entry.body["messages"][-1]["content"] for entry in stand_in.billed()]
+    children = [community for community in found if community.parent_id]
+    assert children
+    for child in children:
+        assert any(f"| {child.report.title} | {child.report.summary[:60]}" in prompt for prompt in prompts[-2:])
+    for parent in (community for community in found if not community.is_leaf):
+        cited = {c.id for finding in parent.report.findings for c in finding.citations if c.type == "report"}
+        assert cited
+        assert cited <= {child.community_id for child in children if child.parent_id == parent.community_id}
+
+    again = await model_service.run("communitySummarize", collection=detected)
+    assert (again["summarized"], again["reused"], len(stand_in.billed())) == (0, len(found), len(found))
+
+
+async def test_an_amendment_pays_for_the_reports_of_its_filer_alone(model_service, stand_in, detected, tmp_path):
+    await model_service.run("communitySummarize", collection=detected)
+    stand_in.reset()
+    restated = write_filings(tmp_path / "2", Q1, {0: BOOKS[0] | {0: 12_345}}, "RESTATEMENT")
+    estimate = await model_service.run("graphRefresh", collection=detected, sources=[restated], dry_run=True)
+    result = await model_service.run("graphRefresh", collection=detected, sources=[restated])
+    assert estimate["usage"]["calls"] == len(stand_in.billed()) == result["detect"][0]["levels"] == 2
+
+
+@pytest.mark.parametrize("fault", ["bad_citation", "bad_figure"])
+async def test_what_the_model_was_not_shown_is_listed_as_unverified(model_service, stand_in, stored, detected, fault):
+    stand_in.inject(fault)
+    await model_service.run("communitySummarize", collection=detected)
+    for community in (await stored(detected)).values():
+        assert community.report.unverified
+        assert "[Data:" not in community.report.text
+        assert all(finding.citations for finding in community.report.findings)
+
+
+async def test_templates_stand_in_for_what_a_model_failed_to_write(model_service, stand_in, stored, detected):
+    stand_in.inject("refusal")
+    failed = await model_service.run("communitySummarize", collection=detected)
+    found = (await stored(detected)).values()
+    assert (failed["status"], failed["summarized"], failed["pending"]) == ("partial", 0, len(found))
+    assert {community.report.generated_by for community in found} == {"template"}
+    stand_in.clear_faults()
+    assert (await model_service.run("communitySummarize", collection=detected))["summarized"] == len(found)
+
+
+async def test_a_report_that_comes_back_after_its_evidence_changed_is_dropped(service, pool, stored, detected):
+    await service.run("communitySummarize", collection=detected)
+    before = await stored(detected)
+    one = next(iter(before.values()))
+    late = Assignment(community_id=one.community_id, key="of earlier books", title="", overview="", evidence=[])
+    await save_report(pool, detected, late, one.report.model_copy(update={"title": "Out of date"}))
+    assert await stored(detected) == before
+
+
+async def test_reports_need_communities(service, collection, tmp_path):
+    await service.run("graphBuild", collection=collection, sources=[write_filings(tmp_path / "1", Q2, BOOKS)])
+    with pytest.raises(NotFound, match="tidegraph detect"):
+        await service.run("communitySummarize", collection=collection)
+
+
+async def test_a_report_by_rule_cites_its_members_filings(service, pool, stored, market):
+    await service.run("communityDetect", collection=market, period="2024Q1")
+    await service.run("communitySummarize", collection=market, period="2024Q1")
+    for members, community in (await stored(market, "holdings", "2024Q1")).items():
+        report, profile = community.report, community.profile
+        cited = [c for finding in report.findings for c in finding.citations if c.type == "relationship"]
+        edges = await edge_facts(pool, market, [citation.id for citation in cited])
+        assert all(finding.citations for finding in report.findings)
+        assert all(c.accessions and edges[c.id].source in members for c in cited)
+        assert not {position.key for position in profile.bought} & {position.key for position in profile.sold}
+        if "Berkshire Hathaway Inc" in members:
+            assert report.title.startswith("Berkshire Hathaway")
+            assert "sold 116,191,550 shares of Apple" in report.summary
+
+
+async def test_a_dry_refresh_foresees_the_reports_on_filings(model_service, stand_in, shared, collection):
+    sources = [shared / f"data/sec/13f-main/01{days}2024_form13f.zip" for days in ("jan2024-29feb", "mar2024-31may")]
+    estimate = await model_service.run("graphRefresh", collection=collection, sources=sources, dry_run=True)
+    assert not stand_in.log
+    await model_service.run("graphRefresh", collection=collection, sources=sources)
+    print("FIG", estimate["usage"], len(stand_in.billed()), spent(stand_in))
+    assert estimate["usage"]["prompt_tokens"] == pytest.approx(spent(stand_in), rel=0.25)
+
+
+async def test_a_dry_refresh_foresees_the_reports_on_documents(model_service, stand_in, shared, collection):
+    request = {"collection": collection, "sources": [shared / "data/corpora/christmas_carol/staves"]}
+    unbuilt = await model_service.run("graphRefresh", dry_run=True, **request)
+    built = await model_service.run("graphBuild", **request)
+    undetected = await model_service.run("graphRefresh", dry_run=True, **request)
+    await model_service.run("communityDetect", collection=collection)
+    unwritten = await model_service.run("communitySummarize", collection=collection, dry_run=True)
+    written = await model_service.run("communitySummarize", collection=collection)
+    print("FIG", [x["usage"] for x in (unbuilt, built, undetected, unwritten, written)], built["nodes"])
+    assert unbuilt["usage"]["prompt_tokens"] == pytest.approx(spent(stand_in), rel=0.25)
+    for estimate in (undetected, unwritten):
+        assert estimate["usage"]["prompt_tokens"] == pytest.approx(written["usage"]["prompt_tokens"], rel=0.25)
+
+
+async def test_the_commands_list_communities_and_show_a_report(cli, sample):
+    listing = (await cli("communities", "-c", sample, "--level", 0, check=0)).stdout
+    assert "by holdings in 2024Q2" in listing
+    report = " ".join((await cli("communities", "Larkspur", "-c", sample, check=0)).stdout.split())
+    assert "Sold Halcyon Devices (HLCY)" in report
+    assert "History" in report
+
+
+@pytest.mark.parametrize(
+    ("filed", "plain"),
+    [
+        ("CVS HEALTH CORP", "CVS Health"),
+        ("BANK OF AMER CORP", "Bank of America"),
+        ("FAIRFAX FINANCIAL HOLDINGS LTD/ CAN", "Fairfax Financial Holdings"),
+        ("DONALD SMITH & CO., INC.", "Donald Smith"),
+        ("Dodge & Cox", "Dodge & Cox"),
+        ("ShawSpring Partners LLC", "ShawSpring Partners"),
+        ("INC", "INC"),
+    ],
+)
+def test_names_lose_their_legal_form_and_capitals(filed, plain):
+    assert plain_name(filed) == plain
+
+
+def test_a_quotation_that_says_something_is_chosen_and_not_repeated():
+    telling, told = "Ada Ash was the harbour master of Lisbon, and a friend of Ben Cole's.", set()
+    text = f"'Oh!' said Ash. {telling} Ash left."
+    assert most_telling(text, ["Ada Ash", "Ben Cole"], 100, told) == telling
+    assert most_telling(text, ["Ada Ash", "Ben Cole"], 100, told) == "'Oh!' said Ash."
