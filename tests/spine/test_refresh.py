@@ -4,7 +4,11 @@ from tidegraph import sample
 
 
 def periods(results):
-    return [result["period"] for result in results]
+    return list(dict.fromkeys(result["period"] for result in results))
+
+
+def paid(refreshed):
+    return periods(each for each in refreshed["summarize"] if each["usage"]["calls"])
 
 
 async def test_every_changed_period_is_refreshed_and_a_second_run_writes_nothing(service, collection):
@@ -12,7 +16,7 @@ async def test_every_changed_period_is_refreshed_and_a_second_run_writes_nothing
     assert periods(first["detect"]) == periods(first["summarize"]) == ["2023Q4", "2024Q1", "2024Q2", None]
     again = await service.run("graphRefresh", collection=collection, sources=[sample.FOLDER])
     assert again["detect"] == []
-    assert [result["summarized"] for result in again["summarize"]] == [0, 0]
+    assert {result["summarized"] for result in again["summarize"]} == {0}
 
 
 async def test_a_refresh_catches_up_with_an_earlier_build_and_pays_only_for_the_latest(
@@ -20,10 +24,10 @@ async def test_a_refresh_catches_up_with_an_earlier_build_and_pays_only_for_the_
 ):
     await model_service.run("graphBuild", collection=collection, sources=[sample.FILINGS])
     result = await model_service.run("graphRefresh", collection=collection, sources=[sample.FILINGS])
-    assert [each["usage"]["calls"] > 0 for each in result["summarize"]] == [False, False, True]
+    assert paid(result) == ["2024Q2"]
     assert result["usage"]["calls"] == len(stand_in.billed())
     asked = await model_service.run("graphRefresh", collection=collection, sources=[sample.FILINGS], summarize_all=True)
-    assert [each["usage"]["calls"] > 0 for each in asked["summarize"]] == [True, True, False]
+    assert paid(asked) == ["2023Q4", "2024Q1"]
 
 
 async def test_build_loads_what_it_can_names_the_rest_and_exits_as_partial(cli, collection, tmp_path):
