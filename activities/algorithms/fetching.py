@@ -102,7 +102,9 @@ async def fetch_manager(ctx: Context, item: Item) -> Nothing:
         async with _sec(ctx, wanted.contact) as client:
             filings = await edgar.list_filings(client, cik, last_run)
             until = wanted.amended_by
-            if late := {f.period for f in filings if f.period < min(periods) and until and last_run <= f.filed <= until}:
+            if late := {
+                f.period for f in filings if f.period < min(periods) and until and last_run <= f.filed <= until
+            }:
                 # An amendment makes a book only together with the rest of its quarter's filings.
                 filings = await edgar.list_filings(client, cik, min(late))
             files = [

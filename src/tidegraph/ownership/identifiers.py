@@ -4,7 +4,11 @@ import re
 
 import polars as pl
 
+_CUSIP_CHARACTERS = "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ*@#"
 _ACCESSION = re.compile(r"(?<!\d)(\d{10})-?(\d{2})-?(\d{6})(?!\d)")
+# A spreadsheet takes the CUSIP 36467E108 for a number, and saves 3.65E+112, or all the digits of a smaller one.
+LOST_CUSIP = r"(?i)^(\d([.,]\d+)?E\+\d+|[1-9]\d{7,}0000)$"
+_EVERY_DIGIT = "|".join(rf"^\d[.,]\d{{{places}}}[eE]\+0?{places}$" for places in range(3, 10))
 _NOTHING = ["", "-", "--", "N/A", "N.A", "NONE", "NULL", "#N/A"]
 # Bloomberg appends a market, as in "DKNG UW"; only those of the United States name the same listing.
 _US_MARKET = r"\s+(US|UW|UN|UQ|UR|UA|UP|UF|UV)(\s+EQUITY)?$"
@@ -26,6 +30,12 @@ def cusip(text: pl.Expr) -> pl.Expr:
     return pl.when(real).then(code)
 
 
+def check_digit(code: str) -> str:
+    """Return the digit that follows the first eight characters of a CUSIP."""
+    values = [_CUSIP_CHARACTERS.find(character) * (1 + at % 2) for at, character in enumerate(code[:8].upper())]
+    return str(-sum(value // 10 + value % 10 for value in values) % 10)
+
+
 def isin(text: pl.Expr) -> pl.Expr:
     return text.str.to_uppercase().str.extract(r"^([A-Z]{2}[0-9A-Z]{9}[0-9])$")
 
@@ -42,7 +52,8 @@ def file_number(text: pl.Expr) -> pl.Expr:
 
 
 def _digits(text: pl.Expr) -> pl.Expr:
-    """Undo what a spreadsheet does to a code that it takes for a number: 1,067,983 or 1067983.0."""
+    """Undo what a spreadsheet does to a code that it takes for a number: 1,067,983, 1067983.0 or 1.067983E+06."""
+    text = pl.when(text.str.contains(_EVERY_DIGIT)).then(text.str.replace_all(r"(?i)[.,]|E.*", "")).otherwise(text)
     return text.str.replace(r"[.,]0{1,2}$", "").str.replace_all(r"[.,'\s]([0-9]{3})", "$1")
 
 

@@ -23,6 +23,10 @@ _DAMAGE = (zipfile.BadZipFile, tarfile.TarError, zlib.error, lzma.LZMAError, EOF
 _DESKTOP_FILES = (".DS_Store", "Thumbs.db", "desktop.ini")
 
 
+class PastLimit(Unreadable):
+    """Refuses the outermost archive whole, so that none of a bomb is loaded."""
+
+
 @dataclass
 class Allowance:
     """What one archive, with all those inside it, may still unpack."""
@@ -37,9 +41,9 @@ class Allowance:
 
     def check(self, size: int, members: int) -> None:
         if members > self.members:
-            raise Unreadable(f"it holds more than {limits.MAX_MEMBERS:,} files, the limit for one archive")
+            raise PastLimit(f"it holds more than {limits.MAX_MEMBERS:,} files, the limit for one archive")
         if size > self.size:
-            raise Unreadable(
+            raise PastLimit(
                 f"it unpacks past the limit, which is {limits.MAX_PACKING_RATIO} times its own size and at most "
                 f"{limits.MAX_UNPACKED_BYTES // limits.GIB} GiB; if it is sound, unpack it yourself"
             )
@@ -75,6 +79,11 @@ def open_zip(path: Path) -> Iterator[zipfile.ZipFile]:
         if any(member.flag_bits & 1 for member in members):
             raise Unreadable("it is a zip with a password; unpack it first")
         yield archive
+
+
+def unpacked_size(path: Path) -> int:
+    with open_zip(path) as archive:
+        return sum(member.file_size for member in archive.infolist())
 
 
 def zip_members(archive: zipfile.ZipFile) -> list[zipfile.ZipInfo]:

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from collections.abc import Collection, Iterator, Sequence
 from itertools import islice
 
@@ -66,7 +67,7 @@ def read_delimited(
         frame = pl.concat([frame, mended]).sort(ROW)
     last_line = data[max(data.rfind(b"\n"), data.rfind(b"\r")) + 1 :]
     in_quote = any(cell.startswith(b'"') for cell in last_line.split(separator.encode())) and last_line.count(b'"') % 2
-    short = total in cells and len(cells[total]) < len(names)
+    short = (total in cells and len(cells[total]) < len(names)) or _ends_inside_a_date(data[-500:])
     return frame.filter(pl.col(ROW) > header_row), bool(last_line.strip()) and (short or bool(in_quote))
 
 
@@ -76,11 +77,19 @@ def rows_frame(rows: Grid, names: Sequence[str], numbers: Sequence[int]) -> pl.D
     return frame.with_columns(pl.Series(ROW, numbers, pl.Int64))
 
 
+def _ends_inside_a_date(tail: bytes) -> bool:
+    """What is left of 31-MAR-2024 or 2024-03-31 may still read as a date."""
+    short_year = re.search(rb"\b\d\d?([-/.])\w{1,3}\1\d\d\Z", tail) and re.search(rb"([-/.])\w{1,3}\1\d{4}\b", tail)
+    return bool(short_year or re.search(rb"\d{4}-\d\d-\d\Z", tail))
+
+
 def _ragged_cells(number: int, text: str, separator: str, width: int) -> list[str]:
     try:
         cells = next(_split(text, separator), [])
     except csv.Error as error:
         raise Unreadable(f"row {number} opens a quote that is never closed") from error
+    if text.count('"') % 2 and re.search("[\r\n]", text) and text.lstrip().startswith('"'):
+        raise Unreadable(f"row {number} opens a quote that is never closed, or the file is cut short")
     if any(cell.strip() for cell in cells[width:]):
         if text.lstrip().startswith("#") or all(" " in cell.strip() or cell.startswith(" ") for cell in cells):
             return [text]  # A sentence with commas.

@@ -16,6 +16,7 @@ from tidegraph.schema.errors import Unreadable
 from tidegraph.sources import limits
 from tidegraph.sources.archives import open_zip
 from tidegraph.sources.decoding import decode, read_whole
+from tidegraph.sources.spellings import LARGEST
 
 Grid = list[list[str]]
 
@@ -91,7 +92,7 @@ def parse_json(text: str) -> Any:
 def _spell(value: object) -> str:
     if value is None or isinstance(value, dict | list):
         return ""
-    if isinstance(value, float) and value.is_integer():
+    if isinstance(value, float) and value.is_integer() and abs(value) < LARGEST:
         return str(int(value))
     if isinstance(value, datetime):
         return value.date().isoformat()

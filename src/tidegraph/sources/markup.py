@@ -1,6 +1,7 @@
 """XML, parsed with no entity expanded and nothing fetched, and read without regard to prefixes or letter case."""
 
 import re
+import unicodedata
 from collections.abc import Iterator
 
 from lxml import etree
@@ -26,7 +27,7 @@ def parse_xml(text: str) -> Element:
     """Return the root, with every tag reduced to its local name in lower case."""
     if "<!ENTITY" in text:
         raise Unreadable("it declares XML entities, which are never expanded; no SEC filing has any")
-    text = _DECLARATION.sub("", text, count=1).rstrip().removesuffix("</XML>")
+    text = _DECLARATION.sub("", unicodedata.normalize("NFC", text), count=1).rstrip().removesuffix("</XML>")
     if "<![CDATA[" not in text:
         text = _BARE_AMPERSAND.sub("&amp;", text)
     parser = etree.XMLParser(resolve_entities=False, no_network=True, remove_comments=True, remove_pis=True)

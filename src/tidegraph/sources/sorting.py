@@ -8,7 +8,7 @@ from tidegraph.ownership.readers.data_set import README_BYTES, is_data_set_zip, 
 from tidegraph.ownership.readers.pairing import pair_up
 from tidegraph.schema.errors import Unreadable
 from tidegraph.sources import limits
-from tidegraph.sources.archives import Allowance, packing, unpack
+from tidegraph.sources.archives import Allowance, PastLimit, packing, unpack, unpacked_size
 from tidegraph.sources.bundles import Bundle, LocalFile, Rejection, Sorting, SourceFile
 from tidegraph.sources.decoding import read_head
 from tidegraph.sources.recognition import Recognised, recognise
@@ -19,10 +19,6 @@ _DATA_SET = Recognised("ownership", "13f_data_set")
 _ZIPPED_DATA_SET = Recognised("ownership", "13f_data_set_zip")
 _COVER = Recognised("ownership", "13f_cover")
 _TABLE = Recognised("ownership", "13f_table")
-
-
-class _PastLimit(Unreadable):
-    """Refuses the outermost archive whole, so that none of a bomb is loaded."""
 
 
 def sort_files(files: Sequence[tuple[SourceFile, Path]], scratch: Path) -> Sorting:
@@ -64,17 +60,19 @@ def _opened(
     """Yield the file itself or, for an archive, what is in it. A 13F data set is read straight from its zip."""
     kind = packing(path)
     if kind not in ("zip", "tar", "gzip") or (kind == "zip" and is_data_set_zip(path)):
+        if kind and depth:
+            allowance.spend(unpacked_size(path))
         yield source, path
         return
     if depth == limits.MAX_NESTING:
-        raise _PastLimit(f"it has archives nested more than {limits.MAX_NESTING} deep, which is the limit")
+        raise PastLimit(f"it has archives nested more than {limits.MAX_NESTING} deep, which is the limit")
     members = unpack(source.name, path, kind, scratch, allowance)
     if not members:
         raise Unreadable("it is an archive with no files in it")
     for member, member_path in members:
         try:
             yield from _opened(member, member_path, scratch, allowance, depth + 1)
-        except _PastLimit:
+        except PastLimit:
             raise
         except Unreadable as error:
             yield member, error

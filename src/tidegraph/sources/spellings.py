@@ -1,4 +1,4 @@
-"""Numbers and dates as people spell them. A spelling with two readings is settled by evidence, or refused."""
+"""Text, numbers and dates as people spell them. A spelling with two readings is settled by evidence, or refused."""
 
 import re
 from collections.abc import Iterable
@@ -14,6 +14,11 @@ LARGEST = 1e18
 _GROUPED = {".": r"^-?(\d+|\d{1,3}(,\d{2,3})*,\d{3})?(\.\d*)?([eE][-+]?\d+)?$"}
 _GROUPED[","] = r"^-?(\d+|\d{1,3}(\.\d{3})+)?(,\d*)?([eE][-+]?\d+)?$"
 TWO_READINGS = r"^-?[1-9]\d{0,2}[.,]\d{3}$"
+# How a spreadsheet saves a number of twelve digits or more: 1.35361E+11.
+ROUNDED = r"^-?\d[.,]\d{2,5}E\+(0[6-9]|[1-9]\d)$"
+
+_UNSEEN = r"\x1b\[[0-9;]*m|[\x00-\x08\x0e-\x1f\x7f\u200b\u2060\ufeff]"
+_PLAIN = {chr(code + 0xFEE0): chr(code) for code in range(0x21, 0x7F)} | dict(zip("‘’“”–—", "''\"\"--", strict=True))
 
 MONTHS = ["january", "february", "march", "april", "may", "june"]
 MONTHS += ["july", "august", "september", "october", "november", "december"]
@@ -24,6 +29,14 @@ _YEAR_FIRST = re.compile(r"(\d{4})([-/. ]?)(\d{1,2})\2(\d{1,2})")
 _DAY_MONTH = re.compile(r"(?P<day>\d{1,2})(st|nd|rd|th)?[-/. ]*(?P<month>[a-z]{3,9})[-/., ]*(?P<year>\d{4}|\d{2})")
 _MONTH_DAY = re.compile(r"(?P<month>[a-z]{3,9})[-/. ]*(?P<day>\d{1,2})(st|nd|rd|th)?[-/., ]+(?P<year>\d{4}|\d{2})")
 _SPREADSHEET_EPOCH = date(1899, 12, 30)
+
+
+def plain_text(cells: pl.Series) -> pl.Series:
+    """Give accents, widths, quotes and spaces one form, or one name would be two holders."""
+    if not cells.str.contains(r"[^ -~]|  ").any():
+        return cells
+    cells = cells.str.replace_all(_UNSEEN, "").str.normalize("NFC").str.replace_many(_PLAIN)
+    return cells.str.replace_all(r"\s+", " ").str.strip_chars().replace("", None)
 
 
 def bare_numbers(cells: pl.Series) -> pl.Series:
@@ -55,11 +68,13 @@ def to_numbers(bare: pl.Series, mark: str) -> pl.Series:
 
 
 def us_numbers(cells: pl.Series) -> pl.Series:
-    """Return floats from a format that fixes the decimal point, null where a cell is no number."""
+    """Return floats from a format that has a decimal point unless a spreadsheet changed it; null for no number."""
     numbers = cells.cast(pl.Float64, strict=False)
     if numbers.null_count() == cells.null_count() and (numbers.abs() < LARGEST).all():
         return numbers
-    return to_numbers(bare_numbers(cells), ".")
+    bare = bare_numbers(plain_text(cells))
+    marks = decimal_marks(bare)
+    return to_numbers(bare, "," if marks == {","} and bare.str.contains(r"\.\d{3}\.|,\d\d$").any() else ".")
 
 
 def date_readings(text: str) -> dict[str, date]:
@@ -96,7 +111,10 @@ def us_date(text: str | None) -> date | None:
 
 
 def us_dates(cells: pl.Series) -> pl.Series:
-    days = {text: us_date(text) for text in cells.drop_nulls().unique()}
+    """Return dates with the month first, unless the cells show that a spreadsheet has turned them round."""
+    readings = {text: date_readings(text) for text in cells.drop_nulls().unique()}
+    order = "dmy" if date_orders(readings.values()) == {"dmy"} else "mdy"
+    days = {text: found.get(order) or next(iter(found.values()), None) for text, found in readings.items()}
     return cells.replace_strict(days, default=None, return_dtype=pl.Date)
 
 

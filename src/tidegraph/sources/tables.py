@@ -15,6 +15,7 @@ from tidegraph.sources.archives import packing
 from tidegraph.sources.decoding import HEAD_BYTES, decode, read_head, read_whole, to_utf8
 from tidegraph.sources.delimited import ROW, head_grids, read_delimited, rows_frame
 from tidegraph.sources.grids import Grid, json_grids, parquet_columns, parquet_frame, workbook_grids
+from tidegraph.sources.spellings import us_numbers
 
 IsHeader = Callable[[list[str]], bool]
 
@@ -22,6 +23,9 @@ HEADER_ROWS = 40
 _JSON_START = re.compile(r'\s*(\{\s*["}]|\[\s*[\[{\]])')
 _TOTAL = re.compile(r"(grand |sub-?)?(totals?|sum)( \(.*\))?:?|trailer .*|\d+ (rows|records).*", re.IGNORECASE)
 _NOTE = re.compile(r"#|\*|(source|notes?|generated|exported|printed|created|page|disclaimer)\b[: ]", re.IGNORECASE)
+_UNIT = re.compile(r"[(\[]?(-+|%|#|US ?\$|\$|USD|dollars|shares|units|date)[)\]]?", re.IGNORECASE)
+# Lines that a spreadsheet or a chat puts around a table.
+_WRAPPING = re.compile(r"sep=.?|```\w*")
 _NO_HEADER = f"none of its first {HEADER_ROWS} rows is the header of a table that Tidegraph reads"
 
 
@@ -151,7 +155,7 @@ def _headers(grid: Grid, separator: str | None, is_header: IsHeader | None) -> I
         names = _names(row)
         if is_header(names) if is_header else widths[at] >= usual[0][0]:
             preamble = [cells for above in grid[:at] if (cells := [cell.strip() for cell in above if cell.strip()])]
-            yield Header(names, at + 1, preamble, separator)
+            yield Header(names, at + 1, [cells for cells in preamble if not _WRAPPING.fullmatch(cells[0])], separator)
 
 
 def _names(cells: list[str]) -> list[str]:
@@ -179,16 +183,38 @@ def _tidy(frame: pl.DataFrame, header: Header | None) -> Table:
     alike = frame.filter(pl.col(first).str.head(1).is_in([first[0], first[0].upper()]) & _repeats(first))
     if second != ROW and (repeats := alike.filter(_repeats(second))[ROW].to_list()):
         frame = frame.filter(~pl.col(ROW).is_in(repeats))
-    footer: Grid = []
     # In a table of documents, a row of nothing but prose is one more document.
-    for row in reversed([] if text_column(header.names) else frame.drop(ROW).tail(200).rows()):
-        filled = [cell for cell in row if cell is not None]
-        partial = len(filled) < len(row)
-        if not (partial and (len(filled) == 1 or _TOTAL.fullmatch(filled[0]) or _is_note(filled))):
-            break
-        footer.insert(0, filled)
+    footer = [] if text_column(header.names) else _footer(frame.drop(ROW))
+    if frame.height > len(footer) + 1 and all(_UNIT.fullmatch(cell) for cell in frame.drop(ROW).row(0) if cell):
+        frame = frame.slice(1)
     frame = frame.head(frame.height - len(footer))
     return Table(frame.drop(ROW), frame[ROW], header.preamble, footer, header.separator)
+
+
+def _footer(frame: pl.DataFrame) -> Grid:
+    """Return the notes and totals at the end."""
+    footer: Grid = []
+    for row in reversed(frame.tail(200).rows()):
+        filled = [cell for cell in row if cell is not None]
+        if not (len(filled) == 1 < len(row) or _is_remark(frame.head(frame.height - len(footer) - 1), row, filled)):
+            break
+        footer.insert(0, filled)
+    return footer
+
+
+def _is_remark(above: pl.DataFrame, row: tuple[str | None, ...], filled: list[str]) -> bool:
+    """Tell a total or a note from the row of the ticker SUM, or of a holder called Source Capital."""
+    is_total = _TOTAL.fullmatch(filled[0]) is not None
+    if not (is_total or _is_note(filled)):
+        return False
+    figures = us_numbers(pl.Series(row, dtype=pl.String))
+    cells = list(zip(above, row, figures, strict=True))
+    if is_total and above.height > 1 and any(n and abs(us_numbers(c).sum() - n) < 1 for c, _, n in cells):
+        return True
+    lacking = sum(cell is None and column.null_count() * 2 <= column.len() for column, cell, _ in cells)
+    if is_total:
+        return filled[0] != "SUM" and lacking > (0 if figures.count() == len(filled) - 1 else 1)
+    return lacking > (0 if len(filled) == 2 else 1) or (len(filled) == 2 < len(row) and len(filled[0]) > 80)
 
 
 def _repeats(name: str) -> pl.Expr:

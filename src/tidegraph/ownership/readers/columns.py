@@ -13,6 +13,7 @@ from tidegraph.schema.common import Notice
 from tidegraph.schema.errors import Unreadable
 from tidegraph.sources import spellings
 from tidegraph.sources.tables import Table
+from tidegraph.wording import counted
 
 Aliases = Mapping[str, str]
 """For each field, its headers in order of preference: lower case, no underscores, a space between them."""
@@ -25,10 +26,6 @@ _UNIT = re.compile(
     r"_(?:in_)?(?:usd_)?(x_?1_?000|000s?|thousands?|k|mm?|mn|millions?|bn?|billions?|usd|dollars)(_usd)?$"
 )
 _SCALES = {"x": 1e3, "0": 1e3, "t": 1e3, "k": 1e3, "m": 1e6, "b": 1e9, "u": 1.0, "d": 1.0}
-_UNSEEN = r"\x1b\[[0-9;]*m|[\x00-\x08\x0e-\x1f\x7f\u200b\u2060\ufeff]"
-_NARROW = [chr(code) for code in range(0x21, 0x7F)]
-_WIDE = [chr(ord(narrow) + 0xFEE0) for narrow in _NARROW]
-_ROUNDED = r"^-?\d[.,]\d{2,5}E\+(0[6-9]|[1-9]\d)$"
 
 
 def find_columns(header: list[str], aliases: Aliases) -> dict[str, str]:
@@ -45,6 +42,9 @@ class Columns:
         self.table = table
         self.hints = hints
         self.found = find_columns(table.frame.columns, aliases)
+        self.warnings: list[Notice] = []
+        if sheets := ", ".join(map(repr, table.unread_sheets)):
+            self.warnings.append(Notice(code="sheets_not_read", message=f"these sheets were not read: {sheets}"))
         if table.frame.is_empty():
             raise Unreadable("it has a header and no rows")
         for column in self.found.values():
@@ -59,29 +59,37 @@ class Columns:
     def __contains__(self, field: str) -> bool:
         return field in self.found
 
-    @property
-    def warnings(self) -> list[Notice]:
-        sheets = ", ".join(map(repr, self.table.unread_sheets))
-        return [Notice(code="sheets_not_read", message=f"these sheets were not read: {sheets}")] if sheets else []
+    def left_out(self, count: int, noun: str, why: str) -> None:
+        if count:
+            self.warnings.append(Notice(code="left_out", message=f"left out {counted(count, noun)} {why}"))
 
     def text(self, field: str) -> pl.Series:
         if field not in self.found:
             return pl.repeat(None, self.table.frame.height, dtype=pl.String, eager=True).alias(field)
-        cells = self.table.frame[self.found[field]]
-        if cells.str.contains(r"[^ -~]").any():
-            # Accents and widths get one form, or a name would be two holders.
-            cells = cells.str.replace_all(_UNSEEN, "").str.normalize("NFC").str.replace_many(_WIDE, _NARROW)
-            cells = cells.str.strip_chars().replace("", None)
-        return cells
+        return spellings.plain_text(self.table.frame[self.found[field]])
 
     def words(self, field: str) -> pl.Series:
-        """Return text with its spaces evened out, and null for a dash or N/A."""
-        cells = self.text(field).str.replace_all(r"\s+", " ").str.slice(0, 500)
-        return cells.replace(["-", "--", "N/A", "#N/A"], [None] * 4)
+        """Return text, and null for a dash or N/A."""
+        return self.text(field).str.slice(0, 500).replace(["-", "--", "N/A", "#N/A"], [None] * 4)
+
+    def keywords(self, field: str, meanings: Mapping[str, str], advice: str) -> pl.Series:
+        """Return the meaning whose pattern each cell matches. A blank is null."""
+        cells = self.words(field)
+        word = pl.lit(cells.str.to_lowercase().str.strip_chars_end(". "))
+        matches = (pl.when(word.str.contains(f"^({pattern})$")).then(pl.lit(to)) for to, pattern in meanings.items())
+        meant = pl.select(pl.coalesce(matches)).to_series()
+        self.refuse(meant.is_null() & cells.is_not_null(), cells, advice)
+        return meant
 
     def cusips(self, field: str = "cusip") -> pl.Series:
         cells = self.text(field)
-        self.refuse(cells.str.contains(r"^\d([.,]\d+)?E\+\d+$"), cells, "is a CUSIP that a spreadsheet made a number")
+        advice = "is a CUSIP that a spreadsheet made a number; import the column as text"
+        self.refuse(cells.str.contains(identifiers.LOST_CUSIP), cells, advice)
+        codes = cells.filter(cells.str.contains(r"\d")).str.to_uppercase()
+        # Academic databases leave the check digit off. A code that only lost its zeros has no letter and no zero first.
+        if codes.str.contains(r"^\w{4,8}$").all() and codes.str.contains(r"^(0\w{7}|\d+[A-Z]\w*)$").any():
+            whole = {code: code.zfill(8) + identifiers.check_digit(code.zfill(8)) for code in codes.unique()}
+            cells = cells.str.to_uppercase().replace(whole) if codes.str.len_chars().max() == 8 else cells
         return pl.select(identifiers.cusip(pl.lit(cells))).to_series()
 
     def tickers(self, field: str = "ticker") -> pl.Series:
@@ -98,8 +106,12 @@ class Columns:
         if cells.str.contains(r"^-?\d{1,17}$").all():
             return cells.cast(pl.Float64) * scale
         bare = spellings.bare_numbers(cells)
+        rounded = bare.str.contains(spellings.ROUNDED)
         if exact:
-            self.refuse(bare.str.contains(_ROUNDED), cells, "was rounded by a spreadsheet; save it with every digit")
+            self.refuse(rounded, cells, "was rounded by a spreadsheet; save it with every digit")
+        elif rounded.any():
+            message = f"a spreadsheet rounded numbers in column {cells.name!r}, such as {cells.filter(rounded)[0]}"
+            self.warnings.append(Notice(code="numbers_rounded", message=message))
         mark = self.hints.decimal_mark if self.table.separator else None
         mark = mark or _only(spellings.decimal_marks(bare)) or self._decimal_mark
         if mark is None:
@@ -117,9 +129,7 @@ class Columns:
         orders = spellings.date_orders(readings.values())
         if all("." in text for text, reading in readings.items() if len(reading) > 1):
             usual_order = None if usual_order == "mdy" else "dmy"
-        order = (
-            _only(orders) or self.hints.date_order or (None if orders else self._date_order or usual_order)
-        )
+        order = _only(orders) or self.hints.date_order or (None if orders else self._date_order or usual_order)
         if order is None:
             unsettled = [text for text, reading in readings.items() if len(set(reading.values())) > 1]
             advice = 'can be read month first or day first; give `date_order` ("mdy" or "dmy"), or write 2024-03-31'

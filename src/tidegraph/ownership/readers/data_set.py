@@ -15,8 +15,9 @@ from tidegraph.sources import limits
 from tidegraph.sources.archives import open_zip, packing, zip_members
 from tidegraph.sources.bundles import LocalFile, Rejection
 from tidegraph.sources.decoding import read_whole
-from tidegraph.sources.spellings import us_dates, us_numbers
+from tidegraph.sources.spellings import ROUNDED, plain_text, us_dates, us_numbers
 from tidegraph.sources.tables import parse_table, text_header
+from tidegraph.wording import counted
 
 _MANAGER = {"cik": "cik", "file_number": "form13ffilenumber", "name": "name"}
 # Each table's fields. The first is the one that tells it from the others.
@@ -79,10 +80,12 @@ def read_data_set(files: Sequence[LocalFile], hints: Hints) -> Facts:
     totals = rows.group_by("report").agg(table_entries=pl.len(), table_value=pl.col("value").sum())
     reports = reports.join(totals, on="report", how="left", maintain_order="left")
     reports = reports.with_columns(has_table=pl.col("table_entries").is_not_null())
-    if packing(files[0].path) != "zip" and "INFOTABLE" in tables:
-        _refuse_cut_table(reports, rows)
+    cut = _cut_filing(reports, rows)
+    # A zip's checksums show that nothing was lost since it was packed, so its other filings stand.
+    if cut.height and packing(files[0].path) != "zip":
+        raise Unreadable(f"its INFOTABLE is cut short: {cut['fault'][0]}; unpack it again, or give the zip")
 
-    faults = _faults(reports, rows, totals)
+    faults = _faults(reports, rows, totals, cut)
     rejected = [Rejection(source=f"{source}: {report}", reason=fault) for report, fault in faults.head(_LISTED).rows()]
     if faults.height > _LISTED:
         rejected.append(Rejection(source=source, reason=f"{faults.height - _LISTED:,} more of its filings are faulty"))
@@ -175,17 +178,20 @@ def _reports(tables: dict[str, pl.DataFrame]) -> pl.DataFrame:
     for name in ("COVERPAGE", "SUMMARYPAGE"):
         page = tables.get(name, _no_rows(name)).unique("report", keep="first")
         frame = frame.join(page, on="report", how="left", maintain_order="left")
+    covered = tables.get("COVERPAGE", frame)["report"]
+    asof, filed = _dates(frame["asof"].fill_null(frame["quarter"]), frame["filed"])
     form, kind = pl.col("form").str.to_uppercase(), pl.col("amendment").str.to_uppercase()
     return frame.with_columns(
         accession="report",
+        lost_cover=~pl.col("report").is_in(covered.implode()),
         origin=pl.lit("data_set"),
         form=form,
         holder_kind=pl.lit("manager"),
-        holder_name=pl.col("holder_name").str.replace_all("(?i)&amp;", "&"),
+        holder_name=plain_text(frame["holder_name"]).str.replace_all("(?i)&amp;", "&"),
         cik=identifiers.cik(pl.col("cik")),
         file_number=identifiers.file_number(pl.col("file_number")),
-        asof=us_dates(frame["asof"]).fill_null(us_dates(frame["quarter"])),
-        filed=us_dates(frame["filed"]),
+        asof=asof,
+        filed=filed,
         amendment=pl.when(form.str.ends_with("/A")).then(
             kind.replace_strict({"RESTATEMENT": "restatement", "NEW HOLDINGS": "new_holdings"}, default="unspecified")
         ),
@@ -196,12 +202,18 @@ def _reports(tables: dict[str, pl.DataFrame]) -> pl.DataFrame:
         .then(pl.lit("combination"))
         .otherwise(pl.lit("holdings")),
         cover_entries=us_numbers(frame["entries"]),
-        cover_value=us_numbers(frame["value"]),
+        cover_value=pl.when(~pl.col("value").str.contains(ROUNDED)).then(us_numbers(frame["value"])),
         confidential_omitted=pl.col("omitted").str.contains("(?i)^(y|true|1)"),
     )
 
 
-def _faults(reports: pl.DataFrame, rows: pl.DataFrame, totals: pl.DataFrame) -> pl.DataFrame:
+def _dates(periods: pl.Series, filed: pl.Series) -> tuple[pl.Series, pl.Series]:
+    """Read both together: a period ends on the 30th or 31st, which shows the order of day and month."""
+    days = us_dates(pl.concat([periods, filed]))
+    return days.head(periods.len()), days.tail(filed.len())
+
+
+def _faults(reports: pl.DataFrame, rows: pl.DataFrame, totals: pl.DataFrame, cut: pl.DataFrame) -> pl.DataFrame:
     """Return the filings that cannot be loaded whole, each with the reason."""
     fault = (
         pl.when(~pl.col("report").str.contains(r"^\d{10}-\d{2}-\d{6}$").fill_null(False))
@@ -210,6 +222,8 @@ def _faults(reports: pl.DataFrame, rows: pl.DataFrame, totals: pl.DataFrame) -> 
         .then(pl.lit("its submission type is no Form 13F"))
         .when(pl.any_horizontal(pl.col("cik", "asof", "filed").is_null()))
         .then(pl.lit("its CIK, period or filing date is missing or unreadable"))
+        .when(pl.col("amendment").is_not_null() & pl.col("lost_cover"))
+        .then(pl.lit("it is an amendment with no row in the COVERPAGE table, which says what it amends"))
     )
     in_rows = pl.format("its row for {} {}", pl.coalesce("name", "cusip", pl.lit("a security")), "fault")
     orphans = totals.join(reports, on="report", how="anti")
@@ -217,6 +231,7 @@ def _faults(reports: pl.DataFrame, rows: pl.DataFrame, totals: pl.DataFrame) -> 
         reports.select("report", fault=fault),
         rows.filter(pl.col("fault").is_not_null()).select("report", fault=in_rows),
         orphans.select("report", fault=pl.lit("it has holdings but no row in the SUBMISSION table")),
+        cut,
     ]
     found = pl.concat(faults).drop_nulls("fault")
     if found["report"].has_nulls():
@@ -224,19 +239,20 @@ def _faults(reports: pl.DataFrame, rows: pl.DataFrame, totals: pl.DataFrame) -> 
     return found.unique("report", keep="first", maintain_order=True).sort("report")
 
 
-def _refuse_cut_table(reports: pl.DataFrame, rows: pl.DataFrame) -> None:
-    """A zip's checksums show a cut. In a loose table cut between two rows, only the covers can."""
+def _cut_filing(reports: pl.DataFrame, rows: pl.DataFrame) -> pl.DataFrame:
+    """Return the filing in which INFOTABLE seems to break off. Only covers can show a cut between two rows."""
     last = reports.filter(pl.col("report") == pl.lit(rows["report"].tail(1).first(), pl.String))
-    short = (pl.col("table_entries") < pl.col("cover_entries")) & (pl.col("table_value") < pl.col("cover_value"))
-    confirmed = last.filter(pl.col("table_entries") >= pl.col("cover_entries")).height
+    fewer = pl.col("table_entries") < pl.col("cover_entries")
+    short = fewer & (pl.col("table_value") < pl.col("cover_value")).fill_null(True)
+    unconfirmed = pl.col("cover_entries").is_null()
     lacking = reports.filter(_lacks_table()).height
-    if last.filter(short).height:
-        cause = "its last filing has fewer rows than its cover states"
-    elif lacking and not confirmed and not rows.is_empty():
-        cause = f"{lacking:,} holdings reports have no rows in it, and no cover confirms that the last filing is whole"
-    else:
-        return
-    raise Unreadable(f"its INFOTABLE is cut short: {cause}; unpack it again, or give the zip")
+    fault = (
+        pl.when(short)
+        .then(pl.lit("the last filing has fewer rows than its cover states"))
+        .when(unconfirmed & (lacking > 0))
+        .then(pl.lit(f"{counted(lacking, 'report')} got no rows, and no cover confirms that the last filing is whole"))
+    )
+    return last.select("report", fault=fault).drop_nulls()
 
 
 def _lacks_table() -> pl.Expr:

@@ -27,8 +27,10 @@ _FIELDS = {
     "shares": "shares sharesheld sharecount numberofshares quantity qty units sshprnamt",
     "value": "value marketvalue mktvalue positionvalue",
     "unit": "sshprnamttype shprn",
-    "put_call": "putcall",
+    "put_call": "putcall putorcall optiontype",
 }
+_UNITS = {"shares": "shs?|shares?", "principal": "prn|principal"}
+_OPTIONS = {"put": "p|puts?", "call": "c|calls?", "": "none|nan?|null|no|shs?|shares?|stock|equity|long"}
 _SECURITY = {"security", "cusip", "isin", "ticker"}
 
 
@@ -48,8 +50,8 @@ def read_holdings_table(files: Sequence[LocalFile], hints: Hints) -> Facts:
         filed=columns.dates("filed"),
         amount=columns.require(columns.numbers("shares", exact=True), "share count"),
         value=columns.numbers("value"),
-        unit=columns.text("unit").str.to_uppercase().replace_strict({"PRN": "principal"}, default="shares"),
-        put_call=columns.text("put_call").str.to_lowercase().str.extract("^(put|call)s?$"),
+        unit=columns.keywords("unit", _UNITS, "is neither SH nor PRN").fill_null("shares"),
+        put_call=columns.keywords("put_call", _OPTIONS, "is not put, call or blank").replace("", None),
     )
     rows = rows.with_columns(
         report=pl.format("{} {}", pl.coalesce("cik", pl.col("holder_name").str.to_uppercase()), "asof")
@@ -102,7 +104,9 @@ def _holders(columns: Columns, hints: Hints) -> pl.DataFrame:
 def _securities(columns: Columns) -> pl.DataFrame:
     """A `security` column may hold CUSIPs, ISINs, tickers or names, even mixed."""
     given = pl.lit(columns.words("security"))
-    as_cusip = pl.when(given.str.contains(r"(?i)^([0-9A-Z]\d[0-9A-Z]{6}\d|\d{6,8})$")).then(columns.cusips("security"))
+    codes = columns.cusips("security")
+    is_code = given.str.contains(r"(?i)^([0-9A-Z]\d[0-9A-Z]{6}\d?|[\d,.]{6,11}|\w{6}[ -]\w\w[ -]?\d)$")
+    as_cusip = pl.when(is_code & (codes.str.len_chars() == 9)).then(codes)
     is_ticker = given.str.contains(r"^([A-Z]{1,5}|[a-z]{1,5})([./ -][A-Za-z]{1,2})?( (US|UW|UN)( Equity)?)?$")
     as_isin = identifiers.isin(given)
     as_name = pl.when(as_cusip.is_null() & as_isin.is_null() & ~is_ticker).then(given)

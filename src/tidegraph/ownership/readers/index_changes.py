@@ -9,7 +9,9 @@ import polars as pl
 from tidegraph.ownership import identifiers
 from tidegraph.ownership.facts import INDEX_CHANGES, Facts, Hints, conform
 from tidegraph.ownership.readers.columns import CUSIP, DATE, TICKER, Columns, find_columns
+from tidegraph.schema.errors import Unreadable
 from tidegraph.sources.bundles import LocalFile
+from tidegraph.sources.spellings import plain_text
 from tidegraph.sources.tables import read_table
 
 _FIELDS = {
@@ -24,7 +26,7 @@ _FIELDS = {
     "start": "startdate dateadded",
     "end": "enddate dateremoved",
 }
-_ACTIONS = {"add": r"(?i)^(add|in$|includ|inclus|join|enter|\+$)", "remove": r"(?i)^(remov|delet|drop|out$|exclu|-$)"}
+_ACTIONS = {"add": r"(add|inclu|join|enter).*|in|\+", "remove": r"(remov|delet|drop|exclu).*|out"}
 _KNOWN = re.compile(r"(?i)(?<![a-z])(s&?n?p|s_p|russell|nasdaq|ftse)[ _-]?(\d{2,4})(?!\d)")
 _FILLER = r"(?i)\b(changes?|since|history|historical|members(hip)?|constituents|tickers?|start|end|(19|20)\d\d)\b"
 
@@ -46,19 +48,28 @@ def read_index_changes(files: Sequence[LocalFile], hints: Hints) -> Facts:
     elif "start" in columns and "end" in columns:
         changes = _memberships(columns, rows)
     else:
-        cells = columns.text("action")
-        action = pl.coalesce(pl.when(pl.lit(cells).str.contains(p)).then(pl.lit(a)) for a, p in _ACTIONS.items())
-        changes = rows.with_columns(date=columns.require(columns.dates("date"), "date"), action=action)
-        columns.refuse(changes["action"].is_null(), cells, "is no change to an index; write add or remove")
+        action = columns.keywords("action", _ACTIONS, "is no change to an index; write add or remove")
+        action = action.fill_null(columns.text("action").replace_strict({"-": "remove"}, default=None))
+        changes = rows.with_columns(
+            date=columns.require(columns.dates("date"), "date"), action=columns.require(action, "action")
+        )
+    if not ("add" in columns and "remove" in columns):
+        columns.require(rows["ticker"].fill_null(rows["cusip"]), "ticker or CUSIP")
     changes = conform(changes, INDEX_CHANGES).filter(pl.any_horizontal(pl.col("ticker", "cusip").is_not_null()))
+    if changes.is_empty():
+        raise Unreadable("it is laid out as changes to an index, but no row adds or removes a ticker")
     return Facts(index_changes=changes.unique().sort(pl.all()), warnings=columns.warnings)
 
 
 def _listed(columns: Columns, rows: pl.DataFrame) -> pl.DataFrame:
     rows = rows.with_columns(date=columns.require(columns.dates("date"), "date"))
-    tickers = r"[^,;|\s\[\]'\"][^,;|\n\[\]'\"]*"
-    sides = [rows.with_columns(action=pl.lit(a), ticker=columns.text(a).str.extract_all(tickers)) for a in _ACTIONS]
+    tickers = r"[^,;|\s\[\]'\"][^,;|\[\]'\"]*"
+    sides = [rows.with_columns(action=pl.lit(a), ticker=_lines(columns, a).str.extract_all(tickers)) for a in _ACTIONS]
     return pl.concat(sides).explode("ticker").with_columns(identifiers.ticker(pl.col("ticker")).alias("ticker"))
+
+
+def _lines(columns: Columns, field: str) -> pl.Series:
+    return plain_text(columns.table.frame[columns.found[field]].str.replace_all("\n", ","))
 
 
 def _memberships(columns: Columns, rows: pl.DataFrame) -> pl.DataFrame:

@@ -1,6 +1,7 @@
 """Reference data: tickers, CUSIP maps, sectors and market values; fails-to-deliver files; splits."""
 
 from collections.abc import Sequence
+from pathlib import Path
 
 import polars as pl
 
@@ -8,12 +9,12 @@ from tidegraph.ownership import identifiers
 from tidegraph.ownership.facts import REFERENCES, SPLITS, Facts, Hints, conform
 from tidegraph.ownership.readers.columns import CUSIP, DATE, TICKER, Columns, find_columns
 from tidegraph.ownership.readers.sectors import GICS_NAMES, sector_of_sic
-from tidegraph.schema.common import Notice
 from tidegraph.schema.errors import Unreadable
+from tidegraph.sources import limits
 from tidegraph.sources.bundles import LocalFile
+from tidegraph.sources.decoding import decode, read_whole
 from tidegraph.sources.spellings import us_dates, us_numbers
-from tidegraph.sources.tables import Table, read_table
-from tidegraph.wording import counted
+from tidegraph.sources.tables import Table, find_header, parse_table, read_table
 
 _NAME = "name companyname company issuername issuer nameofissuer securityname security title description"
 _REFERENCE = {
@@ -96,15 +97,15 @@ def read_reference(files: Sequence[LocalFile], hints: Hints) -> Facts:
     usable = rows.filter(pl.any_horizontal(pl.col("cusip", "ticker", "cik", "series_id").is_not_null()))
     if usable.is_empty():
         raise Unreadable("none of its rows has a valid CUSIP, ticker or CIK")
-    warnings = columns.warnings + _left_out(rows.height - usable.height, "row", "with no valid CUSIP, ticker or CIK")
+    columns.left_out(rows.height - usable.height, "row", "with no valid CUSIP, ticker or CIK")
     for field in ("cik", "sic"):
         invalid = (rows[field].is_null() & columns.words(field).is_not_null()).sum()
-        warnings += _left_out(int(invalid), "cell", f"with no valid {field.upper()}")
-    return Facts(references=conform(usable, REFERENCES).unique(maintain_order=True), warnings=warnings)
+        columns.left_out(int(invalid), "cell", f"with no valid {field.upper()}")
+    return Facts(references=conform(usable, REFERENCES).unique(maintain_order=True), warnings=columns.warnings)
 
 
 def read_fails(files: Sequence[LocalFile], hints: Hints) -> Facts:
-    columns = Columns(read_table(files[0].path, is_fails), _FAILS, hints)
+    columns = Columns(_fails_table(files[0].path), _FAILS, hints)
     rows = pl.select(
         origin=pl.lit("fails_to_deliver"),
         cusip=columns.cusips(),
@@ -116,14 +117,15 @@ def read_fails(files: Sequence[LocalFile], hints: Hints) -> Facts:
     if rows.is_empty():
         raise Unreadable("none of its rows has a valid CUSIP and settlement date")
     latest = rows.sort("cusip", "ticker", "asof", "price").unique(["cusip", "ticker"], keep="last", maintain_order=True)
-    warnings = _left_out(columns.table.frame.height - rows.height, "row", "with no valid CUSIP or date")
-    return Facts(references=conform(latest, REFERENCES), warnings=warnings)
+    columns.left_out(columns.table.frame.height - rows.height, "row", "with no valid CUSIP or date")
+    return Facts(references=conform(latest, REFERENCES), warnings=columns.warnings)
 
 
 def read_splits(files: Sequence[LocalFile], hints: Hints) -> Facts:
     columns = Columns(read_table(files[0].path, is_splits), _SPLITS, hints)
     cells = columns.text("ratio" if "ratio" in columns else "new")
-    sides = cells.str.extract_groups(r"(?i)^(\d+(?:\.\d+)?)[\s-]*(?::|/|for)[\s-]*(\d+(?:\.\d+)?)$").struct
+    # A spreadsheet takes 10:1 for a time, and saves 10:01:00.
+    sides = cells.str.extract_groups(r"(?i)^(\d+(?:\.\d+)?)[\s-]*(?::|/|for)[\s-]*(\d+(?:\.\d+)?)(?::00)?$").struct
     if "new" in columns and "old" in columns:
         ratio = columns.numbers("new") / columns.numbers("old")
     elif sides.field("1").count():
@@ -143,8 +145,15 @@ def read_splits(files: Sequence[LocalFile], hints: Hints) -> Facts:
     return Facts(splits=conform(rows, SPLITS).unique(maintain_order=True), warnings=columns.warnings)
 
 
-def _left_out(count: int, noun: str, why: str) -> list[Notice]:
-    return [Notice(code="reference_left_out", message=f"left out {counted(count, noun)} {why}")] if count else []
+def _fails_table(path: Path) -> Table:
+    """The SEC quotes nothing in these files, and some descriptions hold a quote or the separator itself."""
+    header = find_header(path, is_fails)
+    if header is None or header.separator != "|" or header.names[4:] != ["description", "price"]:
+        return read_table(path, is_fails)
+    lines = pl.Series(decode(read_whole(path, limits.MAX_PARSED_BYTES)).replace('"', "").split("\n"))
+    parts = lines.str.extract_groups(r"^((?:[^|]*\|){4})(.*)(\|[^|]*)$").struct
+    mended = parts.field("1") + parts.field("2").str.replace_all("|", " ", literal=True) + parts.field("3")
+    return parse_table("\n".join(mended.fill_null(lines)).encode(), is_fails)
 
 
 def _cusips(columns: Columns) -> pl.Expr:

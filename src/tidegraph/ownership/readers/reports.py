@@ -9,7 +9,7 @@ import polars as pl
 from tidegraph.ownership import identifiers
 from tidegraph.ownership.facts import OTHER_MANAGERS, POSITIONS, REPORTS, Facts, conform
 from tidegraph.schema.errors import Unreadable
-from tidegraph.sources.spellings import us_numbers
+from tidegraph.sources.spellings import ROUNDED, plain_text, us_numbers
 
 _IDENTITY = ("form", "cik", "series_id", "ticker", "asof", "filed", "amendment", "amendment_no", "report_type")
 
@@ -28,11 +28,12 @@ def keyed_positions(rows: pl.DataFrame) -> pl.DataFrame:
 
 def thirteenf_rows(cells: pl.DataFrame) -> pl.DataFrame:
     """Type the text columns of a 13F table. `fault` says what is wrong with a row, if anything is."""
-    filed_as = pl.col("unit").str.to_uppercase()
-    option = pl.col("put_call").str.to_lowercase()
+    filed_as = pl.col("unit").str.to_uppercase().str.strip_chars_end(".")
+    option = pl.col("put_call").str.to_lowercase().str.strip_chars_end("s.")
     rows = cells.with_columns(
         cusip=_each_distinct(cells["cusip"], identifiers.cusip(pl.col("cusip"))),
         name=_each_distinct(cells["name"], pl.col("name").str.replace_all("(?i)&amp;", "&").str.slice(0, 300)),
+        title=_each_distinct(cells["title"], pl.col("title").str.slice(0, 300)),
         unit=_each_distinct(
             cells["unit"], pl.when(filed_as == "PRN").then(pl.lit("principal")).otherwise(pl.lit("shares"))
         ).fill_null("shares"),
@@ -45,6 +46,10 @@ def thirteenf_rows(cells: pl.DataFrame) -> pl.DataFrame:
         .then(pl.lit("has no readable share count"))
         .when(pl.col("value").is_null() & cells["value"].is_not_null())
         .then(pl.lit("has a value that is no number"))
+        .when(cells["amount"].str.contains(ROUNDED) | cells["value"].str.contains(ROUNDED))
+        .then(pl.lit("has a number that a spreadsheet rounded; load the file as it was downloaded"))
+        .when(cells["cusip"].str.contains(identifiers.LOST_CUSIP) & pl.col("cusip").is_null())
+        .then(pl.lit("has a CUSIP that a spreadsheet made a number; load the file as it was downloaded"))
     )
     return rows.with_columns(fault=fault)
 
@@ -126,7 +131,7 @@ def _scalar(expression: pl.Expr) -> str | None:
 def _each_distinct(cells: pl.Series, expression: pl.Expr) -> pl.Series:
     """Apply `expression` once to each distinct cell: 3 million rows name only 30,000 securities."""
     distinct = cells.drop_nulls().unique()
-    mapped = distinct.to_frame().select(expression).to_series()
+    mapped = plain_text(distinct).to_frame().select(expression).to_series()
     if mapped.equals(distinct):
         return cells
     return cells.replace_strict(distinct, mapped, default=None, return_dtype=pl.String)

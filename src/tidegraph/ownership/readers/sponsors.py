@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import date
+from pathlib import Path
 
 import polars as pl
 
@@ -12,9 +13,9 @@ from tidegraph.ownership.facts import REFERENCES, Facts, Hints, conform
 from tidegraph.ownership.readers.columns import Columns, find_columns
 from tidegraph.ownership.readers.reports import joined, one_report
 from tidegraph.ownership.readers.sectors import GICS_NAMES
-from tidegraph.schema.common import Notice
 from tidegraph.schema.errors import Unreadable
 from tidegraph.sources.bundles import LocalFile
+from tidegraph.sources.decoding import decode
 from tidegraph.sources.spellings import date_readings
 from tidegraph.sources.tables import Table, read_table
 
@@ -56,6 +57,7 @@ def read_sponsor_file(files: Sequence[LocalFile], hints: Hints) -> Facts:
     columns = Columns(read_table(files[0].path, is_sponsor_file), _FIELDS, hints)
     table = columns.table
     sponsor = _layout(table.frame.columns) or ""
+    _refuse_cut(table, files[0].path)
     rows = _rows(columns)
     if sponsor == "ARK":
         days = columns.dates("date", usual_order="mdy")
@@ -72,18 +74,12 @@ def read_sponsor_file(files: Sequence[LocalFile], hints: Hints) -> Facts:
     printed = " ".join(cell for row in (*table.preamble, *table.footer) for cell in row)
     snapshots = []
     for (asof, fund, name), snapshot in rows.group_by("asof", "fund", "fund_name", maintain_order=True):
-        if not table.footer:
-            _refuse_shortfall(snapshot)
         named = re.search(rf"\b{sponsor}", f"{printed} {fund}") is not None
         _, cik, manager = max(m for m in _MANAGERS[sponsor] if m[0] <= asof) if named else (None, None, None)
         report = {"origin": "sponsor", "holder_kind": "etf", "holder_name": name or fund, "ticker": fund, "asof": asof}
         report |= {"manager_cik": cik, "manager_name": manager, "report_type": "holdings", "in_dollars": True}
         snapshots.append(one_report(report, snapshot))
-    warnings = columns.warnings
-    if not table.footer:
-        message = "the sponsor's closing notice is missing, so only the weights vouch that no holding is"
-        warnings.append(Notice(code="footer_missing", message=message))
-    return replace(joined(snapshots), references=_references(rows), warnings=warnings)
+    return replace(joined(snapshots), references=_references(rows), warnings=columns.warnings)
 
 
 def _layout(header: list[str]) -> str | None:
@@ -116,20 +112,19 @@ def _rows(columns: Columns) -> pl.DataFrame:
         amount=columns.require(shares.fill_null(principal), "share count"),
         unit=unit,
         value=columns.numbers("value"),
-        weight=columns.numbers("weight"),
         sector=pl.when(asset == "equity").then(columns.words("sector").replace(GICS_NAMES)),
     )
 
 
-def _refuse_shortfall(rows: pl.DataFrame) -> None:
-    """Weights are of the whole fund, so they show when rows are missing."""
-    percent = pl.col("weight") * (100 if rows["weight"].sum() <= 1.05 else 1)
-    # A weight is rounded to a hundredth, so each row gives the least that the fund can be worth.
-    least = (pl.col("value") / (percent + 0.005) * 100).filter(percent > 0).max()
-    share = rows.select(pl.coalesce(pl.col("value").sum() / least, percent.sum() / 99.9)).item()
-    if share < 0.9999:
+def _refuse_cut(table: Table, path: Path) -> None:
+    """The last holdings weigh 0.00%, so weights cannot show that they are lost. Only what follows them can."""
+    if table.separator is None or table.footer:
+        return
+    # Older files of iShares close with a no-break space alone.
+    if not re.search(r'\n"?\xa0"?[\s,;]*$', decode(path.read_bytes())[-100:]):
         raise Unreadable(
-            f"it is cut short: it lacks the sponsor's closing notice, and its rows make up only {share:.2%} of the fund"
+            "it lacks the notice that closes a sponsor's holdings file, so it may be cut short; "
+            'download it again or, if you took the notice off, add the last line "End of holdings"'
         )
 
 

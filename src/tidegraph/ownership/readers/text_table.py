@@ -8,6 +8,7 @@ from typing import Any
 import polars as pl
 
 from tidegraph.ownership.facts import Facts, Hints
+from tidegraph.ownership.identifiers import check_digit
 from tidegraph.ownership.readers.envelopes import Envelope
 from tidegraph.ownership.readers.reports import file_number_of, number_of, one_report, text_frame, thirteenf_rows
 from tidegraph.schema.common import Notice
@@ -21,6 +22,7 @@ _FIGURES = rf"{_NUMBER} +{_NUMBER}(?![\d,.%/])(.*)"
 _ROW = re.compile(rf"(?<![^ ])({_CUSIP}) +{_FIGURES}", re.IGNORECASE)
 _FURTHER_ROW = re.compile(rf" {{20,}}{_FIGURES}")
 _ANY_CUSIP = re.compile(r"(?<!\S)[0-9A-Z]\d\d[0-9A-Z]{5}\d(?!\S)")
+_DISCRETION = re.compile(r"(?i)\d.* (SOLE|SHARED|DEFINED|DFND|OTHER|OTR|X)\b")
 _RULE = re.compile(r"[-=_ ]*|.*<[A-Z/]+>.*")
 _DATE = r"[A-Za-z]{3,9}\.? +\d{1,2}(?:st|nd|rd|th)? *,? *\d{4}|\d{1,2}[-/](?:\d{1,2}|[A-Za-z]{3})[-/]\d{2,4}"
 _TICKED = r"[\[|(][ _]*[Xx][ _]*[\]|)]"
@@ -44,6 +46,9 @@ def read_text_table(envelope: Envelope, hints: Hints) -> Facts:
     report = _cover(text[: heading.start()] if heading else text, envelope, hints)
     if report["report_type"] == "notice":
         return one_report(_attributed(report), None, _reporting_managers(text))
+    last = text.rpartition("\n")[2][:400]
+    if (_ROW.search(last) or _FURTHER_ROW.fullmatch(last)) and not _DISCRETION.search(last[-80:]):
+        raise Unreadable("it is a 13F text table that ends in the middle of a row, so it is cut short")
     rows, unread = _rows(text[heading.start() :] if heading else "")
     if rows.is_empty() and report["cover_entries"] != 0:
         raise Unreadable("it is a 13F in text, and no row of a CUSIP, a value and a share count was found in it")
@@ -104,13 +109,8 @@ def _best_match(line: str) -> re.Match[str] | None:
     named = [(re.sub("[ -]", "", match[1]), match) for match in matches if line[: match.start()].strip()]
     named = named or [(match[1], match) for match in matches if len(match[1]) == 9 and not match[3][0].isalpha()]
     whole = next((match for code, match in named if len(match[1]) == 9 and code == match[1]), None)
-    sound = next((match for code, match in named if _has_check_digit(code.zfill(9))), None)
+    sound = next((match for code, match in named if check_digit(code.zfill(9)) == code[-1]), None)
     return min(filter(None, [whole, sound]), key=lambda match: match.start(), default=None)
-
-
-def _has_check_digit(code: str) -> bool:
-    values = [int(character, 36) * (1 + at % 2) for at, character in enumerate(code[:8])] if code.isascii() else []
-    return str(-sum(value // 10 + value % 10 for value in values) % 10) == code[8]
 
 
 def _name_and_class(before: str, above: str) -> tuple[str | None, str | None]:
