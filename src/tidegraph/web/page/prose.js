@@ -49,6 +49,16 @@ function blocks(text) {
   return found;
 }
 
+/** A passage, without its hard line breaks, and with whatever `answer` quotes from it marked. */
+export function quotation(text, answer = "") {
+  const quotes = [...answer.replace(/\\(.)/g, "$1").matchAll(/“(.{12,}?)”(?=\s*\[Data:)|[“"]([^“”"]{12,})[”"]/g)]
+    .flatMap(([, cited, other]) => (cited ?? other).split("…")).map((quote) => quote.trim()).filter((quote) => quote.length >= 12)
+    .map((quote) => quote.replace(/[.*+?^${}()|[\]\\]/g, "\\$&").replace(/\s+/g, "\\s+"));
+  const flowing = text.replace(/(?<=[^\n]{45})\n(?![\n|*#-])/g, " ");
+  const parts = quotes.length ? flowing.split(new RegExp(`(${quotes.join("|")})`)) : [flowing];
+  return h("blockquote", {}, parts.map((part, index) => (index % 2 ? h("mark", {}, part) : part)));
+}
+
 /** Return the elements of `text`. `cite(references)` gives what stands in place of a citation. */
 export function prose(text, cite = () => []) {
   const cells = (tag, line) =>

@@ -88,7 +88,13 @@ async def get_the_communities(
 
 
 @router.get("/communities/{community}")
-async def get_a_community(backend: Served, collection: Collection, community: NodeName) -> Reply[Community]:
-    """By its id, or in the latest period by its number or title."""
-    _, found = await communities.find_community(backend.pool, collection, community)
+async def get_a_community(
+    backend: Served,
+    collection: Collection,
+    community: NodeName,
+    basis: Basis | None = None,
+    period: Period | None = None,
+) -> Reply[Community]:
+    """By its id, or within a basis and period by its number, title or lineage id."""
+    _, found = await communities.find_community(backend.pool, collection, community, basis, period)
     return Reply(data=found)

@@ -1,5 +1,6 @@
 // A graph to explore: drag to move it, pinch or Ctrl and the wheel to zoom, click a node to choose it.
 import { show, svg } from "../dom.js";
+import { sum } from "../format.js";
 import { labelOf, placeLabels } from "./labels.js";
 import { arrange, makeRoom, spiral } from "./layout.js";
 
@@ -8,8 +9,8 @@ const [WIDTH, HEIGHT] = [820, 660];
 /** `members` are { id, name, group, colour, size, faded }; `pairs` are [id, id]. A node's area follows its size. */
 export function networkChart(members, pairs, onChoose) {
   const largest = Math.max(...members.map(({ size }) => size)) || 1;
-  const widest = Math.min(20, 170 / Math.sqrt(members.length));
-  const nodes = new Map(members.map((member) => [member.id, { ...member, radius: Math.max(3, widest * Math.sqrt(member.size / largest)) }]));
+  const widest = Math.min(28, 105 * Math.sqrt(largest / (sum(members, "size") || members.length)));
+  const nodes = new Map(members.map((member) => [member.id, { ...member, radius: Math.max(3.5, widest * Math.sqrt(member.size / largest)) }]));
   const link = ([from, to], added) => ({ from: nodes.get(from), to: nodes.get(to), added });
   const links = pairs.map((pair) => link(pair, false)).filter(({ from, to }) => from && to);
   const element = svg("svg", { class: "chart network", "aria-label": "The communities as a graph" });

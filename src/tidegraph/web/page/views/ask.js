@@ -2,7 +2,7 @@
 import { h, show } from "../dom.js";
 import { cost, count, moment, plural } from "../format.js";
 import { card, choice, drawer, facts, footnote, heading, later, notices, outside, tag } from "../parts.js";
-import { prose } from "../prose.js";
+import { prose, quotation } from "../prose.js";
 import { filingRows } from "./filing.js";
 
 const METHODS = [["graph", "Choose for me"], ["global", "Global search"], ["local", "Local search"], ["drift", "DRIFT search"], ["basic", "Basic search"]];
@@ -57,14 +57,14 @@ export async function answer(page) {
 
 function answerCards(page, { raw_answer, sources, unverified, generated_by, method, warnings, usage }) {
   const button = (source) =>
-    h("button.citation", { onclick: () => openSource(page, source), title: source.title }, sources.indexOf(source) + 1);
+    h("button.citation", { onclick: () => openSource(page, source, raw_answer), title: source.title }, sources.indexOf(source) + 1);
   const cite = (references) =>
     references.map(({ type, number }) => sources.find((source) => source.type === type && source.number === number)).filter(Boolean).map(button);
   const author = generated_by === "template" ? "Built from the evidence by rule, with no language model." : `Written by ${generated_by}.`;
   const spent = usage.calls > 0 && ` ${plural(usage.calls, "call")}, ${count(usage.prompt_tokens + usage.completion_tokens)} tokens, cost ${cost(usage.cost_usd)}.`;
   const item = (source) =>
     h("li", {}, button(source), h("div", {},
-      h("button.link", { onclick: () => openSource(page, source) }, source.title || TYPES[source.type]),
+      h("button.link", { onclick: () => openSource(page, source, raw_answer) }, h("span.clamp", {}, source.title || TYPES[source.type])),
       h("div.muted.small.clamp", {}, source.text)));
   return [
     notices(warnings),
@@ -78,16 +78,17 @@ function answerCards(page, { raw_answer, sources, unverified, generated_by, meth
   ];
 }
 
-function openSource(page, source) {
+function openSource(page, source, answer) {
   const { type, id, title, text, accessions, passages, cusips } = source;
-  drawer(title || TYPES[type],
-    type === "Reports" ? h("div.prose", {}, prose(text)) : h("blockquote", {}, text),
+  const panel = drawer(title || TYPES[type],
+    type === "Reports" ? h("div.prose", {}, prose(text)) : quotation(text, answer),
     whereFrom(source),
     type === "Reports" && h("a", { href: page.href(["communities", id]) }, "Show this community"),
     accessions.length > 0 && filingRows(page, accessions.slice(0, 6), cusips),
     accessions.length > 6 && footnote(`Also: ${accessions.slice(6).join(", ")}`),
     passages.length > 0 && h("h3", {}, "It rests on"),
-    passages.map((passage) => h("details", {}, h("summary", {}, passage.title), h("div.stack.tight.more", {}, h("blockquote", {}, passage.text), whereFrom(passage)))));
+    passages.map((passage) => h("details", {}, h("summary", {}, passage.title), h("div.stack.tight.more", {}, quotation(passage.text), whereFrom(passage)))));
+  panel.querySelector("mark")?.scrollIntoView({ block: "nearest" });
 }
 
 const whereFrom = ({ type, author, dated, page, section, url, accessions }) =>

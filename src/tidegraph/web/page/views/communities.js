@@ -24,7 +24,7 @@ export async function communities(page) {
   const level = !chosen ? 0 : chosen.level + (chosen.is_leaf ? 0 : 1);
   const groups = graph.communities.filter((community) => community.level === level);
   const colours = new Map(groups.map(({ community_id }, index) => [community_id, COLOURS[index] ?? GREY]));
-  const reports = chosen ? report(page, chosen, chosen.is_leaf ? [] : groups, colours) : card("Reports", null, listing(page, groups, colours));
+  const reports = card(!chosen ? "Reports" : chosen.is_leaf ? "It and its siblings" : "Within it", null, listing(page, groups, colours));
   const side = h("div.stack", {}, reports);
 
   const chart = graph.members.length > 0 && networkChart(
@@ -36,21 +36,28 @@ export async function communities(page) {
     (node) => show(side, expansion(page, chart, node, graph.partition), reports));
 
   const open = (query) => page.go(page.href(["communities"], query));
+  // A community is followed to the other quarter, if it exists there.
+  const openQuarter = async (period) => {
+    const same = chosen && await page.api.get(`/communities/${chosen.lineage_id}`, { basis, period }).catch(() => null);
+    return same ? page.go(page.href(["communities", same.community_id])) : open({ basis, period });
+  };
   const periodsOf = (wanted) => partitions.filter((partition) => partition.basis === wanted).map(({ period }) => period);
   const shape = `${plural(communities, "community", "communities")} of ${plural(members, "member")} on ${plural(levels, "level")}`;
   return [
     heading("Communities", modularity == null ? shape : `${shape} · modularity ${modularity.toFixed(2)}`,
       choice("Basis", Object.entries(BASES).filter(([name]) => periodsOf(name).length), basis,
         (basis) => open({ basis, period: periodsOf(basis).includes(period) ? period : null })),
-      period && quarterChoice(periodsOf(basis), period, (period) => open({ basis, period }))),
+      period && quarterChoice(periodsOf(basis), period, openQuarter)),
+    chosen && overview(page, chosen),
     h("div.with-side", {},
-      card(chosen?.title ?? (period ? quarter(period) : "Entities"),
+      card(period ? quarter(period) : "Entities",
         chart && h("span.row", {}, "Sized by PageRank. Click a node to expand it.",
           h("button", { "aria-label": "Zoom out", onclick: () => chart.zoom(1 / 1.4) }, "−"),
           h("button", { "aria-label": "Zoom in", onclick: () => chart.zoom(1.4) }, "+")),
         chart ? chart.element : empty("No members"),
         graph.truncated && footnote(`The ${count(graph.members.length)} most central members are drawn. Open a community to see more of it.`)),
       side),
+    chosen && findings(page, chosen),
   ];
 }
 
@@ -68,25 +75,27 @@ const listing = (page, communities, colours) =>
       h("div.small", {}, plural(size, "member"), report && ` · importance ${report.rating.toFixed(1)}`),
       h("div.muted.small.clamp", {}, report?.summary ?? "No report yet.")))));
 
-function report(page, { title, size, report, profile, parent_id, basis, period }, parts, colours) {
+function overview(page, { title, size, report, parent_id, basis, period }) {
+  const up = parent_id ? page.href(["communities", parent_id]) : page.href(["communities"], { basis, period });
+  return card(null, null, h("div.stack.tight", {},
+    h("a.small", { href: up }, parent_id ? "← The community that holds this one" : "← All communities"),
+    h("div.row", {}, h("h2", {}, title), tag(plural(size, "member")), report && tag(`importance ${report.rating.toFixed(1)} of 10`)),
+    report ? h("p.prose", {}, report.summary) : empty("No report yet", "`tidegraph summarize` writes it.")));
+}
+
+function findings(page, { report, profile: { holdings, bought, sold, lineage }, period }) {
   const names = (listed, total) => total > 0 && listed.join(", ") + (total > listed.length ? ` and ${count(total - listed.length)} more` : "");
   const positions = (held) => held.length > 0 && held.slice(0, 5).map((row) => h("div", {}, securityLink(page, { ...row, cusip: row.key }, period)));
   const finding = ({ summary, explanation, citations }) =>
     h("div", {}, h("h3", {}, summary), explanation, " ",
       filingsButton(page, summary, { accessions: [...new Set(citations.flatMap(({ accessions }) => accessions))] }, []));
-  const up = parent_id ? page.href(["communities", parent_id]) : page.href(["communities"], { basis, period });
-  return [
-    card(null, null, h("div.stack.tight", {},
-      h("a.small", { href: up }, parent_id ? "← The community that holds this one" : "← All communities"),
-      h("h2", {}, title),
-      h("div.row", {}, tag(plural(size, "member")), report && tag(`importance ${report.rating.toFixed(1)} of 10`)),
-      report ? h("div.prose", {}, h("p", {}, report.summary), report.findings.map(finding)) : h("p.muted", {}, "No report yet: `tidegraph summarize` writes it."),
-      report && notices(report.unverified.map((text) => ({ message: `Not verified: ${text}` }))),
-      facts({
-        Holds: positions(profile.holdings), Bought: positions(profile.bought), Sold: positions(profile.sold),
-        Joined: names(profile.lineage?.joined, profile.lineage?.joined_count), Left: names(profile.lineage?.left, profile.lineage?.left_count),
-      }),
-      report && footnote({ template: "Built from the evidence by rule.", imported: "Imported with its index." }[report.generated_by] ?? `Written by ${report.generated_by}.`))),
-    parts.length > 0 && card("Within it", null, listing(page, parts, colours)),
-  ];
+  const profile = {
+    Holds: positions(holdings), Bought: positions(bought), Sold: positions(sold),
+    Joined: names(lineage?.joined, lineage?.joined_count), Left: names(lineage?.left, lineage?.left_count),
+  };
+  return h("div.with-side", {},
+    report && card("Findings", null,
+      h("div.prose", {}, report.findings.map(finding), notices(report.unverified.map((text) => ({ message: `Not verified: ${text}` })))),
+      footnote({ template: "Built from the evidence by rule.", imported: "Imported with its index." }[report.generated_by] ?? `Written by ${report.generated_by}.`)),
+    Object.values(profile).some(Boolean) && card("What sets it apart", null, facts(profile)));
 }
