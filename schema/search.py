@@ -24,7 +24,9 @@ class DriftRequest(SearchRequest):
     depth: int = Field(2, ge=1, le=5, description="Rounds of follow-up questions.")
 
 
-class AskRequest(SearchRequest):
+class AskRequest(DriftRequest):
+    """The fields of every search. The chosen one is given those that it takes."""
+
     method: Literal["auto", "graph", "global", "local", "drift", "basic"] = Field(
         "auto", description="The kind of search. `graph` is graphQuery; `auto` chooses."
     )

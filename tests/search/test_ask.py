@@ -16,7 +16,7 @@ async def apple(service, shared):
     """Real 13Fs, with Apple's 10-K of November 2024 and its 10-Q of August 2023."""
     sec = shared / "data/sec"
     sources = [
-        *(sec / "13f-berkshire").glob("202[34]-*_*"),
+        *(sec / "13f-main").glob("01[js]??2024-*.zip"),
         sec / "reference/cusip-ticker-cik-sic.csv",
         *(next((sec / "filing-text").glob(f"*{accession}*")) for accession in (TEN_K, TEN_Q)),
     ]

@@ -24,10 +24,10 @@ class Bridge:
 
     def fit(self, passage: Passage) -> float:
         """Return how well it names the passage's subject, allowing for middle names, ranks and short forms."""
-        own, fit = set(self.name) - STOP_WORDS, 0.0
-        for subject in passage.subjects:
-            other = set(subject) - STOP_WORDS
-            if own & other:
+        fit = 0.0
+        for other in passage.subject_words:
+            if not other.isdisjoint(self.name):
+                own = set(self.name) - STOP_WORDS
                 found = len(own & other) + 0.7 * sum(any(_alike(word, it) for it in other) for word in own - other)
                 fit = max(fit, found / len(own) * min(1, found / len(other)) ** (0.3 if found > 1 else 1))
         return fit

@@ -48,6 +48,10 @@ class Passage:
         """The names of what it is about, each as its words."""
         return [name for subject in subjects(self.stated_title, self.text) if (name := tuple(words(subject)))]
 
+    @cached_property
+    def subject_words(self) -> list[set[str]]:
+        return [set(subject) - STOP_WORDS for subject in self.subjects]
+
     def evidence(self) -> Evidence:
         return Evidence(
             type="Sources",

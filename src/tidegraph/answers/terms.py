@@ -25,6 +25,8 @@ _UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\u
 _WORD = re.compile(rf"([{_UNSPACED}]+)|[^\W_{_UNSPACED}]+")
 _PLAIN_LETTERS = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ð": "d", "ı": "i", "æ": "ae", "œ": "oe"})
 _LONGEST_WORD = 60
+_ASCII_WORD = re.compile(rf"([a-z0-9]{{1,{_LONGEST_WORD}}})[a-z0-9]*")
+_NOT_ASCII = re.compile(r"[^\x00-\x7f]")
 _ASIDE = re.compile(r"\s*\([^()]*\)")
 _SUBJECT_END = re.compile(r"[(\[;\n]|\s(?:is|was|are|were|has|had|also|born|refers|may|or)\s")
 _CAPITAL = r'[A-Z][^\s,;()"”]*'
@@ -36,8 +38,10 @@ def words(text: str) -> list[str]:
     """Return the words of `text` without case or accents. Scripts that use no spaces give overlapping pairs."""
     folded = text.casefold()
     if not folded.isascii():
-        bare = "".join(c for c in unicodedata.normalize("NFKD", folded) if unicodedata.category(c)[0] != "M")
+        bare = _NOT_ASCII.sub(_without_marks, unicodedata.normalize("NFKD", folded))
         folded = unicodedata.normalize("NFC", bare).casefold().translate(_PLAIN_LETTERS)
+    if folded.isascii():
+        return _ASCII_WORD.findall(folded)
     found = []
     for match in _WORD.finditer(folded):
         if run := match[1]:
@@ -45,6 +49,10 @@ def words(text: str) -> list[str]:
         else:
             found.append(match[0][:_LONGEST_WORD])
     return found
+
+
+def _without_marks(character: re.Match[str]) -> str:
+    return "" if unicodedata.category(character[0])[0] == "M" else character[0]
 
 
 @lru_cache(maxsize=200_000)

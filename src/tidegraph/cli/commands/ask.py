@@ -36,6 +36,8 @@ def ask(
     community_level: Annotated[int | None, typer.Option(help="How deep the reports go. 2 unless given.")] = None,
     dynamic_community_selection: Annotated[bool, typer.Option("--dynamic", help="Map only relevant reports.")] = False,
     top_k: Annotated[int | None, typer.Option(help="How many passages. 10 unless given.")] = None,
+    max_calls: Annotated[int | None, typer.Option(help="DRIFT's model calls. 10 unless given.")] = None,
+    depth: Annotated[int | None, typer.Option(help="DRIFT's rounds of follow-ups. 2 unless given.")] = None,
     retrieve_only: Annotated[bool, typer.Option("--retrieve-only", help="List passages; write no answer.")] = False,
     response_type: Annotated[str | None, typer.Option(help='The length and shape: "one sentence".')] = None,
     answer_format: Annotated[
