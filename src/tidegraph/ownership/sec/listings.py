@@ -1,4 +1,4 @@
-"""Which files to fetch. Folders have moved before, so the SEC's listing pages come first, and usual addresses second."""
+"""Which files to fetch. Folders have moved before, so the SEC's listing pages come before the usual addresses."""
 
 import re
 from collections.abc import Iterator, Sequence
