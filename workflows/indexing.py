@@ -55,7 +55,7 @@ async def index_documents(flow: Flow, request: BuildRequest, bundles: Work) -> I
         if plan.by_model and not extracted.budget_reached:
             await _summarize_descriptions(flow, options)
         await embed_passages(flow)
-    return indexed.model_copy(update={"new_tokens": plan.new_tokens})
+    return indexed.model_copy(update={"new_tokens": plan.new_tokens, "new_names": plan.new_names})
 
 
 async def _summarize_descriptions(flow: Flow, options: IndexOptions) -> None:

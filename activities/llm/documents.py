@@ -22,7 +22,7 @@ from tidegraph.activities.steps.documents import (
 )
 from tidegraph.documents.asking import DESCRIBE, EXTRACT, EXTRACT_MISSED, Asking, describing, to_extraction
 from tidegraph.documents.content import one_line
-from tidegraph.documents.forecast import expected_summaries
+from tidegraph.documents.forecast import Forecast, forecast
 from tidegraph.documents.rules import RULES
 from tidegraph.llm.model import ChatModel
 from tidegraph.llm.prompts import Call
@@ -44,9 +44,12 @@ async def plan_extraction(ctx: Context, request: Indexing) -> Plan:
     extractor = asking.extractor(model.name(EXTRACT)) if model else RULES
     passages = await drafts.unextracted(ctx.pool, request.files, extractor)
     new_tokens = sum(passage.tokens for passage in passages)
+    new_names = 0
     if ctx.job.dry_run:
         if model:
-            await _estimate(ctx, model, asking, passages, options)
+            expected = await ctx.cpu(forecast, [passage.text for passage in passages])
+            new_names = expected.names
+            await _estimate(ctx, model, asking, passages, options, expected)
         passages = []
     jobs = [
         PassageJob(
@@ -62,11 +65,18 @@ async def plan_extraction(ctx: Context, request: Indexing) -> Plan:
     ]
     groups = [PassageGroup(passages=group) for group in pack(jobs, lambda job: len(job.text), _GROUP_CHARACTERS)]
     listed = await work.put(ctx.pool, ctx.job, "passages", jobs if model else groups)
-    return Plan(passages=listed, extractor=extractor, by_model=model is not None, new_tokens=new_tokens)
+    return Plan(
+        passages=listed, extractor=extractor, by_model=model is not None, new_tokens=new_tokens, new_names=new_names
+    )
 
 
 async def _estimate(
-    ctx: Context, model: ChatModel, asking: Asking, passages: Sequence[Unextracted], options: IndexOptions
+    ctx: Context,
+    model: ChatModel,
+    asking: Asking,
+    passages: Sequence[Unextracted],
+    options: IndexOptions,
+    expected: Forecast,
 ) -> None:
     batch = options.batch_api
     await model.estimate((asking.first(passage.subject, passage.text) for passage in passages), batch=batch)
@@ -76,8 +86,7 @@ async def _estimate(
         await model.estimate_unseen(EXTRACT_MISSED, calls=len(passages), input_tokens=tokens, batch=batch)
     waiting = await mentions.unsummarized(ctx.pool, ctx.job.collection)
     await model.estimate((describing(subject, parts) for _, subject, parts in waiting), batch=batch)
-    calls, tokens = await ctx.cpu(expected_summaries, [passage.text for passage in passages])
-    await model.estimate_unseen(DESCRIBE, calls=calls, input_tokens=tokens, batch=batch)
+    await model.estimate_unseen(DESCRIBE, calls=expected.summaries, input_tokens=expected.note_tokens, batch=batch)
 
 
 @implements(EXTRACT_BY_MODEL)

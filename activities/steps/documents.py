@@ -31,6 +31,7 @@ class Plan(Frozen):
     extractor: str
     by_model: bool
     new_tokens: int
+    new_names: int
 
 
 class Queueing(Frozen):
@@ -47,6 +48,7 @@ class Indexed(Frozen):
     rejections: int = Field(0, description="`rejected` lists the first of them.")
     warnings: list[Notice] = []
     new_tokens: int = Field(0, description="In the passages that had no extraction. A dry run foresees reports by it.")
+    new_names: int = Field(0, description="Distinct names in those passages. Only a dry run with a model counts them.")
 
 
 class FileJob(Frozen):

@@ -105,7 +105,7 @@ def test_a_reply_leaves_no_dangling_edge_no_false_trade_and_no_invented_quotatio
             for quote in ("bought the turkey", "stole the turkey")
         ],
     )
-    found = to_extraction("", "Scrooge bought the turkey.", [reply])
+    found = to_extraction("", "It snowed. " * 50 + "Scrooge bought the turkey.", [reply])
     assert [(m.name, m.type, m.aliases) for m in found.mentions] == [
         ("Ebenezer Scrooge", "person", ["Scrooge"]),
         ("Turkey", "unknown", []),

@@ -7,7 +7,7 @@ from hashlib import sha256
 from pydantic import BaseModel
 
 from tidegraph.documents.extraction import Claim, Collector, Extraction, Status, stated_day
-from tidegraph.documents.names import fold
+from tidegraph.documents.names import fold, fold_text
 from tidegraph.llm.prompts import Call, Prompt
 
 
@@ -83,7 +83,7 @@ def describing(subject: str, parts: Sequence[str]) -> Call[str]:
 
 def to_extraction(subject: str, text: str, replies: Sequence[Found]) -> Extraction:
     found = Collector("model")
-    folded = f" {fold(text)} "
+    folded = f" {fold_text(text)} "
     about = fold(subject.partition("(")[0])
     for entity in (entity for reply in replies for entity in reply.entities):
         names = [entity.name, *(alias for alias in entity.aliases if fold(alias) not in _PRONOUNS)]
@@ -115,5 +115,5 @@ def _claim(claim: Assertion, folded_passage: str) -> Claim:
         end_date=stated_day(claim.end_date, last=True),
         description=claim.description,
         # Words that the passage doesn't hold must never be shown as a quotation from it.
-        source_text=claim.source_text if fold(claim.source_text) in folded_passage else "",
+        source_text=claim.source_text if fold_text(claim.source_text) in folded_passage else "",
     )

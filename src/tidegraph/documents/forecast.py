@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from tidegraph.documents.merging import DESCRIPTION_TOKENS, NOTES_TOKENS
 from tidegraph.documents.names import fold
@@ -10,8 +11,14 @@ from tidegraph.documents.spotting import spot_names
 _NOTE_TOKENS = 35
 
 
-def expected_summaries(passages: Sequence[str]) -> tuple[int, int]:
-    """Return how many descriptions are likely to outgrow their budget, and the tokens of their notes."""
+class Forecast(NamedTuple):
+    names: int
+    summaries: int
+    """Descriptions that are likely to outgrow their budget."""
+    note_tokens: int
+
+
+def forecast(passages: Sequence[str]) -> Forecast:
     names = Counter(name for text in passages for name in {fold(spot.name) for spot in spot_names(text)})
     notes = [min(n * _NOTE_TOKENS, NOTES_TOKENS) for n in names.values() if n * _NOTE_TOKENS > DESCRIPTION_TOKENS]
-    return len(notes), sum(notes)
+    return Forecast(len(names), len(notes), sum(notes))

@@ -5,6 +5,7 @@ import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Literal, NamedTuple
 from uuid import UUID
 
@@ -69,13 +70,18 @@ class _Name:
     imported: bool = False
 
 
+@lru_cache(maxsize=4096)
 def fold(name: str) -> str:
     """Return a name without case, accents, punctuation or a leading article."""
-    text = name.casefold()
+    return fold_text(name)[:300]
+
+
+def fold_text(text: str) -> str:
+    text = text.casefold()
     if not text.isascii():
         text = unicodedata.normalize("NFC", _ACCENTS.sub("", unicodedata.normalize("NFKD", text)))
     words = _WORD.findall(text.replace("l.p.", "lp").replace("l.l.c.", "llc").replace("&", " and "))
-    return " ".join(words[1:] if len(words) > 1 and words[0] == "the" else words)[:300]
+    return " ".join(words[1:] if len(words) > 1 and words[0] == "the" else words)
 
 
 def name_key(name: str, kind: str) -> str:

@@ -52,6 +52,8 @@ _TOKEN = re.compile(
     rf"(?:(?:{'|'.join(ABBREVIATIONS)}|Inc|Corp|Ltd|Co|Jr|Sr)\.|(?:[A-Z]\.)+|\w+(?:(?:[-&]|['’](?!(?:s|S|ll|d|ve|re|m|t)\b)|\.(?=com\b))\w+)*)"
     r"|['’][sS]\b|&"
 )
+_INNER_CAPITAL = re.compile(r"[a-z]{1,2}[-'’]?[A-Z]")
+_OPENS_A_CLAUSE = re.compile(r"[:;|•*\"“‘'!?—]|--")
 _LONGEST_NAME = 10
 _WRAPPED_LINE = 40
 
@@ -65,7 +67,7 @@ class Spot(NamedTuple):
 
 def spot_names(text: str) -> list[Spot]:
     """Return every occurrence of a name, in order."""
-    lower = {word for word in re.findall(r"\w+", text) if word.islower()}
+    lower = set(filter(str.islower, re.findall(r"\w+", text)))
     found = [spot for sentence in sentences(text) for spot in _in_sentence(text, sentence, lower)]
     sure = {word for spot, is_sure in found if is_sure for word in fold(spot.name).split()}
     return [spot for spot, is_sure in found if is_sure or fold(spot.name) in sure]
@@ -73,13 +75,15 @@ def spot_names(text: str) -> list[Spot]:
 
 def _in_sentence(text: str, sentence: tuple[int, int], lower: set[str]) -> Iterator[tuple[Spot, bool]]:
     """Yield each candidate, and whether its capital is more than that of a sentence's first word."""
+    whole = text[slice(*sentence)]
+    if whole[1:].islower() and whole.partition(" ")[0].lower() in _COMMON:
+        return
     tokens = list(_TOKEN.finditer(text, *sentence))
     words = [token[0].lower().rstrip(".") for token in tokens]
-    whole = text[slice(*sentence)]
     is_label = " | " in whole or not _ENDS_A_SENTENCE.search(whole)
     for first, last in _runs(text, tokens):
         gap = text[tokens[first - 1].end() : tokens[first].start()] if first else ""
-        opens = not first or bool(re.search(r"[:;|•*\"“‘'!?—]|--", gap))
+        opens = not first or bool(_OPENS_A_CLAUSE.search(gap))
         lead = words[first]
         if opens and first < last and lead not in _TITLES | _MAY_LEAD and _is_plain(lead, words[first + 1], lower):
             first, opens = first + 1, False
@@ -124,7 +128,7 @@ def _is_office_talk(words: list[str]) -> bool:
 
 
 def _is_office_word(word: str) -> bool:
-    return not _OFFICE.isdisjoint((word, word.removesuffix("s"), word.removesuffix("es"), re.sub("ies$", "y", word)))
+    return word in _OFFICE or (word.endswith("s") and not _OFFICE.isdisjoint((word[:-1], word[:-2], f"{word[:-3]}y")))
 
 
 def _is_heading(name: str, words: list[str], lower: set[str]) -> bool:
@@ -140,9 +144,11 @@ def _runs(text: str, tokens: Sequence[re.Match[str]]) -> Iterator[tuple[int, int
     """Yield the first and last token of each run of capitalised words, with the particles inside it."""
     first = last = None
     for n, token in enumerate(tokens):
-        capital = token[0][0].isupper() or bool(re.match(r"[a-z]{1,2}[-'’]?[A-Z]", token[0]))
+        if last is None and token[0].islower():
+            continue
+        capital = token[0][0].isupper() or bool(_INNER_CAPITAL.match(token[0]))
         pronoun = token[0] == "I" and n + 1 < len(tokens) and tokens[n + 1][0].endswith(("m", "ve", "ll", "d", "ld"))
-        particle = (token[0] in _PARTICLES or _joins_office_words(tokens, n)) and last is not None and n - last <= 2
+        particle = last is not None and n - last <= 2 and (token[0] in _PARTICLES or _joins_office_words(tokens, n))
         if (
             first is not None
             and last is not None
