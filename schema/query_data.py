@@ -1,5 +1,6 @@
 """What each kind of `graphQuery` returns as `data`. A null number is unknown; it never stands for zero."""
 
+from collections.abc import Sequence
 from datetime import date
 from typing import Annotated, Any, Literal
 from uuid import UUID
@@ -149,6 +150,10 @@ class Rotation(Data):
     corporate_actions: list[CorporateAction] = []
     index_events: list[IndexEvent] = []
 
+    @property
+    def traders(self) -> list[Trader]:
+        return [*self.sellers, *self.buyers, *self.fund_sellers, *self.fund_buyers]
+
 
 class Position(Stake, Security):
     pass
@@ -252,6 +257,12 @@ class Crowding(Data):
 class Owner(Stake, Holder):
     cusips: list[str] = Field(description="The share classes that the row sums.")
     asof: date
+
+
+def class_names(securities: Sequence[Security], rows: Sequence[Trader | Owner]) -> dict[str, str]:
+    """Return the ticker, else the CUSIP, of each class that the rows have."""
+    present = {cusip for row in rows for cusip in row.cusips}
+    return {one.cusip: one.ticker or one.cusip for one in securities if one.cusip in present}
 
 
 class BeneficialOwner(Cited, Holder):

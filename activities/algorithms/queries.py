@@ -55,7 +55,7 @@ async def brief_of(ctx: Context, plan: Plan) -> tuple[QueryData, Brief]:
         draft = await briefs.explain(query, plan, data)
         issuers = await briefs.issuers_of(query, data)
     passages = []
-    if issuers:
+    if issuers and (draft.evidence or plan.topical):
         embedders, counter = ctx.shared(Embedders), ctx.shared(load_counter)
         passages = await filing_passages(
             ctx.pool, embedders, request.collection, briefs.topic(plan), issuers, counter, request.known_on, data.period

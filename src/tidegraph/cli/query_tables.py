@@ -80,8 +80,8 @@ def _total(total: shapes.Total, noun: str) -> str:
     return ", ".join([counted(total.count, noun), *shares, _usd(total.value_usd)])
 
 
-def _with_classes(securities: Sequence[shapes.Security]) -> _Columns:
-    names = {security.cusip: security.ticker or security.cusip for security in securities}
+def _with_classes(securities: Sequence[shapes.Security], rows: Sequence[shapes.Trader | shapes.Owner]) -> _Columns:
+    names = shapes.class_names(securities, rows)
     return _HOLDER | {"Class": lambda row: ", ".join(names[key] for key in row.cusips) if len(names) > 1 else None}
 
 
@@ -91,7 +91,7 @@ def _actions(actions: Sequence[shapes.CorporateAction]) -> None:
 
 def _rotation(data: shapes.Rotation) -> None:
     _heading(data.resolved[0].name, data)
-    columns = _with_classes(data.securities) | _TRADE
+    columns = _with_classes(data.securities, data.traders) | _TRADE
     _table(_total(data.sold, "seller"), columns, data.sellers)
     _table(_total(data.bought, "buyer"), columns, data.buyers)
     _table(f"Funds and ETFs that sold: {_FUNDS}", columns, data.fund_sellers)
@@ -106,7 +106,7 @@ def _rotation(data: shapes.Rotation) -> None:
 
 def _holders(data: shapes.Holders) -> None:
     _heading(f"{data.resolved[0].name}: {_total(data.total, 'holder')}", data)
-    columns = _with_classes(data.securities) | _STAKE
+    columns = _with_classes(data.securities, [*data.holders, *data.funds]) | _STAKE
     _table(None, columns, data.holders)
     dated: _Columns = {"As of": lambda row: row.asof}
     _table(f"Funds and ETFs: {_FUNDS}", columns | dated, data.funds)

@@ -12,7 +12,7 @@ from tidegraph.queries.resolve import Subject
 from tidegraph.queries.rows import as_security, as_stake, optional
 from tidegraph.schema.errors import InvalidInput, NotFound
 from tidegraph.schema.periods import previous_quarter, quarter_label
-from tidegraph.schema.query_data import Change, Changes, Coverage, Holdings, Position
+from tidegraph.schema.query_data import Change, Changes, Coverage, Holdings, Position, Total
 from tidegraph.store import positions
 from tidegraph.store.lookup import NodeRow
 from tidegraph.store.positions import TRADES, Book, EdgeRow, Market
@@ -21,6 +21,8 @@ from tidegraph.wording import listed
 _POSITIONS = 2000
 _CHANGES = 1000
 _NOTES = 5
+_UNKNOWN = Total(count=0, shares=None, value_usd=None)
+LAST_BOOK = "is the last book of"
 
 
 @dataclass(frozen=True)
@@ -67,7 +69,7 @@ async def find_filer(query: Query, holder: Subject, *, whole: bool = False) -> F
     filer = Filer(node, books, await positions.notices(query.conn, node.node_id), market)
     latest = (await query.calendar())[2]
     if books and not query.asked_range[1] and market.last < latest:
-        query.note(f"{quarter_label(market.last)} is the last book of {node.name}: {filer.why_no_book(latest)}.")
+        query.note(f"{quarter_label(market.last)} {LAST_BOOK} {node.name}: {filer.why_no_book(latest)}.")
     return filer
 
 
@@ -82,6 +84,7 @@ async def holdings(query: Query) -> Holdings:
         query.note(text)
     if reason := filer.why_no_trades(market.last):
         query.note(f"Changes are unknown: {reason}.")
+    _note_odd_spans(query, [book])
 
     def change(edge: EdgeRow) -> float | None:
         return fsum(trade.sign * trade.weight for trade in trades.get(edge.dst, ())) if edge.compared else None
@@ -95,6 +98,13 @@ async def holdings(query: Query) -> Holdings:
         accessions=book.accessions,
         **query.header(market.last, market.last, Coverage(managers_compared=1, books_missing=0)),
     )
+
+
+def _note_odd_spans(query: Query, books: Sequence[Book]) -> None:
+    """A fund's snapshots keep their own dates, so its changes may cover days or years."""
+    for book in books[-_NOTES:]:
+        if book.compared_with and (book.compared_with, book.asof) != (previous_quarter(book.period), book.period):
+            query.note(f"Changes in {quarter_label(book.period)} are those from {book.compared_with} to {book.asof}.")
 
 
 def by_value(held: Sequence[EdgeRow], nodes: Mapping[UUID, NodeRow]) -> list[EdgeRow]:
@@ -132,6 +142,8 @@ async def changes(query: Query) -> Changes:
     for text in [*doubts(trades), *notes[:_NOTES]]:
         query.note(text)
 
+    _note_odd_spans(query, [filer.books[quarter] for quarter in quarters if quarter in filer.books])
+
     def rows(chosen: list[Net]) -> list[Change]:
         shown = query.page(chosen, _CHANGES)
         return [Change(**as_security(nodes[one.edges[0].dst]), **one.as_trade()) for one in shown]
@@ -144,8 +156,8 @@ async def changes(query: Query) -> Changes:
     return Changes(
         **{name: rows(chosen) for name, chosen in lists.items()},
         corporate_actions=query.page(sorted(apart, key=lambda one: (one.period, one.name, one.cusip)), _CHANGES),
-        sold=total(sold, len(sold), add_shares=False),
-        bought=total(bought, len(bought), add_shares=False),
+        sold=_UNKNOWN if unknown else total(sold, len(sold), add_shares=False),
+        bought=_UNKNOWN if unknown else total(bought, len(bought), add_shares=False),
         counts={name: len(chosen) for name, chosen in lists.items()},
         unknown=unknown,
         **query.header(

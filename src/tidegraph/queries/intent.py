@@ -98,7 +98,7 @@ def _parse(text: str, mentions: Sequence[Mention], span: Span) -> _Question:
         if len(possible) == 1:
             last = holders if "holder" in possible else securities
         elif last is None or not listed:
-            last = securities if _is_security(before, after) else holders
+            last = securities if _is_security(before, after, between[0]) else holders
         # China, in "Did funds sell Apple because of China?", is neither a second security nor a holder.
         acts = possible == {"holder"} or cues.SUBJECT_BEFORE.search(before) or cues.HOLDER_AFTER.match(after)
         if securities and not (listed or of_two or (last is holders and acts)):
@@ -111,13 +111,15 @@ def _parse(text: str, mentions: Sequence[Mention], span: Span) -> _Question:
     return _Question(masked, holders, securities, names, sectors, baskets, span, asides)
 
 
-def _is_security(before: str, after: str) -> bool:
+def _is_security(before: str, after: str, opening: str) -> bool:
     """Berkshire is the holder in "What did Berkshire sell?" and the security in "Who sold Berkshire?"."""
     if cues.SECURITY_AFTER.match(after):
         return True
-    if cues.HOLDER_AFTER.match(after) or cues.SIMILAR.search(before + "NAME"):
+    if cues.HOLDER_AFTER.match(after) or cues.SIMILAR.search(before + "NAME") or cues.COORDINATION.search(before):
         return False
-    return bool(cues.SECURITY_BEFORE.search(before))
+    # Whoever asks "which funds" has left the holder's part open.
+    asks_who = before == opening and cues.WHICH_HOLDERS.search(opening) and not cues.SUBJECT_BEFORE.search(before)
+    return bool(asks_who or cues.SECURITY_BEFORE.search(before))
 
 
 def _structural_kind(q: _Question) -> Kind | None:

@@ -1,17 +1,23 @@
 """What a page needs beside the queries: names as they are typed, and the rows of a filing."""
 
+import asyncio
 import re
+from dataclasses import replace
 from datetime import date
+from typing import Any
+from uuid import UUID
 
 from tidegraph.queries.books import by_value
 from tidegraph.queries.names import Fit, fit, name_words, possible_keys
 from tidegraph.queries.resolve import close_spellings
 from tidegraph.queries.rows import as_security, as_stake, node_of
 from tidegraph.schema.errors import NotFound
+from tidegraph.schema.periods import quarter_end
 from tidegraph.schema.query_data import FilingRows, Node, Position
-from tidegraph.store import collections, lookup, positions
-from tidegraph.store.database import Pool, snapshot
+from tidegraph.store import collections, facts, lookup, positions
+from tidegraph.store.database import Connection, Pool, snapshot
 from tidegraph.store.lookup import KINDS, NodeRow
+from tidegraph.store.positions import EdgeRow
 
 _ACCESSION = re.compile(r"[0-9]{10}-[0-9]{2}-[0-9]{6}")
 _NAMED_KINDS = [kind for kind in KINDS if kind != "filing"]
@@ -60,6 +66,8 @@ async def filing_rows(
         holder = await positions.filer(conn, collection, filing.node_id)
         edges = await positions.resting_on(conn, collection, holder, filing.key) if holder else []
         nodes = await lookup.by_ids(conn, collection, [*filter(None, [holder]), *(edge.dst for edge in edges)])
+        if any(edge.relation == "holds" and len(edge.attrs["accessions"]) > 1 for edge in edges):
+            edges = await _own_part(conn, collection, filing, edges, nodes)
     chosen = [edge for edge in by_value(edges, nodes) if cusip is None or nodes[edge.dst].key == cusip.upper()]
     return FilingRows(
         filing=node_of(filing),
@@ -72,6 +80,41 @@ async def filing_rows(
         rows=[Position(**as_security(nodes[edge.dst]), **as_stake([edge], None)) for edge in chosen[:limit]],
         truncated=len(chosen) > limit,
     )
+
+
+async def _own_part(
+    conn: Connection, collection: str, filing: NodeRow, edges: list[EdgeRow], nodes: dict[UUID, NodeRow]
+) -> list[EdgeRow]:
+    """An amendment that adds holdings shares its book with the original, so go back to the rows as filed."""
+    sources = await facts.sources_with(conn, collection, "positions")
+    parts = await facts.read(conn, collection, "positions", list(set(sources)), quarter_end(edges[0].asof))
+    filed = await asyncio.to_thread(_rows_of, filing.key, parts)
+    unit = 1000 if filing.meta.get("unit") == "thousands" else 1
+
+    def as_filed(edge: EdgeRow, row: dict[str, Any]) -> EdgeRow:
+        attrs = {
+            "accessions": [filing.key],
+            "confidence": edge.attrs["confidence"],
+            "valueUsd": None if row["share_value"] is None else (row["share_value"] + row["other_value"]) * unit,
+            "optionsValueUsd": row["options_value"] * unit,
+            "putShares": row["put_shares"],
+            "callShares": row["call_shares"],
+            "principal": row["principal"],
+        }
+        return replace(edge, weight=row["shares"], attrs=attrs)
+
+    # Rows that came with no accession number are stored under a key of their own, and can't be told apart.
+    return [as_filed(edge, filed[key]) for edge in edges if (key := nodes[edge.dst].key) in filed] if filed else edges
+
+
+def _rows_of(report: str, parts: list[tuple[str, bytes]]) -> dict[str, dict[str, Any]]:
+    import polars as pl
+
+    for _, content in parts:
+        rows = pl.scan_parquet(content).filter(pl.col("report").cast(pl.String) == report).collect()
+        if rows.height:
+            return {row["security"]: row for row in rows.iter_rows(named=True)}
+    return {}
 
 
 def edgar_url(filing: NodeRow) -> str | None:

@@ -114,7 +114,9 @@ def _mention_at(text: str, tokens: list[re.Match[str]], n: int, nodes: Sequence[
             continue
         spellings = [text[first.start() : last.end()]]
         if re.match(r"['’]s\b", text[last.end() :]):
-            spellings.append(text[first.start() : last.end() + 2])
+            # Moody's is a name, and Berkshire's is not.
+            owned = text[first.start() : last.end() + 2]
+            spellings.insert(0 if _roles(owned, nearby, Fit.WHOLE_NAME) else 1, owned)
         marked = _stands_out(text, first) or length > 1
         # In a whole market, nearly any word opens some company's name.
         floor = Fit.SOME_WORDS if marked else Fit.LOWER_CASE_TICKER if in_place else Fit.WHOLE_NAME
@@ -141,7 +143,9 @@ def _mention_at(text: str, tokens: list[re.Match[str]], n: int, nodes: Sequence[
 
 def _roles(spelling: str, nodes: Sequence[NodeRow], floor: Fit) -> frozenset[Role]:
     fits = [(Fit.KEY if spelling in (node.handle, str(node.node_id)) else fit(spelling, node), node) for node in nodes]
-    floor = max(floor, min(max((found for found, _ in fits), default=Fit.NONE), Fit.FIRST_WORDS))
+    # A document's entity called AAPL does not hide the security.
+    best = max((found for found, node in fits if len(roles(node)) > 1), default=Fit.NONE)
+    floor = max(floor, min(best, Fit.FIRST_WORDS))
     return frozenset(role for found, node in fits if found >= floor for role in roles(node))
 
 

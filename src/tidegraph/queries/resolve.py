@@ -68,7 +68,8 @@ async def resolve(
     rivals = contenders(found, role)
     left = rivals
     if len(rivals) > 1:
-        left = choose(await _with_presence(conn, collection, rivals, until or date.max), since)
+        rivals = await _with_presence(conn, collection, rivals, until or date.max)
+        left = choose(rivals, since)
     if len(left) > 1:
         options = [_option(one) for one in left[:_LISTED]]
         more = f"; and {len(left) - _LISTED:,} more" if len(left) > _LISTED else ""
@@ -76,7 +77,9 @@ async def resolve(
             f"{text!r} fits {counted(len(left), 'node')}. Give more of the name, or one of these keys: "
             f"{'; '.join(options)}{more}."
         )
-    others = [one.node for one in rivals if one.node.node_id != left[0].node.node_id]
+    # A namesake that never holds and is never held is no rival worth naming.
+    rivals.sort(key=lambda one: -one.dollars)
+    others = [one.node for one in rivals if one.last_present and one.node.node_id != left[0].node.node_id]
     return Subject(text, left[0].node, left[0].securities, tuple(others[:_LISTED]))
 
 

@@ -9,17 +9,18 @@ from tidegraph.graph.paths import Link, strongest_paths
 from tidegraph.queries.query import Query
 from tidegraph.queries.resolve import Subject
 from tidegraph.queries.rows import amount, node_of
-from tidegraph.schema.errors import InvalidInput
+from tidegraph.schema.errors import InvalidInput, NotFound
 from tidegraph.schema.periods import quarter_end, quarter_start
 from tidegraph.schema.query_data import Edge, Neighbor, Neighborhood, Path, Paths
 from tidegraph.store import lookup, totals, walks
 from tidegraph.store.walks import Step, Walk
-from tidegraph.wording import counted
+from tidegraph.wording import counted, listed
 
 _NODES = 200
 _EDGES_PER_NODE = 10
 _PATHS, _MOST_PATHS = 5, 100
 _EDGES_PER_HOP = 40_000
+_OWNERSHIP_RELATIONS = ("holds", "bought", "sold", "filed", "issued", "manages", "beneficially_owns", "rebalanced")
 _OWNERSHIP_KINDS = ("manager", "fund", "etf", "issuer", "security", "index_event", "filing")
 
 
@@ -48,6 +49,8 @@ async def neighborhood(query: Query) -> Neighborhood:
                 f"Cut at {counted(len(hops), 'node')}, in hop {hop}: those on the largest edges are kept. "
                 "Raise `limit`, or narrow it with `relations` or `min_weight`."
             )
+    if not edges:
+        await _check_relations(query)
     nodes = await query.nodes(hops)
     return Neighborhood(
         nodes=[Neighbor(**dict(node_of(nodes[node])), hop=hop) for node, hop in hops.items() if node in nodes],
@@ -75,6 +78,8 @@ async def paths(query: Query) -> Paths:
     if query.truncated or not finished:
         query.truncated = True
         query.note("The graph between them is too large to search whole. Its largest edges were searched.")
+    if not routes:
+        await _check_relations(query)
     nodes = await query.nodes(ids[n] for route in routes for n in route.nodes)
     return Paths(
         paths=[
@@ -89,6 +94,14 @@ async def paths(query: Query) -> Paths:
         max_depth=depth,
         **query.header(first, last),
     )
+
+
+async def _check_relations(query: Query) -> None:
+    """A misspelled relation must not pass for a node with no edges."""
+    if wanted := query.request.relations:
+        known = await walks.relations(query.conn, query.collection)
+        if not set(wanted) & {*known, *_OWNERSHIP_RELATIONS}:
+            raise NotFound(f"No edge has the relation {wanted[0]!r}. The relations are {listed(known, 30)}.")
 
 
 async def _between(query: Query, walk: Walk, start: list[UUID], goal: list[UUID], depth: int) -> list[Step]:

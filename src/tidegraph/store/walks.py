@@ -78,3 +78,17 @@ async def book_values(conn: Connection, holders: Sequence[UUID], walk: Walk) -> 
         walk.until,
     )
     return {(row[0], row[1]): (row[2], row[3]) for row in rows}
+
+
+async def relations(conn: Connection, collection: str) -> list[str]:
+    """Return the relations in use, by skipping through the index."""
+    rows = await conn.fetch(
+        """WITH RECURSIVE seen (relation) AS (
+               SELECT min(relation) FROM graph_edges WHERE collection = $1
+               UNION ALL
+               SELECT (SELECT min(relation) FROM graph_edges WHERE collection = $1 AND relation > seen.relation)
+               FROM seen WHERE relation IS NOT NULL)
+           SELECT relation FROM seen WHERE relation IS NOT NULL LIMIT 500""",
+        collection,
+    )
+    return [row[0] for row in rows]

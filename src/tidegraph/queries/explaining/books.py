@@ -17,24 +17,28 @@ from tidegraph.queries.explaining.draft import (
     when,
 )
 from tidegraph.schema.periods import quarter_label
-from tidegraph.schema.query_data import Change, Changes, Holders, Holdings, Owner, Stake
+from tidegraph.schema.query_data import Change, Changes, Holders, Holdings, Owner, Stake, class_names
 from tidegraph.wording import counted, dollars, listed, number, percent
 
 _TOP = 5
 
 
 def explain_holdings(draft: Draft, data: Holdings) -> None:
-    holder = data.resolved[0].name
-    text = f"{holder} reported {counted(data.position_count, 'position')} worth {dollars(data.total_value_usd)} on {data.asof}"
-    facts = [
-        draft.fact(f"{named(row)}: {_stake(row, 'the')}", row, holder, [row.cusip]) for row in data.positions[:READ]
-    ]
-    weights = [row.weight for row in data.positions[:_TOP] if row.weight is not None]
-    concentration = None
-    if len(weights) == _TOP < data.position_count and not draft.plan.request.offset:
-        concentration = said(f"The five largest make up {percent(sum(weights))} of the book")
-    draft.write(book_fact(draft, text, data.resolved[0].name, data.accessions), concentration)
-    draft.enumerate("Largest positions", facts, data.position_count)
+    holder, total = data.resolved[0].name, data.total_value_usd
+    worth = ", with no values," if total is None else f" worth {dollars(total)}"
+    text = f"{holder} reported {counted(data.position_count, 'position')}{worth} on {data.asof}"
+    rows = sorted(data.positions, key=lambda row: -(row.value_usd or 0) - row.options_value_usd)
+    facts = [draft.fact(f"{named(row)}: {_stake(row, 'the')}", row, holder, [row.cusip]) for row in rows[:READ]]
+    remarks = []
+    if total and len(rows) >= _TOP < data.position_count and not draft.plan.request.offset:
+        top = sum((row.value_usd or 0) + row.options_value_usd for row in rows[:_TOP])
+        remarks.append(said(f"The five largest make up {percent(top / total)} of the book"))
+    if total and not data.truncated and (options := sum(row.options_value_usd for row in rows)):
+        remarks.append(
+            said(f"Options, which a 13F values at the shares under them, are {percent(options / total)} of it")
+        )
+    draft.write(book_fact(draft, text, holder, data.accessions), *remarks)
+    draft.enumerate("Largest positions" if total else "Positions", facts, data.position_count)
 
 
 def book_fact(draft: Draft, text: str, holder: str, accessions: Sequence[str]) -> Statement:
@@ -51,6 +55,8 @@ def _stake(row: Stake, whose: str) -> str:
         f"{kind} on {number(n)} shares" for kind, n in (("puts", row.put_shares), ("calls", row.call_shares)) if n
     ]
     text = listed(parts) or f"valued at {dollars(row.value_usd)}"
+    if row.options_value_usd:
+        text += f" ({dollars(row.options_value_usd)} under the options)"
     if row.weight:
         text += f", {percent(row.weight)} of {whose} book"
     if row.change is None or not row.shares:
@@ -97,7 +103,7 @@ def explain_changes(draft: Draft, data: Changes) -> None:
 def explain_holders(draft: Draft, data: Holders) -> None:
     assert data.period
     name, at = named(data.resolved[0]), f"at the end of {quarter_label(data.period)}"
-    classes = {security.cusip: security.ticker or security.cusip for security in data.securities}
+    classes = class_names(data.securities, [*data.holders, *data.funds])
 
     def facts(rows: Sequence[Owner], dated: bool) -> list[Statement]:
         statements = []

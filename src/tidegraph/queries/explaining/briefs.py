@@ -1,5 +1,6 @@
 """From a query's result to the brief that its answer is written from."""
 
+import re
 from collections.abc import Sequence
 from datetime import date
 from importlib.resources import files
@@ -7,6 +8,7 @@ from uuid import UUID
 
 from tidegraph.answers.evidence import Brief, Paragraph, Statement
 from tidegraph.answers.extracts import quotes
+from tidegraph.queries.books import LAST_BOOK
 from tidegraph.queries.explaining import books, history, market, network
 from tidegraph.queries.explaining.draft import Draft, said
 from tidegraph.queries.explaining.rotation import explain_rotation
@@ -24,6 +26,7 @@ from tidegraph.wording import counted, listed
 _BUDGET_WITH_PASSAGES = 14_500
 _EDGES_BEFORE_PASSAGES = 16
 _QUOTES = 2
+_ANNUAL = re.compile(r"\b(?:10-K|20-F|annual report)", re.IGNORECASE)
 # A question that names no topic is matched to what a company says of its results, whichever way they went.
 _RESULTS = "net sales and revenue increased or decreased during the period, due primarily to higher or lower demand"
 _OF_TRADES = ("rotation", "changes", "history", "flows", "crowding", "coordination")
@@ -124,15 +127,20 @@ def _cited_first(draft: Draft) -> list[Evidence]:
 
 
 def _quoted(plan: Plan, data: QueryData, passages: Sequence[Evidence]) -> list[Statement]:
-    by_id = {passage.id: passage for passage in passages}
+    """Quote the nearest annual report, and the last filing that a holder could have read by the period's end."""
+    period = data.period or date.max
+    filings = sorted({one.document: one for one in passages}.values(), key=lambda one: one.dated or date.min)
+    by_distance = sorted(filings, key=lambda one: abs((one.dated or date.min) - period))
+    read = [one for one in filings if one.dated and one.dated <= period][-1:]
+    annual = [one for one in by_distance if _ANNUAL.search(one.title)][:1]
     statements = []
-    for quote in quotes(topic(plan) if plan.topical else _RESULTS, passages, _QUOTES) or quotes(
-        topic(plan), passages, 1
-    ):
-        day = by_id[quote.cites[0]].dated
-        late = f"Dated {day}, after these trades: " if day and data.period and day > data.period else ""
-        statements.append(Statement(text=late + quote.text, cites=quote.cites))
-    return statements
+    for document, day in {one.document: one.dated for one in [*read, *annual, *by_distance]}.items():
+        own = [one for one in passages if one.document == document]
+        for quote in quotes(topic(plan) if plan.topical else _RESULTS, own, 1) or quotes(topic(plan), own, 1):
+            late = ", after this period" if day and day > period else ""
+            dated = f", {day}{late}" if day else ""
+            statements.append(Statement(text=f"{own[0].title}{dated}: {quote.text}", cites=quote.cites))
+    return statements[:_QUOTES]
 
 
 def _limits(plan: Plan, data: QueryData) -> list[str]:
@@ -143,7 +151,8 @@ def _limits(plan: Plan, data: QueryData) -> list[str]:
     if plan.ignored:
         limits.append(f"This answer does not single out {listed(plan.ignored, 5)}: ask about that separately")
     request = plan.request
-    if data.period and not (request.period or request.period_end or data.period_start):
+    explained = any(LAST_BOOK in note for note in data.notes)
+    if data.period and not (request.period or request.period_end or data.period_start or explained):
         limits.append(f"No quarter was named, so this is the latest, {quarter_label(data.period)}")
     if data.known_on:
         limits.append(f"Only filings that were public on {data.known_on} are used")
@@ -153,6 +162,6 @@ def _limits(plan: Plan, data: QueryData) -> list[str]:
         managers = counted(data.coverage.managers_compared, "manager")
         limits.append(f"This covers {managers} in this collection, not the whole market{lack}")
     limits += [note for note in data.notes if not (isinstance(data, query_data.Changes) and data.unknown)]
-    if data.kind in _OF_TRADES and data.kind != "coordination":
+    if data.kind in _OF_TRADES and data.kind != "coordination" and data.coverage and data.coverage.managers_compared:
         limits.append("A trade is the change between two quarter ends, valued at the closing price, not the price paid")
     return limits

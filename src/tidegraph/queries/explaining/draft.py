@@ -14,6 +14,7 @@ from tidegraph.wording import counted, dollars, number, percent
 SHOWN = 7
 """Rows of a list in the prose. A model reads up to `READ` of them."""
 READ = 40
+_MANIFOLD = 1000
 
 
 @dataclass
@@ -105,6 +106,8 @@ def traded(holder: str, verb: str, trade: Trade, security: str, period: str) -> 
         return f"{text}, a new position"
     if trade.percent is None or trade.shares_after is None:
         return text
+    if trade.percent > _MANIFOLD and trade.shares_before:
+        return f"{text}, up from {number(trade.shares_before)}"
     change = f"{'adding' if verb == 'bought' else 'a cut of'} {percent(trade.percent / 100)}"
     return f"{text}, {change}, to {number(trade.shares_after)}"
 

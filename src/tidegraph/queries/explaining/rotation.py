@@ -7,7 +7,7 @@ from tidegraph.answers.evidence import Statement
 from tidegraph.queries.explaining.context import Mover, add_context
 from tidegraph.queries.explaining.draft import READ, Draft, compared, first, named, said, size, traded, when
 from tidegraph.queries.query import Query
-from tidegraph.schema.query_data import Rotation, Total, Trader
+from tidegraph.schema.query_data import Rotation, Total, Trader, class_names
 from tidegraph.wording import counted, dollars, listed, number, percent
 
 # One manager with this share of a side's volume is the story of that side.
@@ -29,6 +29,11 @@ class _Side:
     @property
     def leader_volume(self) -> float:
         return (self.rows[0].value_usd or 0) if self.total.shares is None else self.rows[0].shares
+
+    @property
+    def in_words(self) -> str:
+        count = self.total.count
+        return f"{counted(count, self.noun)} {self.verb} {size(self.total)}" if count else f"none {self.verb}"
 
     @property
     def dominated(self) -> bool:
@@ -63,7 +68,7 @@ async def explain_rotation(draft: Draft, data: Rotation, query: Query) -> None:
 
 
 def _facts(draft: Draft, data: Rotation, verb: str, rows: Sequence[Trader]) -> list[Statement]:
-    classes = {security.cusip: security.ticker or security.cusip for security in data.securities}
+    classes = class_names(data.securities, data.traders)
     statements = []
     for row in rows[:READ]:
         security = data.resolved[0].name
@@ -97,9 +102,8 @@ def _balance(data: Rotation, name: str, main: _Side, other: _Side) -> list[State
     still = f", while {data.unchanged:,} held it unchanged" if data.unchanged else ""
     statements = [
         said(
-            f"Of the {compared(data)} compared, {counted(main.total.count, main.noun)} {main.verb} "
-            f"{size(main.total)} of {name} {when(data)} and {counted(other.total.count, other.noun)} {other.verb} "
-            f"{size(other.total)}{still}"
+            f"Of the {compared(data)} compared, {main.in_words}{' of' if main.total.count else ''} {name} {when(data)} "
+            f"and {other.in_words}{still}"
         )
     ]
     if main.total.count > 1 and main.rows and main.volume:
@@ -119,7 +123,7 @@ def _balance(data: Rotation, name: str, main: _Side, other: _Side) -> list[State
 
 def _no_trades(data: Rotation, name: str) -> Statement:
     if not (data.coverage and data.coverage.managers_compared):
-        return said(f"Who traded {name} {when(data)} is unknown: no manager has books for both ends of the quarter")
+        return said(f"Who traded {name} {when(data)} is unknown: no manager has books for both ends of a quarter")
     held = f": {data.unchanged:,} held it unchanged" if data.unchanged else ""
     return said(f"None of the {compared(data)} compared traded {name} {when(data)}{held}")
 
