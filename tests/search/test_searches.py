@@ -48,8 +48,8 @@ async def test_an_off_topic_question_has_no_answer_and_costs_nothing(model_servi
 
 
 async def test_a_known_name_does_not_pass_for_an_answer(service, staves):
-    result = await service.run("localSearch", collection=staves, question="What is Scrooge's smartphone?")
-    assert result["answer"].startswith("The data may hold no answer. No passage mentions “smartphone”.")
+    result = await service.run("localSearch", collection=staves, question="Do Bob Cratchit and Tiny Tim ski?")
+    assert result["answer"].startswith("The data may hold no answer. No passage mentions “ski”.")
 
 
 async def test_the_walk_finds_a_passage_that_has_none_of_the_questions_words(service, films):

@@ -8,7 +8,7 @@ from tidegraph.answers.hops import walk
 from tidegraph.answers.lookup import Lookup, best
 from tidegraph.answers.passages import Passage
 from tidegraph.answers.ranking import Question, rank_plainly, read_question
-from tidegraph.answers.wanted import topic_of
+from tidegraph.answers.wanted import FRAMING, topic_of
 from tidegraph.llm.embeddings import Embedders
 from tidegraph.schema.answers import Evidence, RetrievedPassage, SearchRequest
 from tidegraph.schema.common import Notice
@@ -91,7 +91,8 @@ class Searcher:
         question = await read_question(self.lookup, text)
         scores = await (walk if by_graph else rank_plainly)(self.lookup, question, limit) if self.index.size else {}
         top = best(scores, limit)
-        covered = self.lookup.coverage(question.weights)
+        topic = {term: weight for term, weight in question.weights.items() if term not in FRAMING}
+        covered = self.lookup.coverage(topic or question.weights)
         cosines = await self.index.cosines(text, top[:_JUDGED])
         bears = any(
             covered.get(key, 0) + 2 * cosines[key] >= _BEARING
