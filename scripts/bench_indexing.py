@@ -96,7 +96,7 @@ async def cost(endpoints: Endpoints, model: Served, source: Path, edits: int, sc
     chance, paths = random.Random(86), sorted(folder.iterdir())
     for n in range(edits):
         text = (path := paths[n % len(paths)]).read_text()
-        at = 0 if n < len(paths) else chance.choice([space.end() for space in re.finditer(" ", text)])
+        at = 0 if n % 4 == 0 else chance.choice([space.end() for space in re.finditer(" ", text)])
         path.write_text(f"{text[:at]}{'two words' if at else 'Two words'} {text[at:]}")
         await row(f"Two words at character {at:,} of {path.name}")
     print(f"\n{graph}.")
@@ -160,9 +160,7 @@ def main() -> None:
     commands = parser.add_subparsers(dest="command", required=True)
     costing = commands.add_parser("cost")
     costing.add_argument("folder", type=Path)
-    costing.add_argument(
-        "--edits", type=int, default=25, help="The first go at the top of each file, the rest anywhere."
-    )
+    costing.add_argument("--edits", type=int, default=25, help="Every fourth is at the top of a file.")
     commands.add_parser("scale").add_argument("--passages", type=int, default=20_000)
     arguments = parser.parse_args()
     for name in [name for name in os.environ if name.startswith(("TIDEGRAPH_", "OPENAI_", "TEMPORAL_"))]:

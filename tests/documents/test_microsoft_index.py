@@ -17,7 +17,7 @@ def table(folder, name):
 
 # Names that stand only in an index's relationships become entities too.
 @pytest.mark.parametrize(
-    ("name", "counts"), [("christmas_carol", (529 + 32, 978, 122, 42)), ("dulce", (39, 107, 10, 5))]
+    ("name", "counts"), [("christmas_carol", (529 + 32, 978, 122, 42)), ("dulce", (39 + 2, 107, 10, 5))]
 )
 async def test_an_index_is_imported_whole_with_no_model_call(
     model_service, stand_in, pool, shared, collection, name, counts
