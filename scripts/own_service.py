@@ -22,8 +22,15 @@ def own_service(settings: Mapping[str, str]) -> Iterator[Endpoints]:
     with TemporaryDirectory() as folder, patch.dict(os.environ, {**others, **_DEFAULTS, **settings}, clear=True):
         Path(folder).chmod(0o711)  # Under root, Postgres runs as another account.
         home = Path(folder, "home")
+        os.environ["TIDEGRAPH_HOME"] = str(home)
         try:
-            service.up(home, lambda _: None, (*service.SERVERS, "worker"))
+            change_settings({})
             yield find_endpoints(home)
         finally:
             service.down(home)
+
+
+def change_settings(settings: Mapping[str, str]) -> None:
+    """Inside `own_service`, restart the worker with these settings added."""
+    os.environ.update(settings)
+    service.up(Path(os.environ["TIDEGRAPH_HOME"]), lambda _: None, (*service.SERVERS, "worker"))

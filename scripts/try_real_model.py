@@ -9,30 +9,28 @@ shows nothing about quality. The exit status is 1 if a result hides a failure or
 import argparse
 import asyncio
 import textwrap
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 from scripts import small_model
-from scripts.own_service import own_service
+from scripts.own_service import change_settings, own_service
 from tidegraph.answers.citations import cited_numbers
 from tidegraph.client import Client
 from tidegraph.schema.answers import Answer
+from tidegraph.schema.build import BuildResult
 from tidegraph.schema.common import Result
 from tidegraph.schema.communities import TEMPLATE
 from tidegraph.schema.endpoints import Endpoints
-from tidegraph.schema.errors import NotFound
-from tidegraph.schema.refresh import RefreshResult
 from tidegraph.store import communities, usage
 from tidegraph.store.database import Pool, connected
 
 MODEL, COLLECTION = "smollm2-135m", "default"
+STEPS = ("extraction", "reports", "basicSearch", "globalSearch")
 # Made up, and short: on one core the model writes about 25 tokens a second.
-DOCUMENTS = {
-    "recall.txt": "Halcyon Devices recalled the Halo 5 phone because Kilnworth Battery had made a faulty battery.",
-    "contract.txt": "Imogen Tarrow leads Halcyon Devices. She ended its contract with Kilnworth Battery.",
-}
-QUESTIONS = {"basicSearch": "Why was the Halo 5 recalled?", "globalSearch": "What are the main themes?"}
+TEXT = "Imogen Tarrow leads Halcyon Devices. She ended its contract with Kilnworth Battery after a recall."
+QUESTION = "Why did Imogen Tarrow end the contract?"
 
 
 def show(label: str, text: object) -> None:
@@ -49,7 +47,7 @@ def dishonesties(answer: Answer) -> Iterator[str]:
     if set(cited_numbers(answer.raw_answer)) != {(source.type, source.number) for source in answer.sources}:
         yield "an answer's citations are not its sources"
     passages = [it for source in answer.sources for it in (source, *source.passages) if it.type == "Sources"]
-    if any(passage.text not in DOCUMENTS.values() for passage in passages):
+    if any(passage.text != TEXT for passage in passages):
         yield "a source quotes what no document says"
     if answer.generated_by == MODEL and not answer.sources and not answer.unverified:
         yield "the model's answer cites nothing, and is not marked"
@@ -57,43 +55,56 @@ def dishonesties(answer: Answer) -> Iterator[str]:
         yield "a partial answer gives no reason"
 
 
-async def index(client: Client, pool: Pool, folder: Path) -> list[str]:
-    built = RefreshResult.model_validate(await (await client.start("graphRefresh", {"sources": [str(folder)]})).wait())
-    show_result("graphRefresh", built)
-    show("graph", f"{built.build.nodes} nodes, {built.build.edges} edges")
-    reports = [
-        community.report
-        for partition in await communities.partitions(pool, COLLECTION)
-        for community in await communities.list_communities(pool, partition)
-        if community.report
-    ]
-    for report in reports:
+async def run(client: Client, workflow: str, **request: object) -> dict[str, Any]:
+    result: dict[str, Any] = await (await client.start(workflow, request)).wait()
+    return result
+
+
+async def build_by_rule(endpoints: Endpoints, document: Path) -> None:
+    """Give reports and searches a graph to work on, however little the model's extraction finds."""
+    await run(await Client.connect(endpoints), "graphRefresh", sources=[str(document)])
+
+
+async def extract(client: Client, document: Path) -> list[str]:
+    built = BuildResult.model_validate(await run(client, "graphBuild", collection="extracted", sources=[str(document)]))
+    show_result("graphBuild", built)
+    show("graph", f"{built.nodes} nodes, {built.edges} edges")
+    return ["a partial build gives no reason"] * (built.status == "partial" and not built.warnings)
+
+
+async def summarize(client: Client, pool: Pool) -> list[str]:
+    result = Result.model_validate(await run(client, "communitySummarize"))
+    show_result("communitySummarize", result)
+    found = await communities.list_communities(pool, await communities.find_partition(pool, COLLECTION))
+    faults = []
+    for report in filter(None, (community.report for community in found)):
         show(f"report by {report.generated_by}", report.text)
         show("its unverified", report.unverified)
-    faults = []
-    if built.status == "complete" and any(report.generated_by == TEMPLATE for report in reports):
-        faults.append("a report is missing from a run that says it is complete")
-    if any(not finding.citations for report in reports for finding in report.findings):
-        faults.append("a finding cites nothing")
+        if result.status == "complete" and report.generated_by == TEMPLATE:
+            faults.append("a report is missing from a run that says it is complete")
+        if any(not finding.citations for finding in report.findings):
+            faults.append("a finding cites nothing")
     return faults
 
 
-async def try_all(endpoints: Endpoints, folder: Path) -> list[str]:
-    client = await Client.connect(endpoints)
+async def search(client: Client, workflow: str) -> list[str]:
+    answer = Answer.model_validate(await run(client, workflow, question=QUESTION))
+    show_result(workflow, answer)
+    show(f"answer by {answer.generated_by}", answer.answer)
+    for item in answer.unverified:
+        show(f"unverified {item.kind}", f"{item.reason} {item.text}")
+    return list(dishonesties(answer))
+
+
+async def try_all(endpoints: Endpoints, document: Path, steps: Sequence[str]) -> list[str]:
+    client, faults = await Client.connect(endpoints), []
     async with connected(endpoints.database()) as pool:
-        faults = await index(client, pool, folder)
-        for search, question in QUESTIONS.items():
-            try:
-                answer = Answer.model_validate(await (await client.start(search, {"question": question})).wait())
-            except NotFound as error:  # The model found too little for a community.
-                print(f"{search}: {error}")
-                continue
-            show_result(search, answer)
-            show(f"answer by {answer.generated_by}", answer.answer)
-            for item in answer.unverified:
-                show(f"unverified {item.kind}", f"{item.reason} {item.text}")
-            faults += dishonesties(answer)
-        print("\n| Step | Calls | Replies turned down |\n|---|--:|--:|")
+        for step in steps:
+            if step == "extraction":
+                faults += await extract(client, document)
+            else:
+                faults += await (summarize(client, pool) if step == "reports" else search(client, step))
+        print("\n| Prompt | Calls | Replies turned down |\n|---|--:|--:|")
         for row in await usage.spending(pool, ["step"]):
             print(f"| {row.group['step']} | {row.usage.calls} | {row.unusable} |")
     return faults
@@ -102,22 +113,23 @@ async def try_all(endpoints: Endpoints, folder: Path) -> list[str]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--gguf", type=Path, help="another model's file")
-    parser.add_argument("--reply-tokens", type=int, default=350, help="where a reply that loops is cut off")
+    parser.add_argument("--reply-tokens", type=int, default=300, help="where a reply that loops is cut off")
+    parser.add_argument("--steps", nargs="+", choices=STEPS, default=STEPS)
     options = parser.parse_args()
-    with TemporaryDirectory() as scratch:
-        (folder := Path(scratch, "documents")).mkdir()
-        for name, text in DOCUMENTS.items():
-            (folder / name).write_text(text)
+    with TemporaryDirectory() as scratch, own_service({}) as endpoints:
+        (document := Path(scratch, "recall.txt")).write_text(TEXT)
+        asyncio.run(build_by_rule(endpoints, document))
         with small_model.serving(options.gguf or small_model.weights(), 4096, Path(scratch, "llama.log")) as url:
-            settings = {
-                "OPENAI_BASE_URL": url,
-                "TIDEGRAPH_MODEL": MODEL,
-                "TIDEGRAPH_MODEL_CONCURRENCY": "1",
-                "TIDEGRAPH_MODEL_TIMEOUT": "600",
-                "TIDEGRAPH_MAX_REPLY_TOKENS": str(options.reply_tokens),
-            }
-            with own_service(settings) as endpoints:
-                faults = asyncio.run(try_all(endpoints, folder))
+            change_settings(
+                {
+                    "OPENAI_BASE_URL": url,
+                    "TIDEGRAPH_MODEL": MODEL,
+                    "TIDEGRAPH_MODEL_CONCURRENCY": "1",
+                    "TIDEGRAPH_MODEL_TIMEOUT": "600",
+                    "TIDEGRAPH_MAX_REPLY_TOKENS": str(options.reply_tokens),
+                }
+            )
+            faults = asyncio.run(try_all(endpoints, document, options.steps))
     if faults:
         raise SystemExit(f"Not honest: {'; '.join(faults)}.")
     print("\nEvery result says what it rests on and what failed.")

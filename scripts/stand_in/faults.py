@@ -34,6 +34,8 @@ class Fault(BaseModel):
     kind: Kind
     times: int | None = None
     """Strike this many requests in all."""
+    after: int = 0
+    """Spare this many requests first."""
     times_each: int | None = None
     """Strike each distinct request this many times."""
     seconds: float | None = None
@@ -44,6 +46,8 @@ class Fault(BaseModel):
     containing: str = ""
     over_tokens: int = 0
     retry_after: float | None = None
+    message: str | None = None
+    """What an error says."""
     hang_seconds: float = 3600
 
 
@@ -52,6 +56,7 @@ class Injected:
     fault: Fault
     struck: Counter[str] = field(default_factory=Counter)
     since: float | None = None
+    spared: int = 0
 
     def strikes(self, prompt: str, key: str, tokens: int, body: dict[str, Any]) -> bool:
         fault = self.fault
@@ -68,6 +73,9 @@ class Injected:
             and (fault.times is None or self.struck.total() < fault.times)
             and (fault.times_each is None or self.struck[key] < fault.times_each)
         ):
+            return False
+        if self.spared < fault.after:
+            self.spared += 1
             return False
         self.since = self.since or time.monotonic()
         if fault.seconds is not None and time.monotonic() - self.since > fault.seconds:

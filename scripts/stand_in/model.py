@@ -90,7 +90,8 @@ class StandIn:
         self.log.append(entry)
         try:
             if fault and fault.kind in ERRORS:
-                return error(*ERRORS[fault.kind], retry_after=fault.retry_after)
+                status, code, message = ERRORS[fault.kind]
+                return error(status, code, fault.message or message, fault.retry_after)
             if fault and fault.kind in ("hang", "drop"):
                 self._cleared.wait(fault.hang_seconds if fault.kind == "hang" else 0)
                 return None

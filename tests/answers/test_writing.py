@@ -3,8 +3,9 @@ from uuid import uuid4
 
 import pytest
 
+from scripts.stand_in.replies import Replier
 from tidegraph.answers.evidence import Brief, Paragraph, Statement
-from tidegraph.answers.writing import write
+from tidegraph.answers.writing import ANSWER, write
 from tidegraph.llm.model import ChatModel
 from tidegraph.llm.server import ModelServer
 from tidegraph.llm.settings import ModelSettings
@@ -130,3 +131,27 @@ async def test_a_prompt_keeps_to_its_budget_and_shrinks_for_a_small_context(mode
 async def test_no_evidence_costs_no_call(model, stand_in):
     assert (await write(brief(evidence=[]), model)).generated_by == "template"
     assert not stand_in.log
+
+
+@pytest.mark.parametrize("with_model", [False, True])
+async def test_a_users_json_template_stays_json(model, with_model):
+    answer = await write(
+        brief(answer_format='{"verdict": "{summary}", "tags": ["13F"]}'), model if with_model else None
+    )
+    filled = json.loads(answer.answer)
+    assert (filled["tags"], answer.warnings) == (["13F"], [])
+    assert 'The "Acme" Fund' in filled["verdict"]
+
+
+@pytest.mark.parametrize(
+    ("reply", "writer", "code"),
+    [("Cash, I suppose.", "big", "uncited"), ("a " * 2001, "template", "item_failed")],
+    ids=["uncited", "too long"],
+)
+async def test_an_answer_with_no_citation_or_no_end_does_not_pass_for_a_good_one(
+    model, stand_in, monkeypatch, reply, writer, code
+):
+    monkeypatch.setattr(stand_in, "repliers", [Replier(ANSWER, lambda _: reply)])
+    answer = await write(brief(), model)
+    assert (answer.generated_by, [it.code for it in answer.warnings]) == (writer, [code])
+    assert [it.text for it in answer.unverified] == [reply] * (code == "uncited")

@@ -1,3 +1,4 @@
+import json
 from uuid import uuid4
 
 import pytest
@@ -34,3 +35,22 @@ async def model_with(stand_in, pool, collection):
 def call():
     """`call(7)` is a structured call whose reply quotes "Fact 7"."""
     return lambda n=0: map_call("Overview?", [Evidence(type="Reports", id="r", title="Tides", text=f"Fact {n} holds.")])
+
+
+@pytest.fixture(scope="session")
+def crews(tmp_path_factory):
+    """Six made-up records with no name in common. Each port is named for a fault, which can then be aimed at it."""
+    people = {
+        "Hang": ("Ada Ash", "Gil Grove"),
+        "Drop": ("Ben Birch", "Hal Heath"),
+        "Truncated": ("Cleo Cole", "Ivy Irons"),
+        "Prose": ("Dov Dunn", "Jon Judd"),
+        "Refusal": ("Eve Elm", "Kit Kerr"),
+        "Fenced": ("Fay Finch", "Lou Lamb"),
+    }
+    path = tmp_path_factory.mktemp("crews") / "crews.jsonl"
+    with path.open("w") as file:
+        for n, (port, (first, second)) in enumerate(people.items()):
+            text = f"In Port {port} the pilot {first} met {second}, and they spoke of the harbour until dark."
+            print(json.dumps({"id": f"crew-{n}", "text": text}), file=file)
+    return path

@@ -126,3 +126,10 @@ def test_a_key_that_the_server_echoes_is_not_repeated():
     message = str(server_error(settings, "m", 401, {"message": "Bad key made-up-secret"}, {}))
     assert "Bad key [key]" in message
     assert "hunter2" not in message
+
+
+async def test_a_reply_that_loops_is_asked_again_warmer_and_never_past_the_cap(model_with, call, stand_in):
+    stand_in.inject("truncated", times=2)
+    await model_with(max_reply_tokens=3000).ask(call())
+    asked = [(it.body["temperature"], it.body["max_tokens"]) for it in stand_in.log]
+    assert asked == [(0, 2000), (0.4, 3000), (0.8, 3000)]

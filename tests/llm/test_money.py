@@ -2,11 +2,13 @@ import asyncio
 import json
 from dataclasses import replace
 from datetime import timedelta
+from uuid import uuid4
 
 import pytest
 
 from tidegraph.llm.metering import Meter
 from tidegraph.llm.requests import ModelRequest
+from tidegraph.schema.common import Usage
 from tidegraph.schema.errors import BudgetReached, InvalidInput, TidegraphError
 from tidegraph.store import model_calls
 from tidegraph.store.usage import job_usage
@@ -120,3 +122,17 @@ async def test_the_usage_command_groups_by_collection_run_and_step(model_with, c
         (collection, second.job.id, "map_reports", 1),
     }
     assert report["total"]["prompt_tokens"] + report["total"]["completion_tokens"] == tokens(stand_in.log)
+
+
+async def test_indexing_gives_way_to_a_question_that_waits_for_the_rate_limit(model_with, call, pool, collection):
+    model = model_with()
+    request = ModelRequest.of(call(), collection, model.server.settings)
+
+    async def verdict(share, *, bulk):
+        wanted = Meter(model.server).reservation(model.job, request, uuid4().bytes)
+        wanted = replace(wanted, most=Usage(prompt_tokens=share))
+        return (await model_calls.admit(pool, wanted, timedelta(minutes=1), None, 100, bulk=bulk))[0]
+
+    assert [await verdict(60, bulk=True), await verdict(10, bulk=True)] == ["admitted"] * 2
+    assert [await verdict(50, bulk=False), await verdict(10, bulk=True)] == ["rate"] * 2
+    assert await verdict(10, bulk=False) == "admitted"

@@ -6,6 +6,7 @@ from pydantic import BaseModel, Field
 
 from tidegraph.answers.evidence import Numbering
 from tidegraph.answers.points import report_line
+from tidegraph.answers.topics import plain_terms, topic_terms
 from tidegraph.llm.model import ChatModel
 from tidegraph.llm.prompts import Prompt
 from tidegraph.schema.answers import Evidence
@@ -40,10 +41,15 @@ def summary_line(community: Community) -> Evidence:
 
 
 async def rate(question: str, summaries: Sequence[Evidence], model: ChatModel) -> Irrelevant:
-    """Ask which reports are no help. A dry run expects that all of them help."""
+    """Ask which reports are no help. A dry run expects that of those with none of the question's words."""
     numbering = Numbering(summaries)
     reply = await model.ask_or_estimate(RATE.call({"reports": numbering.show(), "question": question}))
-    found = (numbering.find("Reports", it.report) for it in (reply.ratings if reply else []) if not it.rating)
+    if reply is None:
+        topic = set(topic_terms(question))
+        return Irrelevant(
+            ids=[it.id for it in summaries if topic and topic.isdisjoint(plain_terms(f"{it.title} {it.text}"))]
+        )
+    found = (numbering.find("Reports", it.report) for it in reply.ratings if not it.rating)
     return Irrelevant(ids=[report.id for report in found if report])
 
 

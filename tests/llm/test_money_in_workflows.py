@@ -1,0 +1,81 @@
+import asyncio
+import json
+
+import pytest
+
+from tidegraph.worker.queues import working
+
+PRICES = {"small": {"input": 1, "output": 2}, "large": {"input": 10, "output": 20}}
+
+
+@pytest.fixture
+async def settings(stand_in):
+    return stand_in.environment | {
+        "TIDEGRAPH_CHEAP_MODEL": "small",
+        "TIDEGRAPH_STRONG_MODEL": "large",
+        "TIDEGRAPH_MODEL_PRICES": json.dumps(PRICES),
+        "TIDEGRAPH_BATCH_POLL_SECONDS": 0.05,
+    }
+
+
+def bill(entries):
+    dollars = (
+        (it.prompt_tokens * PRICES[it.model]["input"] + it.completion_tokens * PRICES[it.model]["output"])
+        * (0.5 if it.batched else 1)
+        for it in entries
+    )
+    return sum(dollars) / 1e6
+
+
+async def test_one_dollar_ceiling_covers_the_children_and_a_rerun_goes_on(
+    serving, settings, stand_in, collection, crews, cli
+):
+    async with serving(settings) as service:
+        request = {"collection": collection, "sources": [crews]}
+        whole = (await service.run("graphRefresh", collection=f"{collection}-whole", sources=[crews]))["usage"]
+        stand_in.reset()
+        # A call is admitted only if its longest possible reply fits, and an extraction's costs about $0.009.
+        first = await service.run("graphRefresh", max_cost_usd=0.012, **request)
+        assert first["status"] == "partial"
+        assert 0 < first["usage"]["cost_usd"] == pytest.approx(bill(stand_in.billed()))
+        assert bill(stand_in.billed()) <= 0.012
+        second = await service.run("graphRefresh", max_cost_usd=1, **request)
+        assert (second["status"], stand_in.repeated()) == ("complete", 0)
+        assert first["usage"]["cost_usd"] + second["usage"]["cost_usd"] <= whole["cost_usd"] * 1.01
+        await service.run("globalSearch", collection=collection, question="What are the main themes?")
+    used = {it.prompt: it.model for it in stand_in.log}
+    assert used == {"extract": "small", "report_entities": "small", "map_reports": "small", "answer": "large"}
+    report = json.loads((await cli("usage", "-c", collection, "--json", check=0)).stdout)
+    assert report["total"]["cost_usd"] == pytest.approx(bill(stand_in.billed()))
+    assert sorted(run.partition("-")[0] for run in {row["run"] for row in report["rows"]}) == [
+        "globalSearch",
+        "graphRefresh",
+        "graphRefresh",
+    ]
+
+
+async def test_a_batch_is_awaited_on_a_timer_that_outlives_the_worker(serving, settings, stand_in, collection, crews):
+    stand_in.batch_api.batches.clear()
+    stand_in.batch_api.polls = 10**6
+    async with serving(settings) as service:
+        run = await service.start("graphRefresh", collection=collection, sources=[crews], batch_api=True)
+        while "Batch API" not in (await run.progress()).stage:
+            await asyncio.sleep(0.05)
+    stand_in.batch_api.polls = 2
+    async with working(service.client.temporal, service.endpoints.task_queue, service.resources):
+        result = await run.wait()
+    assert (result["status"], len(stand_in.batch_api.batches)) == ("complete", 2)
+    assert [it.batched for it in stand_in.log] == [True] * 12
+    assert result["usage"]["cost_usd"] == pytest.approx(bill(stand_in.log))
+
+
+async def test_a_question_is_answered_while_indexing_fills_every_slot(serving, stand_in, sample, collection, crews):
+    stand_in.inject("hang", prompt="extract")
+    async with serving(stand_in.environment | {"TIDEGRAPH_MODEL_CONCURRENCY": 2}) as service:
+        indexing = await service.start("graphBuild", collection=collection, sources=[crews])
+        while len(stand_in.log) < 2:
+            await asyncio.sleep(0.02)
+        answer = await service.run("globalSearch", collection=sample, question="Which groups stand out?")
+        assert (answer["generated_by"], stand_in.billed("extract")) == ("stand-in", [])
+        stand_in.clear_faults()
+        assert (await indexing.wait())["status"] == "complete"
