@@ -17,3 +17,12 @@ def stored(pool):
         return {frozenset(nodes[node].name for node in members[c.community_id]): c for c in found}
 
     return read
+
+
+@pytest.fixture(scope="session")
+async def real(service, shared):
+    """The name of a collection of real filings for 2023Q4 to 2024Q2, in which tests may detect and summarize."""
+    sec, windows = shared / "data/sec", ("jan2024-29feb", "mar2024-31may", "jun2024-31aug")
+    sources = [sec / f"13f-main/01{days}2024_form13f.zip" for days in windows]
+    await service.run("graphBuild", collection="real", sources=[*sources, sec / "reference/cusip-ticker-cik-sic.csv"])
+    return "real"

@@ -75,8 +75,9 @@ def test_modularity_is_igraphs(edges):
     assert graph.modularity(labels) == pytest.approx(graph.graph.modularity(labels.tolist(), graph.weight.tolist()))
 
 
-def test_a_newcomer_disturbs_only_the_communities_that_it_joins():
-    edges, settings = planted(), Clustering()
+@pytest.mark.parametrize("algorithm", ["leiden", "louvain"])
+def test_a_newcomer_disturbs_only_the_communities_that_it_joins(algorithm):
+    edges, settings = planted(), Clustering(algorithm=algorithm)
     before = hierarchy(network(320, edges), settings)
     grown = network(321, [*edges, (320, 0, 1), (320, 1, 1)])
     earlier = Earlier(np.pad(before, ((0, 0), (0, 1)), constant_values=-1), np.arange(321) == 320)

@@ -142,17 +142,17 @@ async def test_a_fund_is_not_grouped_beside_managers_whose_books_may_hold_its_sh
         assert frozenset().union(*await stored(collection, "holdings", period)) == managers(0, 1, 2)
 
 
-async def test_real_managers_fall_into_styles_and_a_split_is_no_trade(service, pool, stored, market):
-    result = await service.run("communityDetect", collection=market, period="2024Q1")
+async def test_real_managers_fall_into_styles_and_a_split_is_no_trade(service, pool, stored, real):
+    result = await service.run("communityDetect", collection=real, period="2024Q1")
     assert result["modularity"] > 0.4
-    [berkshires] = [c for members, c in top(await stored(market, "holdings", "2024Q1")).items() if BERKSHIRE in members]
+    [berkshires] = [c for members, c in top(await stored(real, "holdings", "2024Q1")).items() if BERKSHIRE in members]
     assert berkshires.profile.largest[0] == BERKSHIRE
     assert {"AAPL", "BAC"} <= {position.ticker for position in berkshires.profile.holdings}
-    members = await communities.central(pool, await communities.find_partition(pool, market, "holdings", Q1))
-    assert len(members) == (await networks.member_counts(pool, market))[Q1]
+    members = await communities.central(pool, await communities.find_partition(pool, real, "holdings", Q1))
+    assert len(members) == (await networks.member_counts(pool, real))[Q1]
 
-    await service.run("communityDetect", collection=market, period="2024Q2", basis="trades")
-    by_trades = top(await stored(market, "trades", "2024Q2")).values()
+    await service.run("communityDetect", collection=real, period="2024Q2", basis="trades")
+    by_trades = top(await stored(real, "trades", "2024Q2")).values()
     bought = [position for community in by_trades for position in community.profile.bought]
     assert sum(position.members for position in bought if position.ticker == "NVDA") <= 4
     assert not [position for position in bought if "VERNOVA" in position.name and position.members > 2]

@@ -89,13 +89,13 @@ async def test_reports_need_communities(service, collection, tmp_path):
         await service.run("communitySummarize", collection=collection)
 
 
-async def test_a_report_by_rule_cites_its_members_filings(service, pool, stored, market):
-    await service.run("communityDetect", collection=market, period="2024Q1")
-    await service.run("communitySummarize", collection=market, period="2024Q1")
-    for members, community in (await stored(market, "holdings", "2024Q1")).items():
+async def test_a_report_by_rule_cites_its_members_filings(service, pool, stored, real):
+    await service.run("communityDetect", collection=real, period="2024Q1")
+    await service.run("communitySummarize", collection=real, period="2024Q1")
+    for members, community in (await stored(real, "holdings", "2024Q1")).items():
         report, profile = community.report, community.profile
         cited = [c for finding in report.findings for c in finding.citations if c.type == "relationship"]
-        edges = await edge_facts(pool, market, [citation.id for citation in cited])
+        edges = await edge_facts(pool, real, [citation.id for citation in cited])
         assert all(finding.citations for finding in report.findings)
         assert all(c.accessions and edges[c.id].source in members for c in cited)
         assert not {position.key for position in profile.bought} & {position.key for position in profile.sold}
@@ -105,7 +105,7 @@ async def test_a_report_by_rule_cites_its_members_filings(service, pool, stored,
 
 
 async def test_a_dry_refresh_foresees_the_reports_on_filings(model_service, stand_in, shared, collection):
-    sources = [shared / f"data/sec/13f-main/01{days}2024_form13f.zip" for days in ("jan2024-29feb", "mar2024-31may")]
+    sources = [shared / "data/sec/13f-main/01mar2024-31may2024_form13f.zip"]
     estimate = await model_service.run("graphRefresh", collection=collection, sources=sources, dry_run=True)
     assert not stand_in.log
     await model_service.run("graphRefresh", collection=collection, sources=sources)

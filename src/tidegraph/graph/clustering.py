@@ -114,18 +114,23 @@ def _continue(network: Network, settings: Clustering, earlier: Ints, free: Flags
     """Move only the free nodes. The fixed nodes of each community are merged into one, so the work is the change's."""
     own = earlier.max() + 1 + np.arange(network.size)
     _, first, merged = np.unique(np.where(free, own, earlier), return_index=True, return_inverse=True)
-    small = Network.of(len(first), merged[network.src], merged[network.dst], network.weight)
-    partition = leidenalg.RBConfigurationVertexPartition(
-        small.graph,
-        initial_membership=np.unique(np.where(earlier < 0, own, earlier)[first], return_inverse=True)[1].tolist(),
-        weights=small.weight.tolist(),
-        resolution_parameter=settings.resolution,
-    )
+    start, fixed = np.unique(np.where(earlier < 0, own, earlier)[first], return_inverse=True)[1], ~free[first]
     optimiser = leidenalg.Optimiser()
     optimiser.set_rng_seed(settings.seed % 2**31)
-    optimiser.refine_partition = settings.algorithm == "leiden"
-    optimiser.optimise_partition(partition, is_membership_fixed=(~free[first]).tolist())
-    return np.array(partition.membership, np.int64)[merged]
+    while True:
+        small = Network.of(len(fixed), merged[network.src], merged[network.dst], network.weight)
+        partition = leidenalg.RBConfigurationVertexPartition(
+            small.graph, start.tolist(), small.weight.tolist(), resolution_parameter=settings.resolution
+        )
+        if settings.algorithm == "leiden":
+            optimiser.optimise_partition(partition, is_membership_fixed=fixed.tolist())
+            return np.array(partition.membership, np.int64)[merged]
+        # Louvain's rounds are taken here: with fixed members and `refine_partition` off, leidenalg 0.12 segfaults.
+        optimiser.move_nodes(partition, is_membership_fixed=fixed.tolist())
+        kept, moved = np.unique(partition.membership, return_inverse=True)
+        if len(kept) == len(fixed):
+            return merged
+        merged, fixed, start = moved[merged], np.bincount(moved, fixed) > 0, np.arange(len(kept))
 
 
 def _by_size(labels: Ints) -> Ints:
