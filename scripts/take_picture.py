@@ -33,7 +33,7 @@ async def settled(page: Page) -> None:
 
 async def take(url: str, out: Path, width: int, height: int) -> None:
     async with chromium() as browser:
-        page = await browser.new_page(viewport={"width": width, "height": height}, device_scale_factor=1.5)
+        page = await browser.new_page(viewport={"width": width, "height": height}, device_scale_factor=1.25)
         await page.goto(url)
         await settled(page)
         if errors := await page.get_by_role("alert").all_inner_texts():
@@ -46,6 +46,6 @@ if __name__ == "__main__":
     parser.add_argument("web_url", help="As `tidegraph status` gives it.")
     parser.add_argument("--view", default="/c/default/security/AAPL?period=2024Q1")
     parser.add_argument("--out", type=Path, default=Path("docs/rotation.png"))
-    parser.add_argument("--size", type=int, nargs=2, default=(1280, 900), metavar=("WIDTH", "HEIGHT"))
+    parser.add_argument("--size", type=int, nargs=2, default=(1280, 950), metavar=("WIDTH", "HEIGHT"))
     options = parser.parse_args()
     asyncio.run(take(options.web_url.rstrip("/") + options.view, options.out, *options.size))

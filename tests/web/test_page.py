@@ -52,19 +52,27 @@ async def test_from_a_ticker_to_the_rotation_to_the_filing_to_the_manager(page, 
     await page.get_by_label("Quarter", exact=True).select_option("2024Q1")
     await expect(page.locator(".rotation")).to_contain_text(re.compile("7 sellers.*13 buyers.*116.2m"))
 
-    berkshire = card(page, "Sellers").get_by_role("row").filter(has_text="116,191,550")
-    await berkshire.get_by_role("button").click()
+    await page.locator(".rotation").get_by_text("116.2m", exact=True).click()
     evidence = page.get_by_role("dialog")
     await expect(evidence).to_contain_text(re.compile("789,368,450.*905,560,000"))
     original = evidence.get_by_role("link", name="EDGAR").first
     await expect(original).to_have_attribute("href", re.compile(r"^https://www\.sec\.gov/.*/1067983/"))
     await page.keyboard.press("Escape")
 
-    await berkshire.get_by_role("link").click()
+    await card(page, "Sellers").get_by_role("row").filter(has_text="116,191,550").get_by_role("link").click()
     await page.reload()
     await expect(card(page, "Holdings")).to_contain_text("789,368,450")
     await expect(card(page, "Changes")).to_contain_text("trimmed116,191,550")
     await expect(card(page, "Similar managers")).to_contain_text("in common")
+
+
+async def test_a_phone_gets_bars_in_place_of_ribbons_and_no_sideways_scroll(page, market):
+    await page.set_viewport_size({"width": 360, "height": 740})
+    await page.goto(f"/c/{market}/security/AAPL?period=2024Q1")
+    await settled(page)
+    await expect(page.locator(".rotation")).to_be_hidden()
+    await expect(page.locator(".ranking").get_by_text("116.2m")).to_be_visible()
+    assert await page.evaluate("document.documentElement.scrollWidth") == 360
 
 
 async def test_a_citation_of_a_trade_opens_the_filings_row(page, market):
@@ -89,7 +97,7 @@ async def test_from_an_upload_to_a_cited_answer_about_the_carol(page, shared, cr
     await page.get_by_role("link", name="Ask").click()
     await ask(page, "Who was Scrooge's partner?")
     await card(page, "Answer").locator(".citation").first.click()
-    await expect(page.get_by_role("dialog").locator("blockquote").first).to_contain_text("Scrooge")
+    await expect(page.get_by_role("dialog").locator("blockquote mark").first).to_be_visible()
 
 
 async def test_communities_expand_open_their_reports_and_change_quarter(page, sample):
@@ -118,7 +126,8 @@ async def test_names_and_answers_are_shown_as_text(page, load, collection):
         return prose(text, (cited) => JSON.stringify(cited)).map((element) => element.outerHTML).join("");
     }"""
     assert await page.evaluate(render, "- **<i>A</i>** [b](javascript:c) [Data: Reports (2, +more)]") == (
-        '<ul><li><strong>&lt;i&gt;A&lt;/i&gt;</strong> [b](javascript:c)[{"type":"Reports","number":2}]</li></ul>'
+        "<ul><li><strong>&lt;i&gt;A&lt;/i&gt;</strong> "
+        '<span class="cited">[b](javascript:c)[{"type":"Reports","number":2}]</span></li></ul>'
     )
 
 

@@ -17,13 +17,19 @@ function inline(text, cite) {
   for (const match of text.matchAll(INLINE)) {
     const [whole, citation, strong, code, escaped, emphasis] = match;
     const before = text.slice(end, match.index);
-    if (citation) parts.push(before.trimEnd(), cite(references(citation)));
+    if (citation) parts.push(...cited(before.trimEnd(), cite(references(citation))));
     else if (strong) parts.push(before, h("strong", {}, inline(strong, cite)));
     else if (emphasis) parts.push(before, h("em", {}, inline(emphasis, cite)));
     else parts.push(before, escaped ?? h("code", {}, code));
     end = match.index + whole.length;
   }
   return [...parts, text.slice(end)];
+}
+
+/** A citation stays on the line of the word before it. */
+function cited(text, marks) {
+  const word = text.slice(-20).match(/\S*$/)[0];
+  return [text.slice(0, text.length - word.length), h("span.cited", {}, word, marks)];
 }
 
 /** "[Data: Sources (4), Entities (5, 7)]" as [{ type: "Sources", number: 4 }, …]. */

@@ -27,7 +27,7 @@ const positions = (page, { rows, period }, options) =>
 export async function filing(page) {
   const found = await load(page, page.subject, []);
   return [
-    heading(found.filing.name, "A filing, and the positions that rest on it"),
+    heading(found.filing.name, "A filing, and the positions that it reports"),
     h("div.with-side", {},
       card("Positions", "A security's rows are summed",
         positions(page, found, { first: 50, none: "No position in the graph rests on this filing." }),

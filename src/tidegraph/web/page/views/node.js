@@ -12,9 +12,9 @@ export function connections(page, { resolved: [subject], nodes, edges, period, t
     table([
       ["Linked to", ({ other, attrs }) => [
         h("a", { href: page.hrefOf(other, period) }, other.name), other.ticker && h("span.muted.small", {}, ` ${other.ticker}`),
-        !brief && attrs.description && h("div.muted.small", {}, attrs.description),
+        !brief && attrs.description && h("div.muted.small.clamp", { title: attrs.description }, attrs.description),
       ]],
-      ["Relation", ({ relation, outward }) => tag(outward ? `${relation} →` : `← ${relation}`)],
+      ["Relation", ({ relation, outward }) => tag((outward ? `${relation} →` : `← ${relation}`).replaceAll("_", " "))],
       ["Weight", ({ weight }) => count(weight), "number"],
     ].slice(0, brief ? 2 : 3), rows, { first: brief ? 12 : 40, none: "Nothing is linked to it." }),
     truncated && footnote("It has more links; these are the strongest."),
