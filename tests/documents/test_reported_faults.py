@@ -55,7 +55,10 @@ async def test_a_run_that_is_cut_off_publishes_nothing_and_keeps_what_it_paid_fo
     assert (len(stand_in.billed("extract")), stand_in.repeated()) == (20, 0)
 
 
-async def test_a_removed_file_leaves_no_fact_vector_or_summary(serving, stand_in, pool, collection, minutes, tmp_path):
+async def test_a_removed_file_leaves_no_fact_vector_or_summary(
+    serving, stand_in, pool, collection, minutes, tmp_path, monkeypatch
+):
+    monkeypatch.setenv("OPENAI_BASE_URL", stand_in.base_url)
     secret = tmp_path / "secret.txt"
     secret.write_text("Captain Wren hid the Zanzibar Diamond in Lisbon for Ada Ash.")
     columns = {"graph_nodes": "meta", "graph_edges": "attrs", "extractions": "found", "long_descriptions": "parts"}

@@ -13,7 +13,7 @@ from tidegraph.sources.spellings import us_date
 
 _SIGNED = re.compile(r"duly\s+caused\s+this\s.{0,60}?to\s+be\s+signed(.{0,900})", re.IGNORECASE | re.DOTALL)
 _LONG_DATE = re.compile(r"([A-Z][A-Za-z]{2,8})\s+(\d{1,2})\s*,\s*(\d{4})")
-_ATTACHMENT = re.compile(r"<DOCUMENT>\s*<TYPE>([^\n<]*)(.*?)</DOCUMENT>", re.DOTALL)
+_ATTACHMENT = re.compile(r"\s*<TYPE>([^\n<]*+)(.*?)</DOCUMENT>", re.DOTALL)
 _NO_PROSE = re.compile(r"GRAPHIC|ZIP|XML|JSON|EXCEL|PDF|EX-10[0-4](?:\.[A-Z]+)$|EX-27|EX-FILING")
 _SCHEDULE_ITEMS = {
     "item2": "Item 2. Identity and Background",
@@ -43,8 +43,8 @@ def read_submission(text: str, name: str) -> Document:
         "<SEC-DOCUMENT>" in text and "</SEC-DOCUMENT>" not in text
     ):
         raise Unreadable("the EDGAR submission is cut short")
-    header, _, _ = text.partition("<DOCUMENT>")
-    attachments = [(kind.strip(), body) for kind, body in _ATTACHMENT.findall(text)]
+    header, *parts = text.split("<DOCUMENT>")
+    attachments = [(match[1].strip(), match[2]) for match in map(_ATTACHMENT.match, parts) if match]
     writer = ContentWriter()
     for number, (kind, body) in enumerate(attachments):
         body = body.partition("<TEXT>")[2].partition("</TEXT>")[0]
