@@ -22,8 +22,9 @@ for _name in [name for name in os.environ if name.startswith(("TIDEGRAPH_", "OPE
     if _name not in ("TIDEGRAPH_CACHE", "TIDEGRAPH_CONDA_CHANNEL"):
         del os.environ[_name]
 os.environ.update(TIDEGRAPH_TOKENIZER="estimate", TIDEGRAPH_EMBEDDING_MODEL="none")
-# Nor the SEC: a test that fetches names its own stand-in, and any other is refused this scheme before it connects.
+# Nor the SEC or a provider: a test names its own stand-in, and any other is refused this scheme before it connects.
 os.environ.update(TIDEGRAPH_SEC_URL="nowhere://sec", TIDEGRAPH_SEC_DATA_URL="nowhere://sec")
+os.environ.update(OPENAI_BASE_URL="nowhere://model")
 
 
 @pytest.hookimpl(wrapper=True)

@@ -36,7 +36,8 @@ async def working(
     steps = registry.implementations() if implementations is None else implementations
 
     def worker(lane: Lane, slots: int, **options: Any) -> Worker:
-        queue, items = queue_of(lane, task_queue), asyncio.Semaphore(slots)
+        # The model client bounds the calls. More items than that are at work, so that none of its slots waits for one.
+        queue, items = queue_of(lane, task_queue), asyncio.Semaphore(slots if lane == "algorithm" else 2 * slots)
         here = [step for step in steps if queue_of(step.step.lane, task_queue) == queue]
         return Worker(
             client,

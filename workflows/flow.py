@@ -24,7 +24,7 @@ WINDOW = 32
 """Activities of one fan-out that are open at once."""
 SLICES_PER_RUN = 400
 """A longer fan-out goes to a child workflow, which continues as new after this many activities."""
-_LARGEST_SLICE = 8
+LARGEST_SLICE = 32
 _LISTED_WARNINGS = 100
 _LISTED_REASONS = 10
 _HEARTBEAT = timedelta(seconds=15)
@@ -112,7 +112,7 @@ class Flow:
     async def fan_out(self, step: Step[Item, Any], work: Work, *, stage: str) -> Outcome:
         """Run `step` on every item. Items that fail, or that the budget does not reach, make the result partial."""
         # A bulk activity takes several items, since Temporal's work for one can rival a short model call.
-        size = min(max(work.count // (2 * WINDOW), 1), _LARGEST_SLICE) if step.lane == "bulk" else 1
+        size = min(max(work.count // WINDOW, 1), LARGEST_SLICE) if step.lane == "bulk" else 1
         sweep = Sweep(
             job=self.job, step=step.name, lane=step.lane, timeout=step.timeout, stage=stage, work=work, size=size
         )

@@ -11,7 +11,7 @@ from tidegraph.schema import errors
 from tidegraph.schema.jobs import Nothing
 from tidegraph.store import work
 from tidegraph.workflows.fan_out import FanOut
-from tidegraph.workflows.flow import SLICES_PER_RUN
+from tidegraph.workflows.flow import LARGEST_SLICE, SLICES_PER_RUN
 
 
 @pytest.fixture
@@ -53,7 +53,7 @@ async def until(condition):
 
 
 async def test_a_long_fan_out_visits_every_item_once_and_continues_as_new(probing, collection, pool):
-    count = 8 * SLICES_PER_RUN + 50
+    count = LARGEST_SLICE * SLICES_PER_RUN + 50
     async with probing(nothing) as (service, visits):
         run = await service.start("probe", collection=collection, count=count, bulk=True)
         result = await run.wait()
