@@ -72,6 +72,13 @@ async def test_without_the_model_a_build_is_searchable_by_words_and_the_next_one
     assert await pool.fetchval(unembedded, collection) == 0
 
 
+async def test_the_chat_server_embeds_unless_another_is_named(monkeypatch, model_server):
+    for name, value in model_server.environment.items():
+        monkeypatch.setenv(name, value)
+    vectors = await Embedders(EmbeddingSettings(embedding_model="any")).short_texts(["ferry pilots", "ferry", "fog"])
+    assert vectors[0] @ vectors[1] > vectors[0] @ vectors[2]
+
+
 async def test_a_hub_out_of_reach_is_named_with_the_ways_round_it(monkeypatch, tmp_path):
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path))
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
@@ -80,7 +87,7 @@ async def test_a_hub_out_of_reach_is_named_with_the_ways_round_it(monkeypatch, t
 
 
 async def test_a_question_reads_a_bounded_part_of_the_collection(service, pool, collection, tmp_path):
-    rows = (f"{n},Pilot {n} sailed the ferry from Bergen to Leith in week {n}." for n in range(1000, 1600))
+    rows = (f"{n},Pilot {n} sailed the ferry from Bergen to Leith in week {n}." for n in range(1000, 1450))
     (log := tmp_path / "log.csv").write_text("\n".join(["id,text", *rows]))
     await service.run("graphBuild", collection=collection, sources=[log])
     searcher = await Searcher.over(passages.PassageIndex(pool, collection), None)

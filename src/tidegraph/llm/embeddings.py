@@ -37,6 +37,7 @@ class Embedders:
         self._settings = settings or EmbeddingSettings()
         given = self._settings.embedding_model
         self.name = {"none": None, "local": REPOSITORY}.get(given.lower(), given)
+        self._server_settings = ModelSettings()
         self._minilm: MiniLM | None = None
         self._loading = Lock()
         # Passages queue here and questions don't, so a question never waits for a build.
@@ -78,7 +79,7 @@ class Embedders:
 
     @cached_property
     def _server(self) -> EmbeddingServer:
-        settings = ModelSettings()
+        settings = self._server_settings
         if address := self._settings.embedding_base_url:
             # The chat server's key is not sent to another server.
             settings = settings.model_copy(update={"base_url": address, "api_key": self._settings.embedding_api_key})
