@@ -19,6 +19,7 @@ from tidegraph.store.graph import Edge, Node
 from tidegraph.store.mentions import Note, Touched
 
 _PAGE = 5000
+_ANALYZE_FROM = 500
 
 
 @dataclass(frozen=True)
@@ -39,6 +40,7 @@ class Publisher:
 
     async def publish(self, files: Work, extractor: str, removing: Sequence[UUID]) -> Publication:
         conn, collection = self.conn, self.collection
+        await documents.plan_by_size(conn)
         replacement = await documents.replace(conn, collection, files, removing)
         extracted = await documents.adopt_extractions(conn, extractor)
         await self._write_documents(replacement)
@@ -50,6 +52,8 @@ class Publisher:
             await self._derive_entities({entity for entity, _ in touched.entities}, touched.entities)
             await self._derive_edges(touched.edges)
             await documents.forget_extractions(conn, collection, list(replacement.dropped.values()))
+        if len(extracted) >= _ANALYZE_FROM:
+            await documents.analyze(conn)
         impoverished = sorted({note.entity_id for note in self._retracted})
         changed = bool(replacement.before or replacement.after or extracted)
         return Publication(replacement, changed, bool(touched.entities), impoverished)

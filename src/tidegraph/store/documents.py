@@ -77,6 +77,26 @@ def _as_uuid(text: str) -> UUID | None:
         return None
 
 
+async def plan_by_size(conn: Connection) -> None:
+    """Have each statement of this transaction planned for its own ids, which may be one or a million."""
+    await conn.execute("SET LOCAL plan_cache_mode = force_custom_plan")
+
+
+async def analyze(conn: Connection) -> None:
+    """Tell the planner of a large load. If it takes a collection for small, it reads all of it to find one row."""
+    await conn.execute(
+        """
+        ANALYZE (SKIP_LOCKED) documents (collection, document_id, source, accession),
+            filing_chunks (collection, chunk_id, document_id, content_hash, extractor),
+            extractions (collection, content_hash), name_variants, passage_claims (collection, chunk_id),
+            entity_mentions (collection, chunk_id, name_key, entity_id),
+            entity_statements (collection, chunk_id, edge_id), long_descriptions (collection, owner_id),
+            graph_nodes (collection, node_id, kind, origin),
+            ONLY graph_edges (collection, edge_id, src, dst, relation, origin)
+        """
+    )
+
+
 async def replace(conn: Connection, collection: str, files: Work, removing: Sequence[UUID]) -> Replacement:
     """Make the run's drafts the only documents of their files, and delete `removing`. Equal rows are not touched."""
     await conn.execute(

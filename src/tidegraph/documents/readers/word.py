@@ -20,7 +20,7 @@ def read_word(path: Path) -> Document:
             if sum(member.file_size for member in archive.infolist() if ".xml" in member.filename) > MAX_PARSED_BYTES:
                 raise Unreadable(f"its text unpacks to more than {MAX_PARSED_BYTES >> 20} MB")
             return _read(archive)
-    except (BadZipFile, ZlibError, EOFError, RuntimeError, etree.XMLSyntaxError) as error:
+    except (BadZipFile, ZlibError, EOFError, OSError, RuntimeError, ValueError, etree.XMLSyntaxError) as error:
         raise Unreadable(f"it is a damaged Word document: {error}") from error
 
 
