@@ -21,12 +21,12 @@ from typing import Any
 
 import psutil
 
+from scripts.own_service import own_service
 from scripts.stand_in.model import Received
 from scripts.stand_in.server import Served, running
 from tidegraph.client import Client
-from tidegraph.local import service
 from tidegraph.local.state import State
-from tidegraph.schema.endpoints import Endpoints, find_endpoints
+from tidegraph.schema.endpoints import Endpoints
 from tidegraph.store.database import connected
 
 SLOTS, DELAY = 25, 0.2
@@ -102,10 +102,10 @@ async def cost(endpoints: Endpoints, model: Served, source: Path, edits: int, sc
     print(f"\n{graph}.")
 
 
-def cpu_seconds(home: Path) -> Counter[str]:
+def cpu_seconds() -> Counter[str]:
     """Return the CPU time so far of each part of the service, and of this process, which holds the stand-in."""
     used = Counter({"stand-in": time.process_time()})
-    for part, daemon in State.load(home).daemons.items():
+    for part, daemon in State.load(Path(os.environ["TIDEGRAPH_HOME"])).daemons.items():
         if process := daemon.process():
             for each in (process, *process.children(recursive=True)):
                 with suppress(psutil.NoSuchProcess):
@@ -123,13 +123,13 @@ async def longest_history(endpoints: Endpoints) -> tuple[int, int]:
 async def scale(endpoints: Endpoints, model: Served, passages: int, scratch: Path) -> None:
     write_passages(corpus := scratch / "corpus.jsonl", passages)
     building = asyncio.create_task(run(endpoints, "graphBuild", sources=[str(corpus)]))
-    marks = [cpu_seconds(scratch / "home")]
+    marks = [cpu_seconds()]
     for calls_made in (1, passages):
         while len(model.log) < calls_made and not building.done():
             await asyncio.sleep(0.05)
-        marks.append(cpu_seconds(scratch / "home"))
+        marks.append(cpu_seconds())
     _, whole = await building
-    marks.append(cpu_seconds(scratch / "home"))
+    marks.append(cpu_seconds())
     calls, (events, size) = model.billed("extract"), await longest_history(endpoints)
     extraction = calls[-1].started - calls[0].started + DELAY
     print(f"{await describe_graph(endpoints)}.\n")
@@ -149,9 +149,9 @@ async def edits(endpoints: Endpoints, text: str, scratch: Path) -> None:
         note.write_text(f"{label}. {text}")
         cells = []
         for collection in ("small", "default"):
-            before = cpu_seconds(scratch / "home")
+            before = cpu_seconds()
             _, seconds = await run(endpoints, "graphBuild", collection=collection, **{request: [str(note)]})
-            cells.append(f"{seconds:.1f} s, {(cpu_seconds(scratch / 'home') - before).total():.1f} s of CPU")
+            cells.append(f"{seconds:.1f} s, {(cpu_seconds() - before).total():.1f} s of CPU")
         print(f"| {label} | {' | '.join(cells)} |", flush=True)
 
 
@@ -163,23 +163,16 @@ def main() -> None:
     costing.add_argument("--edits", type=int, default=25, help="Every fourth is at the top of a file.")
     commands.add_parser("scale").add_argument("--passages", type=int, default=20_000)
     arguments = parser.parse_args()
-    for name in [name for name in os.environ if name.startswith(("TIDEGRAPH_", "OPENAI_", "TEMPORAL_"))]:
-        if name not in ("TIDEGRAPH_CACHE", "TIDEGRAPH_CONDA_CHANNEL", "TIDEGRAPH_TOKENIZER"):
-            del os.environ[name]
-    os.environ.setdefault("TIDEGRAPH_TOKENIZER", "estimate")
-    with TemporaryDirectory() as folder, running(delay=DELAY if arguments.command == "scale" else 0) as model:
-        scratch = Path(folder)
-        scratch.chmod(0o711)
-        os.environ.update(model.environment, TIDEGRAPH_EMBEDDING_MODEL="none", TIDEGRAPH_MODEL_CONCURRENCY=str(SLOTS))
-        try:
-            service.up(scratch / "home", lambda _: None, (*service.SERVERS, "worker"))
-            endpoints = find_endpoints(scratch / "home")
-            if arguments.command == "cost":
-                asyncio.run(cost(endpoints, model, arguments.folder, arguments.edits, scratch))
-            else:
-                asyncio.run(scale(endpoints, model, arguments.passages, scratch))
-        finally:
-            service.down(scratch / "home")
+    os.environ["TIDEGRAPH_TOKENIZER"] = "estimate"  # The stand-in counts as the worker does.
+    with (
+        TemporaryDirectory() as folder,
+        running(delay=DELAY if arguments.command == "scale" else 0) as model,
+        own_service(model.environment | {"TIDEGRAPH_MODEL_CONCURRENCY": str(SLOTS)}) as endpoints,
+    ):
+        if arguments.command == "cost":
+            asyncio.run(cost(endpoints, model, arguments.folder, arguments.edits, Path(folder)))
+        else:
+            asyncio.run(scale(endpoints, model, arguments.passages, Path(folder)))
 
 
 if __name__ == "__main__":
