@@ -33,7 +33,7 @@ async def settled(page: Page) -> None:
 
 async def take(url: str, out: Path, width: int, height: int) -> None:
     async with chromium() as browser:
-        page = await browser.new_page(viewport={"width": width, "height": height}, device_scale_factor=1.25)
+        page = await browser.new_page(viewport={"width": width, "height": height})
         await page.goto(url)
         await settled(page)
         if errors := await page.get_by_role("alert").all_inner_texts():

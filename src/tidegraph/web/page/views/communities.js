@@ -86,9 +86,11 @@ function overview(page, { title, size, report, parent_id, basis, period }) {
 function findings(page, { report, profile: { holdings, bought, sold, lineage }, period }) {
   const names = (listed, total) => total > 0 && listed.join(", ") + (total > listed.length ? ` and ${count(total - listed.length)} more` : "");
   const positions = (held) => held.length > 0 && held.slice(0, 5).map((row) => h("div", {}, securityLink(page, { ...row, cusip: row.key }, period)));
+  const cusipsOf = (citations) =>
+    [...holdings, ...bought, ...sold].filter(({ edge_ids }) => citations.some(({ id }) => edge_ids.includes(id))).map(({ key }) => key);
   const finding = ({ summary, explanation, citations }) =>
     h("div", {}, h("h3", {}, summary), explanation, " ",
-      filingsButton(page, summary, { accessions: [...new Set(citations.flatMap(({ accessions }) => accessions))] }, []));
+      filingsButton(page, summary, { accessions: [...new Set(citations.flatMap(({ accessions }) => accessions))] }, cusipsOf(citations)));
   const profile = {
     Holds: positions(holdings), Bought: positions(bought), Sold: positions(sold),
     Joined: names(lineage?.joined, lineage?.joined_count), Left: names(lineage?.left, lineage?.left_count),

@@ -25,7 +25,7 @@ export async function manager(page) {
       label: "The value of the book each quarter", chosen, format: dollars,
       columns: history.quarters.map(({ period, value_usd }) => ({ period, up: value_usd, href: page.with({ period }) })),
     })),
-    holdings.error ? card(null, null, failure(holdings.error)) : [
+    holdings.error ? card(null, null, noBook(holdings.error, chosen)) : [
       card("Holdings", `As of ${holdings.data.asof}`, positions(page, subject, holdings.data), cutNote(holdings.data)),
       h("div.halves", {},
         card("Changes", "Largest first", changes.error ? h("p.muted", {}, changes.error.message) : trades(page, subject, changes.data)),
@@ -33,6 +33,8 @@ export async function manager(page) {
     ],
   ];
 }
+
+const noBook = (error, period) => (error.code === "not_found" ? empty(`No book for ${quarter(period)}`, error.message) : failure(error));
 
 function totals(holdings, changes) {
   const traded = (label, tone) =>

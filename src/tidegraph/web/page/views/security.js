@@ -30,7 +30,9 @@ export async function security(page) {
       quarterChoice(page.about.periods, chosen, (period) => page.go(page.with({ period })))),
     rotation.error ? card(null, null, failure(rotation.error)) : summary(page, rotation, subject),
     card("Quarter by quarter", [h("span.bought", {}, "■ "), "Bought  ", h("span.sold", {}, " ■ "), "Sold"], quartersChart({
-      label: "Dollars bought and sold each quarter", chosen, format: dollars,
+      label: "Dollars bought and sold each quarter", chosen,
+      // Some holders may lack a book to compare with, so a total of nothing is not a known zero.
+      format: (value) => (value === 0 ? "none known" : dollars(value)),
       columns: history.data.quarters.map(({ period, bought_usd, sold_usd, holders, buyers, sellers }) => ({
         period, up: bought_usd, down: sold_usd, href: page.with({ period }),
         note: holders != null && plural(holders, "holder"), detail: `Buyers: ${count(buyers)}. Sellers: ${count(sellers)}.`,
