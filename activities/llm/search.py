@@ -6,7 +6,7 @@ from tidegraph.activities.algorithms.queries import brief_of, plan_query
 from tidegraph.activities.context import Context, implements
 from tidegraph.activities.steps.search import GATHER_BASIC, GATHER_LOCAL, Gathered
 from tidegraph.answers.evidence import Brief
-from tidegraph.answers.local import Filed, Local, gather_local
+from tidegraph.answers.local import Filed, Local, gather_local, words_aside
 from tidegraph.answers.retrieval import Searcher
 from tidegraph.llm.embeddings import Embedders
 from tidegraph.llm.tokens import load_counter, take_within
@@ -62,11 +62,12 @@ async def _filed(ctx: Context, searcher: Searcher, request: SearchRequest) -> Fi
         plan = await plan_query(ctx, QueryRequest(**request.model_dump(include={"collection", "question", "period"})))
         data, brief = await brief_of(ctx, plan)
     except (Ambiguous, InvalidInput, NotFound):
-        # The name is ambiguous, or has no filing in the period. That is the answer unless a document has a better one.
-        if searcher.index.size:
+        # The name is ambiguous, or has no filing in the period. That matters only if holdings were asked about.
+        if searcher.index.size or (words_aside(request.question) and not request.question.islower()):
             return None
         raise
-    return Filed(brief, [node.node_id for node in data.resolved], data.period, plan.topical)
+    aside = words_aside(request.question, [*plan.ignored, *(node.asked for node in data.resolved)])
+    return Filed(brief, [node.node_id for node in data.resolved], data.period, aside)
 
 
 async def hand_over(ctx: Context, brief: Brief, *, complete: bool = True) -> Gathered:

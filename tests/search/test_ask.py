@@ -46,6 +46,12 @@ async def test_a_holder_is_described_from_its_edges(service, market, method):
     assert any(source["accessions"] for source in result["sources"])
 
 
+@pytest.mark.parametrize("question", ["What is the capital of France?", "Who is the CEO of Apple?"])
+async def test_a_name_in_the_filings_does_not_make_them_an_answer(service, market, question):
+    result = await service.run("ask", collection=market, question=question)
+    assert "no answer" in result["answer"].partition("\n")[0]
+
+
 async def test_the_command_says_what_it_chose_and_lists_the_sources(cli, staves):
     done = await cli("ask", "Who is Scrooge's partner?", "-c", staves, check=0)
     assert "Using localSearch" in done.stderr

@@ -19,7 +19,7 @@ _WANTED = "?"
 _PASSAGES = 8
 _FROM_ONE_PASSAGE = 2
 # A later quote has to be at least this good, beside the first.
-_WORTH_ADDING = 0.35
+_WORTH_ADDING = 0.25
 _PIECE = re.compile(rf"\S.{{0,{_LONGEST}}}(?:$|[.;:,](?=\s))|\S.{{0,{_LONGEST}}}(?=\s)|\S{{1,{_LONGEST}}}", re.DOTALL)
 
 

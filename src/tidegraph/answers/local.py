@@ -1,6 +1,7 @@
 """Local search: what the graph holds around a question's entities, within one token budget."""
 
 import math
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
@@ -10,8 +11,11 @@ from uuid import UUID
 from tidegraph.answers.evidence import Brief, Paragraph, Statement, evidence_tokens, fit
 from tidegraph.answers.profiles import Said, claim_line, entity_line, relationship_line, say_of, with_graph
 from tidegraph.answers.ranking import named_entities
-from tidegraph.answers.retrieval import Retrieval, Searcher
+from tidegraph.answers.relevance import topic_terms
+from tidegraph.answers.retrieval import PERHAPS_NO_ANSWER, Retrieval, Searcher, either
+from tidegraph.answers.terms import terms
 from tidegraph.answers.tracing import traced_reports
+from tidegraph.answers.wanted import topic_of
 from tidegraph.llm.tokens import TokenCounter
 from tidegraph.schema.answers import Evidence, RetrievedPassage, SearchRequest, SourceType
 from tidegraph.schema.communities import Community
@@ -42,8 +46,15 @@ class Filed:
     brief: Brief
     nodes: list[UUID]
     period: date | None
-    topical: bool
-    """The question is about a company's own affairs, which holdings don't speak of."""
+    aside: list[str]
+    """The question's words that holdings and trades don't speak of."""
+
+
+def words_aside(question: str, names: Sequence[str | None] = ()) -> list[str]:
+    """Return the words of a question that are not about ownership, a date or one of `names`."""
+    known = set(terms(" ".join(filter(None, names))))
+    plain = (word for word in re.findall(r"\b[^\W\d]+\b", question) if word.islower() or (names and word.isupper()))
+    return [word for word in plain if set(topic_terms(word)).intersection(topic_of(word)) - known]
 
 
 async def gather_local(
@@ -60,7 +71,7 @@ async def gather_local(
     around, said = await _surround(searcher, retrieval, request.community_level)
     evidence, draft = retrieval.evidence + around, with_graph(await searcher.draft(retrieval), said)
     found: dict[str, object] = {"background": evidence}
-    if filed and not filed.topical:
+    if filed and not filed.aside:
         lead = filed.brief.draft[0].statements
         draft.append(Paragraph(heading="From the ownership filings", statements=lead))
         found = {"background": evidence + filed.brief.evidence, "notes": lead, "check_figures": True}
@@ -86,6 +97,10 @@ async def _from_filings(searcher: Searcher, request: SearchRequest, filed: Filed
     reports = await traced(searcher, found, request.question)
     said = [Statement(text=it.report.summary, cites=[str(it.community_id)]) for it in found if it.report]
     draft = [*own.draft[:-1], Paragraph(heading="Community", statements=said), *own.draft[-1:]]
+    if filed.aside:
+        caveat = f"{PERHAPS_NO_ANSWER} Holdings and trades say nothing of {either(filed.aside)}."
+        nearest = Paragraph(heading="What the filings show", statements=own.draft[0].statements)
+        draft = [Paragraph(statements=[Statement(text=caveat)]), nearest]
     evidence = [*own.evidence[:_FILED_EDGES], *reports, *own.evidence[_FILED_EDGES:]]
     kept = empty.model_dump(include={"method", "budget"}) | {"options": request, "draft": draft, "evidence": evidence}
     rows = enumerate(evidence[: request.top_k], 1)

@@ -49,7 +49,7 @@ def say_of(
         and asked
         and asked <= set(terms(f"{row.relation} {_described(row, filtered)}"))
     ]
-    direct = fitting[:2] if asked else stated or described
+    direct = fitting[:1] if asked else stated[:1] or described
     further = [
         *(statement for statement in (*stated, *described) if statement not in direct),
         *(
@@ -63,7 +63,7 @@ def say_of(
         *(said for entity in named[:1] if entity.by_rule and not (asked or between) for said in _circle(entity, links)),
         *(
             Statement(text=f"{row.description} Status: {row.status}.", cites=[row.id])
-            for row in claims[:_DRAFTED]
+            for row in claims[:2]
             if question.share(row.description) >= 0.6
         ),
     ]

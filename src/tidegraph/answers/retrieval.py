@@ -19,6 +19,7 @@ from tidegraph.store.surroundings import select_documents
 from tidegraph.wording import counted, listed
 
 NO_ANSWER = "The data holds no answer to this question."
+PERHAPS_NO_ANSWER = "The data may hold no answer."
 
 _JUDGED = 3
 # A passage bears on a question if its share of the question's words, plus its cosine twice, comes to this.
@@ -121,8 +122,7 @@ class Searcher:
 
     async def draft(self, retrieval: Retrieval) -> list[Paragraph]:
         """Answer by rule: the best quote first, then the others, then what the passages don't speak of."""
-        lacking = listed([f"“{word}”" for word in retrieval.absent], 5).replace("” and ", "” or ")
-        caveat = f"No passage mentions {lacking}." if lacking else ""
+        caveat = f"No passage mentions {either(retrieval.absent)}." if retrieval.absent else ""
         if not self.index.size:
             filtered = self.index.documents is not None or self.index.community
             caveat = "No passage is within the filter." if filtered else "The collection holds no documents."
@@ -130,10 +130,14 @@ class Searcher:
             return [Paragraph(statements=[Statement(text=f"{NO_ANSWER} {caveat}".strip())])]
         if retrieval.beside_the_point:
             nearest = Paragraph(heading="Nearest in the sources", statements=found[:2], bullets=True)
-            return [Paragraph(statements=[Statement(text=f"The data may hold no answer. {caveat}")]), nearest]
+            return [Paragraph(statements=[Statement(text=f"{PERHAPS_NO_ANSWER} {caveat}")]), nearest]
         paragraphs = [
             Paragraph(statements=found[:1]),
             Paragraph(heading="Also in the sources", statements=found[1:], bullets=True),
             Paragraph(statements=[Statement(text=caveat)] if caveat else []),
         ]
         return [paragraph for paragraph in paragraphs if paragraph.statements]
+
+
+def either(words: list[str]) -> str:
+    return listed([f"“{word}”" for word in words], 5).replace("” and ", "” or ")

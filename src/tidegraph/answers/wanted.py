@@ -14,13 +14,13 @@ FRAMING = frozenset(
 """Terms that say how to answer, not what about. No passage needs to have them."""
 
 _MONTHS = "January|February|March|April|May|June|July|August|September|October|November|December"
-_TIES = re.compile(
+_TIE = (
     r"\b(?:(?:grand|step)?(?:father|mother|parent|son|daughter|child)s?|brothers?|sisters?|wife|husband|married|widow"
     r"|nephew|niece|uncle|aunt|cousin|partners?|friends?|employ(?:er|ee|ed)s?|apprenticed?|assistant|clerk|boss"
     r"|colleagues?|rivals?|competitors?|subsidiary|owner|owned|founder|founded|supplier|customer|member|acquired)\b"
 )
+_ASKS_FOR_A_TIE = re.compile(r"\b(?:related|relationship|relation|connected|connection)\b", re.IGNORECASE)
 _BY_WORDING = (
-    (r"\b(?:related|relationship|relation|connected|connection)\b", _TIES),
     (
         r"\bwhen\b|\b(?:what|which) (?:year|date|day)\b|\bhow long\b",
         re.compile(rf"\b(?:\d{{3,4}}|{_MONTHS}|(?:years?|months?|days?) (?:ago|later|before|after))\b"),
@@ -40,6 +40,10 @@ def topic_of(question: str) -> list[str]:
 
 def wanted_pattern(question: str) -> re.Pattern[str] | None:
     """Return what marks a likely answer: a tie between people, a date, a number, a cause, a definition or a name."""
+    if _ASKS_FOR_A_TIE.search(question):
+        # "Bob, the father" and "a partner of Marley" say whose tie it is.
+        named = rf"\b(?i:{'|'.join(re.escape(word) for word in words(question) if topic_of(word))})\b"
+        return re.compile(rf"{named}(?:['’]s|,)?\s(?:\w+\s){{0,2}}{_TIE}|{_TIE},?\s(?:\w+\s){{0,2}}{named}")
     for wording, pattern in _BY_WORDING:
         if re.search(wording, question, re.IGNORECASE):
             return pattern
