@@ -43,8 +43,6 @@ async def export_a_query(
     format: exports.Format = "csv",
 ) -> Response:
     """The same query as a file. `graphml` and `json` (node-link) are for subgraphs."""
-    if body.kind:
-        exports.check_format(body.kind, format)
     result = await backend.result_of("graphQuery", input_of(body, collection), QueryResult)
     headers = {
         "Content-Disposition": f'attachment; filename="{result.kind}.{format}"',
