@@ -11,9 +11,9 @@ from uuid import UUID
 from tidegraph.answers.evidence import Brief, Paragraph, Statement, evidence_tokens, fit
 from tidegraph.answers.profiles import Said, claim_line, entity_line, relationship_line, say_of, with_graph
 from tidegraph.answers.ranking import named_entities
-from tidegraph.answers.relevance import topic_terms
 from tidegraph.answers.retrieval import PERHAPS_NO_ANSWER, Retrieval, Searcher, either
 from tidegraph.answers.terms import terms
+from tidegraph.answers.topics import topic_terms
 from tidegraph.answers.tracing import traced_reports
 from tidegraph.answers.wanted import topic_of
 from tidegraph.llm.tokens import TokenCounter
