@@ -61,7 +61,7 @@ async def _foreseen(
         if scope in marked:
             changed += max(1, built[scope[1]] - (stored[scope].members if scope in stored else 0))
         if changed and members:
-            found[scope] = expected_reports(stored.get(scope), members, changed)
+            found[scope] = expected_reports(scope[0], stored.get(scope), members, changed)
     return found
 
 

@@ -105,12 +105,14 @@ async def test_a_report_by_rule_cites_its_members_filings(service, pool, stored,
 
 
 async def test_a_dry_refresh_foresees_the_reports_on_filings(model_service, stand_in, shared, collection):
-    sources = [shared / "data/sec/13f-main/01mar2024-31may2024_form13f.zip"]
-    estimate = await model_service.run("graphRefresh", collection=collection, sources=sources, dry_run=True)
-    assert not stand_in.log
-    await model_service.run("graphRefresh", collection=collection, sources=sources)
-    print("FIG", estimate["usage"], len(stand_in.billed()), spent(stand_in))
-    assert estimate["usage"]["prompt_tokens"] == pytest.approx(spent(stand_in), rel=0.25)
+    for days in ("mar2024-31may", "jun2024-31aug"):  # The second quarter brings trades.
+        stand_in.reset()
+        request = {"collection": collection, "sources": [shared / f"data/sec/13f-main/01{days}2024_form13f.zip"]}
+        estimate = await model_service.run("graphRefresh", dry_run=True, **request)
+        assert not stand_in.log
+        await model_service.run("graphRefresh", **request)
+        print("FIG", estimate["usage"], len(stand_in.billed()), spent(stand_in))
+        assert estimate["usage"]["prompt_tokens"] == pytest.approx(spent(stand_in), rel=0.25)
 
 
 async def test_a_dry_refresh_foresees_the_reports_on_documents(model_service, stand_in, shared, collection):

@@ -5,16 +5,18 @@ import math
 from tidegraph.schema.communities import Basis, Partition
 
 # Communities of all levels for each member, at the default `max_cluster_size`.
-COMMUNITIES_A_MEMBER = 0.23
+COMMUNITIES_AN_ENTITY, COMMUNITIES_A_HOLDER = 0.28, 0.23
 # A model also lists things that have no name to spot: about one new one in this many tokens.
 TOKENS_A_CONCEPT = 200
-EVIDENCE_TOKENS: dict[Basis, int] = {"holdings": 1900, "trades": 1900, "entities": 800}
+# Tokens of evidence in an average report: on entities, on holders, and on holders whose trades are known too.
+ENTITY_TOKENS, HOLDING_TOKENS, TRADING_TOKENS = 400, 1000, 2000
 
 
-def expected_reports(stored: Partition | None, members: int, changed: int) -> int:
+def expected_reports(basis: Basis, stored: Partition | None, members: int, changed: int) -> int:
     """Return how many reports will be due once `changed` of `members` are new or different."""
-    every = math.ceil(members * COMMUNITIES_A_MEMBER)
+    rate = COMMUNITIES_AN_ENTITY if basis == "entities" else COMMUNITIES_A_HOLDER
+    every = math.ceil(members * rate)
     if stored is None or not stored.communities:
         return every
     # A change rewrites one report at each level.
-    return min(every, math.ceil(changed * COMMUNITIES_A_MEMBER) * stored.levels)
+    return min(every, math.ceil(changed * rate) * stored.levels)
