@@ -138,3 +138,11 @@ def test_tables_past_a_limit_are_refused(monkeypatch):
 def test_a_members_name_is_never_a_path(tmp_path):
     assert load(zipped({str(tmp_path / "escaped.csv"): HOLDINGS})).books
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize(
+    "table",
+    [HOLDINGS.replace("3400", "٣"), made_up.SPLITS.replace(",10\n", ",٣:1\n"), made_up.REFERENCE.replace("2.5", "٣")],
+)
+def test_a_digit_of_another_script_is_refused_and_no_crash(table):
+    assert "is not a number" in load(table).reason

@@ -1,5 +1,6 @@
 import asyncio
 import time
+from dataclasses import replace
 from datetime import date
 from functools import partial
 
@@ -24,6 +25,16 @@ async def test_callers_on_any_connection_take_turns(pool):
     started = time.monotonic()
     await asyncio.gather(*(take_turn(pool, 0.05) for _ in range(8)))
     assert time.monotonic() - started >= 0.4
+
+
+async def test_every_request_waits_for_its_turn(client, sec):
+    asked_before = []
+
+    async def turn():
+        asked_before.append(len(sec.requests))
+
+    await listings.data_sets_for(replace(client, take_turn=turn), date(2022, 3, 31), date(2022, 3, 31))
+    assert (asked_before, len(sec.requests)) == ([0, 1], 2)
 
 
 def test_a_rate_above_the_limit_is_refused_for_the_sec_itself():

@@ -1,12 +1,16 @@
 import asyncio
 import json
-from datetime import datetime
+from contextlib import suppress
+from datetime import UTC, datetime
 from functools import partial
 
 import pytest
 
 from tests import harness
 from tests.sec.graphs import CONTACT, books_of, graph_of, until
+from tidegraph.schema.errors import InvalidInput, NotFound
+from tidegraph.schema.periods import parse_period
+from tidegraph.worker import schedules
 
 
 @pytest.fixture
@@ -19,7 +23,24 @@ async def schedule(fetcher, collection):
         return await asyncio.to_thread(harness.command, "schedule", verb, *named, *arguments, env=env, check=check)
 
     yield run
-    await run("delete", check=None)
+    with suppress(NotFound):
+        await schedules.delete(fetcher.client.temporal, collection)
+
+
+@pytest.fixture
+async def backfill(schedule, fetcher, collection):
+    """`await backfill(first, last)` runs a schedule of manager 101 for these quarters."""
+    temporal = fetcher.client.temporal
+    given = {"collection": collection, "fetch": True, "ciks": [101], "contact": CONTACT, "reference": False}
+    await schedules.create(temporal, fetcher.client.task_queue, collection, given, schedules.QUARTERLY)
+
+    async def run(first, last):
+        asked_at = datetime.now(UTC)
+        for run_id in (await schedules.backfill(temporal, collection, *map(parse_period, (first, last)))).values():
+            await until(partial(schedules.started_since, temporal, run_id, asked_at))
+            await fetcher.client.attach(run_id).wait()
+
+    return run
 
 
 async def test_a_schedule_is_made_listed_paused_and_deleted(schedule, sec, collection):
@@ -32,7 +53,6 @@ async def test_a_schedule_is_made_listed_paused_and_deleted(schedule, sec, colle
     assert (next_run.month % 3, next_run.day) == (2, 18)
     await schedule("pause")
     assert [(each["paused"], each["next_run"]) for each in await until(listed)] == [(True, None)]
-    assert "not due yet" in (await schedule("backfill", "--from", "2199Q1", check=None)).stderr
     await schedule("delete")
     assert await listed() == []
 
@@ -55,26 +75,26 @@ async def test_a_backfill_of_four_quarters_equals_loading_the_files_by_hand(
 
 
 async def test_a_run_takes_its_quarter_from_the_scheduled_time_and_picks_up_a_late_amendment(
-    schedule, sec, published, pool, collection
+    backfill, sec, published, pool, collection
 ):
     sec.publish(path for path in published.iterdir() if "-24-0402" not in path.name)
-    await schedule("create", "--contact", CONTACT, "--cik", "101", "--no-reference")
-    await schedule("backfill", "--from", "2023Q4", "--to", "2023Q4")
+    with pytest.raises(InvalidInput, match="not due yet"):
+        await backfill("2199Q1", "2199Q1")
+    await backfill("2023Q4", "2023Q4")
     assert await books_of(pool, collection) == {(101, "2023-12-31"): 3}
     sec.publish(published.glob("*-24-0402*"))
-    await schedule("backfill", "--from", "2024Q1", "--to", "2024Q1")
+    await backfill("2024Q1", "2024Q1")
     assert await books_of(pool, collection) == {(101, "2023-12-31"): 2, (101, "2024-03-31"): 2}
 
 
 async def test_manual_runs_beside_scheduled_ones_give_the_graph_of_all_their_files(
-    schedule, fetcher, sec, published, pool, collection
+    backfill, fetcher, sec, published, pool, collection
 ):
     sec.publish(published.iterdir())
-    await schedule("create", "--contact", CONTACT, "--cik", "101", "--no-reference")
-    backfill = asyncio.create_task(schedule("backfill", "--from", "2023Q4", "--to", "2024Q1"))
+    scheduled = asyncio.create_task(backfill("2023Q4", "2024Q1"))
     await until(partial(asyncio.sleep, 0, sec.requests))
     manual = sorted(published.glob("0000000102-*"))
-    await asyncio.gather(backfill, *(fetcher.run("graphRefresh", collection=collection, sources=[f]) for f in manual))
+    await asyncio.gather(scheduled, *(fetcher.run("graphRefresh", collection=collection, sources=[f]) for f in manual))
     await fetcher.run("graphBuild", collection=f"{collection}-hand", sources=published.glob("000000010*"))
     assert await graph_of(pool, collection) == await graph_of(pool, f"{collection}-hand")
 

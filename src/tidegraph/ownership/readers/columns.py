@@ -87,9 +87,10 @@ class Columns:
         self.refuse(cells.str.contains(identifiers.LOST_CUSIP), cells, advice)
         codes = cells.filter(cells.str.contains(r"\d")).str.to_uppercase()
         # Academic databases leave the check digit off. A code that only lost its zeros has no letter and no zero first.
-        if codes.str.contains(r"^\w{4,8}$").all() and codes.str.contains(r"^(0\w{7}|\d+[A-Z]\w*)$").any():
+        eight = codes.filter(codes.str.len_chars() == 8)
+        if codes.str.contains(r"^\w{4,8}$").all() and eight.str.contains("^0|[A-Z]").any():
             whole = {code: code.zfill(8) + identifiers.check_digit(code.zfill(8)) for code in codes.unique()}
-            cells = cells.str.to_uppercase().replace(whole) if codes.str.len_chars().max() == 8 else cells
+            cells = cells.str.to_uppercase().replace(whole)
         return pl.select(identifiers.cusip(pl.lit(cells))).to_series()
 
     def tickers(self, field: str = "ticker") -> pl.Series:
@@ -103,7 +104,7 @@ class Columns:
         cells = self.text(field)
         unit = _UNIT.search(cells.name)
         scale = _SCALES[unit[1][0]] if unit else 1.0
-        if cells.str.contains(r"^-?\d{1,17}$").all():
+        if cells.str.contains(r"^-?[0-9]{1,17}$").all():
             return cells.cast(pl.Float64) * scale
         bare = spellings.bare_numbers(cells)
         rounded = bare.str.contains(spellings.ROUNDED)

@@ -51,6 +51,7 @@ _SPLITS = {
     "old": "ratioold splitfrom denominator oldshares old",
 }
 _IDENTIFIERS = {"cusip", "isin", "ticker", "cik", "series_id"}
+_DECIMAL = r"[0-9]{1,18}(?:\.[0-9]+)?"
 _UNCLASSIFIED = r"(?i)^(unclassified|unknown|none|null|nan|n/?a|not (available|classified))$"
 
 
@@ -125,7 +126,7 @@ def read_splits(files: Sequence[LocalFile], hints: Hints) -> Facts:
     columns = Columns(read_table(files[0].path, is_splits), _SPLITS, hints)
     cells = columns.text("ratio" if "ratio" in columns else "new")
     # A spreadsheet takes 10:1 for a time, and saves 10:01:00.
-    sides = cells.str.extract_groups(r"(?i)^(\d+(?:\.\d+)?)[\s-]*(?::|/|for)[\s-]*(\d+(?:\.\d+)?)(?::00)?$").struct
+    sides = cells.str.extract_groups(rf"(?i)^({_DECIMAL})[\s-]*(?::|/|for)[\s-]*({_DECIMAL})(?::00)?$").struct
     if "new" in columns and "old" in columns:
         ratio = columns.numbers("new") / columns.numbers("old")
     elif sides.field("1").count():
@@ -163,7 +164,7 @@ def _cusips(columns: Columns) -> pl.Expr:
 
 def _market_caps(columns: Columns) -> pl.Series:
     """Read dollars, also as screeners abbreviate them: 2.9T, 350.2B."""
-    parts = columns.text("market_cap").str.extract_groups(r"(?i)^\$?\s*(\d+(?:\.\d+)?)\s*([KMBT])?$").struct
+    parts = columns.text("market_cap").str.extract_groups(rf"(?i)^\$?\s*({_DECIMAL})\s*([KMBT])?$").struct
     if parts.field("2").count() and parts.field("1").count() == columns.words("market_cap").count():
         scales = {"K": 1e3, "M": 1e6, "B": 1e9, "T": 1e12}
         scale = parts.field("2").str.to_uppercase().replace_strict(scales, default=1.0)
