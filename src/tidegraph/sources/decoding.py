@@ -87,7 +87,7 @@ def _legacy(data: bytes, partial: bool) -> str:
         western = encoding.lower() in ("iso-8859-1", "latin1", "latin-1") or encoding.lower().startswith("utf")
         if not western and (text := _attempt(data, encoding, partial)) is not None:
             return text
-    western_text = codecs.charmap_decode(data, "strict", _WINDOWS_1252)[0]  # type: ignore[arg-type]
+    western_text = codecs.charmap_decode(data, "strict", _WINDOWS_1252)[0]
     first = _HIGH.search(data)
     start = data.rfind(b"\n", 0, first.start()) + 1 if first else 0
     sample = data[start : start + HEAD_BYTES]

@@ -88,7 +88,7 @@ def _ragged_cells(number: int, text: str, separator: str, width: int) -> list[st
         cells = next(_split(text, separator), [])
     except csv.Error as error:
         raise Unreadable(f"row {number} opens a quote that is never closed") from error
-    if text.count('"') % 2 and re.search("[\r\n]", text) and text.lstrip().startswith('"'):
+    if text.count('"') % 2 and text.lstrip().startswith('"'):
         raise Unreadable(f"row {number} opens a quote that is never closed, or the file is cut short")
     if any(cell.strip() for cell in cells[width:]):
         if text.lstrip().startswith("#") or all(" " in cell.strip() or cell.startswith(" ") for cell in cells):

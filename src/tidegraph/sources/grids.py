@@ -37,7 +37,7 @@ def workbook_grids(path: Path, rows: int | None = None) -> dict[str, Grid]:
     try:
         with path.open("rb") as file, warnings.catch_warnings(action="ignore"):
             for sheet in openpyxl.load_workbook(file, read_only=True, data_only=True).worksheets:
-                sheet.reset_dimensions()  # type: ignore[attr-defined]  # Exporters often state a wrong size.
+                sheet.reset_dimensions()  # Exporters often state a wrong size.
                 values = islice(sheet.iter_rows(values_only=True), rows or _SHEET_ROWS)
                 grids[sheet.title] = [[_spell(cell) for cell in row[: limits.MAX_COLUMNS]] for row in values]
     except Exception as error:  # openpyxl has no error class of its own for a damaged file.

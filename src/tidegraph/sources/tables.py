@@ -117,7 +117,7 @@ def _ends_inside_a_row(table: Table, untidied: pl.DataFrame) -> bool:
     if _TOTAL.fullmatch(start) or _NOTE.match(start):
         return False
     first_column = table.frame.to_series(0)
-    return len(start) <= (first_column.str.len_chars().max() or 0) or first_column.str.starts_with(start).any()  # type: ignore[operator]
+    return (first_column.str.len_chars() >= len(start)).any()
 
 
 def _read_grids(grids: dict[str, Grid], is_header: IsHeader | None, footers: bool = True) -> Table:

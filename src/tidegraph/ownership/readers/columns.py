@@ -52,9 +52,9 @@ class Columns:
             if any(not table.frame[twin].equals(table.frame[column]) for twin in twins):
                 raise Unreadable(f"it has two different columns named {column!r}; rename or remove one")
         if table.separator:
-            for column in table.frame.iter_columns():
-                swallowed = column.str.contains(rf"\n(.*[{table.separator}]){{{table.frame.width - 1}}}")
-                self.refuse(swallowed, column, "opens a quote that runs on into the next rows")
+            for cells in table.frame.iter_columns():
+                swallowed = cells.str.contains(rf"\n(.*[{table.separator}]){{{table.frame.width - 1}}}")
+                self.refuse(swallowed, cells, "opens a quote that runs on into the next rows")
 
     def __contains__(self, field: str) -> bool:
         return field in self.found

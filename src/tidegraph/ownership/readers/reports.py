@@ -120,7 +120,7 @@ def count_of(text: str | None) -> int | None:
 
 
 def _total(values: pl.Series) -> float | None:
-    return round(values.sum(), 6) if values.count() or values.is_empty() else None
+    return round(float(values.sum()), 6) if values.count() or values.is_empty() else None
 
 
 def _scalar(expression: pl.Expr) -> str | None:

@@ -66,7 +66,7 @@ def totals_of(file: LocalFile) -> Totals:
     """Return the rows and value that a cover states, or that a table has."""
     cover, rows = _parts([open_envelope(file)])
     if cover is None and rows is not None:
-        return rows.height, rows["value"].sum()
+        return rows.height, float(rows["value"].sum())
     return count_of(text_of(cover, "tableEntryTotal")), number_of(text_of(cover, "tableValueTotal"))
 
 
