@@ -1,5 +1,6 @@
 """Replace and remove published documents and passages. Writers hold the collection's lock."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
@@ -50,24 +51,27 @@ class Replacement:
 
 async def named(database: Database, collection: str, names: Sequence[str]) -> dict[str, list[UUID]]:
     """Return the documents that each name means: a key, a node id, a file, or a folder or archive that holds files."""
+    paths = {name: name.rstrip("/") for name in names}
     rows = await database.fetch(
         """
-        SELECT name, ARRAY(
-            SELECT document_id FROM documents WHERE collection = $1 AND document_id IN (by_key, by_id)
-            UNION SELECT document_id FROM documents WHERE collection = $1 AND accession = name
-            UNION SELECT document_id FROM documents WHERE collection = $1 AND source = path
-            -- '0' is the character after '/'.
-            UNION SELECT document_id FROM documents
-            WHERE collection = $1 AND path <> '' AND source > path || '/' AND source < path || '0'
-        )
-        FROM unnest($2::text[], $3::uuid[], $4::uuid[]) AS given (name, by_key, by_id), rtrim(name, '/') path
+        SELECT document_id, key, source, accession FROM documents
+        WHERE collection = $1 AND (document_id = ANY($2) OR source = ANY($3) OR accession = ANY($3))
+        UNION ALL
+        SELECT document_id, folder, NULL, NULL FROM unnest($3::text[]) folder, LATERAL (
+            SELECT document_id FROM documents
+            WHERE collection = $1 AND source > folder || '/' AND source < folder || '0'  -- '0' follows '/'.
+            OFFSET 0
+        ) inside
         """,
         collection,
-        names,
-        [node_id(collection, "document", name) for name in names],
-        [_as_uuid(name) for name in names],
+        [value for name in names for value in (node_id(collection, "document", name), _as_uuid(name)) if value],
+        [path for path in paths.values() if path],
     )
-    return {row[0]: row[1] for row in rows}
+    found = defaultdict(set)
+    for row in rows:
+        for name in (str(row[0]), *row[1:]):
+            found[name].add(row[0])
+    return {name: sorted(found[name] | found[path]) for name, path in paths.items()}
 
 
 def _as_uuid(text: str) -> UUID | None:
@@ -105,6 +109,7 @@ async def replace(conn: Connection, collection: str, files: Work, removing: Sequ
         files.id,
     )
     await conn.execute("ANALYZE incoming")
+    sources = await conn.fetch("SELECT DISTINCT source FROM document_drafts WHERE work_id = $1", files.id)
     before = await conn.fetch(
         f"""
         DELETE FROM documents WHERE collection = $1 AND document_id IN (
@@ -112,14 +117,14 @@ async def replace(conn: Connection, collection: str, files: Work, removing: Sequ
                 SELECT unnest($3::uuid[])
                 UNION SELECT document_id FROM incoming
                 UNION SELECT document_id FROM documents
-                WHERE collection = $1 AND source IN (SELECT source FROM document_drafts WHERE work_id = $2)
+                WHERE collection = $1 AND source = ANY($2)
             )
             EXCEPT SELECT document_id FROM incoming JOIN documents USING (document_id, fingerprint)
             WHERE collection = $1
         ) RETURNING {_HEADER}
         """,
         collection,
-        files.id,
+        [row[0] for row in sources],
         removing,
     )
     columns = ", ".join(["collection", *DocumentRow._fields])
