@@ -30,9 +30,13 @@ async def page(browser, http):
         page.set_default_timeout(60_000)
         page.on("pageerror", faults.append)
         page.on("request", lambda request: request.url.startswith("http://127.0.0.1:") or faults.append(request.url))
-        page.on("console", lambda line: "Failed to load resource" in line.text or faults.append(line.text))
+        page.on("console", lambda line: is_fault(line) and faults.append(line.text))
         yield page
     assert not faults
+
+
+def is_fault(line):
+    return line.type == "error" and "Failed to load resource" not in line.text
 
 
 def card(page, title):

@@ -84,7 +84,8 @@ def _tools(client: Client, pool: Pool) -> dict[str, Tool]:
     async def run(workflow_type: str, fixed: dict[str, Any], arguments: Request) -> dict[str, Any]:
         given = fixed | arguments.model_dump(mode="json", exclude_unset=True, exclude_none=True)
         result = await (await client.start(workflow_type, given)).wait()
-        return {field: value for field, value in result.items() if value not in (None, "", [])}
+        wanted = "passages" if given.get("retrieve_only") else None
+        return {field: value for field, value in result.items() if value not in (None, "", []) or field == wanted}
 
     async def list_collections(_: Request) -> dict[str, Any]:
         found = [await contents(pool, each.id) for each in await listing(pool)]

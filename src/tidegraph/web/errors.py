@@ -46,6 +46,14 @@ RESPONSES: dict[int | str, dict[str, Any]] = {
         504: "The run is not done yet. It carries on, and the message names it.",
     }.items()
 }
+# FastAPI would describe a stream's failures as event streams too.
+STREAM_RESPONSES: dict[int | str, dict[str, Any]] = {
+    status: {
+        "description": response["description"],
+        "content": {"application/json": {"schema": {"$ref": f"#/components/schemas/{Problem.__name__}"}}},
+    }
+    for status, response in RESPONSES.items()
+}
 
 
 def problem(status: int, code: str, message: str, headers: Mapping[str, str] | None = None) -> JSONResponse:

@@ -44,7 +44,7 @@ function pageAt({ pathname, search }, signal) {
 }
 
 function signIn() {
-  const input = h("input", { type: "password", "aria-label": "Token", required: true, pattern: "[ -~]+" });
+  const input = h("input", { type: "password", autocomplete: "current-password", "aria-label": "Token", required: true, pattern: "[ -~]+" });
   const onsubmit = (event) => {
     event.preventDefault();
     saveToken(input.value.trim());

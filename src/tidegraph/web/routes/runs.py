@@ -15,6 +15,7 @@ from tidegraph.schema.queries import NodeName
 from tidegraph.schema.runs import RunState, RunSummary
 from tidegraph.store.sources import STAGED, staged_files
 from tidegraph.web.backend import Backend, Collection, InPath, Reply, Served, input_of
+from tidegraph.web.errors import STREAM_RESPONSES
 
 router = APIRouter(prefix="/collections/{id}", tags=["Runs"])
 
@@ -46,7 +47,7 @@ async def get_a_run(run: OwnRun) -> Reply[RunState]:
     return Reply(data=run)
 
 
-@router.get("/runs/{run_id}/events", response_class=EventSourceResponse)
+@router.get("/runs/{run_id}/events", response_class=EventSourceResponse, responses=STREAM_RESPONSES)
 async def follow_a_run(backend: Served, run: OwnRun) -> AsyncIterator[RunState]:
     """Server-sent events: the run each time that it changes. The last has its result or its error."""
     yield run
