@@ -5,6 +5,7 @@ Twenty-four managers file for 2023Q4, 2024Q1 and 2024Q2. What there is to find, 
 - Halcyon Devices recalls a phone. The growth managers sell it and buy Corvid Semiconductor; the value managers buy it.
 - Lumen Cloud splits four for one, which is no trade.
 - Four managers of different styles open the same nine small positions: the only coordination.
+- Everyone but the index funds opens eight tiny positions at random, which is what the four stand out against.
 - Two index funds buy everything, because money came in.
 - Tern Street leaves the growth community for the health one.
 - Old Quarry discloses its Halcyon stake late, in an amendment, and Wren Hollow files nothing.
@@ -37,6 +38,12 @@ STOCKS = {
     "GRPH Graphite Lake Minerals, NCKL Nickelby Smelting",
     ("small", "Industrials"): "ANDE Anodyne Cellworks, CTHD Cathode Valley Tooling, VLTM Voltmere Recycling, "
     "SPRX Separex Films",
+    ("minor", "Utilities"): ", ".join(
+        f"{place[:3].upper()}{trade[0]}U {place} {trade}"
+        for place in "Ashcombe Brindlewick Caddowmere Dunmarrow Elsworthy Fenwillow Gorsehaven Hythewick Inglemoor "
+        "Jessamere Kelderby Lornbrook Mossgarth Netherwyn Ottermere".split()
+        for trade in ("Waterworks", "Hydro", "Turbines", "Geothermal", "Lighting", "Reservoirs", "Pylons", "Aqueducts")
+    ),
 }
 MANAGERS = {
     "growth": "Larkspur Growth Partners, Kestrel Point Capital, Bluewhistle Advisors, Highmeadow Ventures, "
@@ -81,13 +88,14 @@ Book = dict[str, int]
 _STOCKS = [(*group, *entry.split(" ", 1)) for group, listed in STOCKS.items() for entry in listed.split(", ")]
 STYLE = {ticker: style for style, _, ticker, _ in _STOCKS}
 NAME = {ticker: f"{name} Inc" for _, _, ticker, name in _STOCKS}
+MAJOR = [ticker for ticker, style in STYLE.items() if style != "minor"]
 CUSIP = {ticker: made_up_cusip(90_001 + number) for number, ticker in enumerate(STYLE)}
 
 
 def first_book(rng: random.Random, style: str, prices: dict[str, float]) -> Book:
     scale, book = rng.uniform(20e6, 120e6), {}
     for ticker, kind in STYLE.items():
-        if kind == "small":
+        if kind in ("small", "minor"):
             continue
         if style in (kind, "index") and (style == "index" or ticker in ("HLCY", "LUMC") or rng.random() < 0.8):
             book[ticker] = int(scale * rng.uniform(0.5, 2) / prices[ticker])
@@ -122,9 +130,9 @@ def tell_story(rng: random.Random, name: str, style: str, book: Book, prices: di
 
 def filings(rng: random.Random) -> list[tuple[Cover, Book, dict[str, float]]]:
     styles = {name: style for style, listed in MANAGERS.items() for name in listed.split(", ")}
-    prices = {
-        ticker: round(rng.uniform(8, 30) if STYLE[ticker] == "small" else rng.uniform(40, 240), 2) for ticker in STYLE
-    }
+    prices = {t: round(rng.uniform(8, 30) if STYLE[t] == "small" else rng.uniform(40, 240), 2) for t in MAJOR}
+    dabbling = random.Random(SEED)
+    minor = {ticker: round(dabbling.uniform(5, 25), 2) for ticker in STYLE if ticker not in MAJOR}
     books = {name: first_book(rng, style, prices) for name, style in styles.items()}
     books["Larkspur Growth Partners"]["HLCY"] *= 6
     filed = []
@@ -137,12 +145,14 @@ def filings(rng: random.Random) -> list[tuple[Cover, Book, dict[str, float]]]:
             cik, day = 9_900_001 + number, period + timedelta(days=45 - number % 9)
             if period == PERIODS[-1]:
                 book = tell_story(rng, name, styles[name], book, prices)
+                if styles[name] != "index":
+                    book |= {t: int(dabbling.uniform(1e5, 3e5) / minor[t]) for t in dabbling.sample(list(minor), 8)}
                 if name == "Wren Hollow Advisors":
                     continue
                 if name == "Old Quarry Investors":
                     late = Cover(cik, name, period, date(2024, 8, 28), "NEW HOLDINGS")
                     filed.append((late, {"HLCY": book.pop("HLCY")}, prices))
-            filed.append((Cover(cik, name, period, day), book, prices))
+            filed.append((Cover(cik, name, period, day), book, prices | minor))
     return filed
 
 
