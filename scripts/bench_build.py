@@ -96,6 +96,10 @@ async def measure(home: Path, files: dict[int, tuple[list[Path], Path]]) -> None
     print("| Work | Seconds | CPU seconds | Worker's peak |\n|---|--:|--:|--:|")
 
     async def row(label: str, work: Awaitable[Any]) -> Cost:
+        async with connect(endpoints.database()) as conn:
+            # Or what the server still owes for one row would be charged to the next.
+            await conn.execute("VACUUM ANALYZE")
+            await conn.execute("CHECKPOINT")
         cost = await meter.measure(work)
         print(f"| {label} | {cost.seconds:.1f} | {cost.cpu:.1f} | {cost.worker_bytes / 1e9:.2f} GB |", flush=True)
         return cost

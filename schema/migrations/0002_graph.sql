@@ -168,7 +168,7 @@ ALTER TABLE derivations ALTER state SET STORAGE EXTERNAL;  -- hashes don't compr
 
 -- Every doubt and inference about the published graph. A build's warnings show only the first of each kind.
 CREATE VIEW build_findings AS
-SELECT collection, CASE WHEN part <> 'catalog' THEN part::date END AS period, finding ->> 0 AS code,
+SELECT collection, CASE WHEN part ~ '^[0-9]' THEN part::date END AS period, finding ->> 0 AS code,
        finding ->> 1 AS message
 FROM derivations, jsonb_array_elements(findings) AS finding;
 

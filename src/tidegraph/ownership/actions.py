@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 import polars as pl
 
 from tidegraph.ownership.books import Book, Quarter
+from tidegraph.ownership.lookups import attach, pair_up
 
 Kind = Literal["split", "cusip_change", "merger", "spin_off", "delisting"]
 
@@ -50,36 +51,46 @@ def intervals(before: Quarter, now: Quarter, pairs: list[tuple[Book, Book]]) -> 
     numbers: dict[tuple[date, date], list[tuple[int, int]]] = {}
     for earlier, later in pairs:
         numbers.setdefault((earlier.asof, later.asof), []).append((earlier.number, later.number))
-    return [_interval(before, now, since, asof, books) for (since, asof), books in sorted(numbers.items())]
+    if not numbers:
+        return []
+    held: list[str | pl.Expr] = [
+        "book",
+        "security",
+        "shares",
+        "suspect",
+        (pl.col("put_shares") + pl.col("call_shares")).alias("options"),
+    ]
+    earlier_rows, later_rows = (quarter.positions.select(held).collect() for quarter in (before, now))
+    return [
+        _interval(before, now, since, asof, _moves(earlier_rows, later_rows, books))
+        for (since, asof), books in sorted(numbers.items())
+    ]
 
 
-def _interval(before: Quarter, now: Quarter, since: date, asof: date, books: list[tuple[int, int]]) -> Interval:
-    numbers = pl.LazyFrame(books, schema={"before": pl.UInt32, "after": pl.UInt32}, orient="row")
+def _moves(earlier: pl.DataFrame, later: pl.DataFrame, books: list[tuple[int, int]]) -> pl.DataFrame:
+    numbers = pl.DataFrame(books, schema={"before": pl.UInt32, "after": pl.UInt32}, orient="row")
+    old, new = (
+        attach(rows, numbers.select(book=name, later="after"), "book").drop("book").drop_nulls("later")
+        for rows, name in ((earlier, "before"), (later, "after"))
+    )
+    key = pl.col("later").cast(pl.UInt64) * 2**32 + pl.col("security").to_physical()
+    in_old, in_new = pair_up(old.select(key).to_series(), new.select(key).to_series())
+    old, new = old.select(pl.all().gather(in_old)), new.select(pl.all().gather(in_new))
+    return pl.select(
+        book=pl.coalesce(new["later"], old["later"]),
+        security=pl.coalesce(new["security"], old["security"]),
+        before=old["shares"].fill_null(0),
+        after=new["shares"].fill_null(0),
+        options_before=old["options"].fill_null(0),
+        options_after=new["options"].fill_null(0),
+        suspect=old["suspect"].fill_null(False) | new["suspect"].fill_null(False),
+    )
 
-    def side(quarter: Quarter, name: str) -> pl.LazyFrame:
-        paired = quarter.positions.lazy().join(numbers.select(book=name, later="after"), on="book")
-        return paired.select(
-            pl.col("later").alias("book"),
-            "security",
-            pl.col("shares").alias(name),
-            (pl.col("put_shares") + pl.col("call_shares")).alias(f"options_{name}"),
-            pl.col("suspect").alias(f"suspect_{name}"),
-        )
 
+def _interval(before: Quarter, now: Quarter, since: date, asof: date, moves: pl.DataFrame) -> Interval:
     def prices(quarter: Quarter, day: date, name: str) -> pl.DataFrame:
         return quarter.prices.filter(pl.col("asof") == day).select("security", pl.col("price").alias(name))
 
-    moves = (
-        side(before, "before")
-        .join(side(now, "after"), on=["book", "security"], how="full", coalesce=True)
-        .select(
-            "book",
-            "security",
-            pl.col("before", "after", "options_before", "options_after").fill_null(0),
-            suspect=pl.col("suspect_before").fill_null(False) | pl.col("suspect_after").fill_null(False),
-        )
-        .collect()
-    )
     securities = (
         moves.select("security", had=pl.col("before") > 0, have=pl.col("after") > 0)
         .group_by("security")

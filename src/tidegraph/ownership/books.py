@@ -14,11 +14,15 @@ from tidegraph.ids import stable_id
 from tidegraph.ownership.amendments import Doubt, InForce, apply_amendments
 from tidegraph.ownership.filings import Filing, as_filings
 from tidegraph.ownership.findings import Finding
-from tidegraph.ownership.parts import AMOUNTS, VALUES
-from tidegraph.ownership.prices import agree_prices, decide_units, is_suspect
+from tidegraph.ownership.lookups import attach
+from tidegraph.ownership.parts import AMOUNTS, TOPICS, VALUES
+from tidegraph.ownership.prices import Pricing, settle_prices
 
 _CONFIDENCE_BY_ORIGIN = {"text_table": 0.9, "sponsor": 0.9, "table": 0.9}
 UNIT_NAMES = {1: "dollars", 1000: "thousands"}
+
+Stored = Mapping[str, pl.DataFrame]
+"""The rows of one quarter, by source."""
 
 
 @dataclass(frozen=True)
@@ -63,9 +67,13 @@ class Quarter:
     books: list[Book]
     notices: dict[str, Filing]
     """By holder: those with no book, whose holdings others report."""
-    positions: pl.DataFrame
-    """`book`, `security`, the amounts, the values in dollars, and `suspect`."""
-    prices: pl.DataFrame
+    positions: pl.LazyFrame
+    """`book`, `security`, the amounts, the values in dollars, and `suspect`. Most uses need only a little of it."""
+    pricing: Pricing
+
+    @property
+    def prices(self) -> pl.DataFrame:
+        return self.pricing.prices
 
     @cached_property
     def closing(self) -> dict[str, Book]:
@@ -81,8 +89,13 @@ class Quarter:
         ]
 
 
-def derive_quarter(period: date, reports: pl.DataFrame, stored: pl.DataFrame, cusips: Mapping[str, str]) -> Quarter:
-    """Return the books of `reports`, whose rows are in `stored`. `cusips` resolves rows that give only a ticker."""
+def derive_quarter(
+    period: date, reports: pl.DataFrame, stored: Stored, cusips: Mapping[str, str], pricing: Pricing | None = None
+) -> Quarter:
+    """Return the books of `reports`, whose rows are in `stored`. `cusips` resolves rows that give only a ticker.
+
+    Give the `pricing` of an earlier derivation from the same arguments, to save working it out again.
+    """
     reports = reports.with_row_index("filing")
     filings = as_filings(reports)
     numbers = {filing.report: number for number, filing in enumerate(filings)}
@@ -99,13 +112,11 @@ def derive_quarter(period: date, reports: pl.DataFrame, stored: pl.DataFrame, cu
         schema={"filing": pl.UInt32, "book": pl.UInt32},
         orient="row",
     )
-    rows = rows.filter(pl.col("filing").is_in(used["filing"].implode()))
-    units = decide_units(reports.join(used, on="filing"), rows)
-    prices = agree_prices(rows, units)
+    pricing = pricing or settle_prices(reports.join(used, on="filing"), rows)
     merged = used.join(reports, on="filing").filter(pl.col("book").is_duplicated() | pl.col("by_ticker"))["book"]
-    positions = _positions(rows, units.join(used, on="filing"), prices, merged)
+    positions = _positions(rows, used, pricing, merged)
 
-    unit_of = {row["filing"]: row for row in units.iter_rows(named=True)}
+    unit_of = {row["filing"]: row for row in pricing.units.iter_rows(named=True)}
     totals = _totals(positions)
     resolved = stable_id(repr(sorted(cusips.items()))).hex
     books = []
@@ -118,13 +129,17 @@ def derive_quarter(period: date, reports: pl.DataFrame, stored: pl.DataFrame, cu
         books.append(Book(number, holder, asof, chosen.filings, doubts, unit, count, value, suspects, tickers))
     holders = {book.holder for book in books}
     notices = {holder: c.notice for (holder, _), c in in_force.items() if c.notice and holder not in holders}
-    return Quarter(period, filings, books, notices, positions, prices)
+    return Quarter(period, filings, books, notices, positions, pricing)
 
 
-def _rows_of(reports: pl.DataFrame, stored: pl.DataFrame, cusips: Mapping[str, str]) -> pl.DataFrame:
-    """Return the rows of the copy that was chosen of each report, under its `filing` number."""
+def _rows_of(reports: pl.DataFrame, stored: Stored, cusips: Mapping[str, str]) -> pl.DataFrame:
+    """Return the rows under their report's `filing` number, which is null in a copy that was not chosen."""
     copies = reports.select("filing", "by_ticker", "source", report=pl.col("copy").cast(pl.Categorical))
-    rows = stored.join(copies, on=["source", "report"], maintain_order="left").drop("source", "report")
+    frames = [
+        attach(rows, copies.filter(pl.col("source") == source).drop("source"), "report")
+        for source, rows in sorted(stored.items()) or [("", pl.DataFrame(schema=TOPICS["positions"]))]
+    ]
+    rows = pl.concat(frames).drop("report")
     if not cusips:
         return rows
     key = pl.col("security").cast(pl.String).replace(cusips).cast(pl.Categorical)
@@ -139,30 +154,33 @@ def _shares_of_rivals(reports: pl.DataFrame, rows: pl.DataFrame) -> dict[int, di
     return defaultdict(dict, {filing: dict(zip(keys, sums, strict=True)) for filing, keys, sums in lists.iter_rows()})
 
 
-def _positions(rows: pl.DataFrame, units: pl.DataFrame, prices: pl.DataFrame, merged: pl.Series) -> pl.DataFrame:
+def _positions(rows: pl.DataFrame, used: pl.DataFrame, pricing: Pricing, merged: pl.Series) -> pl.LazyFrame:
     """Return the rows in dollars. Only the `merged` books can have a security twice, so only those are summed."""
-    scaled = (
-        rows.lazy()
-        .join(units.lazy().select("filing", "book", "asof", "unit", "copied"), on="filing", maintain_order="left")
-        .join(prices.lazy(), on=["asof", "security"], how="left", maintain_order="left")
-        .with_columns(pl.col(VALUES) * pl.col("unit"))
-        .select("book", "security", *AMOUNTS, *VALUES, suspect=is_suspect())
-        .filter(pl.any_horizontal(pl.col(AMOUNTS + VALUES) != 0))
-        .collect()
+    filings = used.join(pricing.units, on="filing").select(
+        "filing", "book", pl.col("unit").cast(pl.Int16), twice=pl.col("book").is_in(merged.implode())
     )
-    twice = pl.col("book").is_in(merged.implode())
+    suspect = pl.repeat(False, rows.height, eager=True).scatter(pricing.suspects, True)
+    stated = pl.any_horizontal(pl.col(AMOUNTS + VALUES) != 0)
+    scaled = (
+        attach(rows, filings, "filing")
+        .with_columns(suspect=suspect, once=stated & ~pl.col("twice"), twice=stated & pl.col("twice"))
+        .lazy()
+        .with_columns(pl.col(VALUES) * pl.col("unit"))
+    )
     sums = [pl.when(~pl.col(name).has_nulls()).then(pl.col(name).sum().round(6)) for name in AMOUNTS + VALUES]
-    summed = scaled.filter(twice).group_by("book", "security").agg(*sums, pl.col("suspect").any())
-    return pl.concat([scaled.filter(~twice), summed])
+    summed = scaled.filter("twice").group_by("book", "security").agg(*sums, pl.col("suspect").any()).collect()
+    return pl.concat([scaled.filter("once").select(summed.columns), summed.lazy()])
 
 
-def _totals(positions: pl.DataFrame) -> dict[int, tuple[int, float | None, list[str]]]:
+def _totals(positions: pl.LazyFrame) -> dict[int, tuple[int, float | None, list[str]]]:
     totals = (
         positions.select("book", value=pl.sum_horizontal(VALUES), unvalued=pl.col("share_value").is_null())
         .group_by("book")
         .agg(pl.len(), pl.col("value").sum().round(2), pl.col("unvalued").any())
+        .collect()
     )
-    suspects = dict(positions.filter("suspect").group_by("book").agg(pl.col("security").cast(pl.String).sort()).rows())
+    doubted = positions.filter("suspect").group_by("book").agg(pl.col("security").cast(pl.String).sort())
+    suspects = dict(doubted.collect().rows())
     return {
         book: (count, None if unvalued else value, suspects.get(book, []))
         for book, count, value, unvalued in totals.iter_rows()

@@ -71,18 +71,15 @@ def make_catalog(stated: Mapping[str, pl.DataFrame], known_on: date | None) -> C
 
 
 def _issuers(directory: Directory) -> pl.DataFrame:
-    rows = [
-        (one.key, one.periods, one.cik, one.prefix, names.words(one.name), names.is_fund_family(one.name))
-        for one in directory.securities.values()
-    ]
-    schema = {"security": pl.String, "period": pl.List(pl.Date), "issuer": pl.String}
-    schema |= {"prefix": pl.String, "words": pl.List(pl.String), "family": pl.Boolean}
-    return (
-        pl.DataFrame(rows, schema=schema, orient="row")
-        .with_columns(stem=pl.col("words").list.join("").str.slice(0, 20), brand=pl.col("words").list.first())
-        .drop("words")
-        .explode("period")
+    rows = []
+    for one in directory.securities.values():
+        words = names.words(one.name)
+        about = one.cik, one.prefix, "".join(words)[:20], next(iter(words), None), names.is_fund_family(one.name)
+        rows += [(one.key, period, *about) for period in one.periods]
+    schema = {"security": pl.String, "period": pl.Date} | dict.fromkeys(
+        ["issuer", "prefix", "stem", "brand"], pl.String
     )
+    return pl.DataFrame(rows, schema=schema | {"family": pl.Boolean}, orient="row")
 
 
 def _splits(listed: pl.DataFrame, directory: Directory) -> pl.DataFrame:

@@ -2,11 +2,14 @@
 
 import html
 from collections import defaultdict
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from datetime import date
+from operator import attrgetter
 
 import polars as pl
+from pydantic_core import to_json
 
+from tidegraph.ids import stable_id
 from tidegraph.ownership import names
 from tidegraph.ownership.findings import Finding
 from tidegraph.ownership.references import Link, References
@@ -56,6 +59,10 @@ class Directory:
                 security.periods = sorted({*security.periods, period}, reverse=True)
                 if security.key != ticker:
                     self.cusips[period][ticker] = security.key
+
+    def fingerprint(self, beside: str) -> str:
+        said = map(attrgetter(*(one.name for one in fields(Security))), self.securities.values())
+        return stable_id(beside, to_json(list(said)).decode()).hex
 
     def by_cusip(self, cusip: str) -> Security:
         """Return the security, adding it if no report has it."""
@@ -171,9 +178,9 @@ def _distance(security: Security, day: date) -> int:
 
 
 def _labelled(labels: pl.DataFrame) -> dict[str, Security]:
-    fields = ["cusip", "isin", "title", "name", "ticker"]
-    counted = labels.group_by("security", "period", *fields).agg(pl.col("rows").sum())
-    ranked = counted.sort("period", "rows", *fields, descending=[True, True] + [False] * 5, nulls_last=True)
+    stated = ["cusip", "isin", "title", "name", "ticker"]
+    counted = labels.group_by("security", "period", *stated).agg(pl.col("rows").sum())
+    ranked = counted.sort("period", "rows", *stated, descending=[True, True] + [False] * 5, nulls_last=True)
     # Only a quarter's commonest name counts: a rarer one may be a filer's slip in the CUSIP.
     usual = pl.when(pl.struct("security", "period", pl.col("name").is_null()).is_first_distinct()).then("name")
     summary = (

@@ -8,11 +8,13 @@ import polars as pl
 
 from tidegraph.ownership.facts import REPORTS
 from tidegraph.ownership.parts import by_ticker, period_of, public_on
+from tidegraph.ownership.prices import OWN_PRICES
 
 # Best first. The first two carry EDGAR's own filing date; the last two are not filings.
 ORIGINS = ["data_set", "submission", "nport", "xml", "text_table", "table", "sponsor"]
 # These describe the rows, so they all come from the copy whose rows are used.
-_OF_THE_TABLE = ["source", "copy", "origin", "has_table", "in_dollars", "table_entries", "table_value", "total_amount"]
+_OF_THE_TABLE = ["source", "copy", "origin", "has_table", "in_dollars", "table_entries", "table_value"]
+_OF_THE_TABLE += ["total_amount", *OWN_PRICES]
 
 
 @dataclass(frozen=True, slots=True)

@@ -88,6 +88,9 @@ def pack_rotation_table(rows: list[tuple[object, ...]]) -> dict[str, tuple[str, 
     """Return the name and parts of a source for each span of quarters, so that a later reading can replace it."""
     frame = pl.DataFrame(rows, schema=ROTATIONS, orient="row").sort(pl.all())
     cusip = pl.coalesce(identifiers.cusip(pl.col("cusip")), pl.col("cusip").str.strip_chars().str.to_uppercase())
+    # Spelled as the reader of a CSV spells them, so that a row given both ways counts once.
+    given = {name: pl.col(name).str.strip_chars().str.to_lowercase() for name in ("seller_id", "buyer_id")}
+    frame = frame.with_columns(pl.coalesce(identifiers.cik(party), party).alias(name) for name, party in given.items())
     frame = frame.with_columns(cusip.str.slice(0, 200), pl.col(pl.Float64).fill_nan(None)).with_columns(
         pl.col("confidence").clip(0, 1),
         first=period_of(pl.min_horizontal(pl.col("period_start") + timedelta(days=1), "period_end")),

@@ -53,9 +53,13 @@ def draw_holders(drawing: Drawing, catalog: Catalog) -> None:
         drawing.edge(drawing.node(f"manager:{cik}", name, cik=cik), "manages", fund)
 
 
-def draw_securities(drawing: Drawing, directory: Directory) -> None:
-    """Add the securities and their issuers. Call this last, when nothing more will be added to the directory."""
-    funds = {ticker: key for key, node in drawing.nodes.items() for ticker in node.meta.get("tickers", [])}
+def funds_by_ticker(holders: Drawing) -> dict[str, str]:
+    return {ticker: key for key, node in holders.nodes.items() for ticker in node.meta.get("tickers", [])}
+
+
+def draw_securities(directory: Directory, funds: Mapping[str, str]) -> Drawing:
+    """Return the securities and their issuers. Call this when nothing more will be added to the directory."""
+    drawing = Drawing()
     classes: dict[str, list[Security]] = defaultdict(list)
     for security in directory.securities.values():
         if security.cik:
@@ -78,6 +82,7 @@ def draw_securities(drawing: Drawing, directory: Directory) -> None:
         fund = next((funds[ticker] for ticker in one.tickers if ticker in funds), None)
         for issuer in filter(None, (fund, one.cik and f"issuer:{one.cik}")):
             drawing.edge(issuer, "issued", node)
+    return drawing
 
 
 def draw_filings(drawing: Drawing, quarter: Quarter, file_names: Mapping[str, str]) -> None:

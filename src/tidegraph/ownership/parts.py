@@ -8,6 +8,7 @@ import polars as pl
 
 from tidegraph.ownership import facts as read
 from tidegraph.ownership.facts import Facts, Schema, conform
+from tidegraph.ownership.prices import OWN_PRICES, own_prices
 
 # Days until a report is due. One that bears no filing date is taken to have been public no sooner.
 DAYS_TO_FILE = 45
@@ -19,7 +20,7 @@ AMOUNTS = ["shares", "put_shares", "call_shares", "principal"]
 VALUES = ["share_value", "other_value", "options_value"]
 
 TOPICS: dict[str, Schema] = {
-    "reports": read.REPORTS | {"total_amount": pl.Float64},
+    "reports": read.REPORTS | {"total_amount": pl.Float64} | OWN_PRICES,
     # One row for each report and security. `warrant` marks what is cheap by nature.
     "positions": {"report": pl.Categorical, "security": pl.Categorical, "warrant": pl.Boolean}
     | dict.fromkeys(AMOUNTS + VALUES, pl.Float64),
@@ -70,19 +71,24 @@ def pack(facts: Facts) -> list[Part]:
     rows = rows.join(about.unique("report"), on="report", maintain_order="left")
     totals = facts.positions.group_by("report").agg(total_amount=pl.col("amount").sum().round(4))
     frames = {topic: getattr(facts, topic) for topic in TOPICS if topic not in ("reports", "positions", "labels")}
-    frames["reports"] = facts.reports.join(totals, on="report", how="left")
+    positions = _positions(rows)
+    own = own_prices(positions).with_columns(pl.col("report").cast(pl.String))
+    frames["reports"] = facts.reports.join(totals, on="report", how="left").join(own, on="report", how="left")
     frames["edges"] = facts.edges.rename({"source": "from"})
     frames["labels"] = _labels(rows)
     parts = [_part(topic, None, frame) for topic, frame in frames.items() if frame.height]
-    quarters = _positions(rows).partition_by("period", as_dict=True)
+    quarters = positions.partition_by("period", as_dict=True)
     return parts + [_part("positions", period, frame) for (period,), frame in quarters.items()]
 
 
 def unpack(topic: str, contents: list[tuple[str, bytes]]) -> pl.DataFrame:
     """Return one frame of the parts of several sources, with a `source` column."""
-    schema = TOPICS[topic]
-    frames = [conform(pl.read_parquet(content), schema).with_columns(source=pl.lit(s)) for s, content in contents]
-    return pl.concat(frames) if frames else pl.DataFrame(schema=schema | {"source": pl.String})
+    frames = [unpack_one(topic, content).with_columns(source=pl.lit(source)) for source, content in contents]
+    return pl.concat(frames) if frames else pl.DataFrame(schema=TOPICS[topic] | {"source": pl.String})
+
+
+def unpack_one(topic: str, content: bytes) -> pl.DataFrame:
+    return conform(pl.read_parquet(content), TOPICS[topic])
 
 
 def _part(topic: str, period: date | None, frame: pl.DataFrame) -> Part:

@@ -23,21 +23,23 @@ _FRACTIONS = [3 / 2, 5 / 2, 4 / 3, 5 / 4, 1.2, 1.15, 1.1, 1.05, 1.04, 1.03, 1.02
 _PRICE_SPREAD, _TRADE_SPREAD = 0.2, 0.25
 # A company splits a dear share. One that lands below this has more likely crashed.
 _PRICE_AFTER_SPLIT = 10
+# So many holders with one exact ratio show a split whatever the price did.
+_VOTES = 5
 
 
 @dataclass(frozen=True)
 class Evidence:
     """What the books say of one security."""
 
-    holdings: list[tuple[float, float]]
-    """Shares before and after, of those who held it on both dates."""
+    holdings: list[tuple[float, float, float | None]]
+    """Shares before and after, and their `exact_ratio`, of those who held it on both dates."""
     fall: float | None
     """The earlier price over the later."""
     price: float | None
 
     @property
     def growth(self) -> float | None:
-        return median(after / before for before, after in self.holdings) if self.holdings else None
+        return median(after / before for before, after, _ in self.holdings) if self.holdings else None
 
 
 def find_splits(interval: Interval, listed: pl.DataFrame) -> list[Action]:
@@ -63,35 +65,32 @@ def infer_split(evidence: Evidence) -> tuple[float, float] | None:
     fall, growth, holdings = evidence.fall, evidence.growth, evidence.holdings
     if fall is None or growth is None:
         return None
-    exact = Counter(ratio for before, after in holdings if (ratio := exact_ratio(before, after)))
+    exact = Counter(ratio for _, _, ratio in holdings if ratio)
     unchanged = exact.pop(1.0, 0)
     for ratio, votes in sorted(exact.items(), key=lambda item: (-item[1], item[0])):
         size, miss = abs(log(ratio)), abs(log(fall / ratio))
         if votes <= unchanged or not _nearer(growth, ratio):
             continue
-        if votes >= 5 and votes >= 3 * unchanged and miss < log(3) and (size < log(1.5) or _nearer(fall, ratio)):
+        if votes >= _VOTES and votes >= 3 * unchanged and miss < log(3) and (size < log(1.5) or _nearer(fall, ratio)):
             return ratio, 0.95
         if size < log(1.49) or not _nearer(fall, ratio) or miss > log(1.6 if size < log(4) else 2.5):
             continue
-        odd = any(is_odd_lot(before) and exact_ratio(before, after) == ratio for before, after in holdings)
+        odd = any(is_odd_lot(before) and shown == ratio for before, _, shown in holdings)
         if votes >= 3 or size > log(2.5) or (odd and (votes == 2 or miss < log(1.35))):
             return ratio, 0.9 if votes > 1 or len(holdings) >= 5 else 0.7
     return None if unchanged * 10 > len(holdings) else _estimate_split(evidence, fall)
 
 
-def exact_ratio(before: float, after: float) -> float | None:
-    """Return the plain ratio, such as 3/2 or 1/15, that turns `before` into `after` but for a fractional share."""
-    if before == after:
-        return 1.0
-    few, many = sorted((before, after))
+def exact_ratio(before: pl.Expr, after: pl.Expr) -> pl.Expr:
+    """The plain ratio, such as 3/2 or 1/15, that turns `before` into `after` but for a fractional share; else null."""
+    few, many = pl.min_horizontal(before, after), pl.max_horizontal(before, after)
+    slack = (2e-5 * after).clip(1) - 1e-9
+    fitting = []
+    for times in ((many / few).round(), *map(pl.lit, _FRACTIONS)):
+        ratio = pl.when(after > before).then(times).otherwise(1 / times)
+        fitting.append(pl.when((ratio != 1) & ((before * ratio - after).abs() < slack)).then(ratio))
     # Among a handful of shares any two counts are some plain ratio apart.
-    if few < 50:
-        return None
-    for times in (round(many / few), *_FRACTIONS):
-        ratio = float(times if after > before else 1 / times)
-        if ratio != 1 and abs(before * ratio - after) < max(1, 2e-5 * after) - 1e-9:
-            return ratio
-    return None
+    return pl.when(before == after).then(1.0).when(few >= 50).then(pl.coalesce(fitting))
 
 
 def is_odd_lot(shares: float) -> bool:
@@ -101,7 +100,7 @@ def is_odd_lot(shares: float) -> bool:
 
 def _estimate_split(evidence: Evidence, fall: float) -> tuple[float, float] | None:
     """Find a split that every holder traded across. A fund that keeps its weights looks the same, so ask for more."""
-    growths = [log(after / before) for before, after in evidence.holdings]
+    growths = [log(after / before) for before, after, _ in evidence.holdings]
     close = [growth for growth in growths if abs(growth - log(fall)) < log(1.7) and _nearer(exp(growth), fall)]
     if 2 * len(close) < len(growths):
         return None
@@ -151,20 +150,34 @@ def _applies(day: date, ratio: float, interval: Interval, evidence: Evidence) ->
 
 def _candidates(interval: Interval, listed: list[str]) -> dict[str, Evidence]:
     """Return the evidence for the listed securities, and for those whose typical holder's share count moved."""
-    kept = interval.moves.filter((pl.col("before") > 0) & (pl.col("after") > 0) & ~pl.col("suspect"))
-    typical = kept.group_by("security").agg(growth=(pl.col("after") / pl.col("before")).median(), holders=pl.len())
-    moved = pl.col("growth").log().abs()
-    # The price must have moved the other way, unless many holders show a stock dividend too small for it to tell.
-    likely = ((moved > log(1.2)) & (pl.col("growth").log() * pl.col("fall").log() > 0.03)) | (
-        (moved > log(1.015)) & (pl.col("holders") >= 5)
+    before, after = pl.col("before"), pl.col("after")
+    kept = interval.moves.lazy().filter((before > 0) & (after > 0) & ~pl.col("suspect"))
+    typical = (
+        kept.select("security", growth=after / before, unchanged=after == before)
+        .group_by("security")
+        .agg(pl.col("growth").median(), pl.col("unchanged").sum(), holders=pl.len())
+        .collect()
     )
     securities = interval.securities.filter(pl.col("had") > 0).join(typical, on="security", how="left")
     securities = securities.with_columns(fall=pl.col("price_before") / pl.col("price"))
-    chosen = securities.filter(likely | pl.col("security").cast(pl.String).is_in(listed)).select(
-        "security", "fall", "price"
+    moved = pl.col("growth").log().abs()
+    # The price must have moved the other way, unless many holders show a stock dividend too small for it to tell.
+    likely = (moved > log(1.2)) & (pl.col("growth").log() * pl.col("fall").log() > 0.03)
+    securities = securities.with_columns(
+        sure=likely | pl.col("security").cast(pl.String).is_in(listed),
+        votes_needed=pl.max_horizontal(_VOTES, 3 * pl.col("unchanged")),
+    ).filter(pl.col("sure") | (moved > log(1.015)) & (pl.col("holders") >= pl.col("votes_needed")))
+    rows = kept.filter(pl.col("security").is_in(securities["security"].implode())).select("security", before, after)
+    lists = (
+        rows.with_columns(exact=exact_ratio(before, after))
+        .group_by("security")
+        .agg(before, after, "exact", votes=(pl.col("exact") != 1).sum())
+        .collect()
     )
-    lists = kept.join(chosen, on="security", how="semi").group_by("security").agg("before", "after")
+    chosen = securities.join(lists, on="security", how="left").filter(
+        pl.col("sure") | (pl.col("votes") >= pl.col("votes_needed"))
+    )
     return {
-        security: Evidence(list(zip(before or [], after or [], strict=True)), fall, price)
-        for security, fall, price, before, after in chosen.join(lists, on="security", how="left").iter_rows()
+        security: Evidence(list(zip(*(column or [] for column in columns), strict=True)), fall, price)
+        for security, fall, price, *columns in chosen.select("security", "fall", "price", before, after, "exact").rows()
     }

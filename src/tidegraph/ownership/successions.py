@@ -59,13 +59,14 @@ def _cusip_changes(
     columns = ["book", *PAIR, "before", "after", "had", "price_before", "price", "family", "classes"]
     swaps = pl.concat(old.join(new, on=["book", key]).select(*columns, by_name=key == "stem") for key in keys)
     swaps = swaps.group_by(columns).agg(pl.col("by_name").any())
+    swaps = swaps.with_columns(exact=exact_ratio(pl.col("before"), pl.col("after")))
     crowded = pl.col("family") | (~pl.col("by_name") & (pl.col("classes") > _CLASSES))
     grouped = swaps.group_by(*PAIR, "had").agg(
-        "before", "after", crowded=crowded.any(), rise=(pl.col("price") / pl.col("price_before")).first()
+        "before", "exact", crowded=crowded.any(), rise=(pl.col("price") / pl.col("price_before")).first()
     )
     found: dict[str, list[Action]] = {}
-    for security, successor, had, before, after, is_crowded, rise in grouped.iter_rows():
-        exact = [(ratio, few) for few, many in zip(before, after, strict=True) if (ratio := exact_ratio(few, many))]
+    for security, successor, had, before, shown, is_crowded, rise in grouped.iter_rows():
+        exact = [(ratio, shares) for shares, ratio in zip(before, shown, strict=True) if ratio]
         ratios = sorted(ratio for ratio, _ in exact if 0.4 < ratio * (rise or 0) < 2.5)
         ratio = max(ratios, key=ratios.count, default=None)
         certain = any(is_odd_lot(shares) and shares > 1000 for stated, shares in exact if stated == ratio)

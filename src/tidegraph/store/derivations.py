@@ -19,6 +19,11 @@ async def state(conn: Connection, collection: str, part: str) -> dict[str, Any]:
     return await conn.fetchval(query, collection, part) or {}
 
 
+async def state_entry(conn: Connection, collection: str, part: str, key: str) -> Any:
+    query = "SELECT state -> $3::text FROM derivations WHERE collection = $1 AND part = $2"
+    return await conn.fetchval(query, collection, part, key)
+
+
 async def save(
     conn: Connection,
     collection: str,

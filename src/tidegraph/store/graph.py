@@ -5,10 +5,11 @@ node or edge, the one later in `RANK` has it, whichever came first.
 """
 
 import json
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date
-from typing import Any, Literal
+from itertools import islice
+from typing import Any, Literal, TypeVar
 from uuid import UUID
 
 from tidegraph.ids import edge_id, node_id
@@ -16,6 +17,8 @@ from tidegraph.store.database import Connection
 
 Origin = Literal["edge_list", "documents", "ownership"]
 RANK = ["user", "edge_list", "documents", "ownership"]
+_BATCH_ROWS = 5000
+_Row = TypeVar("_Row")
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,7 +50,11 @@ def id_of(collection: str, node: str) -> UUID:
 
 async def put_nodes(conn: Connection, collection: str, origin: Origin, nodes: Iterable[Node]) -> None:
     """Insert the nodes, or replace their name and meta. A node's id is `ids.node_id(collection, kind, key)`."""
-    by_id = {node_id(collection, node.kind, node.key): node for node in nodes}
+    for batch in _batches(nodes):
+        await _put_nodes(conn, collection, origin, {node_id(collection, node.kind, node.key): node for node in batch})
+
+
+async def _put_nodes(conn: Connection, collection: str, origin: Origin, by_id: Mapping[UUID, Node]) -> None:
     await conn.execute(
         """
         INSERT INTO graph_nodes AS old (collection, origin, node_id, kind, key_txt, name, meta)
@@ -70,7 +77,11 @@ async def put_nodes(conn: Connection, collection: str, origin: Origin, nodes: It
 
 async def put_edges(conn: Connection, collection: str, origin: Origin, edges: Iterable[Edge]) -> None:
     """Insert the edges, or replace their weight and attrs. Weights are set, never added, so a retry is harmless."""
-    by_id = {edge.id: edge for edge in edges}
+    for batch in _batches(edges):
+        await _put_edges(conn, collection, origin, {edge.id: edge for edge in batch})
+
+
+async def _put_edges(conn: Connection, collection: str, origin: Origin, by_id: Mapping[UUID, Edge]) -> None:
     await conn.execute(
         """
         INSERT INTO graph_edges AS old (collection, origin, edge_id, src, dst, relation, asof, weight, attrs)
@@ -152,3 +163,10 @@ async def count(conn: Connection, collection: str) -> dict[str, int]:
         collection,
     )
     return dict(row or {})
+
+
+def _batches(rows: Iterable[_Row]) -> Iterator[list[_Row]]:
+    """A million rows at once would hold up the worker's heartbeats and queries while they are encoded."""
+    rest = iter(rows)
+    while batch := list(islice(rest, _BATCH_ROWS)):
+        yield batch

@@ -15,6 +15,7 @@ from tidegraph.ownership.books import Book, Quarter
 from tidegraph.ownership.comparisons import Comparisons, compare_books
 from tidegraph.ownership.edge_rows import EdgeRows
 from tidegraph.ownership.findings import Finding
+from tidegraph.ownership.lookups import attach
 from tidegraph.ownership.trades import Terms, derive_trades, settle_terms
 from tidegraph.store.graph import id_of
 
@@ -46,7 +47,7 @@ class Changes:
 
 
 def differing(old: Mapping[str, str], new: Mapping[str, str]) -> set[str]:
-    return {key for key, _ in old.items() ^ new.items()}
+    return {key for key, text in new.items() if old.get(key) != text} | (old.keys() - new.keys())
 
 
 def find_changes(collection: str, before: Quarter, now: Quarter, inputs: Inputs, old: Mapping[str, Prints]) -> Changes:
@@ -57,20 +58,22 @@ def find_changes(collection: str, before: Quarter, now: Quarter, inputs: Inputs,
     prints = _fingerprints(now, comparisons, terms, rotations)
     holders, traders, securities = (differing(old.get(part, {}), new) for part, new in prints.items())
 
-    held = pl.concat([before.positions["security"], now.positions["security"], rotations["security"]]).unique()
-    targets = pl.DataFrame([held, _ids(collection, "dst", (f"security:{key}" for key in held))])
-
     def between(rows: pl.DataFrame, books: Sequence[tuple[Book, ...]]) -> pl.DataFrame:
-        sources = _sources(collection, books)
-        return rows.join(sources, on="book", maintain_order="left").join(targets, on="security", maintain_order="left")
+        present = set(rows["book"].unique())
+        sources = _sources(collection, [group for group in books if group[-1].number in present])
+        return _with_targets(collection, attach(rows, sources, "book"))
 
-    edges = [edge_rows.holds(between(now.positions, [(book,) for book in now.books if book.holder in holders]))]
+    def among(books: Iterable[Book], wanted: set[str]) -> pl.Expr:
+        numbers = pl.Series([book.number for book in books if book.holder in wanted], dtype=pl.UInt32)
+        return pl.col("book").is_in(numbers.implode())
+
+    held = now.positions.filter(among(now.books, holders)).collect()
+    edges = [edge_rows.holds(between(held, [(book,) for book in now.books]))]
     repriced = pl.col("security").is_in(pl.Series(list(securities), dtype=pl.Categorical).implode())
-    numbers = pl.Series([later.number for _, later in comparisons.pairs if later.holder in traders], dtype=pl.UInt32)
-    stated = rotations.filter(repriced | pl.col("holder").is_in(list(traders))).join(targets, on="security")
+    stated = _with_targets(collection, rotations.filter(repriced | pl.col("holder").is_in(list(traders))))
     stated = stated.with_columns(_ids(collection, "src", stated["holder"]), asof="period")
     for settled in terms:
-        wanted = repriced | pl.col("book").is_in(numbers.implode())
+        wanted = repriced | among((later for _, later in comparisons.pairs), traders)
         moves = between(derive_trades(settled, wanted), comparisons.pairs)
         edges += [edge_rows.trades(moves), edge_rows.adjustments(moves)]
         if stated.height:
@@ -101,6 +104,11 @@ def _fingerprints(
 
 def _ids(collection: str, name: str, nodes: Iterable[str]) -> pl.Series:
     return pl.Series(name, [str(id_of(collection, node)) for node in nodes], dtype=pl.String)
+
+
+def _with_targets(collection: str, rows: pl.DataFrame) -> pl.DataFrame:
+    keys = rows["security"].unique()
+    return attach(rows, pl.DataFrame([keys, _ids(collection, "dst", (f"security:{key}" for key in keys))]), "security")
 
 
 def _sources(collection: str, groups: Sequence[tuple[Book, ...]]) -> pl.DataFrame:

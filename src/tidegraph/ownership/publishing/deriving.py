@@ -23,10 +23,10 @@ from tidegraph.store.database import Connection
 from tidegraph.store.graph import id_of
 from tidegraph.store.segments import EdgeLoader
 
-RULES = "1:"
+RULES = "2:"
 """Raise this when a rule of derivation changes, and the next build of each collection derives it afresh."""
 
-_CATALOG, _EDGE_LISTS = "catalog", "edge lists"
+_CATALOG, _SECURITIES, _EDGE_LISTS = "catalog", "securities", "edge lists"
 
 
 async def derive(
@@ -48,18 +48,29 @@ async def derive(
     )
     drawing, rotations, findings = await asyncio.to_thread(_draw_catalog, collection, catalog, file_names)
     loader, difference = EdgeLoader(conn, collection), Difference(collection)
-    prints = await asyncio.to_thread(difference.add, drawing, await derivations.state(conn, collection, _CATALOG))
-    findings = await _attributed(conn, collection, _CATALOG, findings, credited)
-    await derivations.save(conn, collection, _CATALOG, fingerprint, prints, findings)
 
-    published = {date.fromisoformat(part) for part in derived if part not in (_CATALOG, _EDGE_LISTS)}
+    async def save(part: str, fingerprint: str, drawing: Drawing, findings: list[Finding]) -> None:
+        prints = await asyncio.to_thread(difference.add, drawing, await derivations.state(conn, collection, part))
+        findings = await _attributed(conn, collection, part, findings, credited)
+        await derivations.save(conn, collection, part, fingerprint, prints, findings)
+
+    await save(_CATALOG, fingerprint, drawing, findings)
+    funds, described_by = nodes.funds_by_ticker(drawing), [s for s, _ in contents["references"] + contents["stakes"]]
+    fingerprint = RULES + await asyncio.to_thread(catalog.directory.fingerprint, repr((funds, described_by)))
+    if derived.get(_SECURITIES) != fingerprint:
+        drawing = await asyncio.to_thread(nodes.draw_securities, catalog.directory, funds)
+        await save(_SECURITIES, fingerprint, drawing, catalog.directory.references.findings)
+
+    published = {date.fromisoformat(part) for part in derived if part not in (_CATALOG, _SECURITIES, _EDGE_LISTS)}
     periods = sorted({*catalog.reports["period"].unique(), *rotations["period"].unique(), *published})
     latest: Quarter | None = None
     for plan in await asyncio.to_thread(quarters.plan_quarters, catalog, rotations, periods):
         stored = derived.get(str(plan.period))
         if stored != RULES + plan.fingerprint:
             if latest is None or latest.period != previous_quarter(plan.period):
-                latest = await quarters.load_quarter(conn, collection, catalog, previous_quarter(plan.period))
+                latest = await quarters.load_quarter(
+                    conn, collection, catalog, previous_quarter(plan.period), published=True
+                )
             before, latest = latest, await quarters.load_quarter(conn, collection, catalog, plan.period)
             await _write_quarter(loader, difference, plan, before, latest, file_names, stored, credited)
 
@@ -77,7 +88,7 @@ async def derive(
 def _draw_catalog(
     collection: str, catalog: Catalog, file_names: Mapping[str, str]
 ) -> tuple[Drawing, pl.DataFrame, list[Finding]]:
-    """Return all that belongs to no one quarter, and the trades that `rotation_edges` states."""
+    """Return the holders and events, and the trades that `rotation_edges` states. These add to the directory."""
     drawing, directory = Drawing(), catalog.directory
     nodes.draw_holders(drawing, catalog)
     events.draw_stakes(drawing, catalog.stakes, file_names)
@@ -89,8 +100,7 @@ def _draw_catalog(
     for cusip in rotations["security"].unique().sort():
         directory.by_cusip(cusip)
     events.draw_index_events(drawing, catalog.index_changes, directory)
-    nodes.draw_securities(drawing, directory)
-    return drawing, rotations, findings + directory.findings + directory.references.findings
+    return drawing, rotations, findings + directory.findings
 
 
 async def _write_quarter(
@@ -113,8 +123,9 @@ async def _write_quarter(
     drawing = Drawing()
     await asyncio.to_thread(nodes.draw_filings, drawing, now, file_names)
     prints |= await asyncio.to_thread(difference.add, drawing, old)
+    state = {**prints, "pricing": now.pricing.to_json()}
     findings = await _attributed(conn, collection, part, changes.findings, credited)
-    await derivations.save(conn, collection, part, RULES + plan.fingerprint, prints, findings, gained)
+    await derivations.save(conn, collection, part, RULES + plan.fingerprint, state, findings, gained)
 
 
 async def _attributed(

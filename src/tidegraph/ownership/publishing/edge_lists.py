@@ -2,6 +2,8 @@
 
 import asyncio
 from datetime import date
+from typing import NamedTuple
+from uuid import UUID
 
 import polars as pl
 
@@ -17,6 +19,14 @@ _KEY = ["from", "target", "relation", "asof"]
 _EDGE: Schema = {"src": pl.String, "dst": pl.String, "relation": pl.String, "asof": pl.Date}
 
 
+class _Difference(NamedTuple):
+    lost_edges: list[UUID]
+    lost_nodes: list[UUID]
+    names: pl.Series
+    edges: pl.DataFrame
+    """Those that are new or have another weight."""
+
+
 async def write_edge_lists(loader: EdgeLoader, before: list[str], now: list[str], known_on: date | None) -> None:
     """Write the difference between the graph of the sources `before` and that of the sources `now`."""
     conn, collection = loader.conn, loader.collection
@@ -24,31 +34,34 @@ async def write_edge_lists(loader: EdgeLoader, before: list[str], now: list[str]
         await asyncio.to_thread(_summed, await facts.read(conn, collection, "edges", sources), known_on)
         for sources in (before, now)
     ]
+    difference = await asyncio.to_thread(_compare, collection, old, new)
+    await graph.delete_edges(conn, collection, "edge_list", difference.lost_edges)
+    await graph.delete_nodes(conn, collection, "edge_list", difference.lost_nodes)
+    await graph.put_nodes(conn, collection, "edge_list", (Node("entity", name, name) for name in difference.names))
+
+    # An edge that a document states, or that a user inserted, stays theirs.
+    relations = difference.edges["relation"].unique().to_list()
+    taken = pl.DataFrame(await graph.edges_of_others(conn, collection, "edge_list", relations), _EDGE, orient="row")
+    edges = await asyncio.to_thread(difference.edges.join, taken, on=list(_EDGE), how="anti", nulls_equal=True)
+    rows = edge_rows.EdgeRows(edges, pl.col("relation"), pl.col("weight"))
+    await loader.copy(rows.csv(collection, "edge_list"), edge_rows.COLUMNS, len(rows), "edge_list")
+    if len(rows) or difference.lost_edges:
+        await stale.mark(conn, collection, "entities")
+
+
+def _compare(collection: str, old: pl.DataFrame, new: pl.DataFrame) -> _Difference:
+    def entity(name: str) -> UUID:
+        return node_id(collection, "entity", name)
+
     changed = new.join(old, on=[*_KEY, "weight"], how="anti", nulls_equal=True)
     replaced = old.join(new, on=[*_KEY, "weight"], how="anti", nulls_equal=True)
-    ids = [
-        edge_id(node_id(collection, "entity", src), node_id(collection, "entity", dst), relation, asof)
-        for src, dst, relation, asof in replaced.select(_KEY).iter_rows()
-    ]
-    await graph.delete_edges(conn, collection, "edge_list", ids)
-    lost = _names(replaced).filter(~_names(replaced).is_in(_names(new).implode())) if ids else []
-    await graph.delete_nodes(conn, collection, "edge_list", [node_id(collection, "entity", name) for name in lost])
-
+    lost_edges = [edge_id(entity(src), entity(dst), *rest) for src, dst, *rest in replaced.select(_KEY).iter_rows()]
+    lost = _names(replaced).filter(~_names(replaced).is_in(_names(new).implode())) if lost_edges else []
     names = _names(changed)
-    await graph.put_nodes(conn, collection, "edge_list", (Node("entity", name, name) for name in names))
-    keys = await asyncio.to_thread(lambda: [str(node_id(collection, "entity", name)) for name in names])
-    ends = {
-        end: pl.col(column).replace_strict(names, keys, return_dtype=pl.String)
-        for end, column in (("src", "from"), ("dst", "target"))
-    }
-    # An edge that a document states, or that a user inserted, stays theirs.
-    stated = await graph.edges_of_others(conn, collection, "edge_list", changed["relation"].unique().to_list())
-    taken = pl.DataFrame(stated, schema=_EDGE, orient="row")
-    changed = changed.with_columns(**ends).join(taken, on=list(_EDGE), how="anti", nulls_equal=True)
-    rows = edge_rows.EdgeRows(changed, pl.col("relation"), pl.col("weight"))
-    await loader.copy(rows.csv(collection, "edge_list"), edge_rows.COLUMNS, len(rows), "edge_list")
-    if len(rows) or ids:
-        await stale.mark(conn, collection, "entities")
+    ids = pl.Series([str(entity(name)) for name in names], dtype=pl.String)
+    ends = {end: pl.col(column).replace_strict(names, ids) for end, column in (("src", "from"), ("dst", "target"))}
+    edges = changed.with_columns(**ends).cast({"src": pl.String, "dst": pl.String})
+    return _Difference(lost_edges, [entity(name) for name in lost], names, edges)
 
 
 def _names(edges: pl.DataFrame) -> pl.Series:

@@ -1,6 +1,7 @@
 """Bringing one quarter's books and edges up to date."""
 
 import asyncio
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import date
@@ -12,10 +13,11 @@ from tidegraph.ids import stable_id
 from tidegraph.ownership import edge_rows, parts
 from tidegraph.ownership.books import Quarter, derive_quarter
 from tidegraph.ownership.catalog import Catalog
+from tidegraph.ownership.prices import Pricing
 from tidegraph.ownership.publishing.changes import Changes, Inputs, Prints, differing
 from tidegraph.ownership.splits import LISTED_WITHIN
 from tidegraph.schema.periods import previous_quarter, quarter_start
-from tidegraph.store import books, facts, stale
+from tidegraph.store import books, derivations, facts, stale
 from tidegraph.store.database import Connection
 from tidegraph.store.graph import id_of
 from tidegraph.store.segments import EdgeLoader
@@ -52,11 +54,16 @@ def plan_quarters(catalog: Catalog, rotations: pl.DataFrame, periods: list[date]
     return plans
 
 
-async def load_quarter(conn: Connection, collection: str, catalog: Catalog, period: date) -> Quarter:
+async def load_quarter(
+    conn: Connection, collection: str, catalog: Catalog, period: date, *, published: bool = False
+) -> Quarter:
+    """Derive a quarter's books. One that is `published` and up to date has its units and prices stored."""
+    known = await derivations.state_entry(conn, collection, str(period), "pricing") if published else None
+    pricing = Pricing.from_json(known) if known else None
     reports = catalog.reports.filter(pl.col("period") == period)
     contents = await facts.read(conn, collection, "positions", reports["source"].unique().to_list(), period)
-    cusips = catalog.directory.cusips[period]
-    return await asyncio.to_thread(lambda: derive_quarter(period, reports, parts.unpack("positions", contents), cusips))
+    stored = await asyncio.to_thread(lambda: {source: parts.unpack_one("positions", part) for source, part in contents})
+    return await asyncio.to_thread(derive_quarter, period, reports, stored, catalog.directory.cusips[period], pricing)
 
 
 async def write_edges(loader: EdgeLoader, period: date, changes: Changes, *, first: bool) -> int:
@@ -95,10 +102,9 @@ async def write_books(
     await books.replace_notices(conn, collection, period, notices)
     await books.replace_actions(conn, collection, period, changes.actions)
 
-    quoted = (
-        quarter.prices.sort("asof").group_by("security").agg(text=pl.format("{} {}", "asof", "price").str.join(" "))
-    )
-    prices = dict(quoted.iter_rows())
+    prices: Prints = defaultdict(str)
+    for security, text in quarter.prices.select("security", pl.format("{} {} ", "asof", "price")).iter_rows():
+        prices[security] += text
     repriced = differing(old.get("prices", {}), prices)
     new = quarter.prices.filter(pl.col("security").cast(pl.String).is_in(list(repriced)))
     await books.replace_prices(conn, collection, period, repriced, new.select("security", "asof", "price").rows())
