@@ -75,7 +75,7 @@ class Unbuilt(Frozen):
 
     passage_tokens: int = 0
     holders: dict[str, int] = Field({}, description="How many reports with holdings, by quarter, such as 2024Q1.")
-    entities: int = Field(0, description="Distinct names in edge lists.")
+    entities: int = Field(0, description="Distinct names in edge lists and in new passages.")
 
 
 class BuildResult(Result):

@@ -49,5 +49,9 @@ class GraphBuild(Flow):
         counted = await self.step(COUNT_GRAPH, Nothing())
         found = {"rejected": rejected, "edges_written": published.edges_written, "warnings": published.warnings}
         if published.unbuilt:
-            found["unbuilt"] = published.unbuilt.model_copy(update={"passage_tokens": indexed.new_tokens})
+            foreseen = {
+                "passage_tokens": indexed.new_tokens,
+                "entities": published.unbuilt.entities + indexed.new_names,
+            }
+            found["unbuilt"] = published.unbuilt.model_copy(update=foreseen)
         return await self.finish(counted.model_copy(update=found))
