@@ -23,6 +23,8 @@ from tidegraph import sample
 
 SEED = 86
 PERIODS = (date(2023, 12, 31), date(2024, 3, 31), date(2024, 6, 30))
+_PLACES = """Ashcombe Brindlewick Caddowmere Dunmarrow Elsworthy Fenwillow Gorsehaven Hythewick Inglemoor Jessamere
+Kelderby Lornbrook Mossgarth Netherwyn Ottermere"""
 # By style and sector: ticker and name.
 STOCKS = {
     ("growth", "Information Technology"): "HLCY Halcyon Devices, CRVD Corvid Semiconductor, LUMC Lumen Cloud, "
@@ -40,8 +42,7 @@ STOCKS = {
     "SPRX Separex Films",
     ("minor", "Utilities"): ", ".join(
         f"{place[:3].upper()}{trade[0]}U {place} {trade}"
-        for place in "Ashcombe Brindlewick Caddowmere Dunmarrow Elsworthy Fenwillow Gorsehaven Hythewick Inglemoor "
-        "Jessamere Kelderby Lornbrook Mossgarth Netherwyn Ottermere".split()
+        for place in _PLACES.split()
         for trade in ("Waterworks", "Hydro", "Turbines", "Geothermal", "Lighting", "Reservoirs", "Pylons", "Aqueducts")
     ),
 }

@@ -11,9 +11,10 @@ from tidegraph.schema.jobs import Nothing
 @implements(FORESEE_REPORTS)
 async def foresee_reports(ctx: Context, foresight: Foresight) -> Nothing:
     if model := chat_model(ctx):
-        traded = {grouping.period for grouping in foresight.groupings if grouping.basis == "trades"}
+        traded = {each.period: each.foreseen for each in foresight.groupings if each.basis == "trades"}
         for grouping in foresight.groupings:
-            on_holders = ON_HOLDERS, TRADING_TOKENS if grouping.period in traded else HOLDING_TOKENS
+            with_trades = min(traded.get(grouping.period, 0) / max(grouping.foreseen, 1), 1)
+            on_holders = ON_HOLDERS, HOLDING_TOKENS + round(TRADING_TOKENS * with_trades)
             prompt, tokens = (ON_ENTITIES, ENTITY_TOKENS) if grouping.basis == "entities" else on_holders
             await model.estimate_unseen(
                 prompt,

@@ -1,3 +1,5 @@
+from itertools import pairwise
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -62,7 +64,7 @@ def test_the_levels_form_a_tree_over_every_node_whatever_came_before(edges, othe
     levels = hierarchy(network(40, edges), settings, earlier)
     assert (levels[0] >= 0).all()
     assert all(len(own) <= 3 for own in leaves_of(levels))
-    for above, labels in zip(levels, levels[1:], strict=False):
+    for above, labels in pairwise(levels):
         for members in groups(labels):
             [parent] = set(above[members])
             assert len(members) < (above == parent).sum()

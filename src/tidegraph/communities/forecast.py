@@ -8,8 +8,8 @@ from tidegraph.schema.communities import Basis, Partition
 COMMUNITIES_AN_ENTITY, COMMUNITIES_A_HOLDER = 0.28, 0.23
 # A model also lists things that have no name to spot: about one new one in this many tokens.
 TOKENS_A_CONCEPT = 200
-# Tokens of evidence in an average report: on entities, on holders, and on holders whose trades are known too.
-ENTITY_TOKENS, HOLDING_TOKENS, TRADING_TOKENS = 400, 1000, 2000
+# Tokens of evidence in an average report: on entities, on holders, and more if their trades are known.
+ENTITY_TOKENS, HOLDING_TOKENS, TRADING_TOKENS = 400, 1000, 1000
 
 
 def expected_reports(basis: Basis, stored: Partition | None, members: int, changed: int) -> int:
