@@ -3,7 +3,7 @@
 from tidegraph.activities.context import Context, implements
 from tidegraph.activities.steps.search import ROUTE
 from tidegraph.answers.lookup import Lookup
-from tidegraph.answers.ranking import named_entities
+from tidegraph.answers.ranking import names_entity
 from tidegraph.answers.routing import Situation, choose_route
 from tidegraph.queries import questions
 from tidegraph.schema.search import AskRequest, Route
@@ -17,11 +17,10 @@ async def route(ctx: Context, request: AskRequest) -> Route:
     await collections.require(ctx.pool, collection)
     index = PassageIndex(ctx.pool, collection)
     await index.count()
-    entities = await named_entities(Lookup(index), question)
     found = Situation(
         kind=await questions.graph_kind(ctx.pool, collection, question),
         names_node=await questions.names_node(ctx.pool, collection, question),
-        names_entity=any(question.islower() or entity.name not in question for entity in entities),
+        names_entity=await names_entity(Lookup(index), question, capitalised=not question.islower()),
         has_passages=index.size > 0,
         bases={partition.basis for partition in await communities.partitions(ctx.pool, collection)},
     )

@@ -35,7 +35,7 @@ async def apple(service, shared):
 async def test_questions_about_filings_go_where_the_answer_is(service, sample, question, method, kind, source):
     result = await service.run("ask", collection=sample, question=question)
     assert (result["method"], result["kind"]) == (method, kind)
-    assert result["reason"] and source in {cited["type"] for cited in result["sources"]}
+    assert result["reason"] and source in {cited["type"] for cited in result["sources"]}, result["answer"]
 
 
 @pytest.mark.parametrize("method", ["auto", "drift"])

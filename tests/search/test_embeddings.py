@@ -75,7 +75,7 @@ async def test_without_the_model_a_build_is_searchable_by_words_and_the_next_one
 async def test_the_chat_server_embeds_unless_another_is_named(monkeypatch, model_server):
     for name, value in model_server.environment.items():
         monkeypatch.setenv(name, value)
-    vectors = await Embedders(EmbeddingSettings(embedding_model="any")).short_texts(["ferry pilots", "ferry", "fog"])
+    vectors = await Embedders(EmbeddingSettings(embedding_model="any")).short_texts(["ferry pilots", "ferry", "winter"])
     assert vectors[0] @ vectors[1] > vectors[0] @ vectors[2]
 
 

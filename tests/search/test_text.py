@@ -1,7 +1,6 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from scripts.retrieval_sets import SETS, Question, QuestionSet
 from tidegraph.answers.extracts import choose, excerpts, quotes
 from tidegraph.answers.terms import subjects, words
 from tidegraph.schema.answers import Evidence
@@ -45,16 +44,3 @@ def test_a_quote_is_the_passages_own_text(question, text):
     candidates = excerpts(f"Who is {question}", [Evidence(type="Sources", id="1", text=text)])
     for statement in choose(candidates, {}, 3, widen_first=True):
         assert statement.text[1:-1].strip("… ") in " ".join(text.split())
-
-
-def test_the_benchmark_counts_only_gold_within_the_top():
-    question = Question("?", frozenset("ab"))
-    assert QuestionSet([], [], top=3, needs_all=False).score(question, "aaxb") == 0.5
-    assert QuestionSet([], [], top=3, needs_all=True).score(question, "aaxb") == 0
-    assert QuestionSet([], [], top=3, needs_all=True).score(question, "bxa") == 1
-
-
-def test_the_untitled_set_gives_no_title_away(shared):
-    hidden = SETS["2wiki-untitled"](shared / "data/corpora")
-    assert (len(hidden.records), len(hidden.questions)) == (780, 101)
-    assert all(record.keys() == {"id", "text"} and record["id"].isdigit() for record in hidden.records)

@@ -72,6 +72,11 @@ async def named_entities(lookup: Lookup, question: str) -> list[Mention]:
     return sorted(outer, key=lambda mention: spans[mention.name].start)
 
 
+async def names_entity(lookup: Lookup, question: str, *, capitalised: bool) -> bool:
+    """Tell whether the question names an entity. If it uses capitals, "the door" is seldom meant as one."""
+    return any(not capitalised or entity.name not in question for entity in await named_entities(lookup, question))
+
+
 def fold_words(text: str) -> list[str]:
     return [word for token in text.split()[:_MOST_WORDS] for word in fold(token).split()]
 

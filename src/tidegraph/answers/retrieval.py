@@ -7,7 +7,7 @@ from tidegraph.answers.extracts import choose, excerpts
 from tidegraph.answers.hops import walk
 from tidegraph.answers.lookup import Lookup, best
 from tidegraph.answers.passages import Passage
-from tidegraph.answers.ranking import Question, rank_plainly, read_question
+from tidegraph.answers.ranking import Question, names_entity, rank_plainly, read_question
 from tidegraph.answers.wanted import FRAMING, topic_of
 from tidegraph.llm.embeddings import Embedders
 from tidegraph.schema.answers import Evidence, RetrievedPassage, SearchRequest
@@ -101,6 +101,9 @@ class Searcher:
             else covered.get(key, 0) >= _BEARING_BY_WORDS
             for key in top[:_JUDGED]
         )
+        if top and not bears:
+            # "How does Scrooge's redemption unfold?" has few of the text's words, and is still about it.
+            bears = await names_entity(self.lookup, text, capitalised=True)
         spellings = dict.fromkeys(token.strip("?!.,;:\"'“”‘’()") for token in text.split())
         absent = [
             word
