@@ -40,7 +40,11 @@ def read_stakes(files: Sequence[LocalFile], hints: Hints) -> Facts:
         "asof": us_date(text_of(root, "dateOfEvent", "eventDateRequiresFilingThisStatement")),
         "filed": envelope.filed or max(filter(None, signed), default=None),
     }
-    needed: dict[str, object] = {"filer's CIK": filer_cik, "security": filing["security"], "date of event": filing["asof"]}
+    needed: dict[str, object] = {
+        "filer's CIK": filer_cik,
+        "security": filing["security"],
+        "date of event": filing["asof"],
+    }
     needed["share count"] = any(person["shares"] is not None for person in persons)
     if missing := [what for what, value in needed.items() if not value]:
         raise Unreadable(f"it is a Schedule 13D or 13G with no readable {' or '.join(missing)}")

@@ -91,7 +91,9 @@ def _rows(text: str) -> tuple[pl.DataFrame, list[str]]:
         if match := _best_match(line):
             name, title = _name_and_class(line[: match.start()], above)
             name = name or (rows[-1]["name"] if rows else None)
-            rows.append({"name": name, "title": title, "cusip": match[1], **_figures(match[2], match[3], match[4], title)})
+            rows.append(
+                {"name": name, "title": title, "cusip": match[1], **_figures(match[2], match[3], match[4], title)}
+            )
         elif rows and (further := _FURTHER_ROW.fullmatch(line)) and re.search(r"(?i)\b(SH|PRN|X)\b", further[3]):
             # A further manager's part of the security above.
             rows.append({**rows[-1], **_figures(further[1], further[2], further[3], rows[-1]["title"])})
