@@ -102,14 +102,14 @@ async def cost(endpoints: Endpoints, model: Served, source: Path, edits: int, sc
     print(f"\n{graph}.")
 
 
-def cpu_seconds() -> Counter[str]:
+def cpu_seconds() -> dict[str, float]:
     """Return the CPU time so far of each part of the service, and of this process, which holds the stand-in."""
-    used = Counter({"stand-in": time.process_time()})
+    used = {"stand-in": time.process_time()}
     for part, daemon in State.load(Path(os.environ["TIDEGRAPH_HOME"])).daemons.items():
         if process := daemon.process():
             for each in (process, *process.children(recursive=True)):
                 with suppress(psutil.NoSuchProcess):
-                    used[part] += sum(each.cpu_times()[:4])
+                    used[part] = used.get(part, 0) + sum(each.cpu_times()[:4])
     return used
 
 
@@ -149,9 +149,9 @@ async def edits(endpoints: Endpoints, text: str, scratch: Path) -> None:
         note.write_text(f"{label}. {text}")
         cells = []
         for collection in ("small", "default"):
-            before = cpu_seconds()
+            before = sum(cpu_seconds().values())
             _, seconds = await run(endpoints, "graphBuild", collection=collection, **{request: [str(note)]})
-            cells.append(f"{seconds:.1f} s, {(cpu_seconds() - before).total():.1f} s of CPU")
+            cells.append(f"{seconds:.1f} s, {sum(cpu_seconds().values()) - before:.1f} s of CPU")
         print(f"| {label} | {' | '.join(cells)} |", flush=True)
 
 

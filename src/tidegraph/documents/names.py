@@ -100,7 +100,7 @@ def without_legal_form(key: str) -> str:
 
 def variants(usages: Iterable[Usage]) -> set[tuple[str, str]]:
     """Pair each name with itself and with every name that `resolve` might join to it, whatever else is named."""
-    pairs = set()
+    pairs: set[tuple[str, str]] = set()
     for usage in usages:
         key, aliases = usage.name_key, (name_key(alias, usage.type) for alias in usage.aliases)
         pairs.update((key, form) for form in (key, without_legal_form(key), *_surname_forms(key.split()), *aliases))
