@@ -54,10 +54,10 @@ async def brief_of(ctx: Context, plan: Plan) -> tuple[QueryData, Brief]:
         data = await run(query)
         draft = await briefs.explain(query, plan, data)
         issuers = await briefs.issuers_of(query, data)
-    passages = []
+    passages, counter = [], ctx.shared(load_counter)
     if issuers and (draft.evidence or plan.topical):
-        embedders, counter = ctx.shared(Embedders), ctx.shared(load_counter)
+        embedders = ctx.shared(Embedders)
         passages = await filing_passages(
             ctx.pool, embedders, request.collection, briefs.topic(plan), issuers, counter, request.known_on, data.period
         )
-    return data, briefs.brief(draft, data, passages)
+    return data, briefs.brief(draft, data, passages, counter)

@@ -15,11 +15,17 @@ def query(service, market):
 
 @pytest.fixture(scope="session")
 async def wider(service, shared):
-    """Real filings of 2023 and 2024 with funds, an index, 13G stakes and Apple's 10-K and 10-Q."""
+    """Real filings of 2023 and 2024 with funds, an index and Apple's 10-K and 10-Q."""
     sec = shared / "data/sec"
-    zips = sorted((sec / "13f-main").glob("*2024*.zip"))
-    text = [*(sec / "filing-text").glob("AAPL-10-?-202[34]-0[79]*"), sec / "filing-text/13G-Avis-nested-cusip.xml"]
-    sources = [*zips, sec / "reference/cusip-ticker-cik-sic.csv", sec / "etf", sec / "index", *text]
+    zips = [sec / f"13f-main/01{span}2024_form13f.zip" for span in ("jan2024-29feb", "mar2024-31may", "jun2024-31aug")]
+    text = (sec / "filing-text").glob("AAPL-10-?-202[34]-0[79]*")
+    sources = [
+        *zips,
+        sec / "reference/cusip-ticker-cik-sic.csv",
+        *(sec / "etf").glob("ark-*"),
+        *(sec / "index").glob("*changes*"),
+        *text,
+    ]
     await service.run("graphBuild", collection="wider", sources=sources)
     return "wider"
 

@@ -92,7 +92,7 @@ from typer.testing import CliRunner
 from tidegraph.cli.main import application
 app = application()
 for kind in {list(FIELDS)}:
-    assert f"tidegraph {{kind}} " in CliRunner().invoke(app, [kind, "--help"]).output.split("Usage")[1].split("\\n", 1)[1]
+    assert CliRunner().invoke(app, [kind, "--help"]).output.count(f"tidegraph {{kind}} ") > 1, kind
 print(*{{"numpy", "polars", "pyarrow", "igraph", "openpyxl", "asyncpg", "temporalio"}} & sys.modules.keys())
 """
     assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout == "\n"

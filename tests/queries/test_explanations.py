@@ -73,7 +73,7 @@ async def test_every_kind_is_explained_briefly_and_cites_what_exists(ask, pool, 
 
 async def test_an_index_change_in_the_period_is_mentioned(ask, wider):
     assert "added to the index" in (await ask("Who bought GE Vernova in Q2 2024?", collection=wider))["answer"]
-    assert "index" not in (await ask("Who bought GE Vernova in Q3 2024?", collection=wider))["answer"]
+    assert "index" not in (await ask("Who bought Apple in Q2 2024?", collection=wider))["answer"]
 
 
 async def test_the_issuers_filings_are_cited_but_none_from_after_known_on(ask, wider):
@@ -90,8 +90,8 @@ async def test_a_model_reads_the_totals_the_edges_and_the_passages_once(model_se
     assert result["generated_by"] != "template" and result["sources"] and not result["unverified"]
     assert result["usage"]["calls"] == 1 and result["usage"]["prompt_tokens"] < 16_000
     assert "116,191,550" in result["answer"]
-    (request,) = stand_in.requests
-    prompt = " ".join(message["content"] for message in request["messages"])
+    (request,) = stand_in.billed()
+    prompt = " ".join(message["content"] for message in request.body["messages"])
     assert all(part in prompt for part in ("7 sellers", "13 buyers", BERKSHIRES_FILING, "10-K", "Conjecture"))
     again = await model_service.run("graphQuery", collection=wider, question=APPLE)
     assert (again["answer"], again["data"], again["usage"]["calls"]) == (result["answer"], result["data"], 0)

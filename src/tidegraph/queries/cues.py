@@ -21,7 +21,8 @@ BUYING = _cue(
     r"buy\w*|bought|purchas\w+|add(?:s|ed|ing|itions?)?|accumulat\w+|acquir\w+|increas\w+|boost\w*|rais(?:e|ed|ing)",
     r"initiat\w+|enter\w*|inflows?|into|in to|(?:load|pick|scoop|snap|snapp|top|topp)\w* up|pil\w+ in|bullish",
     r"open(?:ed)?",
-    r"new (?:positions?|stakes?|holdings?|names|stocks|bets|holders|investors|in|money)|doubl\w+ down|betting|flock\w*|upped",
+    r"new (?:positions?|stakes?|holdings?|names|stocks|bets|holders|investors|in|money)",
+    r"doubl\w+ down|betting|flock\w*|upped",
     r"(?:start|establish|buil[dt]|took|tak|beg[aiu]n)\w* (?:up )?(?:an? |their |its )?(?:\w+ )?(?:positions?|stakes?)",
     r"grow(?:ing)?|grew|expand\w*|jump\w* in|pour\w*|chas(?:e|ed|ing)|amass\w*|bulk\w* up|ramp\w* up|lift(?:ed|ing)",
 )
@@ -84,7 +85,8 @@ OVER_TIME = _cue(
 HOW_IT_WENT = re.compile(r"\bhow (?:has|have|had|did|is)\b.*\b(?:mov|chang|grow|grew|shr[iu]nk|develop|var|shift|gone)")
 CROWDED = _cue(
     r"crowd\w*|popular\w*|widely|commonly|consensus|favou?rites?|hottest",
-    r"(?:most|top|biggest|largest)[ -](?:\w+[ -])?(?:bought|sold|held|owned|buys|sells|sales|purchases|holdings|traded|dumped)",
+    r"(?:most|top|biggest|largest)[ -](?:\w+[ -])?"
+    r"(?:bought|sold|held|owned|buys|sells|sales|purchases|holdings|traded|dumped)",
     r"most (?:\w+ )?(?:buyers|sellers|holders|owners|buying|selling)",
 )
 WHICH_STOCKS = _cue(
@@ -110,10 +112,12 @@ HOLDER_AFTER = re.compile(
     r"(?:['’]s?)? (?:\w+ )?(?:portfolio|holdings|book|positions?|trades|13f|buys|sells|moves|bets|stakes? in)\b"
 )
 SECURITY_AFTER = re.compile(
-    r"(?:['’]s?)? (?:\w+ )?(?:(?:share|stock)?holders|owners\w*|investors|buyers|sellers|stock\b|being|rotation)| shares| (?:position|stake)\b(?! in)"
+    r"(?:['’]s?)? (?:\w+ )?(?:(?:share|stock)?holders|owners\w*|investors|buyers|sellers|stock\b|being|rotation)"
+    r"| shares| (?:position|stake)\b(?! in)"
 )
 SECURITY_BEFORE = re.compile(
-    r"\b(?:sell\w*|sold|buy\w*|bought|holds?|holding|held|own\w*|dump\w*|exit\w*|trim\w*|add\w*(?: to)?|accumulat\w+|trad\w+"
+    r"\b(?:sell\w*|sold|buy\w*|bought|holds?|holding|held|own\w*|dump\w*|exit\w*|trim\w*|add\w*(?: to)?"
+    r"|accumulat\w+|trad\w+"
     r"|into|in|out of|away from|up on|with|(?:\w*holders|owners\w*|buyers|sellers|shares|sales?|selling|buying) of) $"
 )
 SUBJECT_BEFORE = re.compile(

@@ -172,11 +172,12 @@ async def has_kind(conn: Connection, collection: str, kind: str) -> bool:
 async def starting_with(
     conn: Connection, collection: str, text: str, kinds: Sequence[str], limit: int
 ) -> list[NodeRow]:
-    """Return nodes with a word, or a ticker, that starts with `text`. No index helps, so each kind's scan is bounded."""
+    """Return nodes with a word or ticker that starts with `text`. No index helps, so each kind's scan is bounded."""
     rows = await conn.fetch(
         f"""SELECT {_NODE} FROM unnest($3::text[]) AS wanted (kind), LATERAL (
                 SELECT * FROM (
-                    SELECT * FROM graph_nodes WHERE collection = $1 AND kind = wanted.kind ORDER BY key_txt LIMIT $5) few
+                    SELECT * FROM graph_nodes WHERE collection = $1 AND kind = wanted.kind
+                    ORDER BY key_txt LIMIT $5) few
                 WHERE strpos(' ' || lower(name), ' ' || lower($2)) > 0 OR starts_with(meta ->> 'ticker', upper($2))
                 ORDER BY NOT starts_with(lower(name), lower($2)), length(name) LIMIT $4) n""",
         collection,

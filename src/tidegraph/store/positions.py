@@ -182,7 +182,8 @@ async def events(
     """Return edges that belong to no book, such as index changes and 13D stakes, oldest first."""
     rows = await conn.fetch(
         """SELECT edge_id, src, dst, relation, asof, weight::float8, attrs FROM graph_edges
-           WHERE collection = $1 AND relation = $2 AND dst = ANY($3) AND asof BETWEEN $4 AND $5 ORDER BY asof, weight""",
+           WHERE collection = $1 AND relation = $2 AND dst = ANY($3) AND asof BETWEEN $4 AND $5
+           ORDER BY asof, weight""",
         collection,
         relation,
         securities,

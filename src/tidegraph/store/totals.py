@@ -53,7 +53,7 @@ async def periods(conn: Connection, collection: str) -> tuple[date, date, date] 
     """Return the first and last quarters with ownership data, and the last in which managers report."""
     first, last, managers = (
         await conn.fetch(
-            """SELECT min(period), max(period), max(period) FILTER (WHERE in_totals) FROM books WHERE collection = $1""",
+            "SELECT min(period), max(period), max(period) FILTER (WHERE in_totals) FROM books WHERE collection = $1",
             collection,
         )
     )[0]
@@ -101,7 +101,8 @@ async def unclassified(conn: Connection, market: Market) -> float:
 async def flows(conn: Connection, market: Market, securities: Sequence[UUID] | None) -> list[HolderFlow]:
     rows = await conn.fetch(
         f"""SELECT src, key_txt, bought, sold, trades, unpriced FROM (
-                SELECT e.src, coalesce(sum({_VALUE}::numeric) FILTER (WHERE e.relation = 'bought'), 0)::float8 AS bought,
+                SELECT e.src,
+                       coalesce(sum({_VALUE}::numeric) FILTER (WHERE e.relation = 'bought'), 0)::float8 AS bought,
                        coalesce(sum({_VALUE}::numeric) FILTER (WHERE e.relation = 'sold'), 0)::float8 AS sold,
                        count(*) AS trades, count(*) - count({_VALUE}) AS unpriced
                 FROM graph_edges e {_BOOK} WHERE {IN_MARKET} AND {_TRADED} AND {COUNTED} AND {_CHOSEN} GROUP BY e.src
@@ -119,7 +120,8 @@ async def largest(
     rows = await conn.fetch(
         f"""SELECT edge_id, src, dst, relation, asof, weight::float8, attrs FROM (
                 SELECT e.*, row_number() OVER (
-                    PARTITION BY e.relation, {_PER[per]} ORDER BY {_VALUE} DESC NULLS LAST, e.weight DESC, e.edge_id) AS n
+                    PARTITION BY e.relation, {_PER[per]}
+                    ORDER BY {_VALUE} DESC NULLS LAST, e.weight DESC, e.edge_id) AS n
                 FROM graph_edges e {_BOOK}
                 WHERE {IN_MARKET} AND e.relation = ANY($7) AND NOT e.attrs ? 'suspect' AND {COUNTED} AND {_CHOSEN}
             ) e WHERE n <= $8 ORDER BY {_VALUE} DESC NULLS LAST, weight DESC""",
@@ -138,7 +140,7 @@ async def tallies(conn: Connection, market: Market, securities: Sequence[UUID] |
                 SELECT node_id, {_LABELS[by]} AS label FROM graph_nodes s
                 WHERE collection = $1 AND kind = 'security' AND ($6::uuid[] IS NULL OR node_id = ANY($6)))
             SELECT label, count(*) FILTER (WHERE holds), count(*) FILTER (WHERE coalesce(net, shares) > 0),
-                   count(*) FILTER (WHERE coalesce(net, shares) < 0), 
+                   count(*) FILTER (WHERE coalesce(net, shares) < 0),
                    CASE WHEN bool_or(holds) THEN sum(held) ELSE coalesce(sum(held), 0) END::float8,
                    CASE WHEN count(net) > 0 OR count(shares) = 0 THEN sum(greatest(net, 0))::float8 END,
                    CASE WHEN count(net) > 0 OR count(shares) = 0 THEN sum(greatest(-net, 0))::float8 END

@@ -67,7 +67,9 @@ async def steps(
     return [Step(*row) for row in rows]
 
 
-async def book_values(conn: Connection, holders: Sequence[UUID], walk: Walk) -> dict[tuple[UUID, date], tuple[float, float]]:
+async def book_values(
+    conn: Connection, holders: Sequence[UUID], walk: Walk
+) -> dict[tuple[UUID, date], tuple[float, float]]:
     """Return the value of each book, and of the one that it is compared with."""
     rows = await conn.fetch(
         """SELECT b.holder, b.asof, coalesce(b.value_usd, 0), coalesce(earlier.value_usd, 0)

@@ -63,7 +63,9 @@ def _stake(row: Stake, whose: str) -> str:
         return text
     if row.change == row.shares:
         return f"{text}; new this quarter"
-    return f"{text}; {'not traded' if not row.change else ('bought ' if row.change > 0 else 'sold ') + number(abs(row.change))}"
+    if not row.change:
+        return f"{text}; not traded"
+    return f"{text}; {'bought' if row.change > 0 else 'sold'} {number(abs(row.change))}"
 
 
 def explain_changes(draft: Draft, data: Changes) -> None:
@@ -87,7 +89,8 @@ def explain_changes(draft: Draft, data: Changes) -> None:
     if data.sold.count or data.bought.count:
         sold = f"sold {size(data.sold)} ({counts['exited']:,} exited, {counts['trimmed']:,} trimmed)"
         bought = f"bought {size(data.bought)} ({counts['new']:,} new, {counts['added']:,} added to)"
-        text = f"{when(data)}, {holder} {sold if data.sold.count else 'sold nothing'} and {bought if data.bought.count else 'bought nothing'}"
+        sold, bought = sold if data.sold.count else "sold nothing", bought if data.bought.count else "bought nothing"
+        text = f"{when(data)}, {holder} {sold} and {bought}"
         draft.write(said(text, first(sides[0][1]), first(sides[1][1])))
     else:
         draft.write(said(f"{holder} neither bought nor sold any shares {when(data)}"))

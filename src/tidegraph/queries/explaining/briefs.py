@@ -8,9 +8,11 @@ from uuid import UUID
 
 from tidegraph.answers.evidence import Brief, Paragraph, Statement
 from tidegraph.answers.extracts import quotes
+from tidegraph.llm.tokens import TokenCounter
 from tidegraph.queries.books import LAST_BOOK
 from tidegraph.queries.explaining import books, history, market, network
 from tidegraph.queries.explaining.draft import Draft, said
+from tidegraph.queries.explaining.length import shortened
 from tidegraph.queries.explaining.rotation import explain_rotation
 from tidegraph.queries.lookup import edgar_url
 from tidegraph.queries.query import Query
@@ -84,7 +86,7 @@ def topic(plan: Plan) -> str:
     return question if plan.topical else f"{question} {_RESULTS}"
 
 
-def brief(draft: Draft, data: QueryData, passages: Sequence[Evidence]) -> Brief:
+def brief(draft: Draft, data: QueryData, passages: Sequence[Evidence], counter: TokenCounter) -> Brief:
     plan, request = draft.plan, draft.plan.request
     unexplained = []
     if data.kind in _OF_TRADES and plan.why:
@@ -106,11 +108,12 @@ def brief(draft: Draft, data: QueryData, passages: Sequence[Evidence]) -> Brief:
     lines = [one for paragraph in draft.paragraphs if paragraph.bullets for one in paragraph.statements]
     sums = lines if data.kind in ("flows", "crowding", "similar", "coordination", "paths") else []
     edges = _cited_first(draft)
+    paragraphs = [*draft.paragraphs, *(paragraph for paragraph in closing if paragraph.statements)]
     return Brief(
         question=request.question or "",
         method="graph",
         options=AnswerOptions(**request.model_dump(include=set(AnswerOptions.model_fields))),
-        draft=[*draft.paragraphs, *(paragraph for paragraph in closing if paragraph.statements)],
+        draft=shortened(paragraphs, draft.evidence | {one.id: one for one in passages}, counter),
         evidence=[*edges[:_EDGES_BEFORE_PASSAGES], *passages, *edges[_EDGES_BEFORE_PASSAGES:]],
         notes=[*prose, *limits, *sums, *guesses],
         guidance=files("tidegraph.queries").joinpath("prompts/guidance.txt").read_text("utf-8")

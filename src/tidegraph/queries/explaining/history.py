@@ -5,6 +5,7 @@ from datetime import date
 from tidegraph.answers.evidence import Statement
 from tidegraph.queries.explaining.books import book_fact
 from tidegraph.queries.explaining.draft import READ, Draft, named, said, shares_worth, when
+from tidegraph.queries.explaining.length import OLDEST_FIRST
 from tidegraph.schema.periods import quarter_label
 from tidegraph.schema.query_data import History, Quarter
 from tidegraph.wording import counted, dollars, listed, number, percent
@@ -36,7 +37,7 @@ def explain_history(draft: Draft, data: History) -> None:
     elif not any(one.change for one in quarters):
         draft.write(said(f"There is no book {when(data)}, so the history of {data.resolved[0].name} is unknown"))
         return
-    draft.enumerate("Quarter by quarter", list(facts.values()), most=READ)
+    draft.enumerate(OLDEST_FIRST, list(facts.values()), most=READ)
 
 
 def _label(quarter: Quarter) -> str:

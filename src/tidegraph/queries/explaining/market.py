@@ -31,7 +31,8 @@ def explain_flows(draft: Draft, data: Flows) -> None:
             ),
             said(f"{leader.name} led, at {dollars(abs(leader.net_usd or 0))} net", first(along)) if leader else None,
             said(
-                f"Together they bought {dollars(data.bought_usd)} and sold {dollars(data.sold_usd)}: {_net(data.net_usd)}"
+                f"Together they bought {dollars(data.bought_usd)} and sold {dollars(data.sold_usd)}: "
+                f"{_net(data.net_usd)}"
             ),
         )
         draft.enumerate(f"Largest net {noun}s", along, counts[noun])
