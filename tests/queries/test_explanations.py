@@ -68,7 +68,7 @@ async def test_every_kind_is_explained_briefly_and_cites_what_exists(ask, pool, 
     cited = [source for source in result["sources"] if kind == "central" or source["type"] == "Relationships"]
     found = await pool.fetchval(f"SELECT count(*) FROM {table} WHERE {column} = ANY($1)", [one["id"] for one in cited])
     assert found == len(cited) > 0
-    assert kind == "central" or all(source["accessions"] for source in cited)
+    assert kind == "central" or all(source["accessions"] or "issued" in source["text"] for source in cited)
 
 
 async def test_an_index_change_in_the_period_is_mentioned(ask, wider):

@@ -116,7 +116,8 @@ def _mention_at(text: str, tokens: list[re.Match[str]], n: int, nodes: Sequence[
         if re.match(r"['’]s\b", text[last.end() :]):
             # Moody's is a name, and Berkshire's is not.
             owned = text[first.start() : last.end() + 2]
-            spellings.insert(0 if _roles(owned, nearby, Fit.WHOLE_NAME) else 1, owned)
+            whole = [bool(_roles(spelling, nearby, Fit.WHOLE_NAME)) for spelling in (spellings[0], owned)]
+            spellings.insert(0 if whole == [False, True] else 1, owned)
         marked = _stands_out(text, first) or length > 1
         # In a whole market, nearly any word opens some company's name.
         floor = Fit.SOME_WORDS if marked else Fit.LOWER_CASE_TICKER if in_place else Fit.WHOLE_NAME

@@ -190,12 +190,12 @@ async def quarters_covered(conn: Connection, market: Market) -> dict[date, bool]
 
 
 async def changed_since(conn: Connection, collection: str, partition: Partition) -> bool:
-    """Say whether a build may have changed what a partition was detected from."""
+    """Say whether a build marked the partition's period after it was stored. Only a refresh clears such marks."""
     found: bool = await conn.fetchval(
         """SELECT EXISTS (
-               SELECT FROM stale_periods s JOIN collections c USING (collection), graph_partitions p
+               SELECT FROM stale_periods s, graph_partitions p
                WHERE s.collection = $1 AND s.basis = $2 AND s.period IS NOT DISTINCT FROM $3
-                 AND p.partition_id = $4 AND p.read_version < c.version)""",
+                 AND p.partition_id = $4 AND age(s.xmin) < age(p.xmin))""",
         collection,
         partition.basis,
         partition.period,
