@@ -111,19 +111,17 @@ async def test_a_dry_refresh_foresees_the_reports_on_filings(model_service, stan
         estimate = await model_service.run("graphRefresh", dry_run=True, **request)
         assert not stand_in.log
         await model_service.run("graphRefresh", **request)
-        print("FIG", estimate["usage"], len(stand_in.billed()), spent(stand_in))
         assert estimate["usage"]["prompt_tokens"] == pytest.approx(spent(stand_in), rel=0.25)
 
 
 async def test_a_dry_refresh_foresees_the_reports_on_documents(model_service, stand_in, shared, collection):
     request = {"collection": collection, "sources": [shared / "data/corpora/christmas_carol/staves"]}
     unbuilt = await model_service.run("graphRefresh", dry_run=True, **request)
-    built = await model_service.run("graphBuild", **request)
+    await model_service.run("graphBuild", **request)
     undetected = await model_service.run("graphRefresh", dry_run=True, **request)
     await model_service.run("communityDetect", collection=collection)
     unwritten = await model_service.run("communitySummarize", collection=collection, dry_run=True)
     written = await model_service.run("communitySummarize", collection=collection)
-    print("FIG", [x["usage"] for x in (unbuilt, built, undetected, unwritten, written)], built["nodes"])
     assert unbuilt["usage"]["prompt_tokens"] == pytest.approx(spent(stand_in), rel=0.25)
     for estimate in (undetected, unwritten):
         assert estimate["usage"]["prompt_tokens"] == pytest.approx(written["usage"]["prompt_tokens"], rel=0.25)
