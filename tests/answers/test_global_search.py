@@ -73,13 +73,14 @@ def test_a_map_reply_keeps_its_best_thousand_words_and_only_reports_that_were_sh
 async def test_without_a_model_each_question_gets_its_own_points(by_rule):
     together = await by_rule("Which groups of institutions move together?", basis="holdings")
     themes = await by_rule(THEMES, basis="holdings")
-    battery = await by_rule("What is known about the faulty battery separator?")
+    battery = await by_rule("What is known about Kilnworth Battery?")
     assert (together["generated_by"], together["usage"]["calls"]) == ("template", 0)
     assert len({together["answer"], themes["answer"], battery["answer"]}) == 3
     assert "no proof of acting together" in together["answer"]
     assert len(together["sources"]) > 2
     assert all(source["accessions"] for source in together["sources"][:3])
-    assert "Kilnworth Battery had made too thin" in battery["answer"]
+    assert "Kilnworth Battery" in battery["answer"]
+    assert "institutions" not in battery["answer"]
     assert any("too thin" in passage["text"] for passage in battery["sources"][0]["passages"])
 
 

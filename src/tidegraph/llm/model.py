@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import AsyncIterator, Iterable
 from contextlib import asynccontextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import timedelta
 from string import Template
 from typing import Any
@@ -30,6 +30,7 @@ TRIES = 3
 _SUSPECT_FROM_ATTEMPT = 4
 # Index jobs leave the rest of each rate limit to questions.
 _BULK_SHARE = 0.9
+_PROBE = "probe"
 _WARMING = 0.4
 _PAUSES = {"twin": 0.1, "held": 0.1, "rate": 1.0}
 
@@ -130,7 +131,7 @@ class ChatModel:
                 await model_calls.forget_reply(self.pool, self.job.collection, key, stored)
                 continue
             try:
-                return parse_reply(call, await self._exchange(reservation, request, call))
+                return await self._exchange(reservation, request, call)
             except DialectLearned:
                 continue
             except Unusable as problem:
@@ -145,7 +146,7 @@ class ChatModel:
         reservation = Meter(self.server).reservation(self.job, request, uuid4().bytes)
         await self._admit(reservation)
         with suppress(DialectLearned, Unusable, ItemFailed):
-            await self._exchange(reservation, request, None)
+            await self._exchange(reservation, request, Call(replace(prompt, reply=str), request.system, request.user))
 
     async def _admit(self, call: Reservation) -> str | None:
         """Wait until the call may be sent. If its reply is stored, or turns up meanwhile, return that."""
@@ -166,8 +167,8 @@ class ChatModel:
                 )
             await asyncio.sleep(_PAUSES[verdict])
 
-    async def _exchange(self, reservation: Reservation, request: ModelRequest, call: Call[Any] | None) -> str:
-        """Send an admitted request and settle it, storing the reply if it is valid for `call`."""
+    async def _exchange(self, reservation: Reservation, request: ModelRequest, call: Call[Reply]) -> Reply:
+        """Send an admitted request and settle it, storing the reply if it is valid for `call` and no probe's."""
         slots = self.server.bulk_slots if self.bulk else self.server.question_slots
         call_id, billable = reservation.call_id, False
         try:
@@ -177,13 +178,13 @@ class ChatModel:
                 completion = await self.server.complete(request)
                 used = Meter(self.server).used(reservation.model, reservation.expected, completion)
                 try:
-                    text = whole_text(completion) if call else None
-                    if call and text:
-                        parse_reply(call, text)
+                    text = "" if request.step == _PROBE else whole_text(completion)
+                    reply = parse_reply(call, text)
                 except Unusable:
                     await model_calls.settle(self.pool, call_id, "unusable", used)
                     raise
-                return await asyncio.shield(model_calls.settle(self.pool, call_id, "answered", used, text))
+                standing = await asyncio.shield(model_calls.settle(self.pool, call_id, "answered", used, text or None))
+                return reply if standing == text else parse_reply(call, standing)
         except (TidegraphError, DialectLearned, asyncio.CancelledError) as error:
             if billable and isinstance(error, Unanswered | asyncio.CancelledError):
                 await model_calls.renew(self.pool, call_id, timedelta(0))
@@ -210,7 +211,7 @@ class ChatModel:
 def trivial_request(model: str) -> ModelRequest:
     return ModelRequest(
         model=model,
-        step="probe",
+        step=_PROBE,
         system="Reply with one word.",
         user="Ready?",
         reply_schema=None,

@@ -15,6 +15,7 @@ _WORDED_REFUSAL = re.compile(
     r" (?:help|assist|comply)\b.{0,120}",
     re.IGNORECASE,
 )
+_UNSTORABLE = re.compile(r"\\u(?:0000|[dD][89a-fA-F])|[\x00\ud800-\udfff]")
 _JSON = json.JSONDecoder(strict=False)
 
 
@@ -57,7 +58,7 @@ def first_json_object(text: str) -> dict[str, Any]:
     """
     try:
         value, _ = _JSON.raw_decode(text, text.index("{"))
-        return cast(dict[str, Any], _storable_json(value))
+        return cast(dict[str, Any], _storable_json(value) if _UNSTORABLE.search(text) else value)
     except (ValueError, RecursionError) as error:
         raise Unusable("was not a JSON object") from error
 

@@ -17,6 +17,7 @@ from tidegraph.llm.tokens import TokenCounter, load_counter
 from tidegraph.schema.errors import Passing
 
 _ABOUT_FORMAT = re.compile(r"response[_ ]format|json[_ ](?:schema|object|mode)|structured output|grammar", re.I)
+_AS_JSON: openai.RequestOptions = {"headers": {"Content-Type": "application/json"}}
 
 
 @dataclass(frozen=True)
@@ -81,11 +82,13 @@ class ModelServer:
     async def complete(self, request: ModelRequest) -> Completion:
         """Send one request, once."""
         dialect = self.dialect(request.model)
+        # Given a dict, the SDK spends more time walking it than encoding it takes.
+        body = json.dumps(dialect.body(request)).encode()
         try:
             with classified(self.settings, request.model):
                 # The SDK's timeout is for each read, so a server that trickles bytes would outlast it.
                 async with asyncio.timeout(self.settings.model_timeout):
-                    text = await self.client.post("/chat/completions", body=dialect.body(request), cast_to=str)
+                    text = await self.client.post("/chat/completions", content=body, options=_AS_JSON, cast_to=str)
             return self.read(request.model, _json_body(text))
         except TimeoutError:
             raise timed_out(self.settings) from None
