@@ -145,7 +145,7 @@ async def test_a_level_and_dynamic_selection_read_fewer_reports(by_model, unansw
 
 
 async def test_with_no_points_the_model_is_not_asked_for_an_answer(by_model, unanswered):
-    assert (await by_model("How do I repair a carburettor?", community_level=0))["answer"] == NO_ANSWER
+    assert (await by_model("What is a carburettor?", community_level=0))["answer"] == NO_ANSWER
     assert {it.prompt for it in unanswered.log} == {"map_reports"}
 
 
