@@ -54,7 +54,9 @@ async def detect(pool: Pool, cpu: Cpu, request: DetectRequest) -> DetectResult:
             await collections.lock(conn, collection)
             await collections.require(conn, collection)
             await partitions.publish(conn, collection, new, version)
-    partition = (new or detection.own).partition
+    current = new or detection.own
+    assert current, "clustering gives no partition only when the stored one stands"
+    partition = current.partition
     if not partition.communities:
         warnings.append(Notice(code="no_communities", message=_NOTHING_TO_GROUP[partition.basis]))
     return DetectResult(**partition.model_dump(), changed=bool(new), warnings=warnings)

@@ -82,7 +82,7 @@ class Chances:
         notable = (count >= MIN_SHARED_TRADES) & (excess > 2 * spread)
         test, chance, weight = (column[notable[test]] for column in (test, chance, weight))
 
-        log_odds, tilt, variance = logit(chance), np.ones(tests), np.ones(tests)
+        log_odds, tilt = logit(chance), np.ones(tests)
         for _ in range(ROUNDS):
             tilted = expit(log_odds + tilt[test] * weight)
             variance = np.bincount(test, weight**2 * tilted * (1 - tilted), tests) + 1e-12

@@ -45,7 +45,8 @@ class Network:
 
     @cached_property
     def strength(self) -> Floats:
-        return np.bincount(self.src, self.weight, self.size) + np.bincount(self.dst, self.weight, self.size)
+        outward, inward = (np.bincount(end, self.weight, self.size) for end in (self.src, self.dst))
+        return np.asarray(outward + inward, np.float64)
 
     def pagerank(self) -> Floats:
         """Rounded, so that equal nodes tie exactly."""
