@@ -46,7 +46,7 @@ def create_app(backend: Backend) -> ASGIApp:
     app.mount("/static", StaticFiles(directory=_PAGE))
     for path in ("/", "/docs", "/c/{view:path}"):
         app.add_api_route(path, _page, include_in_schema=False)
-    return Guard(BodyLimit(app, backend.settings.upload_megabytes), token and token.get_secret_value())
+    return Guard(BodyLimit(app, backend.settings.upload_megabytes), token.get_secret_value() if token else None)
 
 
 async def _health() -> dict[str, str]:

@@ -81,4 +81,4 @@ def _describe(error: RequestValidationError) -> str:
     if first["loc"] == ("body",) and first["type"] != "value_error":
         return "The body must be one JSON object, sent with 'Content-Type: application/json'"
     # A location starts with where the field was, such as "body" or "query".
-    return describe_problems([{**details, "loc": details["loc"][1:]} for details in error.errors()])
+    return describe_problems([details | {"loc": details["loc"][1:]} for details in error.errors()])
