@@ -80,3 +80,11 @@ async def test_words_are_no_tickers_unless_they_are_written_as_one(load):
 async def test_suggestions_follow_the_first_letters(pool, market):
     assert "berkshire hathaway" in (await lookup.suggest(pool, market, "berks"))[0].name.lower()
     assert (await lookup.suggest(pool, market, "AAPL"))[0].ticker == "AAPL"
+
+
+async def test_a_funds_ticker_means_the_fund_and_not_its_trust(service, shared, collection, load):
+    await service.run("graphBuild", collection=collection, sources=[shared / "data/sec/etf/ark-ARKK-2024-04-01.csv"])
+    await load(HEADER + "Alder LP,00214Q104,2024-06-30,10,440\n")
+    ask = await load("cusip,ticker,cik\n00214Q104,ARKK,1579982\n")
+    for kind in ("holdings", "holders", "neighborhood"):
+        assert (await ask(kind=kind, node="ARKK"))["data"]["resolved"][0]["kind"] == "etf"

@@ -165,7 +165,11 @@ def contenders(candidates: Sequence[Candidate], role: Role) -> list[Candidate]:
     best = max((one.fit for one in candidates), default=Fit.NONE)
     # Apple, held or not, is never Apple Hospitality; but related managers do share their first words.
     floor = Fit.FIRST_WORDS if best == Fit.WHOLE_NAME and role == "holder" else best
-    return [one for one in candidates if one.fit >= floor]
+    kept = [one for one in candidates if one.fit >= floor]
+    # That a 10-K says "Berkshire" is no reason to pass over Berkshire Hathaway. An edge list's key is its name.
+    if best == Fit.WHOLE_NAME and all(one.node.kind == "entity" and one.node.key != one.node.name for one in kept):
+        kept += [one for one in candidates if one.fit == Fit.FIRST_WORDS and len(roles(one.node)) > 1]
+    return kept
 
 
 def choose(candidates: Sequence[Candidate], since: date | None) -> list[Candidate]:

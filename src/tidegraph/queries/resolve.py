@@ -162,7 +162,9 @@ async def _fitting(conn: Connection, collection: str, text: str, role: Role) -> 
 
 def _by_issuer(fitting: list[Candidate], issued: list[tuple[NodeRow, NodeRow]]) -> list[Candidate]:
     """Make one candidate of an issuer and its securities. A CUSIP or a class's own ticker means that class alone."""
-    issuer_of = {security.node_id: issuer for issuer, security in issued}
+    # A fund's shares are the fund's, though a reference table also gives them to the trust that it belongs to.
+    by_rank = sorted(issued, key=lambda pair: pair[0].kind in HOLDER_KINDS)
+    issuer_of = {security.node_id: issuer for issuer, security in by_rank}
     classes = defaultdict(list)
     for issuer, security in issued:
         classes[issuer.node_id].append(security)
@@ -175,12 +177,21 @@ def _by_issuer(fitting: list[Candidate], issued: list[tuple[NodeRow, NodeRow]]) 
         best = members[0]
         head = issuer_of.get(best.node.node_id, best.node)
         matched = tuple(one.node for one in members if one.node.kind == "security" and one.fit == best.fit)
-        if matched and (head.kind == "security" or best.fit in (Fit.KEY, Fit.TICKER, Fit.LOWER_CASE_TICKER)):
+        if head.kind in HOLDER_KINDS:
+            securities = matched or tuple(classes[head.node_id])
+        elif matched and (head.kind == "security" or best.fit in (Fit.KEY, Fit.TICKER, Fit.LOWER_CASE_TICKER)):
             head, securities = matched[0], matched
         else:
             securities = tuple(classes[head.node_id])
         grouped.append(Candidate(head, best.fit, securities))
-    return grouped
+    narrower = [{node.node_id for node in one.securities} for one in grouped if one.node.kind != "issuer"]
+    best_fit = max((one.fit for one in grouped if one.node.kind != "issuer"), default=Fit.NONE)
+
+    def is_umbrella(one: Candidate) -> bool:
+        own = {node.node_id for node in one.securities}
+        return one.node.kind == "issuer" and one.fit <= best_fit and any(ids and ids <= own for ids in narrower)
+
+    return [one for one in grouped if not is_umbrella(one)]
 
 
 async def _with_presence(conn: Connection, collection: str, rivals: list[Candidate], until: date) -> list[Candidate]:

@@ -141,7 +141,7 @@ def _quoted(plan: Plan, data: QueryData, passages: Sequence[Evidence]) -> list[S
         own = [one for one in passages if one.document == document]
         for quote in quotes(topic(plan) if plan.topical else _RESULTS, own, 1) or quotes(topic(plan), own, 1):
             late = ", after this period" if day and day > period else ""
-            dated = f", {day}{late}" if day else ""
+            dated = f", {day}{late}" if day and str(day) not in own[0].title else late
             statements.append(Statement(text=f"{own[0].title}{dated}: {quote.text}", cites=quote.cites))
     return statements[:_QUOTES]
 
