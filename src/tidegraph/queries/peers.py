@@ -151,7 +151,8 @@ async def central(query: Query) -> Central:
         if stored and await totals.changed_since(query.conn, query.collection, stored[0]):
             stored = []
     if stored:
-        members = await communities.central(query.conn, stored[0], community and community.community_id, limit)
+        within = community.community_id if community else None
+        members = await communities.central(query.conn, stored[0], within, limit)
         count, ranks = community.size if community else stored[0].members, [(m.node_id, m.pagerank) for m in members]
         communities_of = {member.node_id: next(iter(member.community_ids), None) for member in members}
     else:
