@@ -76,7 +76,7 @@ class EmbeddingServer:
         return vectors, reply.usage.prompt_tokens if reply.usage else 0
 
     def _windows(self, heading: str, text: str) -> list[str]:
-        parts = []
+        parts: list[str] = []
         while text or not parts:
             part = self._counter.cut(text, _WINDOW_TOKENS) or text[:1]
             parts.append(f"{heading[:_HEADING_CHARACTERS]}\n{part}")
