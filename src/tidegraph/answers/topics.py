@@ -22,7 +22,8 @@ _FRAMING = _OVERVIEW | frozenset(
         give provide identify show list say said know learn find found see seen discuss cover mention appear happen
         go going place location organization organisation relate link connect connection role point thing everything
         anything something please across among within throughout many involve matter stand compare differ like look
-        one ones us get want need exist take away three four five ten few known told shown given written think worth noteworthy"""
+        one ones us get want need exist take away three four five ten few known
+        told shown given written think worth noteworthy"""
     )
 )
 _HOLDERS = frozenset(terms("institution investor manager fund firm holder filer portfolio strategy style filing"))
