@@ -80,7 +80,7 @@ def _convert(target: Path) -> None:
         gguf.TensorNameMap(gguf.MODEL_ARCH.LLAMA, config["num_hidden_layers"]),
         gguf.GGMLQuantizationType.Q8_0,
     )
-    for name, stored in deserialize(_download("model.safetensors").read_bytes()):
+    for name, stored in deserialize(_download("model.safetensors").read_bytes()):  # type: ignore[no-untyped-call]
         # A bfloat16 is the upper half of a float32.
         values = (np.frombuffer(stored["data"], np.uint16).astype(np.uint32) << 16).view(np.float32)
         values = values.reshape(stored["shape"])

@@ -86,7 +86,7 @@ async def reduce_to_brief(ctx: Context, search: Search) -> Work:
 
 async def _relevant(ctx: Context, search: Search) -> dict[str, bool]:
     """Return the verdict on each report rated so far. Where a rating failed, its reports are read to be safe."""
-    relevant = {}
+    relevant: dict[str, bool] = {}
     for level in search.ratings:
         ruled_out = {key for found in (await work.results(ctx.pool, level, Irrelevant)).values() for key in found.ids}
         for batch in await work.items(ctx.pool, level, ReportBatch):

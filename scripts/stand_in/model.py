@@ -86,7 +86,7 @@ class StandIn:
         tokens = sum(self._counter.count(message["content"]) + 4 for message in messages) + self._counter.count(schema)
         with self._lock:
             fault = next((it.fault for it in self._faults if it.strikes(prompt, key, tokens, body)), None)
-        entry = Received(prompt, body["model"], key, body, tokens, fault and fault.kind, batched, time.time())
+        entry = Received(prompt, body["model"], key, body, tokens, fault.kind if fault else None, batched, time.time())
         self.log.append(entry)
         try:
             if fault and fault.kind in ERRORS:

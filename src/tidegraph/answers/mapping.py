@@ -126,4 +126,4 @@ async def _ask(question: str, reports: Sequence[Evidence], model: ChatModel) -> 
             raise
         first, second = [await _ask(question, half, model) or Mapped() for half in (reports[:middle], reports[middle:])]
         return Mapped(points=first.points + second.points, unverified=first.unverified + second.unverified)
-    return reply and read_points(reply, reports)
+    return read_points(reply, reports) if reply else None

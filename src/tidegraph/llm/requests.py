@@ -2,9 +2,10 @@
 
 import json
 import math
+from collections.abc import Hashable
 from functools import cache
 from hashlib import sha256
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import openai
 from pydantic import BaseModel
@@ -39,7 +40,7 @@ class ModelRequest(Frozen):
             step=prompt.name,
             system=call.system,
             user=storable(call.user),
-            reply_schema=None if prompt.reply is str else _strict_schema(prompt.reply),
+            reply_schema=None if prompt.reply is str else _strict_schema(cast(Hashable, prompt.reply)),
             max_reply_tokens=room,
             typical_reply_tokens=min(prompt.typical_reply_tokens + reasoning // 2, room),
         )

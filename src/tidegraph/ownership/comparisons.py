@@ -73,7 +73,7 @@ def _handovers(before: Quarter, now: Quarter, named: pl.DataFrame) -> dict[str, 
     reporters = defaultdict(list)
     for report, holder in named.select("report", "holder").drop_nulls().iter_rows():
         reporters[report].append(holder)
-    handovers = {}
+    handovers: dict[str, tuple[str, Filing]] = {}
     for quarter, other, verb in ((now, before, "began"), (before, now, "ceased")):
         for holder, notice in quarter.notices.items():
             if holder in other.closing and other.closing[holder].positions:

@@ -78,8 +78,8 @@ def _with_holders(reports: pl.DataFrame, fund_keys: Mapping[str, str]) -> pl.Dat
     listed = pl.col("ticker").replace_strict(fund_keys, default=None, return_dtype=pl.String)
     name = pl.col("holder_name").str.to_uppercase().str.slice(0, 200)
     is_manager = pl.col("holder_kind") == "manager"
-    key = pl.when(is_manager).then(pl.coalesce("cik", name))
-    key = key.otherwise(pl.coalesce("series_id", "cik", listed, "ticker", name))
+    fund_key = pl.coalesce("series_id", "cik", listed, "ticker", name)
+    key = pl.when(is_manager).then(pl.coalesce("cik", name)).otherwise(fund_key)
     keyed = reports.with_columns(key=key.fill_null(pl.col("report")))
     etf = (pl.col("holder_kind") == "etf").any().over("key")
     kind = pl.when(~is_manager & etf).then(pl.lit("etf")).otherwise("holder_kind")

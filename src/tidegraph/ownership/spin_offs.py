@@ -22,8 +22,8 @@ def find_spin_offs(interval: Interval, entries: pl.DataFrame, securities: pl.Dat
     asked = witnesses(entries.filter(~pl.col("family")))
     received = asked.lazy().select("book", "size", "witnesses", successor="security", received="after")
     parents = interval.moves.lazy().filter(pl.col("before") > 0).select("book", "security", "before")
-    pairs = priced(received.join(parents, on="book"), securities).filter(pl.col("security") != pl.col("successor"))
-    pairs = pairs.collect()
+    together = priced(received.join(parents, on="book"), securities)
+    pairs = together.filter(pl.col("security") != pl.col("successor")).collect()
     plausible = pairs.filter(pl.col("worth").is_between(0.002, 2.5))
 
     exact = best_links(shared_ratios(plausible), "successor")

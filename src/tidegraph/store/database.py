@@ -105,7 +105,7 @@ def _encode_json(value: Any) -> bytes:
     return to_json(value, inf_nan_mode="null")
 
 
-async def _register_codecs(connection: Connection) -> None:
+async def _register_codecs(connection: "asyncpg.Connection[asyncpg.Record]") -> None:
     from pgvector.asyncpg import register_vector  # It loads numpy, which a command that only stages does without.
 
     # Binary codecs, because a text codec breaks COPY.

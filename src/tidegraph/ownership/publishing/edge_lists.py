@@ -56,7 +56,7 @@ def _compare(collection: str, old: pl.DataFrame, new: pl.DataFrame) -> _Differen
     changed = new.join(old, on=[*_KEY, "weight"], how="anti", nulls_equal=True)
     replaced = old.join(new, on=[*_KEY, "weight"], how="anti", nulls_equal=True)
     lost_edges = [edge_id(entity(src), entity(dst), *rest) for src, dst, *rest in replaced.select(_KEY).iter_rows()]
-    lost = _names(replaced).filter(~_names(replaced).is_in(_names(new).implode())) if lost_edges else []
+    lost = _names(replaced).filter(~_names(replaced).is_in(_names(new).implode())).to_list() if lost_edges else []
     names = _names(changed)
     ids = pl.Series([str(entity(name)) for name in names], dtype=pl.String)
     ends = {end: pl.col(column).replace_strict(names, ids) for end, column in (("src", "from"), ("dst", "target"))}
