@@ -18,7 +18,7 @@ from tidegraph.activities.steps.build import (
     Sorted,
 )
 from tidegraph.ownership.findings import as_warnings
-from tidegraph.ownership.intake import Reading, Receipt, read_parts, unbuilt
+from tidegraph.ownership.intake import RECEIPT, Reading, Receipt, read_parts, unbuilt
 from tidegraph.ownership.publishing.transaction import publish, sources_under
 from tidegraph.schema.build import MAX_REJECTED, BuildResult, Rejected
 from tidegraph.schema.jobs import Item, Nothing
@@ -27,7 +27,6 @@ from tidegraph.sources.sorting import sort_files
 from tidegraph.store import documents, facts, graph, sources, stale, work
 from tidegraph.store.database import Pool, snapshot
 
-_RECEIPT = "receipt"
 _LARGE_BYTES = 16 * 2**20
 
 
@@ -56,7 +55,7 @@ async def sort_sources(ctx: Context, given: Batch) -> Sorted:
 async def read_source(ctx: Context, item: Item) -> Nothing:
     """Store one source's facts, unless they are stored. An unreadable source leaves a receipt that says why."""
     reading = await work.get(ctx.pool, item, Reading)
-    if stored := await facts.read(ctx.pool, ctx.job.collection, _RECEIPT, [reading.source]):
+    if stored := await facts.read(ctx.pool, ctx.job.collection, RECEIPT, [reading.source]):
         receipt = Receipt.model_validate_json(stored[0][1]).model_copy(update={"name": reading.bundle.name})
     else:
         large = sum(file.size for file in reading.bundle.files) > _LARGE_BYTES
@@ -64,8 +63,7 @@ async def read_source(ctx: Context, item: Item) -> Nothing:
         async with turn, _downloaded(ctx.pool, reading.bundle.files) as paths:
             receipt, parts = await ctx.cpu(read_parts, reading, paths)
         if receipt.source and not ctx.job.dry_run:
-            kept = (_RECEIPT, None, receipt.model_dump_json().encode())
-            await facts.put(ctx.pool, ctx.job.collection, receipt.source, [*parts, kept])
+            await facts.put(ctx.pool, ctx.job.collection, receipt.source, parts)
     await work.put_result(ctx.pool, item, receipt)
     return Nothing()
 

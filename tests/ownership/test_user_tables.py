@@ -62,14 +62,28 @@ async def test_an_edge_list_gives_entities_whose_text_stays_text(build, graph, t
     assert (result["nodes"], result["edges"], result["stale"][0]["basis"]) == (3, 2, "entities")
 
 
-async def test_an_edited_edge_list_warns_until_it_replaces_the_earlier_one(build, graph, tmp_path):
+async def test_an_edited_edge_list_replaces_the_earlier_one(build, graph, tmp_path):
     path = write_lines(tmp_path / "edges.csv", "source,target,weight", "A,B,1", "B,C,1")
     await build(path)
     write_lines(path, "source,target,weight", "A,B,5")
-    assert warned(await build(path), "earlier_version_kept")
-    assert not (await build(path, remove=[str(path)]))["warnings"]
+    assert warned(await build(path), "earlier_version_replaced")
+    assert not (await build(path))["warnings"]
     assert (await graph.edge("related_to"))["weight"] == 5
     assert (await graph.nodes("entity")).keys() == {"A", "B"}
+
+
+async def test_a_table_saved_again_corrects_its_own_dates_and_keeps_the_others(build, graph, tmp_path):
+    async def save(day, shares, **request):
+        row = f"7,{ALDER},{day},{shares},{shares * 50}"
+        return await build(write_lines(tmp_path / "book.csv", "holder,security,date,shares,value", row), **request)
+
+    await save(Q4, 1000)
+    assert warned(await save(Q1, 7), "earlier_version_kept")
+    for corrected in (700, 900, 800):
+        await save(Q1, corrected)
+        assert await graph.trades() == {("7", ALDER): corrected - 1000}
+    await save(Q1, 800, remove=[str(tmp_path / "book.csv")])
+    assert await graph.trades() == {}
 
 
 async def test_an_edge_that_a_user_inserted_does_not_stop_an_edge_list(build, graph, pool, collection, tmp_path):

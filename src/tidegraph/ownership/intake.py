@@ -14,6 +14,7 @@ from tidegraph.ownership.facts import ROTATIONS, Facts, Hints
 from tidegraph.ownership.findings import Finding
 from tidegraph.ownership.parts import Part, pack, period_of
 from tidegraph.ownership.readers.formats import read_bundle
+from tidegraph.ownership.versions import subjects_of
 from tidegraph.schema.build import ReadingOptions, Rejected, Unbuilt
 from tidegraph.schema.common import Frozen
 from tidegraph.schema.errors import Unreadable
@@ -21,6 +22,8 @@ from tidegraph.schema.periods import previous_quarter, quarter_label
 from tidegraph.sources.bundles import Bundle
 
 ROTATION_TABLE = "rotation_edges"
+RECEIPT = "receipt"
+"""The topic under which a source's receipt is stored beside its facts."""
 
 
 class Reading(Frozen):
@@ -42,6 +45,7 @@ class Receipt(Frozen):
     warnings: list[Finding] = []
     rejected: list[Rejected] = []
     contents: Unbuilt = Unbuilt()
+    subjects: list[str] = []
 
 
 def unbuilt(receipts: Iterable[Receipt]) -> Unbuilt:
@@ -66,8 +70,10 @@ def read_parts(reading: Reading, paths: Mapping[str, Path]) -> tuple[Receipt, li
             Finding("outside_period", f"{name}: {outside:,} rows lie outside the period and were left out.")
         )
     rejected = [Rejected(**rejection.model_dump()) for rejection in facts.rejected]
-    receipt = Receipt(source=reading.source, name=name, warnings=warnings, rejected=rejected, contents=_count(facts))
-    return receipt, pack(replace(facts, rotations=inside))
+    facts = replace(facts, rotations=inside)
+    found = {"warnings": warnings, "rejected": rejected, "contents": _count(facts), "subjects": subjects_of(facts)}
+    receipt = Receipt.model_validate({"source": reading.source, "name": name, **found})
+    return receipt, [*pack(facts), Part(RECEIPT, None, receipt.model_dump_json().encode())]
 
 
 def _count(facts: Facts) -> Unbuilt:

@@ -5,8 +5,9 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from tidegraph.ownership.findings import Finding
-from tidegraph.ownership.intake import ROTATION_TABLE, pack_rotation_table, rotation_span
+from tidegraph.ownership.intake import RECEIPT, ROTATION_TABLE, Receipt, pack_rotation_table, rotation_span
 from tidegraph.ownership.publishing.deriving import derive
+from tidegraph.ownership.versions import superseded
 from tidegraph.schema.build import ReadingOptions
 from tidegraph.store import collections, derivations, facts
 from tidegraph.store.database import Connection, Pool
@@ -37,8 +38,10 @@ async def publish(
         if not names and not gone:
             return Outcome(0, [], findings)
 
+        kept = {source: name for source, name in loaded.items() if source not in gone}
+        outdated, found = await _earlier_versions(conn, collection, names, kept)
+        gone, findings = gone | outdated, findings + found
         await facts.publish(conn, collection, names, list(gone))
-        findings += await _earlier_versions(conn, collection, names, {s: n for s, n in loaded.items() if s not in gone})
         written = await derive(conn, collection, credited=min(names, default=None))
         await facts.delete(conn, collection, list(gone))
         if written is not None:
@@ -54,22 +57,20 @@ def sources_under(entry: str, loaded: Mapping[str, str]) -> list[str]:
 
 async def _earlier_versions(
     conn: Connection, collection: str, names: Mapping[str, str], kept: Mapping[str, str]
-) -> list[Finding]:
-    """Warn where rows add up across files, since a corrected row then counts beside the one that it corrects."""
-    given = set(names.values())
-    earlier = {source: name for source, name in kept.items() if name in given and source not in names}
-    if not earlier:
-        return []
-    summed = {
-        source for topic in ("edges", "rotations") for source in await facts.sources_with(conn, collection, topic)
-    }
-    advice = (
-        "was loaded before with other content or options, and the rows of both count. "
-        "To replace it, give its path in `remove` as well as in `sources`."
-    )
-    return [
-        Finding("earlier_version_kept", f"{earlier[source]} {advice}") for source in sorted(summed & earlier.keys())
-    ]
+) -> tuple[set[str], list[Finding]]:
+    """Return the sources that changed files replace, so that a corrected row does not count beside the wrong one."""
+
+    async def subjects(among: Mapping[str, str], name: str) -> dict[str, list[str]]:
+        stored = await facts.read(conn, collection, RECEIPT, [source for source in among if among[source] == name])
+        return {source: Receipt.model_validate_json(receipt).subjects for source, receipt in stored}
+
+    earlier = {source: name for source, name in kept.items() if source not in names}
+    gone, findings = set[str](), list[Finding]()
+    for name in sorted(set(earlier.values()) & set(names.values())):
+        now = {subject for stated in (await subjects(names, name)).values() for subject in stated}
+        replaced, found = superseded(name, await subjects(earlier, name), now)
+        gone, findings = gone | replaced, findings + found
+    return gone, findings
 
 
 async def _read_rotation_table(
