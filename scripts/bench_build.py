@@ -10,22 +10,18 @@ table and building the graph's three indexes. CPU time is that of all the servic
 import argparse
 import asyncio
 import multiprocessing
-import os
 import time
-from collections.abc import Awaitable, Iterable
+from collections.abc import Awaitable
 from concurrent.futures import ProcessPoolExecutor
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-import psutil
-
 from scripts.make_market import write_late_amendment, write_market
+from scripts.own_service import cpu_seconds, own_service, worker_bytes
 from tidegraph.client import Client
-from tidegraph.local import service
-from tidegraph.schema.endpoints import find_endpoints
+from tidegraph.schema.endpoints import Endpoints
 from tidegraph.store.database import Connection, connect
 from tidegraph.store.segments import INDEX_MEMORY, INDEXES
 
@@ -40,28 +36,13 @@ class Cost:
     worker_bytes: int
 
 
-class Meter:
-    def __init__(self, home: Path) -> None:
-        self._daemons = {name: psutil.Process(pid) for name, pid in service.status(home).pids.items()}
-
-    async def measure(self, work: Awaitable[Any]) -> Cost:
-        started, cpu, peak = time.monotonic(), self._cpu(), 0
-        task = asyncio.ensure_future(work)
-        while not (await asyncio.wait([task], timeout=_SAMPLE_SECONDS))[0]:
-            peak = max(peak, sum(usage["memory_info"].rss for usage in _usage([self._daemons["worker"]])))
-        task.result()
-        return Cost(time.monotonic() - started, self._cpu() - cpu, peak)
-
-    def _cpu(self) -> float:
-        return float(sum(sum(usage["cpu_times"][:4]) for usage in _usage(self._daemons.values())))
-
-
-def _usage(daemons: Iterable[psutil.Process]) -> list[dict[str, Any]]:
-    found = []
-    for process in (one for daemon in daemons for one in (daemon, *daemon.children(recursive=True))):
-        with suppress(psutil.NoSuchProcess):
-            found.append(process.as_dict(["memory_info", "cpu_times"]))
-    return found
+async def cost_of(work: Awaitable[Any]) -> Cost:
+    started, cpu, peak = time.monotonic(), sum(cpu_seconds().values()), 0
+    task = asyncio.ensure_future(work)
+    while not (await asyncio.wait([task], timeout=_SAMPLE_SECONDS))[0]:
+        peak = max(peak, worker_bytes())
+    task.result()
+    return Cost(time.monotonic() - started, sum(cpu_seconds().values()) - cpu, peak)
 
 
 def write_files(folder: Path, rows: int) -> tuple[list[Path], Path]:
@@ -88,8 +69,7 @@ async def load_bare(conn: Connection, edges: Path) -> None:
         await conn.execute("; ".join([INDEX_MEMORY, *INDEXES]).replace("{}", "bare"))
 
 
-async def measure(home: Path, files: dict[int, tuple[list[Path], Path]]) -> None:
-    endpoints, meter = find_endpoints(home), Meter(home)
+async def measure(endpoints: Endpoints, files: dict[int, tuple[list[Path], Path]], edges: Path) -> None:
     client = await Client.connect(endpoints)
     warm, small, large = files
     await build(client, "warm", files[warm][0])
@@ -100,7 +80,7 @@ async def measure(home: Path, files: dict[int, tuple[list[Path], Path]]) -> None
             # Or what the server still owes for one row would be charged to the next.
             await conn.execute("VACUUM ANALYZE")
             await conn.execute("CHECKPOINT")
-        cost = await meter.measure(work)
+        cost = await cost_of(work)
         print(f"| {label} | {cost.seconds:.1f} | {cost.cpu:.1f} | {cost.worker_bytes / 1e9:.2f} GB |", flush=True)
         return cost
 
@@ -108,7 +88,6 @@ async def measure(home: Path, files: dict[int, tuple[list[Path], Path]]) -> None
     full = await row(f"Two quarters of {large:,} rows", build(client, "large", files[large][0]))
     late = await row("One late amendment", build(client, "large", [files[large][1]]))
     async with connect(endpoints.database()) as conn:
-        edges = home.with_name("edges.csv")
         query = "SELECT * FROM graph_edges WHERE collection = 'large'"
         count = int((await conn.copy_from_query(query, output=edges, format="csv")).split()[-1])
         floor = await row(f"Floor: COPY {count:,} edges, three indexes", load_bare(conn, edges))
@@ -128,23 +107,14 @@ def main() -> None:
     parser.add_argument("--rows", type=int, default=3_000_000, help="table rows a quarter")
     parser.add_argument("--keep", type=Path, help="a folder in which the made-up zips stay for the next run")
     given = parser.parse_args()
-    for name in [name for name in os.environ if name.startswith(("TIDEGRAPH_", "OPENAI_", "TEMPORAL_"))]:
-        if name not in ("TIDEGRAPH_CACHE", "TIDEGRAPH_CONDA_CHANNEL"):
-            del os.environ[name]
-    os.environ.update(TIDEGRAPH_EMBEDDING_MODEL="none", TIDEGRAPH_TOKENIZER="estimate")
     with TemporaryDirectory() as folder:
-        home = Path(folder, "home")
-        home.parent.chmod(0o711)
         sizes = [given.rows // 100, given.rows // 10, given.rows]
         # In a process that ends, so that the generator's memory is free again.
         with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
-            folders = [(given.keep or home.parent).resolve()] * len(sizes)
+            folders = [(given.keep or Path(folder)).resolve()] * len(sizes)
             files = dict(zip(sizes, pool.map(write_files, folders, sizes), strict=True))
-        try:
-            service.up(home, lambda _: None, (*service.SERVERS, "worker"))
-            asyncio.run(measure(home, files))
-        finally:
-            service.down(home)
+        with own_service({}) as endpoints:
+            asyncio.run(measure(endpoints, files, Path(folder, "edges.csv")))
 
 
 if __name__ == "__main__":

@@ -18,7 +18,7 @@ import random
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -27,10 +27,9 @@ from typing import Any
 import igraph
 import numpy as np
 import polars as pl
-import psutil
 
 from scripts.make_market import FIRST_CIK, simulated_quarter, write_market
-from scripts.own_service import own_service
+from scripts.own_service import cpu_seconds, own_service
 from tidegraph.client import Client
 from tidegraph.graph.coordination import find_coordination
 from tidegraph.graph.network import DAMPING
@@ -60,11 +59,7 @@ def measured() -> Iterator[Cost]:
 
 
 def _cpu_seconds() -> float:
-    total, own = 0.0, psutil.Process()
-    for process in (own, *own.children(recursive=True)):
-        with suppress(psutil.NoSuchProcess):
-            total += sum(process.cpu_times()[:4])
-    return total
+    return time.process_time() + sum(cpu_seconds().values())
 
 
 def apart(function: Callable[..., Any], *arguments: Any) -> Any:

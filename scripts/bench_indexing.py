@@ -13,19 +13,15 @@ import re
 import shutil
 import time
 from collections import Counter
-from contextlib import suppress
 from itertools import pairwise
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-import psutil
-
-from scripts.own_service import own_service
+from scripts.own_service import cpu_seconds, own_service
 from scripts.stand_in.model import Received
 from scripts.stand_in.server import Served, running
 from tidegraph.client import Client
-from tidegraph.local.state import State
 from tidegraph.schema.endpoints import Endpoints
 from tidegraph.store.database import connected
 
@@ -102,15 +98,9 @@ async def cost(endpoints: Endpoints, model: Served, source: Path, edits: int, sc
     print(f"\n{graph}.")
 
 
-def cpu_seconds() -> dict[str, float]:
+def cpu_by_part() -> dict[str, float]:
     """Return the CPU time so far of each part of the service, and of this process, which holds the stand-in."""
-    used = {"stand-in": time.process_time()}
-    for part, daemon in State.load(Path(os.environ["TIDEGRAPH_HOME"])).daemons.items():
-        if process := daemon.process():
-            for each in (process, *process.children(recursive=True)):
-                with suppress(psutil.NoSuchProcess):
-                    used[part] = used.get(part, 0) + sum(each.cpu_times()[:4])
-    return used
+    return {"stand-in": time.process_time(), **cpu_seconds()}
 
 
 async def longest_history(endpoints: Endpoints) -> tuple[int, int]:
@@ -123,13 +113,13 @@ async def longest_history(endpoints: Endpoints) -> tuple[int, int]:
 async def scale(endpoints: Endpoints, model: Served, passages: int, scratch: Path) -> None:
     write_passages(corpus := scratch / "corpus.jsonl", passages)
     building = asyncio.create_task(run(endpoints, "graphBuild", sources=[str(corpus)]))
-    marks = [cpu_seconds()]
+    marks = [cpu_by_part()]
     for calls_made in (1, passages):
         while len(model.log) < calls_made and not building.done():
             await asyncio.sleep(0.05)
-        marks.append(cpu_seconds())
+        marks.append(cpu_by_part())
     _, whole = await building
-    marks.append(cpu_seconds())
+    marks.append(cpu_by_part())
     calls, (events, size) = model.billed("extract"), await longest_history(endpoints)
     extraction = calls[-1].started - calls[0].started + DELAY
     print(f"{await describe_graph(endpoints)}.\n")
@@ -149,9 +139,9 @@ async def edits(endpoints: Endpoints, text: str, scratch: Path) -> None:
         note.write_text(f"{label}. {text}")
         cells = []
         for collection in ("small", "default"):
-            before = sum(cpu_seconds().values())
+            before = sum(cpu_by_part().values())
             _, seconds = await run(endpoints, "graphBuild", collection=collection, **{request: [str(note)]})
-            cells.append(f"{seconds:.1f} s, {sum(cpu_seconds().values()) - before:.1f} s of CPU")
+            cells.append(f"{seconds:.1f} s, {sum(cpu_by_part().values()) - before:.1f} s of CPU")
         print(f"| {label} | {' | '.join(cells)} |", flush=True)
 
 

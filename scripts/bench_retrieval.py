@@ -1,13 +1,12 @@
 """Measure retrieval with no language model, through graphBuild and localSearch, and print a Markdown table.
 
-python -m scripts.bench_retrieval CORPORA                           every set, on a service of its own
-python -m scripts.bench_retrieval CORPORA --sets 2wiki --home DIR   one set, keeping its index for the next run
+python -m scripts.bench_retrieval CORPORA                every set, on a service of its own
+python -m scripts.bench_retrieval CORPORA --sets 2wiki   one set
 """
 
 import argparse
 import asyncio
 import json
-import os
 import statistics
 import time
 from collections.abc import Iterator, Sequence
@@ -16,11 +15,11 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
+from scripts.own_service import change_settings, own_service
 from scripts.retrieval_sets import SETS, Question, QuestionSet, stored_extraction
 from scripts.stand_in.server import running
 from tidegraph.client import Client
-from tidegraph.local import service
-from tidegraph.schema.endpoints import find_endpoints
+from tidegraph.schema.endpoints import Endpoints
 
 _METHODS = ("basicSearch", "localSearch")
 
@@ -32,15 +31,16 @@ async def run(client: Client, workflow: str, **request: Any) -> dict[str, Any]:
     return result
 
 
-async def index(home: Path, name: str, chosen: QuestionSet) -> None:
-    corpus = home / f"{name}.jsonl"
-    corpus.write_text("".join(f"{json.dumps(record)}\n" for record in chosen.records))
-    await run(await Client.connect(find_endpoints(home)), "graphBuild", collection=name, sources=[str(corpus)])
+async def index(endpoints: Endpoints, name: str, chosen: QuestionSet) -> None:
+    with TemporaryDirectory() as folder:
+        corpus = Path(folder, f"{name}.jsonl")
+        corpus.write_text("".join(f"{json.dumps(record)}\n" for record in chosen.records))
+        await run(await Client.connect(endpoints), "graphBuild", collection=name, sources=[str(corpus)])
 
 
-async def measure(home: Path, name: str, chosen: QuestionSet, method: str) -> list[str]:
+async def measure(endpoints: Endpoints, name: str, chosen: QuestionSet, method: str) -> list[str]:
     """Return the scores on all questions, the development half and the held-out half, and a question's time."""
-    client, scores, seconds = await Client.connect(find_endpoints(home)), {}, []
+    client, scores, seconds = await Client.connect(endpoints), {}, []
     for question in chosen.questions:
         started = time.monotonic()
         found = await run(client, method, collection=name, question=question.text, retrieve_only=True)
@@ -54,56 +54,37 @@ async def measure(home: Path, name: str, chosen: QuestionSet, method: str) -> li
     return [mean(chosen.questions), *map(mean, halves), f"{statistics.median(seconds) * 1000:.0f} ms"]
 
 
-def start(home: Path) -> None:
-    service.up(home, lambda _: None, (*service.SERVERS, "worker"))
-
-
 @contextmanager
-def extracting(home: Path, chosen: QuestionSet) -> Iterator[None]:
+def extracting(chosen: QuestionSet) -> Iterator[None]:
     """Have the stand-in give a set's stored triples as its replies, for as long as the set is being indexed."""
     if not chosen.extractions:
         yield
         return
     with running() as model:
         model.repliers.insert(0, stored_extraction(chosen.extractions))
-        os.environ.update(model.environment)
-        start(home)
+        change_settings(model.environment)
         yield
-    for name in model.environment:
-        del os.environ[name]
-    start(home)
+    change_settings({"TIDEGRAPH_MODEL": ""})
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("corpora", type=Path, help="the folder that holds 2wiki/ and musique/")
     parser.add_argument("--sets", nargs="+", choices=SETS, default=list(SETS))
-    parser.add_argument("--methods", nargs="*", choices=_METHODS, default=_METHODS, help="none: only index")
-    parser.add_argument("--home", type=Path, help="keep the service's data here")
+    parser.add_argument("--methods", nargs="+", choices=_METHODS, default=_METHODS)
+    parser.add_argument("--embedding-model", default="local", help="`none` searches by words alone")
     arguments = parser.parse_args()
-    for name in [name for name in os.environ if name.startswith(("TIDEGRAPH_", "OPENAI_", "TEMPORAL_"))]:
-        if name not in ("TIDEGRAPH_CACHE", "TIDEGRAPH_CONDA_CHANNEL") and not name.startswith("TIDEGRAPH_EMBEDDING_"):
-            del os.environ[name]
-    os.environ["TIDEGRAPH_TOKENIZER"] = "estimate"
     print("| Set | Passages | Measure | Search | All | Development half | Held-out half | Median time |")
     print("|---|--:|---|---|--:|--:|--:|--:|")
-    with TemporaryDirectory() as folder:
-        Path(folder).chmod(0o711)
-        home = (arguments.home or Path(folder, "home")).resolve()
-        was_running = bool(service.status(home).pids)
-        try:
-            start(home)
-            for name in arguments.sets:
-                chosen = SETS[name](arguments.corpora)
-                with extracting(home, chosen):
-                    asyncio.run(index(home, name, chosen))
-                for method in arguments.methods:
-                    figures = asyncio.run(measure(home, name, chosen, method))
-                    cells = [name, f"{len(chosen.records):,}", chosen.measure, method, *figures]
-                    print(f"| {' | '.join(cells)} |", flush=True)
-        finally:
-            if not was_running:
-                service.down(home)
+    with own_service({"TIDEGRAPH_EMBEDDING_MODEL": arguments.embedding_model}) as endpoints:
+        for name in arguments.sets:
+            chosen = SETS[name](arguments.corpora)
+            with extracting(chosen):
+                asyncio.run(index(endpoints, name, chosen))
+            for method in arguments.methods:
+                figures = asyncio.run(measure(endpoints, name, chosen, method))
+                cells = [name, f"{len(chosen.records):,}", chosen.measure, method, *figures]
+                print(f"| {' | '.join(cells)} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -9,19 +9,18 @@ import multiprocessing
 import os
 import random
 import sys
-import tempfile
 from concurrent.futures import ProcessPoolExecutor
-from pathlib import Path
+from unittest.mock import patch
 
 from scripts.faults.trials import MODEL_FAULTS, PROCESS_FAULTS, Verdict, bench
+from scripts.own_service import own_environment, temporary_home
 
 
 async def _trials(seed: str, count: int) -> list[Verdict]:
     """Run `count` trials on one service. A fault that comes after its job has ended is not counted."""
     chance, verdicts = random.Random(seed), list[Verdict]()
-    with tempfile.TemporaryDirectory(prefix="tidegraph-faults-") as folder:
-        Path(folder).chmod(0o711)
-        async with bench(Path(folder) / "home") as service:
+    with temporary_home() as home:
+        async with bench(home) as service:
             while len(verdicts) < count:
                 fault = chance.choice([*PROCESS_FAULTS, *MODEL_FAULTS])
                 jobs = [job for job in service.jobs.values() if job.calls_model or fault not in MODEL_FAULTS]
@@ -33,7 +32,8 @@ async def _trials(seed: str, count: int) -> list[Verdict]:
 
 
 def _lane(seed: str, count: int) -> list[Verdict]:
-    return asyncio.run(_trials(seed, count))
+    with patch.dict(os.environ, own_environment({}), clear=True):
+        return asyncio.run(_trials(seed, count))
 
 
 def main() -> None:
@@ -42,8 +42,6 @@ def main() -> None:
     parser.add_argument("--services", type=int, default=3, help="services side by side; most of a trial is waiting")
     parser.add_argument("--seed", type=int, default=86)
     options = parser.parse_args()
-    for name in ("TIDEGRAPH_DATABASE_URL", "TEMPORAL_ADDRESS", "TEMPORAL_PROFILE", "TEMPORAL_CONFIG_FILE"):
-        os.environ.pop(name, None)  # Never the user's own servers.
     lanes = range(options.services)
     counts = [len(range(lane, options.faults, options.services)) for lane in lanes]
     with ProcessPoolExecutor(options.services, multiprocessing.get_context("spawn")) as pool:

@@ -10,7 +10,6 @@ import json
 import lzma
 import os
 import shutil
-import tempfile
 import zipfile
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
@@ -23,13 +22,14 @@ from temporalio import client as temporal
 from temporalio.contrib.pydantic import pydantic_data_converter
 
 from scripts import stand_in_sec
+from scripts.own_service import own_service
 from scripts.stand_in.server import Served, running
 from tidegraph import sample
 from tidegraph.activities.context import Resources
 from tidegraph.activities.processes import Processes
 from tidegraph.client import Client
 from tidegraph.local import backups, programs, service
-from tidegraph.schema.endpoints import Endpoints, find_endpoints
+from tidegraph.schema.endpoints import Endpoints
 from tidegraph.schema.errors import TidegraphError
 from tidegraph.settings import Settings
 from tidegraph.staging import stage
@@ -125,7 +125,7 @@ async def _recorder(endpoints: Endpoints) -> AsyncIterator[_Recorder]:
     processes = Processes()
     with running() as model, stand_in_sec.running() as sec:
         os.environ.update(model.environment | sec.environment)
-        os.environ.update(TIDEGRAPH_TOKENIZER="estimate", TIDEGRAPH_BATCH_POLL_SECONDS="0.2")
+        os.environ.update(TIDEGRAPH_BATCH_POLL_SECONDS="0.2")
         async with (
             connected(endpoints.database(), size=30) as pool,
             working(connection, endpoints.task_queue, Resources(Settings(), pool, processes)),
@@ -163,19 +163,12 @@ def main() -> None:
     folder = RELEASES / version("tidegraph")
     if folder.exists():
         raise TidegraphError(f"{folder} exists. A recording never changes: raise the version first.")
-    for name in [name for name in os.environ if name.startswith(("TIDEGRAPH_", "TEMPORAL_", "OPENAI_"))]:
-        if name != "TIDEGRAPH_CACHE":
-            del os.environ[name]
     shutil.copytree(sample.FOLDER, SOURCES / "sample")
-    with tempfile.TemporaryDirectory(prefix="tidegraph-") as temporary:
-        Path(temporary).chmod(0o711)
-        home = Path(temporary) / "home"
-        try:
-            service.up(home, print, service.SERVERS)
-            asyncio.run(_record(find_endpoints(home), folder))
-        finally:
-            service.down(home)
-            shutil.rmtree(SOURCES)
+    try:
+        with own_service({"TIDEGRAPH_EMBEDDING_MODEL": "local"}, service.SERVERS) as endpoints:
+            asyncio.run(_record(endpoints, folder))
+    finally:
+        shutil.rmtree(SOURCES)
 
 
 if __name__ == "__main__":

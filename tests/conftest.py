@@ -6,6 +6,7 @@ from uuid import uuid4
 import pytest
 from hypothesis import HealthCheck, settings
 
+from scripts.own_service import own_environment, temporary_home
 from tests import harness
 from tidegraph.activities.processes import Processes
 from tidegraph.local import service as embedded
@@ -17,14 +18,9 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
-# No test may reach the user's own service, model or data.
-for _name in [name for name in os.environ if name.startswith(("TIDEGRAPH_", "OPENAI_", "TEMPORAL_"))]:
-    if _name not in ("TIDEGRAPH_CACHE", "TIDEGRAPH_CONDA_CHANNEL"):
-        del os.environ[_name]
-os.environ.update(TIDEGRAPH_TOKENIZER="estimate", TIDEGRAPH_EMBEDDING_MODEL="none")
-# Nor the SEC or a provider: a test names its own stand-in, and any other is refused this scheme before it connects.
-os.environ.update(TIDEGRAPH_SEC_URL="nowhere://sec", TIDEGRAPH_SEC_DATA_URL="nowhere://sec")
-os.environ.update(OPENAI_BASE_URL="nowhere://model")
+_environment = own_environment({})
+os.environ.clear()
+os.environ.update(_environment)
 
 
 @pytest.hookimpl(wrapper=True)
@@ -37,7 +33,7 @@ def pytest_runtest_makereport():
 
 @pytest.fixture(scope="session", autouse=True)
 def home():
-    with harness.temporary_home() as folder:
+    with temporary_home() as folder:
         os.environ["TIDEGRAPH_HOME"] = str(folder)
         yield folder
 

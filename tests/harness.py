@@ -1,11 +1,9 @@
 """Real servers, and workers inside the test process."""
 
 import os
-import shutil
 import subprocess
 import sys
-import tempfile
-from contextlib import asynccontextmanager, contextmanager
+from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from unittest.mock import patch
@@ -13,24 +11,11 @@ from uuid import uuid4
 
 from tidegraph.activities.context import Resources
 from tidegraph.client import Client
-from tidegraph.local import service as embedded
 from tidegraph.schema.endpoints import Endpoints
 from tidegraph.settings import Settings
 from tidegraph.worker.queues import working
 
 ROOT = Path(__file__).resolve().parent.parent
-
-
-@contextmanager
-def temporary_home():
-    """Yield a home that Postgres's account can reach, and leave neither a process nor a file of it."""
-    folder = Path(tempfile.mkdtemp(prefix="tidegraph-test-")).resolve()
-    folder.chmod(0o711)
-    try:
-        yield folder / "home"
-    finally:
-        embedded.down(folder / "home")
-        shutil.rmtree(folder)
 
 
 def command(*arguments, env=None, check=None, **options):

@@ -11,7 +11,8 @@ from pathlib import Path
 import pytest
 import typer
 
-from tests.harness import ROOT, command, temporary_home
+from scripts.own_service import temporary_home
+from tests.harness import ROOT, command
 from tidegraph.settings import Environment
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

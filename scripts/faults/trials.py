@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from scripts.faults.jobs import Job, differences, four_jobs, outcome
+from scripts.own_service import own_environment
 from scripts.stand_in.faults import Kind
 from scripts.stand_in.server import Served, running
 from tidegraph.client import Client, Run
@@ -74,11 +75,8 @@ class Bench:
 
     @property
     def env(self) -> dict[str, str]:
-        ours = {name: value for name, value in os.environ.items() if not name.startswith(("TIDEGRAPH_", "TEMPORAL_"))}
-        shared = {name: os.environ[name] for name in ("TIDEGRAPH_CACHE",) if name in os.environ}
-        settings = {"MODEL_CONCURRENCY": str(IN_FLIGHT), "MODEL_TIMEOUT": "4", "EMBEDDING_MODEL": "none"}
-        settings |= {"HOME": str(self.home), "TOKENIZER": "estimate"}
-        return ours | shared | self.model.environment | {f"TIDEGRAPH_{name}": value for name, value in settings.items()}
+        settings = {"MODEL_CONCURRENCY": str(IN_FLIGHT), "MODEL_TIMEOUT": "4", "HOME": str(self.home)}
+        return own_environment(self.model.environment | {f"TIDEGRAPH_{name}": text for name, text in settings.items()})
 
     async def up(self) -> None:
         command = [sys.executable, "-m", "tidegraph", "up"]
@@ -173,9 +171,6 @@ async def bench(home: Path) -> AsyncIterator[Bench]:
     """Start a service in `home`, beside which the made-up market is written."""
     with running(delay=_REPLY_SECONDS) as model:
         made = Bench(home, model, four_jobs(home.with_name("market")))
-        try:
-            await made.up()
-            await made.calibrate()
-            yield made
-        finally:
-            service.down(home)
+        await made.up()
+        await made.calibrate()
+        yield made

@@ -3,7 +3,7 @@
 import pytest
 
 from scripts.faults.trials import SIGNALS, bench
-from tests.harness import temporary_home
+from scripts.own_service import temporary_home
 
 
 @pytest.fixture(scope="module")

@@ -11,7 +11,8 @@ import httpx
 import psutil
 import pytest
 
-from tests.harness import command, temporary_home
+from scripts.own_service import temporary_home
+from tests.harness import command
 from tidegraph import sample
 from tidegraph.local import service as embedded
 

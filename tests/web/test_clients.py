@@ -9,7 +9,8 @@ import sys
 import jsonschema
 import pytest
 
-from tests.harness import ROOT, command, temporary_home
+from scripts.own_service import temporary_home
+from tests.harness import ROOT, command
 from tidegraph.client import Client
 from tidegraph.local import service as embedded
 from tidegraph.sample import FOLDER, QUESTION
