@@ -92,6 +92,7 @@ class Report:
     days_late: int = 40
     unit: int = 1
     names: dict = field(default_factory=dict)
+    withholds: bool = False
 
     @property
     def cover(self):
@@ -106,8 +107,13 @@ def write_reports(path, *reports):
         for cusip, (shares, price) in one.rows.items()
     ]
     frame = pl.DataFrame(rows, ["ACCESSION_NUMBER", "NAMEOFISSUER", "CUSIP", "VALUE", "SSHPRNAMT"], orient="row")
+    tables = data_set([report.cover for report in reports], frame)
+    omitted = pl.col("ACCESSION_NUMBER").is_in([one.cover.accession for one in reports if one.withholds])
+    tables["SUMMARYPAGE.tsv"] = tables["SUMMARYPAGE.tsv"].with_columns(
+        ISCONFIDENTIALOMITTED=pl.when(omitted).then(pl.lit("Y"))
+    )
     with zipfile.ZipFile(path, "w") as archive:
-        for name, table in data_set([report.cover for report in reports], frame).items():
+        for name, table in tables.items():
             archive.writestr(zipfile.ZipInfo(name), table.write_csv(separator="\t"))
     return path
 

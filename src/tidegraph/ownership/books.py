@@ -82,10 +82,16 @@ class Quarter:
 
     @property
     def findings(self) -> list[Finding]:
-        return [
+        doubted = [
             Finding(doubt.code, f"{doubt.filing.label}: {doubt.note}", doubt.filing.source, book.holder)
             for book in self.books
             for doubt in book.doubts
+        ]
+        note = "All its holdings were withheld as confidential, so it gives no book."
+        return doubted + [
+            Finding("holdings_withheld", f"{filing.label}: {note}", filing.source, filing.holder)
+            for filing in self.filings
+            if filing.is_withheld
         ]
 
 

@@ -1,5 +1,6 @@
 """One row for each report, however many sources hold a copy, with the holder that it belongs to."""
 
+from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
 from datetime import date
@@ -7,6 +8,7 @@ from datetime import date
 import polars as pl
 
 from tidegraph.ownership.facts import REPORTS
+from tidegraph.ownership.names import words
 from tidegraph.ownership.parts import by_ticker, period_of, public_on
 from tidegraph.ownership.prices import OWN_PRICES
 
@@ -45,6 +47,10 @@ class Filing:
         return self.report_type == "notice"
 
     @property
+    def is_withheld(self) -> bool:
+        return bool(self.confidential_omitted) and not self.has_table and not self.is_notice
+
+    @property
     def label(self) -> str:
         return f"{self.holder_name or self.holder}, {self.asof} ({self.accession or 'no accession number'})"
 
@@ -53,9 +59,9 @@ def as_filings(reports: pl.DataFrame) -> list[Filing]:
     return [Filing(*row) for row in reports.select(field.name for field in fields(Filing)).iter_rows()]
 
 
-def merge_copies(reports: pl.DataFrame, fund_keys: Mapping[str, str]) -> pl.DataFrame:
+def merge_copies(reports: pl.DataFrame, fund_keys: Mapping[str, str], known_on: date | None = None) -> pl.DataFrame:
     """Return each report once. `source` and `copy` say where its rows are; `fund_keys` gives a ticker's series."""
-    ranked = _with_holders(reports, fund_keys).with_columns(
+    ranked = _with_holders(reports, fund_keys, _ciks_by_name(reports, known_on)).with_columns(
         copy="report", rank=pl.col("origin").replace_strict(ORIGINS, range(len(ORIGINS)), default=len(ORIGINS))
     )
     ranked = _match_accessions(ranked).sort("rank", "source", "copy")
@@ -66,20 +72,37 @@ def merge_copies(reports: pl.DataFrame, fund_keys: Mapping[str, str]) -> pl.Data
         .group_by("report")
         .agg(pl.col(cover).drop_nulls().first(), pl.col(_OF_THE_TABLE).get(pl.col("has_table").cast(int).arg_max()))
     )
+    # A placeholder row stands for an empty book, unless the cover says that the holdings are confidential.
+    blank = pl.all_horizontal(pl.col("total_amount", "table_value").fill_null(0) == 0)
+    withheld = pl.col("confidential_omitted").fill_null(False) & blank
     return (
         pl.concat([ranked.filter(single).select(merged.columns), merged])
         .with_columns(period=period_of(pl.col("asof")), public=public_on(), by_ticker=by_ticker())
+        .with_columns(pl.col("has_table") & ~withheld)
         .sort("holder", "asof", "report")
     )
 
 
-def _with_holders(reports: pl.DataFrame, fund_keys: Mapping[str, str]) -> pl.DataFrame:
+def _ciks_by_name(reports: pl.DataFrame, known_on: date | None) -> dict[str, str]:
+    """Return the CIK of each manager that is given by name alone, where just one filer goes by that name."""
+    managers = reports.filter(pl.col("holder_kind") == "manager", public_on() <= (known_on or date.max))
+    unnumbered = managers.filter(pl.col("cik").is_null())["holder_name"].drop_nulls().unique()
+    if unnumbered.is_empty():
+        return {}
+    ciks = defaultdict(set)
+    for name, cik in managers.select("holder_name", "cik").drop_nulls().unique().iter_rows():
+        ciks[words(name)].add(cik)
+    return {name: min(ciks[words(name)]) for name in unnumbered if words(name) and len(ciks[words(name)]) == 1}
+
+
+def _with_holders(reports: pl.DataFrame, fund_keys: Mapping[str, str], ciks: Mapping[str, str]) -> pl.DataFrame:
     """Add `holder`, as kind:key. A fund that any source calls an ETF is one in all of them."""
     listed = pl.col("ticker").replace_strict(fund_keys, default=None, return_dtype=pl.String)
     name = pl.col("holder_name").str.to_uppercase().str.slice(0, 200)
     is_manager = pl.col("holder_kind") == "manager"
     fund_key = pl.coalesce("series_id", "cik", listed, "ticker", name)
-    key = pl.when(is_manager).then(pl.coalesce("cik", name)).otherwise(fund_key)
+    namesake = pl.col("holder_name").replace_strict(ciks, default=None, return_dtype=pl.String)
+    key = pl.when(is_manager).then(pl.coalesce("cik", namesake, name)).otherwise(fund_key)
     keyed = reports.with_columns(key=key.fill_null(pl.col("report")))
     etf = (pl.col("holder_kind") == "etf").any().over("key")
     kind = pl.when(~is_manager & etf).then(pl.lit("etf")).otherwise("holder_kind")
