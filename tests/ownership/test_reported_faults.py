@@ -1,5 +1,6 @@
 """Faults that users of similar tools reported, and traps in real filings."""
 
+import re
 from datetime import date
 
 import pytest
@@ -160,9 +161,10 @@ async def test_a_filing_met_twice_is_one_filing(main, whole):
 async def test_rows_with_placeholder_cusips_stay_apart(whole, shared, name, series, day):
     text = (shared / f"data/sec/nport/{name}.xml").read_text()
     held = await whole.edges("holds", series, asof=day)
-    assert "<cusip>000000000<" in text or "<cusip>N/A<" in text
-    assert len(held) == text.count("<invstOrSec>")
-    assert not {"000000000", "N/A"} & {edge["dst"] for edge in held}
+    cusips, placeholders = re.findall("<cusip>(.*?)<", text), {"000000000", "N/A"}
+    real, keys = set(cusips) - placeholders, {edge["dst"] for edge in held}
+    assert real <= keys and not placeholders & keys
+    assert len(keys - real) == sum(cusip in placeholders for cusip in cusips) > 0
 
 
 async def test_a_placeholder_row_is_an_empty_book(build, graph, shared):
@@ -179,8 +181,10 @@ async def test_values_copied_into_share_counts_are_kept_and_doubted(build, graph
     assert held["confidence"] <= 0.3 and warned(result, "shares_equal_value")
 
 
-async def test_a_text_table_matches_its_cover_given_the_cik(build, graph, shared):
-    (jana,) = [path for path in shared.glob("data/sec/13f-pre2013/example*") if b"1,981,962" in path.read_bytes()]
+async def test_a_text_table_matches_its_cover_given_the_cik(build, graph, shared, tmp_path):
+    submission = (shared / "data/sec/13f-pre2013/0000902664-11-001302.txt").read_bytes()
+    jana = tmp_path / "jana.txt"
+    jana.write_bytes(submission.partition(b"<TEXT>")[2].partition(b"</TEXT>")[0])
     assert "give `cik`" in (await build(jana))["rejected"][0]["reason"]
     await build(jana, cik=1159159)
     (filing,) = (await graph.nodes("filing")).values()
@@ -203,3 +207,16 @@ async def test_an_n_port_has_its_holdings_under_the_date_of_the_report(whole):
 async def test_a_13g_has_its_nested_cusip(whole):
     stake = await whole.edge("beneficially_owns", dst="053774105")
     assert stake["weight"] > 0 and stake["form"].startswith("SCHEDULE 13G")
+
+
+async def test_the_funds_of_one_trust_are_no_classes_of_one_issuer(whole):
+    securities = await whole.nodes("security")
+    assert "0001100663" not in await whole.nodes("issuer")
+    assert securities["464287200"]["ticker"] == "IVV" and securities["464287200"]["issuerKey"] == "464287200"
+    assert securities["02079K305"]["issuerKey"] == securities["02079K107"]["issuerKey"]
+
+
+async def test_a_foreign_listing_is_no_ticker_of_a_us_security(main, whole):
+    for graph in (main, whole):
+        shown = {ticker for one in (await graph.nodes("security")).values() for ticker in one.get("tickers", [])}
+        assert "AAPL" in shown and not shown & {"LM0C", "22941EUR", "SIRIEUR", "0VVB"}

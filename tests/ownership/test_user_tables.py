@@ -2,7 +2,7 @@
 
 from datetime import date
 
-from tests.ownership.graphs import ALDER, BIRCH, Q1, Q2, Q4, Report, warned, write_lines
+from tests.ownership.graphs import ALDER, BIRCH, CEDAR, ELM, Q1, Q2, Q4, Report, warned, write_lines
 
 ROTATION = "seller_id,buyer_id,cusip,equity_shares,options_shares,period_start,period_end,confidence"
 ROTATIONS = [
@@ -118,3 +118,16 @@ async def test_a_renaming_stops_being_a_rebalance_once_reference_data_shows_it(b
     edge = await graph.edge("rebalanced")
     assert (edge["src"], edge["dst"], edge["action"]) == ("Made-Up 50:2024-03-01", BIRCH, "added")
     assert (await graph.nodes("security")).keys() == {ALDER, BIRCH}
+
+
+async def test_a_trusts_cik_in_a_users_table_joins_no_funds_but_a_companys_joins_its_classes(build, graph, tmp_path):
+    names = {ALDER: "MADE UP INDEX TR", BIRCH: "MADE UP INDEX TR", CEDAR: "CEDAR RLTY TR", ELM: "CEDAR RLTY TR"}
+    rows = [f"{ALDER},MUA,77,Stocks", f"{BIRCH},MUB,77,Bonds", f"{CEDAR},CDR,78,Land", f"{ELM},CDR-PB,78,Land"]
+    table = write_lines(tmp_path / "map.csv", "cusip,ticker,cik,sector", *rows)
+    await build(Report(1, Q1, dict.fromkeys(names, (10, 50)), names=names), table)
+    securities = await graph.nodes("security")
+    assert [(securities[key]["issuerKey"], securities[key]["sector"]) for key in names] == [
+        (ALDER, "Stocks"),
+        (BIRCH, "Bonds"),
+        *[("0000000078", "Land")] * 2,
+    ]

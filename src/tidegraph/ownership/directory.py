@@ -4,6 +4,7 @@ import html
 from collections import defaultdict
 from dataclasses import dataclass, field, fields
 from datetime import date
+from itertools import combinations
 from operator import attrgetter
 
 import polars as pl
@@ -12,6 +13,7 @@ from pydantic_core import to_json
 from tidegraph.ids import stable_id
 from tidegraph.ownership import names
 from tidegraph.ownership.findings import Finding
+from tidegraph.ownership.identifiers import is_us_ticker
 from tidegraph.ownership.references import Link, References
 
 _ALIASES = 8
@@ -28,6 +30,8 @@ class Security:
     tickers: list[str] = field(default_factory=list)
     cik: str | None = None
     periods: list[date] = field(default_factory=list)
+    trust: str | None = None
+    """The CIK under which it is one fund of several. Such a CIK is no issuer."""
 
     @property
     def name(self) -> str:
@@ -38,9 +42,16 @@ class Security:
         return self.cusip[:6] if self.cusip else None
 
     @property
+    def shown_tickers(self) -> list[str]:
+        """A US CUSIP, which starts with a digit, goes by its US tickers alone."""
+        domestic = self.cusip and self.cusip[0].isdigit()
+        return [ticker for ticker in self.tickers if not domestic or is_us_ticker(ticker)]
+
+    @property
     def issuer_key(self) -> str:
         """What the classes of one issuer share. The funds of one trust share a prefix, but are no classes."""
-        return self.key if names.is_fund_family(self.name) and not self.cik else self.cik or self.prefix or self.key
+        is_fund = self.trust or names.is_fund_family(self.name)
+        return self.cik or (None if is_fund else self.prefix) or self.key
 
 
 class Directory:
@@ -50,6 +61,7 @@ class Directory:
         by_ticker = pl.col("by_ticker") & pl.col("security").eq_missing(pl.col("ticker"))
         self.securities = _labelled(labels.filter(~by_ticker))
         self._listed: dict[str, list[Security]] = defaultdict(list)
+        self._trusts: set[str] = set()
         self._link(list(self.securities.values()))
         self.cusips: dict[date, dict[str, str]] = defaultdict(dict)
         """For each quarter, the CUSIP behind each row that gives only a ticker."""
@@ -102,7 +114,20 @@ class Directory:
                 claimants[link.cik or link.ticker or ""].append(security)
         for security in securities:
             self._apply(security, self._borne_out(security, links.get(security.key, []), claimants))
+        self._part_funds(securities)
         _share_issuers(securities)
+
+    def _part_funds(self, securities: list[Security]) -> None:
+        """Take a trust's CIK from its funds, which would otherwise be netted as one issuer's classes."""
+        issued: dict[str, list[Security]] = defaultdict(list)
+        for security in securities:
+            if security.cik:
+                issued[security.cik].append(security)
+        for cik, group in issued.items():
+            if cik in self._trusts or self.references.has_series(cik) or _are_funds(group):
+                self._trusts.add(cik)
+                for security in group:
+                    security.cik, security.trust = None, cik
 
     def _borne_out(self, security: Security, links: list[Link], claimants: dict[str, list[Security]]) -> list[Link]:
         """Return the rows that are about this security, those from before a renaming last."""
@@ -144,7 +169,8 @@ class Directory:
         return None if spelled and namesake in (None, link.cik) else witnesses[0]
 
     def _apply(self, security: Security, links: list[Link]) -> None:
-        security.tickers = list(dict.fromkeys([link.ticker for link in links if link.ticker] + security.tickers))
+        tickers = dict.fromkeys([link.ticker for link in links if link.ticker] + security.tickers)
+        security.tickers = sorted(tickers, key=lambda ticker: not is_us_ticker(ticker))
         ciks = list(dict.fromkeys(link.cik for link in links if link.cik))
         if len(ciks) > 1:
             message = (
@@ -171,6 +197,22 @@ class Directory:
 
 def _bears(security: Security, name: str | None) -> bool:
     return not name or not security.names or any(names.agree(name, own) for own in security.names)
+
+
+def _are_funds(securities: list[Security]) -> bool:
+    """Whether the securities of one CIK are several funds. A company's classes have tickers that begin alike."""
+    if len(securities) < 2:
+        return False
+    if sum(names.says_funds(one.name) for one in securities) > 1:
+        return True
+    listed = [(one, one.tickers[0].partition(".")[0][:4]) for one in securities if one.tickers]
+    listed = [(one, root) for one, root in listed if names.says_trust(one.name) and is_us_ticker(one.tickers[0])]
+    return any(
+        # In one quarter a renamed company is held under both its tickers.
+        not (ours.startswith(theirs) or theirs.startswith(ours))
+        and (len({*one.periods} & {*other.periods}) > 1 or one.periods == other.periods)
+        for (one, ours), (other, theirs) in combinations(listed, 2)
+    )
 
 
 def _distance(security: Security, day: date) -> int:
@@ -205,7 +247,7 @@ def _share_issuers(securities: list[Security]) -> None:
         if security.prefix and security.cik:
             families[security.prefix].append(security)
     for security in securities:
-        if not security.cik and security.names and security.prefix in families:
+        if not (security.cik or security.trust) and security.names and security.prefix in families:
             ciks = {kin.cik for kin in families[security.prefix] if _bears(kin, security.name)}
             if len(ciks) == 1 and not names.is_fund_family(security.name):
                 security.cik = ciks.pop()

@@ -12,6 +12,8 @@ _EVERY_DIGIT = "|".join(rf"^\d[.,]\d{{{places}}}[eE]\+0?{places}$" for places in
 _NOTHING = ["", "-", "--", "N/A", "N.A", "NONE", "NULL", "#N/A"]
 # Bloomberg appends a market, as in "DKNG UW"; only those of the United States name the same listing.
 _US_MARKET = r"\s+(US|UW|UN|UQ|UR|UA|UP|UF|UV)(\s+EQUITY)?$"
+# Up to five letters and a class. The SEC's fails-to-deliver files join the class on, as in BACPRM.
+_US_TICKER = re.compile(r"[A-Z]{1,5}((\.[A-Z]{1,3}){0,2}|PR[A-Z]?|WS[A-Z]?|WI|RT|CL)")
 
 
 def cik(text: pl.Expr) -> pl.Expr:
@@ -44,6 +46,11 @@ def ticker(text: pl.Expr) -> pl.Expr:
     """BRK-B, BRK/B and BRK B all become BRK.B."""
     symbol = text.str.to_uppercase().str.strip_chars(" .").str.replace(_US_MARKET, "")
     return pl.when(~symbol.is_in(_NOTHING)).then(symbol.str.replace_all(r"[\s/\-]+", ".").str.slice(0, 40))
+
+
+def is_us_ticker(symbol: str) -> bool:
+    """Tell BRK.B from a foreign listing such as 0VVB, and from a vendor's placeholder such as SIRIEUR."""
+    return bool(_US_TICKER.fullmatch(symbol))
 
 
 def file_number(text: pl.Expr) -> pl.Expr:

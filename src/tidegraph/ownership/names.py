@@ -19,7 +19,10 @@ _GENERIC = _vocabulary(
     "INTL INTERNATIONAL TECHNOLOGIES TECHNOLOGY THERAPEUTICS PHARMACEUTICALS FINANCIAL FINL CAPITAL ENERGY SYSTEMS "
     "COMMUNICATIONS INDUSTRIES INDS TRUST TR FUND ETF BANCORP GLOBAL ACQUISITION SERVICES RESOURCES PARTNERS"
 )
-_FUND_FAMILY = _vocabulary("ETF ETFS ETN TR TRUST FD FDS FUND FUNDS ISHARES SPDR PROSHARES SER SERIES")
+_FUNDS = _vocabulary("ETF ETFS ETN FDS FUNDS ISHARES SPDR PROSHARES")
+# Property companies, banks and closed-end funds bear these too.
+_TRUSTS = _vocabulary("TR TRUST FD FUND")
+_FUND_FAMILY = _FUNDS | _TRUSTS | _vocabulary("SER SERIES")
 
 
 @lru_cache(maxsize=1 << 18)
@@ -48,6 +51,14 @@ def spells(ticker: str, name: str) -> bool:
 def is_fund_family(name: str) -> bool:
     """Whether many unrelated securities may share this name and CUSIP prefix, as the ETFs of one trust do."""
     return not _FUND_FAMILY.isdisjoint(words(name))
+
+
+def says_funds(name: str) -> bool:
+    return not _FUNDS.isdisjoint(words(name))
+
+
+def says_trust(name: str) -> bool:
+    return not _TRUSTS.isdisjoint(words(name))
 
 
 def _initials(name: str) -> str:

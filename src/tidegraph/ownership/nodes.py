@@ -66,9 +66,10 @@ def draw_securities(directory: Directory, funds: Mapping[str, str]) -> Drawing:
             classes[security.cik].append(security)
     described = {cik: _draw_issuer(drawing, cik, issued, directory.references) for cik, issued in classes.items()}
     for one in directory.securities.values():
-        subject = Subject(one.name, None, [one.key], one.tickers)
+        subject = Subject(one.name, None, [one.key], one.tickers, one.trust)
         about = described[one.cik] if one.cik else directory.references.describe(subject)
-        meta = {"class": one.title, "ticker": _first(one.tickers), "tickers": one.tickers, "aliases": one.names[1:]}
+        tickers = one.shown_tickers
+        meta = {"class": one.title, "ticker": _first(tickers), "tickers": tickers, "aliases": one.names[1:]}
         meta |= {key: about.get(key) for key in ("sector", "industry", "sectorScheme")}
         node = drawing.node(
             f"security:{one.key}",
@@ -109,11 +110,15 @@ def draw_filings(drawing: Drawing, quarter: Quarter, file_names: Mapping[str, st
 
 def _draw_issuer(drawing: Drawing, cik: str, issued: list[Security], references: References) -> dict[str, Any]:
     # The class that is held latest and has a ticker stands for the issuer.
-    issued = sorted(issued, key=lambda one: (not one.tickers, -max(one.periods, default=date.min).toordinal(), one.key))
+    issued = sorted(
+        issued, key=lambda one: (not one.shown_tickers, -max(one.periods, default=date.min).toordinal(), one.key)
+    )
     called = list(dict.fromkeys([*references.names_of(cik, None), *_names(issued)]))
-    tickers = list(dict.fromkeys([*(ticker for one in issued for ticker in one.tickers), *references.tickers_of(cik)]))
+    shown = [ticker for one in issued for ticker in one.shown_tickers]
+    tickers = list(dict.fromkeys([*shown, *references.tickers_of(cik)]))
+    listings = [*tickers, *(ticker for one in issued for ticker in one.tickers)]
     name = _first(called) or _first(tickers) or cik
-    about = references.describe(Subject(name, cik, [one.key for one in issued], tickers))
+    about = references.describe(Subject(name, cik, [one.key for one in issued], listings))
     drawing.node(f"issuer:{cik}", name, cik=cik, ticker=_first(tickers), tickers=tickers, aliases=called[1:12], **about)
     return about
 

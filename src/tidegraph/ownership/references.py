@@ -32,6 +32,8 @@ class Subject(NamedTuple):
     cik: str | None
     cusips: list[str]
     tickers: list[str]
+    trust: str | None = None
+    """The CIK that a fund shares with others, which says nothing of whom a row is about."""
 
 
 class References:
@@ -52,6 +54,9 @@ class References:
     def cik_of(self, ticker: str) -> str | None:
         return next(iter(self._ciks.get(ticker, [])), None)
 
+    def has_series(self, cik: str) -> bool:
+        return cik in self._registrants
+
     def tickers_of(self, key: str) -> list[str]:
         """Return the tickers of a CIK or of a fund's series."""
         return self._tickers.get(key, [])
@@ -70,9 +75,10 @@ class References:
 
     @cached_property
     def fund_keys(self) -> dict[str, str]:
-        """A fund's series id, else its CIK, by its ticker."""
-        series = self._grouped("ticker", "series_id")
-        return {ticker: keys[0] for ticker, keys in (self._ciks | series).items()}
+        """A fund's series id, else a CIK that is its alone, by its ticker."""
+        listed = self._grouped("cik", "ticker")
+        own = {ticker: ciks for ticker, ciks in self._ciks.items() if len(listed[ciks[0]]) == 1}
+        return {ticker: keys[0] for ticker, keys in (own | self._grouped("ticker", "series_id")).items()}
 
     def describe(self, subject: Subject) -> dict[str, Any]:
         """Return the sector, its scheme, the industry and the market value: a user's table over GICS over SIC."""
@@ -122,7 +128,11 @@ class References:
 
     @cached_property
     def _ciks(self) -> dict[str, list[str]]:
-        return self._grouped("ticker", "cik")
+        return self._grouped("ticker", "cik", pl.col("series_id").is_null())
+
+    @cached_property
+    def _registrants(self) -> set[str]:
+        return set(self._grouped("cik", "series_id"))
 
     @cached_property
     def _tickers(self) -> dict[str, list[str]]:
@@ -159,7 +169,7 @@ class References:
 
 
 def _is_about(row: dict[str, Any], subject: Subject) -> bool:
-    if row["cik"]:
+    if row["cik"] not in (None, subject.trust):
         return bool(row["cik"] == subject.cik)
     if row["cusip"] in subject.cusips:
         return not row["ticker"] or row["ticker"] in subject.tickers
