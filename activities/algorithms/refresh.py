@@ -22,7 +22,11 @@ async def list_groupings(ctx: Context, changes: Changes) -> Groupings:
     stored = {(found.basis, found.period): found for found in await communities.partitions(ctx.pool, collection)}
     marked: set[_Scope] = {(change.basis, change.period) for change in changes.stale}
     foreseen = await _foreseen(ctx, stored, marked, changes.unbuilt or Unbuilt()) if ctx.job.dry_run else {}
-    scopes = {*stored, *marked, *foreseen}
+    scopes = {*stored, *foreseen}
+    for basis, period in marked - scopes:
+        # A quarter that came and went between two refreshes has nothing to find and nothing to clear.
+        if period is None or await networks.latest_period(ctx.pool, collection, basis, period):
+            scopes.add((basis, period))
     # The next quarter's lineage names this one's communities.
     changed = {period for _, period in marked} | {next_quarter(period) for _, period in marked if period}
     # Funds report sooner than managers, and a quarter that only they have reached is not what searches read.

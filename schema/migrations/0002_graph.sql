@@ -154,6 +154,14 @@ CREATE TABLE fact_sources (
     PRIMARY KEY (collection, source)
 );
 
+-- The last quarter that was fetched from the SEC and built. A scheduled run goes on from there.
+CREATE TABLE fetched_quarters (
+    collection text NOT NULL,
+    cik        text NOT NULL,  -- empty for the data sets, which have every manager
+    period     date NOT NULL,
+    PRIMARY KEY (collection, cik)
+);
+
 -- What each part of the graph was last derived from, so that a build can skip it.
 CREATE TABLE derivations (
     collection  text NOT NULL,
@@ -177,5 +185,7 @@ CREATE TABLE past_graphs (
     schema_name text PRIMARY KEY,
     collection  text NOT NULL,
     version     bigint NOT NULL,
+    first_day   date NOT NULL,  -- the span of the dates that it has served: nothing became known inside it
+    last_day    date NOT NULL,
     used_at     timestamptz NOT NULL DEFAULT now()
 );

@@ -1,8 +1,11 @@
 """The rules for books and trades, each on a made-up market small enough to check by eye."""
 
+from datetime import date
+
 import pytest
 
 from tests.ownership.graphs import ALDER, BIRCH, CEDAR, DOGWOOD, ELM, Q1, Q2, Q4, Report, warned, write_lines
+from tests.readers.made_up import ARK
 
 SIZES = {1: 10_301, 2: 20_703, 3: 51_109, 4: 70_507}
 
@@ -97,3 +100,42 @@ async def test_a_filing_outranks_a_users_table_and_the_two_are_never_added(build
     result = await build(Report(1, Q1, {ALDER: (1000, 50)}), table)
     assert (await graph.edge("holds"))["weight"] == 1000
     assert warned(result, "conflicting_reports")
+
+
+async def test_a_table_that_names_a_filer_is_that_filers_unless_two_bear_the_name(build, graph, tmp_path):
+    rows = [f'"{name}",{ALDER},2024-03-31,900,45000' for name in ("Made-Up Manager 11, Inc.", "Made-Up Manager")]
+    table = write_lines(tmp_path / "own.csv", "holder,cusip,date,shares,value", *rows)
+    await build(table, *(Report(cik, Q1, {ALDER: (1000, 50)}) for cik in (1, 2, 11)))
+    held = {edge["src"].lstrip("0"): edge["weight"] for edge in await graph.edges("holds")}
+    assert held == {"1": 1000, "2": 1000, "11": 1000, "MADE-UP MANAGER": 900}
+
+
+async def test_holdings_withheld_as_confidential_are_not_sold(build, graph):
+    held = {ALDER: (1000, 50)}
+    withheld = Report(1, Q1, {"000000000": (0, 0)}, withholds=True), Report(2, Q1, held, withholds=True)
+    result = await build(Report(1, Q4, held), Report(2, Q4, held), *withheld)
+    assert await graph.trades() == {} and not await graph.book(1, Q1)
+    assert "withheld" in (await graph.book(2, Q1))["notes"][0]
+    assert len(warned(result, "holdings_withheld")) == 2
+
+
+async def test_a_stock_that_another_book_still_holds_was_not_delisted(build, graph):
+    kept = {f"Z0090{number}109": (100, 10) for number in range(9)}
+    await build(*market(Q4, lambda size: {CEDAR: (size, 46), **kept}), *market(Q1, lambda size: kept))
+    assert [one["kind"] for one in await graph.actions(CEDAR)] == ["delisting"]
+    await build(Report(9, Q1, {CEDAR: (10, 47)}))
+    assert await graph.trades() == {(str(cik), CEDAR): -size for cik, size in SIZES.items()}
+
+
+async def test_a_fund_takes_the_split_that_managers_show_between_its_own_dates(build, graph, tmp_path):
+    def fund(name, day, shares, price):
+        row = f'{day:%m/%d/%Y},{name},"ALDER INC",ALDR,{ALDER},{shares},${shares * price}.00,100.00%'
+        return write_lines(tmp_path / f"{name}-{day}.csv", ARK.splitlines()[0], row, ARK.splitlines()[-1])
+
+    # The split falls in February.
+    late = (date(2023, 10, 31), 1000, 24), (date(2024, 1, 31), 1900, 24), (date(2024, 4, 30), 5000, 8)
+    soon = (date(2023, 11, 30), 1000, 24), (date(2024, 2, 29), 3300, 8)
+    await build(*(fund("ARKY", *book) for book in late), *(fund("ARKZ", *book) for book in soon))
+    await build(*market(Q4, lambda size: {ALDER: (size, 24)}), *market(Q1, lambda size: {ALDER: (3 * size, 8)}))
+    assert [(edge["src"], edge["weight"]) for edge in await graph.edges("bought")] == [("ARKY", 900), ("ARKZ", 300)]
+    assert await graph.trades(asof=date(2024, 4, 30)) == {("ARKY", ALDER): -700}

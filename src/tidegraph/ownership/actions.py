@@ -33,6 +33,9 @@ class Interval:
     """`book` (the later), `security`, shares `before` and `after`, `options_before`, `options_after`, `suspect`."""
     securities: pl.DataFrame
     """`security`, `price_before`, `price`, and how many of these holders `had` and `have` it."""
+    held_before: pl.LazyFrame
+    held_since: pl.LazyFrame
+    """A `security` for each holder of it, compared or not: in the quarter before, and from `asof` on."""
 
     def action(
         self,
@@ -98,4 +101,9 @@ def _interval(before: Quarter, now: Quarter, since: date, asof: date, moves: pl.
         .join(prices(before, since, "price_before"), on="security", how="left")
         .join(prices(now, asof, "price"), on="security", how="left")
     )
-    return Interval(since, asof, moves, securities)
+    return Interval(since, asof, moves, securities, _held(before, date.min), _held(now, asof))
+
+
+def _held(quarter: Quarter, since: date) -> pl.LazyFrame:
+    books = pl.Series([book.number for book in quarter.closing.values() if book.asof >= since], dtype=pl.UInt32)
+    return quarter.positions.filter(pl.col("book").is_in(books.implode()), pl.col("shares") > 0).select("security")

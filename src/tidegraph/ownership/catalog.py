@@ -11,7 +11,7 @@ from tidegraph.ownership.comparisons import name_reporters
 from tidegraph.ownership.directory import Directory
 from tidegraph.ownership.facts import REFERENCES, conform
 from tidegraph.ownership.filings import merge_copies
-from tidegraph.ownership.parts import DAYS_TO_FILE, TOPICS, period_of
+from tidegraph.ownership.parts import DAYS_TO_FILE, TOPICS, period_of, public_on
 from tidegraph.ownership.references import References
 from tidegraph.ownership.rotations import distinct_rows
 
@@ -39,10 +39,13 @@ class Catalog:
     stakes: pl.DataFrame
     index_changes: pl.DataFrame
     rotations: pl.DataFrame
+    public_days: list[str]
+    """The days on which something became known. Between two of them, `known_on` gives one catalog."""
 
 
 def make_catalog(stated: Mapping[str, pl.DataFrame], known_on: date | None) -> Catalog:
     stated = dict(stated)
+    days = [stated[topic].select(day.unique()) for topic, day in (_PUBLIC | {"reports": public_on()}).items()]
     if known_on:
         stated |= {topic: stated[topic].filter(day <= known_on) for topic, day in _PUBLIC.items()}
     stakes = stated["stakes"].sort("report", "source")
@@ -50,7 +53,9 @@ def make_catalog(stated: Mapping[str, pl.DataFrame], known_on: date | None) -> C
     from_filings = stakes.select("cusip", origin=pl.lit("filing"), cik="issuer_cik", name="issuer_name")
     references = References(pl.concat(conform(rows, REFERENCES) for rows in (stated["references"], from_filings)))
 
-    reports = merge_copies(stated["reports"], references.fund_keys if stated["reports"]["ticker"].count() else {})
+    fund_keys = references.fund_keys if stated["reports"]["ticker"].count() else {}
+    reports = merge_copies(stated["reports"], fund_keys, known_on)
+    days.append(reports.select(pl.col("public").unique()))
     if known_on:
         reports = reports.filter(pl.col("public") <= known_on)
     staked = stakes.select(
@@ -67,6 +72,7 @@ def make_catalog(stated: Mapping[str, pl.DataFrame], known_on: date | None) -> C
         stakes=stakes,
         index_changes=stated["index_changes"].drop("source").unique().sort(pl.all()),
         rotations=distinct_rows(stated["rotations"]).with_columns(period=period_of(pl.col("period_end"))),
+        public_days=sorted({str(day) for frame in days for day in frame.to_series().drop_nulls()}),
     )
 
 

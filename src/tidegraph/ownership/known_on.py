@@ -24,11 +24,14 @@ async def snapshot(pool: Pool, collection: str, known_on: date | None) -> AsyncI
 
 async def _prepare(pool: Pool, collection: str, known_on: date) -> str:
     # A query with no date has no use for polars.
-    from tidegraph.ownership.publishing.deriving import derive
+    from tidegraph.ownership.publishing.deriving import derive, last_public_day
 
     async with pool.acquire() as conn, conn.transaction():
         version = (await collections.require(conn, collection)).version
-        schema, is_new = await past_graphs.claim(conn, collection, version, known_on)
+        if cached := await past_graphs.find(conn, collection, version, known_on):
+            return cached
+        news = await last_public_day(conn, collection, known_on), *await past_graphs.news(conn, collection, known_on)
+        schema, is_new = await past_graphs.claim(conn, collection, version, known_on, repr(news))
         if is_new:
             await derive(conn, collection, known_on)
             await past_graphs.copy_documents(conn, collection, known_on)

@@ -1,6 +1,7 @@
 """Stock splits: those that a table lists and the books bear out, and those that only the books show."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta
 from math import exp, log, prod
@@ -42,16 +43,21 @@ class Evidence:
         return median(after / before for before, after, _ in self.holdings) if self.holdings else None
 
 
-def find_splits(interval: Interval, listed: pl.DataFrame) -> list[Action]:
-    """Return the splits of an interval. `listed` has `security`, `date` and `ratio`."""
+def find_splits(interval: Interval, listed: pl.DataFrame, offered: Sequence[Action] = ()) -> list[Action]:
+    """Return the splits of an interval. `listed` has `security`, `date` and `ratio`.
+
+    `offered` are splits that other books show between dates which overlap the interval's.
+    """
     listed = listed.filter(pl.col("date").is_between(interval.since - LISTED_WITHIN, interval.asof + LISTED_WITHIN))
     tables = {key: rows for (key,), rows in listed.partition_by("security", as_dict=True).items()}
     splits = []
-    for security, evidence in _candidates(interval, list(tables)).items():
+    for security, evidence in _candidates(interval, [*tables, *(split.security for split in offered)]).items():
         rows = tables[security].select("date", "ratio").rows() if security in tables else []
         ratios = [ratio for day, ratio in _once_each(rows) if _applies(day, ratio, interval, evidence)]
         if ratios:
             splits.append(interval.action(security, "split", 1.0, ratio=prod(ratios), inferred=False))
+        elif shown := [split for split in offered if split.security == security and _shows(evidence, split.ratio)]:
+            splits.append(shown[0]._replace(since=interval.since, asof=interval.asof))
         elif inferred := infer_split(evidence):
             splits.append(interval.action(security, "split", inferred[1], ratio=inferred[0]))
     return splits
@@ -146,6 +152,20 @@ def _applies(day: date, ratio: float, interval: Interval, evidence: Evidence) ->
         # shares a quarter late, and the split would be applied in both.
         return prices if shares is None or abs(log(ratio)) > log(1.9) else shares
     return bool(prices and shares) and abs(log(ratio)) > log(1.4)
+
+
+def _shows(evidence: Evidence, ratio: float | None) -> bool:
+    """Whether a split that is known to have happened did so between these books."""
+    fall, growth = evidence.fall, evidence.growth
+    if not ratio or growth is None:
+        return False
+    size = abs(log(ratio))
+    if size < log(1.49):
+        return abs(log(growth / ratio)) < size / 4
+    if _nearer(growth, ratio):
+        return fall is None or _nearer(fall, ratio)
+    # A holder that traded much across a large split hides it, but its own prices do not.
+    return fall is not None and size > log(2.5) and abs(log(fall / ratio)) < log(1.45)
 
 
 def _candidates(interval: Interval, listed: list[str]) -> dict[str, Evidence]:

@@ -46,7 +46,19 @@ def find_successions(interval: Interval, issuers: pl.DataFrame, splits: Mapping[
     entries = entries.filter("new", ~among("security", [action.successor for action in actions]))
     actions += find_spin_offs(interval, entries, securities)
     vanished = vanished.filter(~among("security", [action.security for action in actions]))
-    return actions + [interval.action(security, "delisting", 0.7) for security in vanished["security"]]
+    return actions + [interval.action(security, "delisting", 0.7) for security in _unheld(interval, vanished)]
+
+
+def _unheld(interval: Interval, vanished: pl.DataFrame) -> list[str]:
+    """Return the securities that the quarter's other books have lost too."""
+    if vanished.is_empty():
+        return []
+    wanted = pl.col("security").is_in(vanished["security"].implode())
+    had, have = (
+        dict(held.filter(wanted).group_by("security").len().collect().rows())
+        for held in (interval.held_before, interval.held_since)
+    )
+    return [security for security in vanished["security"] if have.get(security, 0) <= _STRAGGLERS * had[security]]
 
 
 def _cusip_changes(

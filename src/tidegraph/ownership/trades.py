@@ -1,5 +1,6 @@
 """What each holder traded between two books, apart from what corporate actions did to its shares."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import polars as pl
@@ -30,6 +31,10 @@ class Terms:
     securities: pl.DataFrame
     """`security`, `price`, `stale`, `split`, `split_inferred` and `certainty`."""
 
+    @property
+    def splits(self) -> list[Action]:
+        return [action for action in self.actions if action.kind == "split"]
+
     def fingerprints(self) -> dict[str, str]:
         """By security: a text that changes whenever its trades would, the books being the same."""
         text = pl.concat_str(pl.exclude("security"), separator=" ", ignore_nulls=True)
@@ -41,8 +46,10 @@ class Terms:
         return prints | {a.security: prints[a.security] + prints[a.successor] for a in self.actions if a.successor}
 
 
-def settle_terms(interval: Interval, listed: pl.DataFrame, issuers: pl.DataFrame) -> Terms:
-    splits = find_splits(interval, listed)
+def settle_terms(
+    interval: Interval, listed: pl.DataFrame, issuers: pl.DataFrame, offered: Sequence[Action] = ()
+) -> Terms:
+    splits = find_splits(interval, listed, offered)
     # A split often comes with a new CUSIP, and then the change's ratio covers both.
     successions = find_successions(interval, issuers, {split.security: split.ratio for split in splits})
     ended = {action.security for action in successions if action.kind != "spin_off"}

@@ -23,18 +23,54 @@ _TABLES = [
 _SEARCH_FIRST = "SELECT set_config('search_path', $1 || ', ' || current_setting('search_path'), true)"
 
 
-async def claim(conn: Connection, collection: str, version: int, known_on: date) -> tuple[str, bool]:
-    """Return the schema's name, and whether it is new: then it is searched first, and this transaction must fill it."""
-    schema = "known_" + stable_id(collection, str(version), str(known_on)).hex
+async def find(conn: Connection, collection: str, version: int, known_on: date) -> str | None:
+    """Return the schema that has served this date, or dates on both sides of it."""
+    schema: str | None = await conn.fetchval(
+        """
+        UPDATE past_graphs SET used_at = now()
+        WHERE collection = $1 AND version = $2 AND $3 BETWEEN first_day AND last_day RETURNING schema_name
+        """,
+        collection,
+        version,
+        known_on,
+    )
+    return schema
+
+
+async def news(conn: Connection, collection: str, until: date) -> tuple[date | None, str | None]:
+    """Return the last dates up to `until` of an edge and of a document that no filing of holdings gave."""
+    rows = await conn.fetch(
+        """
+        SELECT (SELECT max(asof) FROM graph_edges WHERE collection = $1 AND origin <> 'ownership' AND asof <= $2),
+               (SELECT max(meta ->> 'filed') FROM graph_nodes
+                WHERE collection = $1 AND origin IN ('documents', 'user') AND meta ->> 'filed' <= $3)
+        """,
+        collection,
+        until,
+        until.isoformat(),
+    )
+    return rows[0][0], rows[0][1]
+
+
+async def claim(conn: Connection, collection: str, version: int, known_on: date, latest: str) -> tuple[str, bool]:
+    """Return the schema's name, and whether it is new: then it is searched first, and this transaction must fill it.
+
+    Dates share a schema if the `latest` that was known on them is the same.
+    """
+    schema = "known_" + stable_id(collection, str(version), latest).hex
     # A second query for the same date waits here until the first has filled the schema.
     is_new = await conn.fetchval(
         """
-        INSERT INTO past_graphs (collection, version, schema_name) VALUES ($1, $2, $3)
-        ON CONFLICT (schema_name) DO UPDATE SET used_at = now() RETURNING xmax = 0
+        INSERT INTO past_graphs AS old (collection, version, schema_name, first_day, last_day)
+        VALUES ($1, $2, $3, $4, $4)
+        ON CONFLICT (schema_name) DO UPDATE
+        SET used_at = now(), first_day = least(old.first_day, $4), last_day = greatest(old.last_day, $4)
+        RETURNING xmax = 0
         """,
         collection,
         version,
         schema,
+        known_on,
     )
     if is_new:
         await _evict(conn, collection, version)

@@ -10,7 +10,7 @@ import polars as pl
 
 from tidegraph.ids import stable_id
 from tidegraph.ownership import edge_rows
-from tidegraph.ownership.actions import Action, intervals
+from tidegraph.ownership.actions import Action, Interval, intervals
 from tidegraph.ownership.books import Book, Quarter
 from tidegraph.ownership.comparisons import Comparisons, compare_books
 from tidegraph.ownership.edge_rows import EdgeRows
@@ -30,12 +30,16 @@ class Inputs:
     issuers: pl.DataFrame
     splits: pl.DataFrame
     rotations: pl.DataFrame
+    earlier_splits: Sequence[Action] = ()
+    """Those of the quarter before, which a book dated inside that quarter may not yet have shown."""
 
 
 @dataclass(frozen=True)
 class Changes:
     comparisons: Comparisons
     actions: list[Action]
+    splits: list[Action]
+    """Those between the two quarters' ends."""
     prints: dict[str, Prints]
     holders: set[str]
     """Those whose `holds` edges are rewritten."""
@@ -52,8 +56,7 @@ def differing(old: Mapping[str, str], new: Mapping[str, str]) -> set[str]:
 
 def find_changes(collection: str, before: Quarter, now: Quarter, inputs: Inputs, old: Mapping[str, Prints]) -> Changes:
     comparisons = compare_books(before, now, inputs.reporters)
-    issuers = inputs.issuers.with_columns(pl.col("security").cast(pl.Categorical))
-    terms = [settle_terms(one, inputs.splits, issuers) for one in intervals(before, now, comparisons.pairs)]
+    terms, splits = _settle(intervals(before, now, comparisons.pairs), (before.period, now.period), inputs)
     rotations = _priced(inputs.rotations, before, now)
     prints = _fingerprints(now, comparisons, terms, rotations)
     holders, traders, securities = (differing(old.get(part, {}), new) for part, new in prints.items())
@@ -83,7 +86,19 @@ def find_changes(collection: str, before: Quarter, now: Quarter, inputs: Inputs,
 
     findings = now.findings + comparisons.findings + _overlap(rotations, comparisons, now.period)
     actions = [action for settled in terms for action in settled.actions]
-    return Changes(comparisons, actions, prints, holders, traders, securities, edges, findings)
+    return Changes(comparisons, actions, splits, prints, holders, traders, securities, edges, findings)
+
+
+def _settle(spans: list[Interval], ends: tuple[date, date], inputs: Inputs) -> tuple[list[Terms], list[Action]]:
+    """Settle the interval between the quarters' `ends` first: its many holders show splits that one fund cannot."""
+    issuers = inputs.issuers.with_columns(pl.col("security").cast(pl.Categorical))
+    terms = [settle_terms(one, inputs.splits, issuers) for one in spans if (one.since, one.asof) == ends]
+    splits = terms[0].splits if terms else []
+    for one in spans:
+        if (one.since, one.asof) != ends:
+            offered = [split for split in (*splits, *inputs.earlier_splits) if split.asof > one.since]
+            terms.append(settle_terms(one, inputs.splits, issuers, offered))
+    return terms, splits
 
 
 def _fingerprints(

@@ -23,10 +23,11 @@ from tidegraph.store.database import Connection
 from tidegraph.store.graph import id_of
 from tidegraph.store.segments import EdgeLoader
 
-RULES = "2:"
+RULES = "3:"
 """Raise this when a rule of derivation changes, and the next build of each collection derives it afresh."""
 
 _CATALOG, _SECURITIES, _EDGE_LISTS = "catalog", "securities", "edge lists"
+_PUBLIC_DAYS = "public days"
 
 
 async def derive(
@@ -55,16 +56,18 @@ async def derive(
         await derivations.save(conn, collection, part, fingerprint, prints, findings)
 
     await save(_CATALOG, fingerprint, drawing, findings)
+    await derivations.save(conn, collection, _PUBLIC_DAYS, RULES, {"days": catalog.public_days})
     funds, described_by = nodes.funds_by_ticker(drawing), [s for s, _ in contents["references"] + contents["stakes"]]
     fingerprint = RULES + await asyncio.to_thread(catalog.directory.fingerprint, repr((funds, described_by)))
     if derived.get(_SECURITIES) != fingerprint:
         drawing = await asyncio.to_thread(nodes.draw_securities, catalog.directory, funds)
         await save(_SECURITIES, fingerprint, drawing, catalog.directory.references.findings)
 
-    published = {date.fromisoformat(part) for part in derived if part not in (_CATALOG, _SECURITIES, _EDGE_LISTS)}
+    published = {date.fromisoformat(part) for part in derived if part[0].isdigit()}
     periods = sorted({*catalog.reports["period"].unique(), *rotations["period"].unique(), *published})
     latest: Quarter | None = None
     for plan in await asyncio.to_thread(quarters.plan_quarters, catalog, rotations, periods):
+        plan = await quarters.with_earlier_splits(conn, collection, catalog, plan)
         stored = derived.get(str(plan.period))
         if stored != RULES + plan.fingerprint:
             if latest is None or latest.period != previous_quarter(plan.period):
@@ -83,6 +86,12 @@ async def derive(
     await difference.write(conn)
     await loader.finish()
     return loader.written + len(difference.edges)
+
+
+async def last_public_day(conn: Connection, collection: str, until: date) -> str | None:
+    """Return the last day up to `until` on which a fact of the published graph became known."""
+    days: list[str] = (await derivations.state(conn, collection, _PUBLIC_DAYS)).get("days", [])
+    return max((day for day in days if day <= until.isoformat()), default=None)
 
 
 def _draw_catalog(
@@ -119,11 +128,12 @@ async def _write_quarter(
         old = {name: dict.fromkeys(prints, "") for name, prints in old.items()}
     changes = await asyncio.to_thread(find_changes, collection, before, now, plan.inputs, old)
     gained = await quarters.write_edges(loader, plan.period, changes, first=stored is None)
-    prints = changes.prints | await quarters.write_books(conn, collection, now, changes, plan.inputs.reporters, old)
+    prints = changes.prints | await quarters.write_books(conn, collection, now, changes, plan.inputs, old)
     drawing = Drawing()
     await asyncio.to_thread(nodes.draw_filings, drawing, now, file_names)
     prints |= await asyncio.to_thread(difference.add, drawing, old)
-    state = {**prints, "pricing": now.pricing.to_json()}
+    splits = {split.security: (split.ratio, split.inferred, split.confidence) for split in changes.splits}
+    state = {**prints, "pricing": now.pricing.to_json(), "splits": splits}
     findings = await _attributed(conn, collection, part, changes.findings, credited)
     await derivations.save(conn, collection, part, RULES + plan.fingerprint, state, findings, gained)
 

@@ -3,7 +3,7 @@
 import asyncio
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from itertools import chain
 
@@ -11,6 +11,7 @@ import polars as pl
 
 from tidegraph.ids import stable_id
 from tidegraph.ownership import edge_rows, parts
+from tidegraph.ownership.actions import Action
 from tidegraph.ownership.books import Quarter, derive_quarter
 from tidegraph.ownership.catalog import Catalog
 from tidegraph.ownership.prices import Pricing
@@ -54,6 +55,17 @@ def plan_quarters(catalog: Catalog, rotations: pl.DataFrame, periods: list[date]
     return plans
 
 
+async def with_earlier_splits(conn: Connection, collection: str, catalog: Catalog, plan: Plan) -> Plan:
+    """Add the splits of the quarter before, which must be up to date, if it has books from before its end."""
+    before = previous_quarter(plan.period)
+    if catalog.reports.filter(pl.col("period") == before, pl.col("asof") < before).is_empty():
+        return plan
+    stored = await derivations.state_entry(conn, collection, str(before), "splits") or {}
+    splits = [Action(previous_quarter(before), before, key, "split", None, *stored[key]) for key in sorted(stored)]
+    fingerprint = stable_id(plan.fingerprint, repr(splits)).hex
+    return Plan(plan.period, replace(plan.inputs, earlier_splits=splits), fingerprint)
+
+
 async def load_quarter(
     conn: Connection, collection: str, catalog: Catalog, period: date, *, published: bool = False
 ) -> Quarter:
@@ -85,7 +97,7 @@ async def write_books(
     collection: str,
     quarter: Quarter,
     changes: Changes,
-    reporters: pl.DataFrame,
+    inputs: Inputs,
     old: dict[str, Prints],
 ) -> dict[str, Prints]:
     """Write the tables that lie beside the edges, mark what is stale, and return the fingerprints of the rows."""
@@ -97,7 +109,7 @@ async def write_books(
     changed = differing(old.get("books", {}), prints)
     await books.replace_books(conn, collection, period, changed, [row for row in rows if row.holder in changed])
 
-    named = dict(reporters.group_by("report").agg(pl.col("name").drop_nulls()).iter_rows())
+    named = dict(inputs.reporters.group_by("report").agg(pl.col("name").drop_nulls()).iter_rows())
     notices = [(holder, notice.report, named.get(notice.report, [])) for holder, notice in quarter.notices.items()]
     await books.replace_notices(conn, collection, period, notices)
     await books.replace_actions(conn, collection, period, changes.actions)
@@ -109,13 +121,15 @@ async def write_books(
     new = quarter.prices.filter(pl.col("security").cast(pl.String).is_in(list(repriced)))
     await books.replace_prices(conn, collection, period, repriced, new.select("security", "asof", "price").rows())
 
-    counted = [row for row in rows if row.in_totals and row.positions]
-    if any(row.holder in changes.holders for row in counted):
+    counted = [row for row in rows if row.in_totals]
+    holding = {row.holder for row in counted if row.positions}
+    trading = {row.holder for row in counted if row.compared_with} | set(inputs.rotations["holder"])
+    if holding != old.get("holding", {}).keys() or holding & changes.holders:
         await stale.mark(conn, collection, "holdings", period)
-    traded = [row for row in counted if row.compared_with]
-    if traded and (changes.securities or any(row.holder in changes.traders for row in counted)):
+    if trading != old.get("trading", {}).keys() or (trading and changes.securities) or trading & changes.traders:
         await stale.mark(conn, collection, "trades", period)
-    return {"books": prints, "prices": prices}
+    members = {"holding": dict.fromkeys(sorted(holding), ""), "trading": dict.fromkeys(sorted(trading), "")}
+    return {"books": prints, "prices": prices, **members}
 
 
 def _book_rows(quarter: Quarter, changes: Changes) -> Iterator[books.BookRow]:
