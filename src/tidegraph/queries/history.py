@@ -36,9 +36,9 @@ def _coverage(quarters: list[Quarter]) -> Coverage:
 
 async def _book(query: Query, filer: Filer) -> History:
     market = filer.market
-    dollars = {
-        (quarter_end(day), way): value for day, _, way, _, value in await totals.volumes(query.conn, market, None)
-    }
+    volumes = await totals.volumes(query.conn, market, None, with_suspects=True)
+    dollars = {(quarter_end(day), way): value for day, _, way, _, value in volumes}
+    await query.note_suspects(market, None, kept=True)
     quarters = []
     for period in quarters_between(market.first, market.last):
         book = filer.books.get(period)
@@ -103,7 +103,8 @@ async def _position(query: Query, filer: Filer, target: Subject) -> History:
 
 async def _security(query: Query, subject: Subject) -> History:
     market = await query.market(whole=True)
-    volumes = await totals.volumes(query.conn, market, subject.security_ids)
+    volumes = await totals.volumes(query.conn, market, subject.security_ids, with_suspects=False)
+    await query.note_suspects(market, tuple(subject.security_ids))
     tallies = {one.label: one for one in await totals.tallies(query.conn, market, subject.security_ids, "quarter")}
     covered = await query.remembered(totals.quarters_covered, market)
     splits = await _splits(query, market, subject)

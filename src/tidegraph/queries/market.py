@@ -63,6 +63,10 @@ async def flows(query: Query) -> Flows:
     nodes = await query.nodes([*(one.holder for one in shown), *(edge.dst for edge in edges)])
     if unpriced := sum(one.unpriced for one in found):
         query.note(f"Dollar totals leave out {counted(unpriced, 'trade')} with no known price.")
+    both = basket.securities
+    if source:
+        both = (*both, *source.securities) if both is not None and source.securities is not None else None
+    await query.note_suspects(market, both)
     by_sector = basket.is_sector or bool(source and source.is_sector)
     unclassified = amount(await query.remembered(totals.unclassified, market)) if by_sector else None
     priced = not found or any(one.unpriced < one.trades for one in found)
@@ -138,6 +142,7 @@ async def crowding(query: Query) -> Crowding:
     lists["rows"] = query.page(ranked[measure], _ROWS)
     leading = [*lists["rows"][:_WITH_EXAMPLES], *(rows[0] for rows in lists.values() if rows)]
     crowds = await _crowds(query, market, basket, {one for rows in lists.values() for one in rows}, set(leading))
+    await query.note_suspects(market, basket.securities)
     by_sector = by == "sector" or basket.is_sector
     unclassified = amount(await query.remembered(totals.unclassified, market)) if by_sector else None
     return Crowding(

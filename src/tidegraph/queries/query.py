@@ -18,6 +18,7 @@ from tidegraph.store import lookup, totals
 from tidegraph.store.database import Connection
 from tidegraph.store.lookup import NodeRow, SectorLabel
 from tidegraph.store.positions import Market
+from tidegraph.wording import counted
 
 _Value = TypeVar("_Value")
 Cpu = Callable[..., Awaitable[Any]]
@@ -115,12 +116,18 @@ class Query:
 
     async def coverage(self, market: Market, *, of_trades: bool = True, unclassified: float | None = None) -> Coverage:
         with_book, compared, missing = await self.remembered(totals.coverage, market)
-        counted = compared if of_trades else with_book
+        covered = compared if of_trades else with_book
         if market.holders and (not of_trades or market.first == market.last):
-            missing = len(market.holders) - counted
+            missing = len(market.holders) - covered
         elif not of_trades:
             missing -= with_book - compared
-        return Coverage(managers_compared=counted, books_missing=missing, dollars_unclassified=unclassified)
+        return Coverage(managers_compared=covered, books_missing=missing, dollars_unclassified=unclassified)
+
+    async def note_suspects(self, market: Market, securities: tuple[UUID, ...] | None, *, kept: bool = False) -> None:
+        """Say how many doubtful trades the totals leave out, or have `kept`."""
+        if count := await self.remembered(totals.suspect_trades, market, securities):
+            verb = "include" if kept else "leave out"
+            self.note(f"Totals {verb} {counted(count, 'trade')} whose share count a filing's own value contradicts.")
 
     def note(self, text: str) -> None:
         if text not in self.notes:

@@ -97,12 +97,15 @@ async def holders(query: Query) -> Holders:
 
     counted = [edge for edge in held if edge.counted]
     alike = len({heads[edge.dst] for edge in counted if edge.weight}) < 2
+    owners = {edge.src for edge in counted if edge.weight > 0 or edge.attrs.get("principal")}
+    if others := {edge.src for edge in counted} - owners:
+        query.note(f"Listed but not counted as holders, having only options or a short position: {len(others):,}.")
     return Holders(
         securities=[security_of(node) for node in subject.securities],
         holders=rows(True),
         funds=rows(False),
         total=Total(
-            count=len({edge.src for edge in counted}),
+            count=len(owners),
             shares=known_sum(edge.weight for edge in counted) if alike else None,
             value_usd=known_sum(edge.value for edge in counted),
         ),

@@ -53,7 +53,8 @@ async def periods(conn: Connection, collection: str) -> tuple[date, date, date] 
     """Return the first and last quarters with ownership data, and the last in which managers report."""
     first, last, managers = (
         await conn.fetch(
-            "SELECT min(period), max(period), max(period) FILTER (WHERE in_totals) FROM books WHERE collection = $1",
+            """SELECT min(period), max(period), max(period) FILTER (WHERE holder_kind = 'manager')
+               FROM books WHERE collection = $1""",
             collection,
         )
     )[0]
@@ -94,6 +95,17 @@ async def unclassified(conn: Connection, market: Market) -> float:
             WHERE {IN_MARKET} AND {_TRADED} AND {COUNTED}
               AND s.collection = $1 AND s.kind = 'security' AND NOT s.meta ? 'sector'""",
         *market.arguments,
+    )
+    return found
+
+
+async def suspect_trades(conn: Connection, market: Market, securities: Sequence[UUID] | None) -> int:
+    found: int = await conn.fetchval(
+        f"""SELECT count(*) FROM graph_edges e {_BOOK}
+            WHERE {IN_MARKET} AND e.relation IN ('bought', 'sold') AND e.attrs ? 'suspect'
+              AND {COUNTED} AND {_CHOSEN}""",
+        *market.arguments,
+        securities,
     )
     return found
 
@@ -146,7 +158,7 @@ async def tallies(conn: Connection, market: Market, securities: Sequence[UUID] |
                    CASE WHEN count(net) > 0 OR count(shares) = 0 THEN sum(greatest(-net, 0))::float8 END
             FROM (
                 SELECT {_QUARTER if by == "quarter" else "s.label"} AS label,
-                       bool_or(e.relation = 'holds' AND e.weight > 0) AS holds,
+                       bool_or(e.relation = 'holds' AND (e.weight > 0 OR e.attrs ? 'principal')) AS holds,
                        sum((e.attrs -> 'valueUsd')::numeric) FILTER (WHERE e.relation = 'holds') AS held,
                        sum((e.attrs -> 'valueUsd')::numeric * {_SIGN}) FILTER (WHERE e.relation <> 'holds') AS net,
                        sum(e.weight * {_SIGN}) FILTER (WHERE e.relation <> 'holds') AS shares
@@ -163,7 +175,7 @@ async def tallies(conn: Connection, market: Market, securities: Sequence[UUID] |
 
 
 async def volumes(
-    conn: Connection, market: Market, securities: Sequence[UUID] | None
+    conn: Connection, market: Market, securities: Sequence[UUID] | None, *, with_suspects: bool
 ) -> list[tuple[date, UUID | None, str, float, float | None]]:
     """Return (date, security, relation, shares, dollars). With no `securities` they are summed, and it is null."""
     rows = await conn.fetch(
@@ -171,9 +183,11 @@ async def volumes(
                    sum((e.attrs -> 'valueUsd')::numeric)::float8
             FROM graph_edges e {_BOOK}
             WHERE {IN_MARKET} AND {COUNTED} AND {_CHOSEN} AND e.relation IN ('holds', 'bought', 'sold')
+              AND ($7 OR e.relation = 'holds' OR ({_TRADED}))
             GROUP BY 1, 2, 3""",
         *market.arguments,
         securities,
+        with_suspects,
     )
     return [tuple(row) for row in rows]
 
