@@ -1,5 +1,6 @@
 """The part of graphRefresh that fetches quarters from the SEC, waiting on durable timers for what is not there yet."""
 
+import re
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -11,11 +12,13 @@ from temporalio import workflow
 from temporalio.common import SearchAttributeKey
 
 from tidegraph.activities.steps import fetching as steps
-from tidegraph.activities.steps.fetching import Download, Holdings, Wanted
+from tidegraph.activities.steps.fetching import Download, Fetched, Holdings, Reached, Wanted
+from tidegraph.schema.build import BuildResult, ReadingOptions
 from tidegraph.schema.errors import InvalidInput, NotFound, Unavailable
-from tidegraph.schema.fetching import FetchFields, quarter_due
+from tidegraph.schema.fetching import quarter_due
 from tidegraph.schema.jobs import Item
 from tidegraph.schema.periods import next_quarter, quarter_label
+from tidegraph.schema.refresh import RefreshRequest
 from tidegraph.workflows.flow import Flow
 
 _Value = TypeVar("_Value")
@@ -24,11 +27,14 @@ _SCHEDULED_TIME = SearchAttributeKey.for_datetime("TemporalScheduledStartTime")
 _FIRST_WAIT = timedelta(seconds=2)
 _LONGEST_WAIT = timedelta(hours=6)
 _FIRST_ON_EDGAR = date(1993, 1, 1)
+_MOST_QUARTERS = 8
+_DATA_SET = re.compile(r"(?i)_form13f[^/]*\.zip$")
 _GAVE_UP = ". `wait_days` has run out; run it again later."
 
 
-async def fetch_sources(flow: Flow, request: FetchFields, first: date | None, last: date | None) -> list[str]:
-    """Fetch the quarters from `first` to `last`, by default the last one due, and return them as `sources`."""
+async def fetch_sources(flow: Flow, request: RefreshRequest) -> tuple[list[str], Reached]:
+    """Fetch the quarters asked for, by default those that are due. Return them as `sources`, and how far they go."""
+    first, last = request.quarters
     scheduled = workflow.info().typed_search_attributes.get(_SCHEDULED_TIME)
     today = (scheduled or workflow.now()).date()
     last = last or max(quarter_due(today), first or date.min)
@@ -36,19 +42,49 @@ async def fetch_sources(flow: Flow, request: FetchFields, first: date | None, la
         raise InvalidInput(
             f"`period`: the SEC has filings only for quarters from {_FIRST_ON_EDGAR.year} that have ended"
         )
-    periods = [first or last]
-    while periods[-1] < last:
-        periods.append(next_quarter(periods[-1]))
     wanted = Wanted(
-        contact=request.contact, periods=periods, ciks=request.ciks, amended_by=today if scheduled else None
+        contact=request.contact,
+        periods=_quarters(first or last, last),
+        ciks=request.ciks,
+        amended_by=today if scheduled else None,
     )
+    if scheduled and not any(request.quarters):
+        wanted = _catch_up(flow, await flow.step(steps.RECALL_FETCHES, wanted))
     fetch = _Fetch(flow, wanted, workflow.now() + timedelta(days=request.wait_days))
 
-    batches = await (fetch.managers() if request.ciks else fetch.data_sets())
+    fetched = await (fetch.managers() if request.ciks else fetch.data_sets())
+    batches = list(fetched.batches)
     if request.reference:
+        options = request.model_dump(include={name for name in ReadingOptions.model_fields if "period" not in name})
         batches += await fetch.reference_files()
-        batches += await fetch.industries(batches)
-    return [f"staged:{batch}" for batch in batches]
+        batches += await fetch.industries(batches, ReadingOptions(**options))
+    return [f"staged:{batch}" for batch in batches], Reached(period=last, ciks=fetched.ciks)
+
+
+async def record_fetch(flow: Flow, reached: Reached, built: BuildResult) -> None:
+    """A data set that the build rejected is still owed."""
+    if not flow.job.dry_run and not any(_DATA_SET.search(rejection.source) for rejection in built.rejected):
+        await flow.step(steps.RECORD_FETCH, reached)
+
+
+def _catch_up(flow: Flow, wanted: Wanted) -> Wanted:
+    """Add the quarters that failed or paused runs have left since the last one fetched."""
+    last = wanted.periods[-1]
+    owed = _quarters(min([last, *map(next_quarter, wanted.fetched.values())]), last)
+    if left := [quarter_label(period) for period in owed[:-_MOST_QUARTERS]]:
+        message = (
+            f"A run goes back {_MOST_QUARTERS} quarters at most. To fetch those before, run "
+            f"`tidegraph build --from {left[0]} --to {left[-1]}` with this schedule's collection and CIKs."
+        )
+        flow.warn("quarters_skipped", message)
+    return wanted.model_copy(update={"periods": owed[-_MOST_QUARTERS:]})
+
+
+def _quarters(first: date, last: date) -> list[date]:
+    periods = [first]
+    while periods[-1] < last:
+        periods.append(next_quarter(periods[-1]))
+    return periods
 
 
 @dataclass(frozen=True)
@@ -57,7 +93,7 @@ class _Fetch:
     wanted: Wanted
     give_up_at: datetime
 
-    async def data_sets(self) -> list[str]:
+    async def data_sets(self) -> Fetched:
         async def published() -> list[str]:
             found = await self.flow.step(steps.FIND_DATA_SETS, self.wanted, stage="Reading the SEC's list of data sets")
             # The newest comes first, so that a wait for it fetches no other again.
@@ -68,9 +104,9 @@ class _Fetch:
             lacking = f"the data set for {last}" if first == last else f"every data set for {first} to {last}"
             raise Unavailable(f"the SEC has not published {lacking} (EDGAR has each filing at once: give `ciks`)")
 
-        return await self._patiently(published)
+        return Fetched(batches=await self._patiently(published))
 
-    async def managers(self) -> list[str]:
+    async def managers(self) -> Fetched:
         managers = await self.flow.step(steps.LIST_MANAGERS, self.wanted)
         fan_out = partial(self.flow.fan_out, steps.FETCH_MANAGER, managers, stage="Fetching filings from EDGAR")
         outcome = await self._patiently(fan_out)
@@ -80,7 +116,7 @@ class _Fetch:
             raise NotFound(f"EDGAR gave no filing: {'; '.join(reasons[:5])}")
         for message in fetched.missing:
             self.flow.warn("no_filing", message)
-        return list(fetched.batches)
+        return fetched
 
     async def reference_files(self) -> list[str]:
         found = await self._patiently(partial(self.flow.step, steps.FIND_REFERENCE_FILES, self.wanted))
@@ -92,9 +128,9 @@ class _Fetch:
                 self.flow.warn("reference_missing", f"Tickers and sectors may be incomplete: {error}")
         return batches
 
-    async def industries(self, batches: list[str]) -> list[str]:
+    async def industries(self, batches: list[str], options: ReadingOptions) -> list[str]:
         stage = "Looking up issuers' sectors"
-        holdings = Holdings(contact=self.wanted.contact, batches=batches)
+        holdings = Holdings(contact=self.wanted.contact, batches=batches, options=options)
         issuers = await self.flow.step(steps.LIST_ISSUERS, holdings, stage=stage)
         for index in range(issuers.count):
             self.flow.report(stage, index, issuers.count)

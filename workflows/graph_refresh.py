@@ -8,7 +8,7 @@ from tidegraph.activities.steps.refresh import FORESEE_REPORTS, LIST_GROUPINGS, 
 from tidegraph.schema.build import BuildRequest, BuildResult
 from tidegraph.schema.communities import DetectRequest, DetectResult, SummarizeRequest, SummarizeResult
 from tidegraph.schema.refresh import RefreshRequest, RefreshResult
-from tidegraph.workflows.fetching import fetch_sources
+from tidegraph.workflows.fetching import fetch_sources, record_fetch
 from tidegraph.workflows.flow import Flow
 
 
@@ -18,10 +18,13 @@ class GraphRefresh(Flow):
     async def run(self, given: Any = None) -> RefreshResult:
         request = self.begin(RefreshRequest, given)
         wanted = request.model_dump(include=set(BuildRequest.model_fields), exclude_unset=True)
+        reached = None
         if request.fetches:
-            sources = await fetch_sources(self, request, *request.quarters)
+            sources, reached = await fetch_sources(self, request)
             wanted = {name: value for name, value in wanted.items() if "period" not in name} | {"sources": sources}
         built = await self.child("graphBuild", BuildRequest(**wanted), BuildResult, stage="Building the graph")
+        if reached:
+            await record_fetch(self, reached, built)
         changes = Changes(stale=built.stale, unbuilt=built.unbuilt)
         groupings = (await self.step(LIST_GROUPINGS, changes)).groupings
         if request.dry_run:

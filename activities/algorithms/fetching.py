@@ -3,24 +3,25 @@
 import io
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
+from datetime import date
 from functools import partial
-from pathlib import Path
-from tempfile import TemporaryDirectory, TemporaryFile
+from tempfile import TemporaryFile
 
+from tidegraph.activities.algorithms.source_reading import read_once, sort_staged
 from tidegraph.activities.context import Context, implements
 from tidegraph.activities.steps import fetching as steps
-from tidegraph.activities.steps.fetching import Addresses, Download, Fetched, Holdings, LookedUp, Wanted
+from tidegraph.activities.steps.fetching import Addresses, Download, Fetched, Holdings, LookedUp, Reached, Wanted
+from tidegraph.ownership.intake import Reading
 from tidegraph.ownership.sec import edgar, listings
 from tidegraph.ownership.sec.client import SecClient, SecSettings, new_connections, require_contact
-from tidegraph.ownership.sec.issuers import held_issuers, industry_table
+from tidegraph.ownership.sec.issuers import ISSUER_TOPICS, held_issuers, industry_table
 from tidegraph.schema.common import Frozen
 from tidegraph.schema.errors import ItemFailed, NotFound, Passing, Unavailable
 from tidegraph.schema.fetching import deadline
 from tidegraph.schema.jobs import Item, Nothing, Work
 from tidegraph.schema.periods import previous_quarter, quarter_label
-from tidegraph.sources.bundles import SourceFile
 from tidegraph.store import sources, work
-from tidegraph.store.fetching import classified_issuers, take_turn
+from tidegraph.store.fetching import classified_issuers, last_fetched, record_fetched, take_turn
 
 _PIECE_BYTES = 16 * 2**20
 _ATTEMPTS = 4
@@ -28,6 +29,7 @@ _ISSUERS_AT_ONCE = 50
 
 
 class _Filings(Frozen):
+    cik: str
     files: list[sources.StagedFile]
     missing: list[str]
 
@@ -52,6 +54,21 @@ async def _sec(ctx: Context, contact: str | None) -> AsyncIterator[SecClient]:
         if ctx.attempt >= _ATTEMPTS:
             raise Unavailable(str(error)) from error
         raise
+
+
+@implements(steps.RECALL_FETCHES)
+async def recall_fetches(ctx: Context, wanted: Wanted) -> Wanted:
+    """Fill in `fetched`. A first run leaves its starting point, so that its quarter is owed if it fails."""
+    if not ctx.job.dry_run:
+        start = previous_quarter(wanted.periods[0])
+        await record_fetched(ctx.pool, ctx.job.collection, wanted.ciks, start, only_first=True)
+    return wanted.model_copy(update={"fetched": await last_fetched(ctx.pool, ctx.job.collection, wanted.ciks)})
+
+
+@implements(steps.RECORD_FETCH)
+async def record_fetch(ctx: Context, reached: Reached) -> Nothing:
+    await record_fetched(ctx.pool, ctx.job.collection, reached.ciks, reached.period)
+    return Nothing()
 
 
 @implements(steps.FIND_DATA_SETS)
@@ -89,7 +106,11 @@ async def download_piece(ctx: Context, download: Download) -> Download:
 @implements(steps.LIST_MANAGERS)
 async def list_managers(ctx: Context, wanted: Wanted) -> Work:
     require_contact(wanted.contact, ctx.shared(SecSettings))
-    each = [wanted.model_copy(update={"ciks": [cik]}) for cik in dict.fromkeys(wanted.ciks)]
+    each = []
+    for cik in dict.fromkeys(wanted.ciks):
+        periods = [period for period in wanted.periods[:-1] if period > wanted.fetched.get(cik, date.min)]
+        own = {"ciks": [cik], "periods": [*periods, wanted.periods[-1]], "fetched": {}}
+        each.append(wanted.model_copy(update=own))
     return await work.put(ctx.pool, ctx.job, "managers", each)
 
 
@@ -116,7 +137,7 @@ async def fetch_manager(ctx: Context, item: Item) -> Nothing:
         raise ItemFailed(f"CIK {cik}: {error}") from error
     lacking = sorted(periods - {filing.period for filing in filings})
     missing = [f"CIK {cik} has filed no 13F for {', '.join(map(quarter_label, lacking))}"] if lacking else []
-    await work.put_result(ctx.pool, item, _Filings(files=files, missing=missing))
+    await work.put_result(ctx.pool, item, _Filings(cik=cik, files=files, missing=missing))
     return Nothing()
 
 
@@ -125,19 +146,19 @@ async def gather_filings(ctx: Context, managers: Work) -> Fetched:
     fetched = (await work.results(ctx.pool, managers, _Filings)).values()
     files = [file for manager in fetched for file in manager.files]
     batches = [await sources.put_batch(ctx.pool, files)] if files else []
-    return Fetched(batches=batches, missing=[message for manager in fetched for message in manager.missing])
+    missing = [message for manager in fetched for message in manager.missing]
+    return Fetched(batches=batches, missing=missing, ciks=[manager.cik for manager in fetched])
 
 
 @implements(steps.LIST_ISSUERS)
 async def list_issuers(ctx: Context, holdings: Holdings) -> Work:
-    """List the issuers that are held and have no sector yet."""
-    with TemporaryDirectory(prefix="tidegraph-") as folder:
-        files = []
-        for batch in holdings.batches:
-            for file in await sources.staged_files(ctx.pool, batch):
-                await sources.download(ctx.pool, file.sha256, Path(folder, file.sha256))
-                files.append((SourceFile(**file.model_dump()), Path(folder, file.sha256)))
-        held = await ctx.cpu(held_issuers, files, Path(folder))
+    """List the issuers that are held and have no sector yet. The facts that it reads are stored for the build."""
+    staged = [file for batch in holdings.batches for file in await sources.staged_files(ctx.pool, batch)]
+    parts = []
+    for bundle in (await sort_staged(ctx, staged)).bundles:
+        if bundle.kind == "ownership":
+            parts += (await read_once(ctx, Reading(bundle=bundle, options=holdings.options), ISSUER_TOPICS))[1]
+    held = await ctx.cpu(held_issuers, parts)
     classified = await classified_issuers(ctx.pool, ctx.job.collection)
     ciks = [cik for cik in held if cik not in classified]
     starts = range(0, len(ciks), _ISSUERS_AT_ONCE)

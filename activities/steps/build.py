@@ -15,6 +15,8 @@ class Sorted(Frozen):
     ownership: Work
     documents: Work
     rejected: Work
+    receipt: Work
+    """One item, whose result is what was published. It is gone once the run has ended."""
 
 
 class Publishing(Frozen):

@@ -3,6 +3,7 @@
 from datetime import date
 
 from tidegraph.activities.steps import Step
+from tidegraph.schema.build import ReadingOptions
 from tidegraph.schema.common import Frozen
 from tidegraph.schema.jobs import Item, Nothing, Work
 
@@ -13,6 +14,14 @@ class Wanted(Frozen):
     ciks: list[str] = []
     amended_by: date | None = None
     """Also take earlier quarters that were amended between the previous deadline and this day."""
+    fetched: dict[str, date] = {}
+    """The last quarter that the collection has fetched: by CIK, or under "" from the data sets."""
+
+
+class Reached(Frozen):
+    period: date
+    ciks: list[str]
+    """Empty for the data sets."""
 
 
 class Addresses(Frozen):
@@ -33,11 +42,15 @@ class Download(Frozen):
 class Fetched(Frozen):
     batches: list[str] = []
     missing: list[str] = []
+    ciks: list[str] = []
+    """The managers for which EDGAR answered."""
 
 
 class Holdings(Frozen):
     contact: str | None
     batches: list[str]
+    options: ReadingOptions
+    """Those of the build that follows."""
 
 
 class LookedUp(Frozen):
@@ -45,6 +58,8 @@ class LookedUp(Frozen):
     found: int
 
 
+RECALL_FETCHES = Step("recall_fetches", Wanted, Wanted)
+RECORD_FETCH = Step("record_fetch", Reached, Nothing)
 FIND_DATA_SETS = Step("find_data_sets", Wanted, Addresses)
 FIND_REFERENCE_FILES = Step("find_reference_files", Wanted, Addresses)
 DOWNLOAD = Step("download_piece", Download, Download)

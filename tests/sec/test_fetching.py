@@ -6,6 +6,7 @@ import pytest
 from tests.sec.graphs import CONTACT, books_of, graph_of, waiting
 from tidegraph.ownership.sec.listings import DATA_SETS_FOLDER
 from tidegraph.schema.errors import InvalidInput, NotFound, Unavailable
+from tidegraph.store import facts
 from tidegraph.worker.queues import working
 
 SPRING = "01mar2024-31may2024_form13f.zip"
@@ -22,6 +23,8 @@ async def test_a_period_fetches_its_data_set_with_tickers_and_sectors(fetcher, s
     )
     assert dict(issuers).items() >= {"ALDR": "Information Technology", "BRCH": "Financials"}.items()
     assert {request.agent for request in sec.requests} == {f"Tidegraph {CONTACT}"}
+    read = await pool.fetch("SELECT DISTINCT source FROM fact_parts WHERE collection = $1", collection)
+    assert {row[0] for row in read} == (await facts.sources(pool, collection)).keys(), "the build reuses each reading"
 
     sec.requests.clear()
     again = await fetcher.run("graphRefresh", collection=collection, period="2024Q1", contact=CONTACT)

@@ -10,6 +10,7 @@ from tests import harness
 from tests.sec.graphs import CONTACT, books_of, graph_of, until
 from tidegraph.schema.errors import InvalidInput, NotFound
 from tidegraph.schema.periods import parse_period
+from tidegraph.store.fetching import last_fetched
 from tidegraph.worker import schedules
 
 
@@ -85,6 +86,16 @@ async def test_a_run_takes_its_quarter_from_the_scheduled_time_and_picks_up_a_la
     sec.publish(published.glob("*-24-0402*"))
     await backfill("2024Q1", "2024Q1")
     assert await books_of(pool, collection) == {(101, "2023-12-31"): 2, (101, "2024-03-31"): 2}
+
+
+async def test_the_quarter_of_a_failed_run_comes_with_the_next(backfill, sec, published, pool, collection):
+    with pytest.raises(NotFound):
+        await backfill("2023Q4", "2023Q4")
+    sec.publish(path for path in published.iterdir() if "-24-0402" not in path.name)
+    # Filed before the last deadline, it does not pass for a late filing.
+    await backfill("2024Q1", "2024Q1")
+    assert await books_of(pool, collection) == {(101, "2023-12-31"): 3, (101, "2024-03-31"): 2}
+    assert await last_fetched(pool, collection, ["0000000101"]) == {"0000000101": parse_period("2024Q1")}
 
 
 async def test_manual_runs_beside_scheduled_ones_give_the_graph_of_all_their_files(

@@ -21,6 +21,9 @@ from tidegraph.schema.errors import Unreadable
 from tidegraph.schema.periods import previous_quarter, quarter_label
 from tidegraph.sources.bundles import Bundle
 
+READERS = 1
+"""Raise this when a reader gives other facts for the same file, and a file that is built again is read again."""
+
 ROTATION_TABLE = "rotation_edges"
 RECEIPT = "receipt"
 """The topic under which a source's receipt is stored beside its facts."""
@@ -32,7 +35,11 @@ class Reading(Frozen):
 
     @property
     def source(self) -> str:
-        """A hash of all that the facts depend on. A path can give an accession number, and a name a fund's ticker."""
+        return f"{self.content}-{READERS}"
+
+    @property
+    def content(self) -> str:
+        """A hash of all that the readers are given. A path can give an accession number, and a name a fund's ticker."""
         files = [(f.sha256, PurePosixPath(f.name).name, identifiers.accession_in(f.name)) for f in self.bundle.files]
         return sha256(repr((files, self.options.model_dump_json(exclude_none=True))).encode()).hexdigest()
 
@@ -41,11 +48,17 @@ class Receipt(Frozen):
     """How the reading of a source went. `source` is None if nothing of it could be read."""
 
     source: str | None
+    content: str
     name: str
     warnings: list[Finding] = []
     rejected: list[Rejected] = []
     contents: Unbuilt = Unbuilt()
     subjects: list[str] = []
+
+
+def content_of(source: str) -> str:
+    """Return what all versions' readings of one file have in common."""
+    return source.partition("-")[0]
 
 
 def unbuilt(receipts: Iterable[Receipt]) -> Unbuilt:
@@ -59,7 +72,8 @@ def read_parts(reading: Reading, paths: Mapping[str, Path]) -> tuple[Receipt, li
     try:
         facts = read_bundle(reading.bundle, paths, Hints(**options.model_dump(include=set(Hints.model_fields))))
     except Unreadable as error:
-        return Receipt(source=None, name=name, rejected=[Rejected(source=name, reason=str(error))]), []
+        refusal = Rejected(source=name, reason=str(error))
+        return Receipt(source=None, content=reading.content, name=name, rejected=[refusal]), []
     warnings = [Finding(warning.code, warning.message) for warning in facts.warnings]
     start, end = rotation_span(options)
     inside = facts.rotations.filter(
@@ -72,7 +86,7 @@ def read_parts(reading: Reading, paths: Mapping[str, Path]) -> tuple[Receipt, li
     rejected = [Rejected(**rejection.model_dump()) for rejection in facts.rejected]
     facts = replace(facts, rotations=inside)
     found = {"warnings": warnings, "rejected": rejected, "contents": _count(facts), "subjects": subjects_of(facts)}
-    receipt = Receipt.model_validate({"source": reading.source, "name": name, **found})
+    receipt = Receipt.model_validate({"source": reading.source, "content": reading.content, "name": name, **found})
     return receipt, [*pack(facts), Part(RECEIPT, None, receipt.model_dump_json().encode())]
 
 

@@ -5,12 +5,12 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from tidegraph.ownership.findings import Finding
-from tidegraph.ownership.intake import RECEIPT, ROTATION_TABLE, Receipt, pack_rotation_table, rotation_span
+from tidegraph.ownership.intake import RECEIPT, ROTATION_TABLE, Receipt, content_of, pack_rotation_table, rotation_span
 from tidegraph.ownership.publishing.deriving import derive
 from tidegraph.ownership.versions import superseded
 from tidegraph.schema.build import ReadingOptions
 from tidegraph.store import collections, derivations, facts
-from tidegraph.store.database import Connection, Pool
+from tidegraph.store.database import Connection
 
 
 class Outcome(NamedTuple):
@@ -20,33 +20,35 @@ class Outcome(NamedTuple):
 
 
 async def publish(
-    pool: Pool, collection: str, names: Mapping[str, str], remove: Sequence[str], rotations: ReadingOptions | None
+    conn: Connection, collection: str, read: Sequence[Receipt], remove: Sequence[str], rotations: ReadingOptions | None
 ) -> Outcome:
-    """Add the sources in `names`, whose facts are stored, and drop the files and folders in `remove`."""
-    async with pool.acquire() as conn, conn.transaction():
-        await collections.lock(conn, collection)
-        loaded = await facts.sources(conn, collection)
-        gone = {source for entry in remove for source in sources_under(entry, loaded)}
-        findings = []
-        if rotations:
-            stated, replaced = await _read_rotation_table(conn, collection, rotations, loaded)
-            names, gone = {**names, **stated}, gone | replaced
-            if not stated:
-                message = f"The table rotation_edges has no row of the collection {collection!r} inside this period."
-                findings.append(Finding("no_rotation_edges", message))
-        gone -= names.keys()
-        if not names and not gone:
-            return Outcome(0, [], findings)
+    """Add the sources that were `read`, and drop the files and folders in `remove`. Hold the collection's lock."""
+    names = {receipt.source: receipt.name for receipt in reversed(read) if receipt.source}
+    loaded = await facts.sources(conn, collection)
+    gone = {source for entry in remove for source in sources_under(entry, loaded)}
+    # What other readers made of the same files goes, even if today's reject them.
+    contents = {receipt.content for receipt in read}
+    gone |= {source for source in loaded if content_of(source) in contents}
+    findings = []
+    if rotations:
+        stated, replaced = await _read_rotation_table(conn, collection, rotations, loaded)
+        names, gone = names | stated, gone | replaced
+        if not stated:
+            message = f"The table rotation_edges has no row of the collection {collection!r} inside this period."
+            findings.append(Finding("no_rotation_edges", message))
+    gone -= names.keys()
+    if not names and not gone:
+        return Outcome(0, [], findings)
 
-        kept = {source: name for source, name in loaded.items() if source not in gone}
-        outdated, found = await _earlier_versions(conn, collection, names, kept)
-        gone, findings = gone | outdated, findings + found
-        await facts.publish(conn, collection, names, list(gone))
-        written = await derive(conn, collection, credited=min(names, default=None))
-        await facts.delete(conn, collection, list(gone))
-        if written is not None:
-            await collections.bump(conn, collection)
-        findings += [Finding(*row) for row in await derivations.findings_of(conn, collection, list(names))]
+    kept = {source: name for source, name in loaded.items() if source not in gone}
+    outdated, found = await _earlier_versions(conn, collection, names, kept)
+    gone, findings = gone | outdated, findings + found
+    await facts.publish(conn, collection, names, list(gone))
+    written = await derive(conn, collection, credited=min(names, default=None))
+    await facts.delete(conn, collection, list(gone))
+    if written is not None:
+        await collections.bump(conn, collection)
+    findings += [Finding(*row) for row in await derivations.findings_of(conn, collection, list(names))]
     return Outcome(written or 0, [entry for entry in remove if sources_under(entry, loaded)], findings)
 
 
