@@ -49,7 +49,7 @@ async def read_source(ctx: Context, item: Item) -> Nothing:
 async def publish_ownership(ctx: Context, given: Publishing) -> Published:
     """All of it shows at once or none of it, with a receipt, so that a repeated or late attempt changes nothing."""
     async with ctx.pool.acquire() as conn, conn.transaction():
-        if not ctx.job.dry_run:
+        if not ctx.job.dry_run and (given.sorted.ownership.count or given.remove or given.rotations):
             await collections.lock(conn, ctx.job.collection)
         if earlier := await work.results(conn, given.sorted.receipt, Published):
             return earlier[0]
