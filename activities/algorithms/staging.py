@@ -8,4 +8,4 @@ from tidegraph.staging import stage
 @implements(STAGE)
 async def stage_sources(ctx: Context, given: Sources) -> Staged:
     """A path that cannot be read is kept in the batch with the reason. A relative one fails the run."""
-    return Staged(batch=await stage(ctx.pool, given.sources))
+    return Staged(batch=await stage(ctx.pool, given.sources, collection=ctx.job.collection))

@@ -13,6 +13,7 @@ CREATE TABLE collections (
 CREATE TABLE source_blobs (
     sha256    text PRIMARY KEY,
     size      bigint NOT NULL,
+    owners    text[] NOT NULL,  -- the collections that staged it; '' stands for a caller that named none
     staged_at timestamptz NOT NULL DEFAULT now()
 );
 
@@ -26,6 +27,7 @@ CREATE TABLE source_chunks (
 
 CREATE TABLE staged_batches (
     batch     text PRIMARY KEY,
+    owner     text NOT NULL,  -- as in source_blobs
     staged_at timestamptz NOT NULL DEFAULT now()
 );
 

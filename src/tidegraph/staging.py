@@ -14,15 +14,22 @@ MAX_FILE_BYTES = 4 * 2**30
 MAX_FILES = 200_000
 
 
-async def stage(pool: Pool, given: Sequence[str], report: Callable[[int, int], None] | None = None) -> str:
-    """Return one batch for absolute paths and `staged:<batch>` references. `report` hears of files done and in all."""
+async def stage(
+    pool: Pool, given: Sequence[str], report: Callable[[int, int], None] | None = None, *, collection: str = ""
+) -> str:
+    """Return one batch for absolute paths and `staged:<batch>` references. `report` hears of files done and in all.
+
+    With a `collection`, no other can build from the batch, and it is deleted when that one is dropped.
+    """
     files: list[StagedFile] = []
     refused: list[RefusedFile] = []
     paths: dict[Path, None] = {}
     for source in given:
         if source.startswith(STAGED):
-            files += await sources.staged_files(pool, source.removeprefix(STAGED))
-            refused += await sources.refused_files(pool, source.removeprefix(STAGED))
+            batch = source.removeprefix(STAGED)
+            await sources.require_batch(pool, batch, {collection, ""} if collection else None)
+            files += await sources.staged_files(pool, batch)
+            refused += await sources.refused_files(pool, batch)
             continue
         if not Path(source).is_absolute() or "\0" in source:
             raise InvalidInput(
@@ -38,10 +45,10 @@ async def stage(pool: Pool, given: Sequence[str], report: Callable[[int, int], N
             report(done, len(paths))
         name = os.fsencode(path).decode(errors="backslashreplace")
         try:
-            files.append(await _stage_file(pool, name, path))
+            files.append(await _stage_file(pool, name, path, collection))
         except Unreadable as error:
             refused.append(RefusedFile(source=name, reason=str(error)))
-    return await sources.put_batch(pool, files, refused)
+    return await sources.put_batch(pool, files, refused, collection)
 
 
 def _walk(path: Path, above: set[Path]) -> Iterator[Path]:
@@ -57,7 +64,7 @@ def _walk(path: Path, above: set[Path]) -> Iterator[Path]:
             yield from _walk(entry, above | {real})
 
 
-async def _stage_file(pool: Pool, name: str, path: Path) -> StagedFile:
+async def _stage_file(pool: Pool, name: str, path: Path, collection: str) -> StagedFile:
     try:
         status = path.stat()
         if stat.S_ISDIR(status.st_mode):
@@ -72,4 +79,4 @@ async def _stage_file(pool: Pool, name: str, path: Path) -> StagedFile:
     except OSError as error:
         raise Unreadable(f"it cannot be opened: {error.strerror}") from None
     with stream:
-        return await sources.put_stream(pool, name, stream)
+        return await sources.put_stream(pool, name, stream, collection)

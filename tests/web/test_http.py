@@ -109,3 +109,17 @@ async def test_replies_keep_to_the_openapi_description(http, load, collection, t
     report = (await process.communicate())[0].decode()
     assert process.returncode == 0, report
     assert "passed" in report
+
+
+async def test_an_upload_belongs_to_its_collection_and_goes_with_it(http, pool, collection):
+    async def upload(name, *texts):
+        files = [("files", (f"{n}.txt", f"{text} of {collection}".encode())) for n, text in enumerate(texts)]
+        return (await http.post(f"/collections/{name}/uploads", files=files)).json()["data"]
+
+    own, other = await upload(collection, "Shared", "Own"), await upload(f"{collection}-b", "Shared")
+    reply = await http.post(f"/collections/{collection}-b/workflows/graphBuild", json={"sources": [own["source"]]})
+    assert reply.status_code == 404
+    await http.delete(f"/collections/{collection}")
+    hashes = [file["sha256"] for file in own["files"]]
+    left = await pool.fetch("SELECT sha256 FROM source_chunks WHERE sha256 = ANY($1)", hashes)
+    assert [row[0] for row in left] == [other["files"][0]["sha256"]]

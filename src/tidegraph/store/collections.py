@@ -1,12 +1,12 @@
 """Collections: the unit of isolation, of locking and of dropping."""
 
-from datetime import date, datetime
+from datetime import datetime
 from difflib import get_close_matches
 from typing import Any
 
 from tidegraph.schema.common import Frozen
 from tidegraph.schema.errors import NotFound
-from tidegraph.store import migrations
+from tidegraph.store import migrations, sources
 from tidegraph.store.database import Connection, Database, Pool
 from tidegraph.wording import listed
 
@@ -16,16 +16,6 @@ class Collection(Frozen):
     version: int
     meta: dict[str, Any]
     created_at: datetime
-    updated_at: datetime
-
-
-class Contents(Frozen):
-    collection: str
-    nodes: int
-    filings: int
-    documents: int
-    first: date | None
-    last: date | None
     updated_at: datetime
 
 
@@ -40,22 +30,6 @@ async def find(database: Database, collection: str) -> Collection | None:
 
 async def every(database: Database) -> list[Collection]:
     return [Collection(**row) for row in await database.fetch("SELECT * FROM collections ORDER BY collection")]
-
-
-async def contents(database: Database) -> list[Contents]:
-    rows = await database.fetch(
-        """
-        SELECT c.collection, c.updated_at, n.*, b.* FROM collections c,
-        LATERAL (
-            SELECT count(*) AS nodes, count(*) FILTER (WHERE kind = 'filing') AS filings,
-                   count(*) FILTER (WHERE kind = 'document') AS documents
-            FROM graph_nodes WHERE collection = c.collection
-        ) n,
-        LATERAL (SELECT min(period) AS first, max(period) AS last FROM books WHERE collection = c.collection) b
-        ORDER BY c.collection
-        """
-    )
-    return [Contents(**row) for row in rows]
 
 
 async def require(database: Database, collection: str) -> Collection:
@@ -109,5 +83,6 @@ async def drop(pool: Pool, collection: str) -> None:
         await lock(connection, collection)
         await require(connection, collection)
         await segments.drop_all(connection, collection)
+        await sources.drop_staged(connection, collection)
         for table in await tables(connection):
             await connection.execute(f"DELETE FROM {table} WHERE collection = $1", collection)

@@ -41,3 +41,7 @@ async def contents(pool: Pool, collection: str) -> Contents:
         periods=sorted({row["period"] for row in books} | {each.period for each in partitions if each.period}),
         partitions=partitions,
     )
+
+
+async def of_every_collection(pool: Pool) -> list[Contents]:
+    return [await contents(pool, each.id) for each in await listing(pool)]

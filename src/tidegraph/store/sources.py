@@ -3,7 +3,7 @@
 import asyncio
 import hashlib
 import io
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from datetime import timedelta
 from pathlib import Path
 from typing import BinaryIO
@@ -29,19 +29,21 @@ class RefusedFile(Frozen):
     reason: str
 
 
-async def put_stream(pool: Pool, name: str, stream: BinaryIO) -> StagedFile:
-    """Stage a seekable stream. Bytes that are already staged are not sent again."""
+async def put_stream(pool: Pool, name: str, stream: BinaryIO, collection: str = "") -> StagedFile:
+    """Stage a seekable stream, until `collection` is dropped. Bytes that are already staged are not sent again."""
     sha256, size = await asyncio.to_thread(_measure, stream)
     async with pool.acquire() as connection, connection.transaction():
         # Recording the batch flushes these writes too, so a folder of small files waits for the disk only once.
         await connection.execute("SET LOCAL synchronous_commit = off")
         new = await connection.fetchval(
             """
-            INSERT INTO source_blobs (sha256, size) VALUES ($1, $2)
-            ON CONFLICT (sha256) DO UPDATE SET staged_at = now() RETURNING xmax = 0
+            INSERT INTO source_blobs AS old (sha256, size, owners) VALUES ($1, $2, ARRAY[$3::text])
+            ON CONFLICT (sha256) DO UPDATE SET staged_at = now(), owners = array_remove(old.owners, $3) || $3
+            RETURNING xmax = 0
             """,
             sha256,
             size,
+            collection,
         )
         if new:
             sent = hashlib.sha256()
@@ -57,26 +59,35 @@ async def put_bytes(pool: Pool, data: bytes) -> str:
     return (await put_stream(pool, "", io.BytesIO(data))).sha256
 
 
-async def put_batch(pool: Pool, files: Sequence[StagedFile], refused: Sequence[RefusedFile] = ()) -> str:
+async def put_batch(
+    pool: Pool, files: Sequence[StagedFile], refused: Sequence[RefusedFile] = (), collection: str = ""
+) -> str:
     """Name a set of staged files, and return the batch. `staged:<batch>` is then a source for graphBuild."""
     rows = {(file.name, file.sha256, None) for file in files} | {(file.source, None, file.reason) for file in refused}
-    batch = hashlib.sha256(repr(sorted(rows, key=repr)).encode()).hexdigest()[:32]
+    batch = hashlib.sha256(repr((collection, sorted(rows, key=repr))).encode()).hexdigest()[:32]
     async with pool.acquire() as connection, connection.transaction():
         new = await connection.fetchval(
             """
-            INSERT INTO staged_batches (batch) VALUES ($1)
+            INSERT INTO staged_batches (batch, owner) VALUES ($1, $2)
             ON CONFLICT (batch) DO UPDATE SET staged_at = now() RETURNING xmax = 0
             """,
             batch,
+            collection,
         )
         if new:
             await connection.copy_records_to_table("staged_files", records=[(batch, *row) for row in rows])
     return batch
 
 
+async def require_batch(database: Database, batch: str, owners: Container[str] | None = None) -> None:
+    """Fail unless the batch is staged, and for one of `owners` if they are given."""
+    owner = await database.fetchval("SELECT owner FROM staged_batches WHERE batch = $1", batch)
+    if owner is None or (owners is not None and owner not in owners):
+        raise NotFound(f"Nothing is staged as {STAGED}{batch[:64]} here. Stage or upload the files again.")
+
+
 async def staged_files(database: Database, batch: str) -> list[StagedFile]:
-    if not await database.fetchval("SELECT true FROM staged_batches WHERE batch = $1", batch):
-        raise NotFound(f"Nothing is staged as {STAGED}{batch[:64]}. Stage or upload the files again.")
+    await require_batch(database, batch)
     rows = await database.fetch(
         "SELECT name, sha256, size FROM staged_files JOIN source_blobs USING (sha256) WHERE batch = $1", batch
     )
@@ -100,6 +111,20 @@ async def get_bytes(pool: Pool, sha256: str) -> bytes:
     buffer = io.BytesIO()
     await _copy(pool, sha256, buffer)
     return buffer.getvalue()
+
+
+async def drop_staged(database: Database, collection: str) -> None:
+    """Delete a collection's batches, and the bytes that nothing else has staged."""
+    await database.execute("DELETE FROM staged_batches WHERE owner = $1", collection)
+    await database.execute(
+        "UPDATE source_blobs SET owners = array_remove(owners, $1) WHERE $1 = ANY(owners)", collection
+    )
+    await database.execute(
+        """
+        DELETE FROM source_blobs b WHERE owners = '{}'
+        AND NOT EXISTS (SELECT FROM staged_files f WHERE f.sha256 = b.sha256)
+        """
+    )
 
 
 async def sweep(database: Database, age: timedelta) -> None:

@@ -22,7 +22,7 @@ from tidegraph.schema.query_data import Kind
 from tidegraph.schema.search import AskRequest
 from tidegraph.schema.validation import validated
 from tidegraph.store import collections, communities
-from tidegraph.store.contents import contents, listing
+from tidegraph.store.contents import of_every_collection
 from tidegraph.store.database import Pool, connected
 
 _INSTRUCTIONS = (
@@ -88,7 +88,7 @@ def _tools(client: Client, pool: Pool) -> dict[str, Tool]:
         return {field: value for field, value in result.items() if value not in (None, "", []) or field == wanted}
 
     async def list_collections(_: Request) -> dict[str, Any]:
-        found = [await contents(pool, each.id) for each in await listing(pool)]
+        found = await of_every_collection(pool)
         return {"collections": [each.model_dump(mode="json", exclude={"partitions"}) for each in found]}
 
     async def find_nodes(given: FindNodes) -> dict[str, Any]:

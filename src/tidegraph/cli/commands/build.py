@@ -130,11 +130,18 @@ def _refresh(request: "RefreshRequest") -> "RefreshResult":
     from tidegraph.store.sources import STAGED
 
     ensure_service()
+    collection = request.collection
+    if entries := request.remove:
+        from tidegraph.cli.removals import as_loaded  # It loads the libraries of a build.
+
+        request = request.model_copy(update={"remove": with_store(lambda pool: as_loaded(pool, collection, entries))})
     if paths := request.sources:
         with progress_bar() as report:
-            batch = with_store(
-                lambda pool: stage(pool, paths, lambda n, of: report(Progress(stage="Sending files", done=n, total=of)))
-            )
+
+            def sent(done: int, total: int) -> None:
+                report(Progress(stage="Sending files", done=done, total=total))
+
+            batch = with_store(lambda pool: stage(pool, paths, sent, collection=collection))
         request = request.model_copy(update={"sources": [STAGED + batch]})
     return run_workflow("graphRefresh", request, RefreshResult)
 

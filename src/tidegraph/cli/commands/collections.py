@@ -20,9 +20,9 @@ def list_collections(as_json: JsonOption = False) -> None:
     \b
     tidegraph collections list
     """
-    from tidegraph.store.collections import contents
+    from tidegraph.store.contents import of_every_collection
 
-    found = with_store(contents)
+    found = with_store(of_every_collection)
     if as_json:
         show_json([each.model_dump(mode="json") for each in found])
     elif not found:
@@ -32,9 +32,10 @@ def list_collections(as_json: JsonOption = False) -> None:
             ["Collection", ">Nodes", ">Filings", ">Documents", "Quarters", "Updated (UTC)"],
             [
                 (
-                    each.collection,
-                    *(f"{count:,}" for count in (each.nodes, each.filings, each.documents)),
-                    " to ".join(dict.fromkeys(quarter_label(day) for day in (each.first, each.last) if day)),
+                    each.id,
+                    f"{sum(each.nodes.values()):,}",
+                    *(f"{each.nodes.get(kind, 0):,}" for kind in ("filing", "document")),
+                    " to ".join(dict.fromkeys(map(quarter_label, each.periods[:1] + each.periods[-1:]))),
                     f"{each.updated_at:%Y-%m-%d %H:%M}",
                 )
                 for each in found
@@ -47,7 +48,7 @@ def drop(
     name: Annotated[str, typer.Argument(metavar="COLLECTION")],
     yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask.")] = False,
 ) -> None:
-    """Delete a collection for good: its graph, reports, answers and stored model replies.
+    """Delete a collection for good: its graph, reports, answers, staged files and stored model replies.
 
     \b
     tidegraph collections drop demo --yes

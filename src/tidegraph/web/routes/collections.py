@@ -44,7 +44,7 @@ async def describe_a_collection(backend: Served, collection: AnyCollection) -> R
 
 @router.delete("/{id}", status_code=204)
 async def drop_a_collection(backend: Served, collection: Collection) -> None:
-    """Deletes its graph, documents, reports and stored answers."""
+    """Deletes its graph, documents, reports, stored answers and uploads."""
     await collections.drop(backend.pool, collection)
 
 
@@ -52,8 +52,11 @@ async def drop_a_collection(backend: Served, collection: Collection) -> None:
 async def upload_files(backend: Served, collection: AnyCollection, files: list[UploadFile]) -> Reply[Upload]:
     """Stages up to 1,000 files for a build. A document replaces an earlier one that was uploaded under its name."""
     names = [_relative(file.filename or "") for file in files]
-    staged = [await sources.put_stream(backend.pool, name, file.file) for name, file in zip(names, files, strict=True)]
-    batch = await sources.put_batch(backend.pool, staged)
+    staged = [
+        await sources.put_stream(backend.pool, name, file.file, collection)
+        for name, file in zip(names, files, strict=True)
+    ]
+    batch = await sources.put_batch(backend.pool, staged, collection=collection)
     await collections.ensure(backend.pool, collection)
     return Reply(data=Upload(source=sources.STAGED + batch, files=staged))
 

@@ -13,7 +13,7 @@ from tidegraph.schema.catalog import WORKFLOWS, WorkflowType
 from tidegraph.schema.errors import InvalidInput, NotFound, Unavailable
 from tidegraph.schema.queries import NodeName
 from tidegraph.schema.runs import RunState, RunSummary
-from tidegraph.store.sources import STAGED, staged_files
+from tidegraph.store.sources import STAGED, require_batch
 from tidegraph.web.backend import Backend, Collection, InPath, Reply, Served, input_of
 from tidegraph.web.errors import STREAM_RESPONSES
 
@@ -78,14 +78,14 @@ async def resume_a_run(backend: Served, run: OwnRun) -> Reply[RunState]:
 
 
 async def _require_uploads(backend: Backend, given: dict[str, Any]) -> None:
-    """A worker would read any path in `sources`, so only uploads may be named here."""
+    """A worker would read any path in `sources`, so only the collection's own uploads may be named here."""
     for source in given.get("sources") or ():
         if not (uploaded := _UPLOADED.fullmatch(source)):
             raise InvalidInput(
                 f"`sources`: HTTP reads no path on the server. Post the files to /api/v2/collections/"
                 f"{given['collection']}/uploads, and give the `source` of its reply."
             )
-        await staged_files(backend.pool, uploaded[1])
+        await require_batch(backend.pool, uploaded[1], {given["collection"]})
 
 
 def _add_start_route(name: str, workflow: WorkflowType) -> None:
