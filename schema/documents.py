@@ -4,7 +4,7 @@ from typing import Annotated
 
 from pydantic import Field, StringConstraints
 
-from tidegraph.schema.common import Input, Text
+from tidegraph.schema.common import Frozen, Input, Text
 
 EntityType = Annotated[
     str, StringConstraints(strip_whitespace=True, to_lower=True, min_length=1, max_length=40, pattern=r"^[^\x00]*$")
@@ -22,3 +22,11 @@ class IndexOptions(Input):
     )
     second_pass: bool = Field(False, description="Ask the model once more for what it missed in each passage.")
     batch_api: bool = Field(False, description="Extract through the provider's Batch API: cheaper, and within a day.")
+
+
+class Spared(Frozen):
+    """The earlier documents of a file that stay, because their records were rejected this time."""
+
+    keys: list[str] = []
+    titles: list[str] = Field([], description="Of the rejected records that have no id.")
+    every: bool = Field(False, description="A record is too damaged to tell which document it was.")

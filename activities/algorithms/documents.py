@@ -38,6 +38,7 @@ from tidegraph.store.reports import withdraw_reports
 from tidegraph.wording import counted, listed
 
 _MOST_WARNINGS = 50
+_SAME_ID = "{holder} has a document with the same id, and comes first by name: change the id, or `remove` that file"
 
 
 @implements(LIST_FILES)
@@ -68,7 +69,13 @@ async def read_file(ctx: Context, item: Item) -> Nothing:
                 )
         except Unreadable as error:
             draft = Draft(collection, bundle.name, rejected=[Rejected(source=bundle.name, reason=str(error))])
-    read = Read(rejected=draft.rejected, warnings=draft.warnings, communities=draft.communities)
+    read = Read(
+        source=draft.source,
+        rejected=draft.rejected,
+        spared=draft.spared,
+        warnings=draft.warnings,
+        communities=draft.communities,
+    )
     async with ctx.pool.acquire() as conn, conn.transaction():
         await drafts.put(conn, item, draft)
         await work.put_result(conn, item, read)
@@ -92,26 +99,42 @@ async def publish_documents(ctx: Context, request: Publishing) -> Indexed:
         if earlier := await work.results(conn, receipt, Indexed):
             return earlier[0]
         reads = list((await work.results(conn, request.files, Read)).values())
-        removing = await documents.named(conn, ctx.job.collection, request.options.remove)
-        warnings = [warning for read in reads for warning in read.warnings][:_MOST_WARNINGS]
-        if unknown := [name for name, ids in removing.items() if not ids]:
-            message = f"Nothing was removed for {listed(unknown, 10)}: give a document's id or its file's full path."
-            warnings.append(Notice(code="not_found", message=message))
-        if not ctx.job.dry_run:
-            warnings += await _publish(ctx, conn, request, reads, [n for ids in removing.values() for n in ids])
+        removing, unremoved = await _to_remove(conn, ctx.job.collection, request)
+        warnings = [warning for read in reads for warning in read.warnings][:_MOST_WARNINGS] + unremoved
         rejected = [rejection for read in reads for rejection in read.rejected]
-        for key, loser, holder in await drafts.outranked(conn, request.files):
-            rejected.append(Rejected(source=f"{loser}, id {key}", reason=f"{holder} has a document with the same id"))
+        rejected += [
+            Rejected(source=f"{loser}, id {key}", reason=_SAME_ID.format(holder=holder))
+            for key, loser, holder in await drafts.outranked(conn, request.files, removing)
+        ]
+        if not ctx.job.dry_run:
+            warnings += await _publish(ctx, conn, request, reads, removing)
         indexed = Indexed(rejected=rejected[:MAX_REJECTED], rejections=len(rejected), warnings=warnings)
         await work.put_result(conn, Item(work_id=receipt.id, index=0), indexed)
     return indexed
+
+
+async def _to_remove(conn: Connection, collection: str, request: Publishing) -> tuple[list[UUID], list[Notice]]:
+    """Return the documents that `remove` names, and a warning for each way in which it will do nothing."""
+    named = await documents.named(conn, collection, request.options.remove)
+    removing, warnings = [document for found in named.values() for document in found], []
+    if unknown := [name for name, found in named.items() if not found]:
+        message = f"Nothing was removed for {listed(unknown, 10)}: give a document's id or its file's full path."
+        warnings.append(Notice(code="not_found", message=message))
+    if removing and (again := await drafts.loaded_again(conn, request.files, removing)):
+        message = f"Not removed, since `sources` has it too: {listed(again, 10)}. Remove it in a build of its own."
+        warnings.append(Notice(code="not_removed", message=message))
+    return removing, warnings
 
 
 async def _publish(
     ctx: Context, conn: Connection, request: Publishing, reads: list[Read], removing: list[UUID]
 ) -> list[Notice]:
     collection = ctx.job.collection
-    published = await Publisher(conn, collection, ctx.cpu).publish(request.files, request.extractor, removing)
+    sparing: dict[UUID, str] = {}
+    for read in reads:
+        sparing |= await documents.spared(conn, collection, request.files, read.source, read.spared)
+    publisher = Publisher(conn, collection, ctx.cpu)
+    published = await publisher.publish(request.files, request.extractor, removing, list(sparing))
     await withdraw_reports(conn, collection, published.impoverished)
     imported = [read.communities for read in reads if read.communities]
     if len(imported) == 1 and published.entities_changed:
@@ -124,9 +147,15 @@ async def _publish(
     if len(imported) > 1:
         message = "Several indexes were loaded together, so their communities are found again and not imported."
         warnings.append(Notice(code="not_imported", message=message))
-    if moved := published.replacement.moved:
-        message = f"{counted(len(moved), 'document')} replaced another file's by having its id: {listed(moved, 10)}."
-        warnings.append(Notice(code="document_replaced", message=message))
+    if kept := sorted(sparing[document] for document in sparing.keys() - removing):
+        message = f"The earlier version of {listed(kept, 10)} stays until its file's rejected records are mended."
+        warnings.append(Notice(code="earlier_version_kept", message=message))
+    if published.by_rule:
+        message = (
+            f"No model is set, so {counted(published.by_rule, 'new passage')} got entities by rule. What a model "
+            "extracted stays. Set TIDEGRAPH_MODEL and load the same files again to extract only those."
+        )
+        warnings.append(Notice(code="extracted_by_rule", message=message))
     if waiting := await documents.unextracted_sources(conn, collection):
         message = (
             f"Not yet extracted, and found by search only: {counted(sum(waiting.values()), 'passage')} of "

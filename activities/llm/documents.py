@@ -28,9 +28,9 @@ from tidegraph.llm.model import ChatModel
 from tidegraph.llm.prompts import Call
 from tidegraph.llm.tokens import pack
 from tidegraph.schema.documents import IndexOptions
-from tidegraph.schema.errors import ItemFailed, TidegraphError
+from tidegraph.schema.errors import ItemFailed, Passing
 from tidegraph.schema.jobs import Item, Nothing, Work
-from tidegraph.store import drafts, mentions, work
+from tidegraph.store import documents, drafts, mentions, work
 from tidegraph.store.drafts import Unextracted
 
 _GROUP_CHARACTERS = 500_000
@@ -42,7 +42,9 @@ async def plan_extraction(ctx: Context, request: Indexing) -> Plan:
     options, model = request.options, chat_model(ctx)
     asking = Asking(entity_types=options.entity_types, second_pass=options.second_pass)
     extractor = asking.extractor(model.name(EXTRACT)) if model else RULES
-    passages = await drafts.unextracted(ctx.pool, request.files, extractor)
+    named = await documents.named(ctx.pool, ctx.job.collection, options.remove)
+    removing = [document for found in named.values() for document in found]
+    passages = await drafts.unextracted(ctx.pool, request.files, removing, extractor, by_rule=model is None)
     new_tokens = sum(passage.tokens for passage in passages)
     new_names = 0
     if ctx.job.dry_run:
@@ -143,7 +145,7 @@ def _asking(job: PassageJob) -> Asking:
 def _model(ctx: Context) -> ChatModel:
     if model := chat_model(ctx):
         return model
-    raise TidegraphError("This run was planned with a model, and this worker has none. Set TIDEGRAPH_MODEL on all.")
+    raise Passing("This run was planned with a model, and this worker has none. Set TIDEGRAPH_MODEL on all.")
 
 
 @contextmanager

@@ -9,7 +9,7 @@ from tidegraph.activities.steps import Step
 from tidegraph.schema.build import Rejected
 from tidegraph.schema.common import Frozen, Notice
 from tidegraph.schema.communities import OutsideCommunity
-from tidegraph.schema.documents import IndexOptions
+from tidegraph.schema.documents import IndexOptions, Spared
 from tidegraph.schema.jobs import Item, Nothing, Work
 
 
@@ -58,7 +58,9 @@ class FileJob(Frozen):
 
 
 class Read(Frozen):
+    source: str
     rejected: list[Rejected]
+    spared: Spared
     warnings: list[Notice]
     communities: list[OutsideCommunity]
 

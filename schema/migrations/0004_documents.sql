@@ -68,6 +68,7 @@ CREATE TABLE extractions (
     found        jsonb NOT NULL,
     PRIMARY KEY (collection, content_hash, extractor)
 );
+CREATE INDEX extractions_by_model ON extractions (collection) WHERE extractor !~ '^(rules-[0-9]+$|import:)';
 
 -- A name as one passage gives it. Several names of one passage may stand for one entity.
 CREATE TABLE entity_mentions (

@@ -1,5 +1,14 @@
-CREATE INDEX filing_chunks_by_term ON filing_chunks USING gin (terms);
+-- A passage's collection and document are indexed as two more terms, so that a search reads no row outside them.
+CREATE INDEX filing_chunks_by_term ON filing_chunks
+    USING gin ((terms || ARRAY['@' || collection, '#' || document_id::text]));
 CREATE INDEX filing_chunks_by_digest ON filing_chunks (collection, digest);
+CREATE INDEX filing_chunks_unembedded ON filing_chunks (collection, document_id) WHERE embedding IS NULL;
+
+-- Kept by each publication, so that a question need not count them.
+CREATE TABLE passage_counts (
+    collection text PRIMARY KEY,
+    passages   bigint NOT NULL
+);
 
 -- The one model whose vectors a collection holds.
 CREATE TABLE embedding_models (

@@ -10,6 +10,8 @@ import Stemmer
 
 from tidegraph.ids import stable_id
 
+# Part of a document's fingerprint. Raise it when `search_keys` changes, so that loading a file again renews its terms.
+TERMS_VERSION = "terms-1"
 SUBJECT_MARK = "^"
 
 STOP_WORDS = frozenset(

@@ -2,14 +2,14 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields, replace
 from datetime import date
 from hashlib import sha256
 from pathlib import PurePosixPath
 from typing import NamedTuple
 from uuid import UUID
 
-from tidegraph.answers.terms import search_keys
+from tidegraph.answers.terms import TERMS_VERSION, search_keys
 from tidegraph.documents.content import Document, one_line
 from tidegraph.documents.extraction import Extraction
 from tidegraph.documents.passages import Passage
@@ -17,11 +17,15 @@ from tidegraph.ids import node_id, stable_id
 from tidegraph.schema.build import Rejected
 from tidegraph.schema.common import Notice
 from tidegraph.schema.communities import OutsideCommunity
+from tidegraph.schema.documents import Spared
 
 _LONGEST_TITLE = 500
 
 
-class DocumentRow(NamedTuple):
+@dataclass(frozen=True)
+class Header:
+    """A document without its text."""
+
     document_id: UUID
     key: str
     source: str
@@ -31,6 +35,17 @@ class DocumentRow(NamedTuple):
     issuer: str | None
     form: str | None
     accession: str | None
+
+    @classmethod
+    def columns(cls) -> list[str]:
+        return [column.name for column in fields(cls)]
+
+    def values(self) -> list[object]:
+        return list(vars(self).values())
+
+
+@dataclass(frozen=True)
+class DocumentRow(Header):
     fingerprint: str
     text: str
 
@@ -62,6 +77,7 @@ class Draft:
     documents: list[DocumentRow] = field(default_factory=list)
     passages: list[PassageRow] = field(default_factory=list)
     rejected: list[Rejected] = field(default_factory=list)
+    spared: Spared = field(default_factory=Spared)
     warnings: list[Notice] = field(default_factory=list)
     extractor: str | None = None
     extractions: dict[str, Extraction] = field(default_factory=dict)
@@ -109,7 +125,8 @@ class Draft:
             fingerprint="",
             text=document.content.text,
         )
-        self.documents.append(row._replace(fingerprint=_hash(*map(str, row), document.subject, *map(repr, passages))))
+        fingerprint = _hash(TERMS_VERSION, *map(str, row.values()), document.subject, *map(repr, passages))
+        self.documents.append(replace(row, fingerprint=fingerprint))
         self.passages += rows
         return rows
 

@@ -8,13 +8,15 @@ from dataclasses import dataclass, field
 from typing import Any
 from uuid import UUID
 
+from tidegraph.documents.drafts import Header
 from tidegraph.documents.merging import Merged, Summary, merge_mentions, merge_statements
 from tidegraph.documents.names import relink, variants
+from tidegraph.documents.rules import RULES
 from tidegraph.ids import node_id
 from tidegraph.schema.jobs import Work
 from tidegraph.store import documents, graph, mentions, name_variants
 from tidegraph.store.database import Connection
-from tidegraph.store.documents import Header, Replacement
+from tidegraph.store.documents import Replacement
 from tidegraph.store.graph import Edge, Node
 from tidegraph.store.mentions import Note, Touched
 
@@ -24,11 +26,12 @@ _ANALYZE_FROM = 500
 
 @dataclass(frozen=True)
 class Publication:
-    replacement: Replacement
     changed: bool
     entities_changed: bool
     impoverished: list[UUID]
     """Entities of which something was said that no passage says any more."""
+    by_rule: int
+    """Passages that the rules extracted just now, in a collection where a model did others."""
 
 
 @dataclass
@@ -38,11 +41,13 @@ class Publisher:
     cpu: Callable[..., Awaitable[Any]]
     _retracted: set[Note] = field(default_factory=set)
 
-    async def publish(self, files: Work, extractor: str, removing: Sequence[UUID]) -> Publication:
+    async def publish(
+        self, files: Work, extractor: str, removing: Sequence[UUID], sparing: Sequence[UUID]
+    ) -> Publication:
         conn, collection = self.conn, self.collection
         await documents.plan_by_size(conn)
-        replacement = await documents.replace(conn, collection, files, removing)
-        extracted = await documents.adopt_extractions(conn, extractor)
+        replacement = await documents.replace(conn, collection, files, removing, sparing)
+        extracted = await documents.adopt_extractions(conn, extractor, by_rule=extractor == RULES)
         await self._write_documents(replacement)
         touched = Touched()
         if extracted or replacement.dropped:
@@ -56,7 +61,8 @@ class Publisher:
             await documents.analyze(conn)
         impoverished = sorted({note.entity_id for note in self._retracted})
         changed = bool(replacement.before or replacement.after or extracted)
-        return Publication(replacement, changed, bool(touched.entities), impoverished)
+        by_rule = await documents.by_rule_beside_model(conn, collection, extracted, RULES)
+        return Publication(changed, bool(touched.entities), impoverished, by_rule)
 
     async def apply_summaries(self, written: Mapping[UUID, Summary]) -> None:
         await mentions.put_summaries(self.conn, self.collection, written)

@@ -15,6 +15,7 @@ from tidegraph.documents.readers.records import (
     Record,
     json_records,
     read_record,
+    spared_by,
     stated_dates,
     table_records,
     unwrapped_json,
@@ -91,6 +92,7 @@ def _records(draft: Draft, records: Iterable[Record], date_order: str | None) ->
         message = f"records dated {listed(unread, 5)} were loaded with no date. Write YYYY-MM-DD, or set `date_order`."
         draft.warn("date_unread", message)
     documents: dict[str, Document] = {}
+    failed = []
     for place, record in records:
         try:
             document = read_record(record, draft.source, dates)
@@ -98,6 +100,8 @@ def _records(draft: Draft, records: Iterable[Record], date_order: str | None) ->
                 raise Unreadable(f"an earlier record has the same id, {document.key!r}")
         except Unreadable as error:
             draft.rejected.append(Rejected(source=f"{draft.source}, {place}", reason=str(error)))
+            failed.append(record)
+    draft.spared = spared_by(failed)
     if not documents:
         raise Unreadable("none of its records has a `text`")
     return documents.values()

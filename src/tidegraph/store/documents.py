@@ -3,34 +3,20 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import date
-from typing import Any, NamedTuple
+from typing import Any
 from uuid import UUID
 
-from tidegraph.documents.drafts import DocumentRow, PassageRow
+from tidegraph.documents.drafts import DocumentRow, Header, PassageRow
 from tidegraph.ids import node_id
+from tidegraph.schema.documents import Spared
 from tidegraph.schema.jobs import Work
 from tidegraph.store import collections
 from tidegraph.store.database import Connection, Database
-from tidegraph.store.drafts import CHOSEN
+from tidegraph.store.drafts import BY_MODEL, CHOSEN
 
 _PASSAGE_COLUMNS = [column for column in PassageRow._fields if column != "extractor"]
 _PLACE_COLUMNS = ["position", "section", "page", "last_page", "start_offset", "end_offset", "terms", "digest"]
-
-
-class Header(NamedTuple):
-    document_id: UUID
-    key: str
-    source: str
-    title: str
-    dated: date | None
-    cik: str | None
-    issuer: str | None
-    form: str | None
-    accession: str | None
-
-
-_HEADER = ", ".join(Header._fields)
+_HEADER = ", ".join(Header.columns())
 
 
 @dataclass(frozen=True)
@@ -41,12 +27,6 @@ class Replacement:
     """The documents that were added or changed, as they are."""
     dropped: dict[UUID, str]
     """The passages that are gone, with the hash of their content."""
-
-    @property
-    def moved(self) -> list[str]:
-        """The keys of the documents that now come from another file."""
-        sources = {header.key: header.source for header in self.before}
-        return sorted(header.key for header in self.after if sources.get(header.key, header.source) != header.source)
 
 
 async def named(database: Database, collection: str, names: Sequence[str]) -> dict[str, list[UUID]]:
@@ -101,12 +81,33 @@ async def analyze(conn: Connection) -> None:
     )
 
 
-async def replace(conn: Connection, collection: str, files: Work, removing: Sequence[UUID]) -> Replacement:
-    """Make the run's drafts the only documents of their files, and delete `removing`. Equal rows are not touched."""
+async def spared(conn: Connection, collection: str, files: Work, source: str, which: Spared) -> dict[UUID, str]:
+    """Return the ids and keys of the documents of `source` that the run's drafts lack, and that stay all the same."""
+    if which == Spared():
+        return {}
+    rows = await conn.fetch(
+        """
+        SELECT document_id, key FROM documents
+        WHERE collection = $1 AND source = $2 AND ($3 OR key = ANY($4) OR title = ANY($5))
+        EXCEPT SELECT document_id, key FROM document_drafts WHERE work_id = $6 ORDER BY key
+        """,
+        *(collection, source, which.every, which.keys, which.titles, files.id),
+    )
+    return {row[0]: row[1] for row in rows}
+
+
+async def replace(
+    conn: Connection, collection: str, files: Work, removing: Sequence[UUID], sparing: Sequence[UUID]
+) -> Replacement:
+    """Make the run's drafts and `sparing` the only documents of their files, and delete `removing`.
+
+    Equal rows are not touched.
+    """
     await conn.execute(
         f"CREATE TEMP TABLE incoming ON COMMIT DROP AS SELECT work_id, index, document_id, source, fingerprint "
         f"FROM ({CHOSEN}) chosen",
         files.id,
+        removing,
     )
     await conn.execute("ANALYZE incoming")
     sources = await conn.fetch("SELECT DISTINCT source FROM document_drafts WHERE work_id = $1", files.id)
@@ -117,7 +118,7 @@ async def replace(conn: Connection, collection: str, files: Work, removing: Sequ
                 SELECT unnest($3::uuid[])
                 UNION SELECT document_id FROM incoming
                 UNION SELECT document_id FROM documents
-                WHERE collection = $1 AND source = ANY($2)
+                WHERE collection = $1 AND source = ANY($2) AND document_id <> ALL($4::uuid[])
             )
             EXCEPT SELECT document_id FROM incoming JOIN documents USING (document_id, fingerprint)
             WHERE collection = $1
@@ -126,8 +127,9 @@ async def replace(conn: Connection, collection: str, files: Work, removing: Sequ
         collection,
         [row[0] for row in sources],
         removing,
+        sparing,
     )
-    columns = ", ".join(["collection", *DocumentRow._fields])
+    columns = ", ".join(["collection", *DocumentRow.columns()])
     after = await conn.fetch(
         f"""
         INSERT INTO documents ({columns})
@@ -145,42 +147,73 @@ async def replace(conn: Connection, collection: str, files: Work, removing: Sequ
         collection,
         [row["document_id"] for row in before],
     )
-    await _put_passages(conn, [row["document_id"] for row in after])
+    added = await _put_passages(conn, [row["document_id"] for row in after])
+    if added != len(dropped):
+        await conn.execute(
+            """
+            INSERT INTO passage_counts AS old VALUES ($1, $2)
+            ON CONFLICT (collection) DO UPDATE SET passages = old.passages + excluded.passages
+            """,
+            *(collection, added - len(dropped)),
+        )
     return Replacement(
         [Header(*row) for row in before], [Header(*row) for row in after], {row[0]: row[1] for row in dropped}
     )
 
 
-async def _put_passages(conn: Connection, document_ids: list[UUID]) -> None:
+async def _put_passages(conn: Connection, document_ids: list[UUID]) -> int:
+    """Write the passages of these documents, and return how many are new."""
     columns, place = ", ".join(["collection", *_PASSAGE_COLUMNS]), ", ".join(_PLACE_COLUMNS)
     old, new = (", ".join(f"{row}.{column}" for column in _PLACE_COLUMNS) for row in ("old", "excluded"))
-    await conn.execute(
+    rows = await conn.fetch(
         f"""
         INSERT INTO filing_chunks AS old ({columns})
         SELECT {columns} FROM passage_drafts JOIN incoming USING (work_id, index, document_id)
         WHERE document_id = ANY($1)
         ON CONFLICT (collection, chunk_id) DO UPDATE
         SET ({place}) = ({new}), embedding = CASE WHEN old.digest = excluded.digest THEN old.embedding END
-        WHERE ({old}) IS DISTINCT FROM ({new})
+        WHERE ({old}) IS DISTINCT FROM ({new}) RETURNING xmax = 0
         """,
         document_ids,
     )
+    return sum(row[0] for row in rows)
 
 
-async def adopt_extractions(conn: Connection, extractor: str) -> list[UUID]:
-    """After `replace`, point the run's passages at their new extractions, and return those that have one."""
+async def adopt_extractions(conn: Connection, extractor: str, *, by_rule: bool) -> list[UUID]:
+    """After `replace`, point the run's passages at their new extractions, and return those that have one.
+
+    The rules never take the place of what a model was paid for.
+    """
     rows = await conn.fetch(
-        """
-        UPDATE filing_chunks c SET extractor = x.extractor
-        FROM incoming JOIN passage_drafts p USING (work_id, index, document_id)
-        JOIN extractions x USING (collection, content_hash)
-        WHERE x.extractor = coalesce(p.extractor, $1) AND (c.collection, c.chunk_id) = (p.collection, p.chunk_id)
-          AND c.extractor IS DISTINCT FROM x.extractor
+        f"""
+        UPDATE filing_chunks c SET extractor = best.extractor FROM (
+            SELECT DISTINCT ON (p.chunk_id) p.collection, p.chunk_id, x.extractor
+            FROM incoming JOIN passage_drafts p USING (work_id, index, document_id)
+            JOIN extractions x USING (collection, content_hash)
+            JOIN filing_chunks own ON (own.collection, own.chunk_id) = (p.collection, p.chunk_id)
+            WHERE x.extractor = coalesce(p.extractor, $1) OR ($2 AND p.extractor IS NULL AND {BY_MODEL})
+            ORDER BY p.chunk_id, {BY_MODEL} DESC, x.extractor IS DISTINCT FROM own.extractor, x.extractor
+        ) best
+        WHERE (c.collection, c.chunk_id) = (best.collection, best.chunk_id)
+          AND c.extractor IS DISTINCT FROM best.extractor
         RETURNING c.chunk_id
         """,
         extractor,
+        by_rule,
     )
     return [row[0] for row in rows]
+
+
+async def by_rule_beside_model(conn: Connection, collection: str, chunks: Sequence[UUID], rules: str) -> int:
+    """Count those of `chunks` that `rules` extracted, if a model has extracted others of the collection."""
+    count: int = await conn.fetchval(
+        f"""
+        SELECT count(*) FROM filing_chunks WHERE collection = $1 AND chunk_id = ANY($2) AND extractor = $3
+          AND EXISTS (SELECT FROM extractions x WHERE collection = $1 AND {BY_MODEL})
+        """,
+        *(collection, chunks, rules),
+    )
+    return count
 
 
 async def forget_extractions(conn: Connection, collection: str, content_hashes: Sequence[str]) -> None:

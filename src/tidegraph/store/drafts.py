@@ -1,17 +1,32 @@
 """What a build has read and extracted, held aside until it is published."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
+from uuid import UUID
 
 from tidegraph.documents.drafts import DocumentRow, Draft, PassageRow
 from tidegraph.documents.extraction import Extraction
 from tidegraph.schema.jobs import Item, Work
 from tidegraph.store.database import Connection, Database
 
-# Where two files of one run give the same id, the first by name has it.
-CHOSEN = (
-    "SELECT DISTINCT ON (document_id) * FROM document_drafts WHERE work_id = $1 ORDER BY document_id, source, index"
-)
+# The published documents that keep their claim to an id: the run $1 neither loads their file nor removes them ($2).
+_STANDING = """
+    SELECT held.document_id, held.key, held.source
+    FROM document_drafts d JOIN documents held USING (collection, document_id)
+    WHERE d.work_id = $1 AND held.source <> d.source AND held.document_id <> ALL($2::uuid[])
+      AND NOT EXISTS (SELECT FROM document_drafts own WHERE own.work_id = $1 AND own.source = held.source)
+"""
+# Where two files give the same id, the first by name has it, whichever was loaded first.
+CHOSEN = f"""
+    SELECT DISTINCT ON (document_id) * FROM document_drafts draft
+    WHERE work_id = $1 AND NOT EXISTS (
+        SELECT FROM ({_STANDING}) standing
+        WHERE standing.document_id = draft.document_id AND standing.source < draft.source
+    )
+    ORDER BY document_id, source, index
+"""
+# True of an extraction `x` that a model was paid for.
+BY_MODEL = "x.extractor !~ '^(rules-[0-9]+$|import:)'"
 
 
 class Unextracted(NamedTuple):
@@ -30,7 +45,7 @@ async def put(conn: Connection, item: Item, draft: Draft) -> None:
     if await conn.fetchval("SELECT true FROM document_drafts WHERE work_id = $1 AND index = $2 LIMIT 1", *place):
         return
     for table, fields, rows in (
-        ("document_drafts", DocumentRow._fields, draft.documents),
+        ("document_drafts", DocumentRow.columns(), map(DocumentRow.values, draft.documents)),
         ("passage_drafts", PassageRow._fields, draft.passages),
     ):
         await conn.copy_records_to_table(
@@ -55,8 +70,13 @@ async def put_extractions(database: Database, collection: str, extractor: str, f
     )
 
 
-async def unextracted(database: Database, files: Work, extractor: str) -> list[Unextracted]:
-    """Return each distinct passage that `extractor` has yet to do, in reading order, with one place where it stands."""
+async def unextracted(
+    database: Database, files: Work, removing: Sequence[UUID], extractor: str, *, by_rule: bool
+) -> list[Unextracted]:
+    """Return each distinct passage that `extractor` has yet to do, in reading order, with one place where it stands.
+
+    The rules leave alone what a model has done.
+    """
     rows = await database.fetch(
         f"""
         SELECT * FROM (
@@ -64,24 +84,38 @@ async def unextracted(database: Database, files: Work, extractor: str) -> list[U
             FROM ({CHOSEN}) d JOIN passage_drafts p USING (work_id, index, document_id)
             WHERE p.extractor IS NULL AND NOT EXISTS (
                 SELECT FROM extractions x
-                WHERE (x.collection, x.content_hash, x.extractor) = (p.collection, p.content_hash, $2)
+                WHERE (x.collection, x.content_hash) = (p.collection, p.content_hash)
+                  AND (x.extractor = $3 OR ($4 AND {BY_MODEL}))
             )
             ORDER BY p.content_hash, d.key, p.position
         ) distinct_passages ORDER BY key, position
         """,
-        files.id,
-        extractor,
+        *(files.id, removing, extractor, by_rule),
     )
     return [Unextracted(*row) for row in rows]
 
 
-async def outranked(database: Database, files: Work) -> list[tuple[str, str, str]]:
-    """Return each id that two files of the run give, with the file that loses it and the file that has it."""
+async def outranked(database: Database, files: Work, removing: Sequence[UUID]) -> list[tuple[str, str, str]]:
+    """Before publishing, return each id that two files give, with the file that loses it and the file that has it."""
     rows = await database.fetch(
         f"""
-        SELECT d.key, d.source, chosen.source FROM document_drafts d JOIN ({CHOSEN}) chosen USING (work_id, document_id)
-        WHERE d.source <> chosen.source ORDER BY 2, 1
+        SELECT * FROM (
+            SELECT key, source, min(source) OVER (PARTITION BY document_id) AS holder
+            FROM (SELECT document_id, key, source FROM document_drafts WHERE work_id = $1 UNION {_STANDING}) claims
+        ) ranked WHERE source <> holder ORDER BY source, key
         """,
-        files.id,
+        *(files.id, removing),
     )
     return [tuple(row) for row in rows]
+
+
+async def loaded_again(database: Database, files: Work, removing: Sequence[UUID]) -> list[str]:
+    """Before publishing, return the keys of those of `removing` that the run loads from the same file."""
+    rows = await database.fetch(
+        """
+        SELECT DISTINCT key FROM document_drafts JOIN documents USING (collection, document_id, key, source)
+        WHERE work_id = $1 AND document_id = ANY($2) ORDER BY key
+        """,
+        *(files.id, removing),
+    )
+    return [row[0] for row in rows]

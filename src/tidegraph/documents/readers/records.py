@@ -11,6 +11,7 @@ from tidegraph.documents.content import Document, one_line, storable
 from tidegraph.documents.extraction import stated_day
 from tidegraph.documents.formats import sniff_text, text_column
 from tidegraph.documents.readers.plain import plain_content
+from tidegraph.schema.documents import Spared
 from tidegraph.schema.errors import Unreadable
 from tidegraph.sources.decoding import HEAD_BYTES
 from tidegraph.sources.spellings import BLANKS, date_orders, date_readings
@@ -75,14 +76,31 @@ def read_record(record: object, source: str, dates: Mapping[str, date | None]) -
     text = record.get(text_column(record) or "")
     if not isinstance(text, str) or not (text := storable(text).replace("\r\n", "\n").strip()):
         raise Unreadable("it has no `text`")
-    title, given_id = _field(record, "title")[:_LONGEST_TITLE], _field(record, "id", "_id", "document_id", "doc_id")
-    given_id = _SAVED_AS_FLOAT.sub(r"\1", given_id)
+    title, given_id = _title(record), _given_id(record)
     if len(given_id) > _LONGEST_ID:
         raise Unreadable(f"its `id` is longer than {_LONGEST_ID} characters")
     # Keyed by content and not by row number, so that a row inserted above changes nothing.
     key = given_id or f"{source}#{sha256(json.dumps([title, text]).encode()).hexdigest()[:12]}"
     dated = dates.get(_field(record, *_DATE_FIELDS))
     return Document(plain_content(text), title=title, dated=dated, key=key, subject=title)
+
+
+def spared_by(rejected: Sequence[object]) -> Spared:
+    """Say which earlier documents these records may stand for."""
+    read = [record for record in rejected if isinstance(record, dict) and record]
+    return Spared(
+        keys=[key for record in read if (key := _given_id(record))],
+        titles=[title for record in read if not _given_id(record) and (title := _title(record))],
+        every=len(read) < len(rejected),
+    )
+
+
+def _title(record: Mapping[str, object]) -> str:
+    return _field(record, "title")[:_LONGEST_TITLE]
+
+
+def _given_id(record: Mapping[str, object]) -> str:
+    return _SAVED_AS_FLOAT.sub(r"\1", _field(record, "id", "_id", "document_id", "doc_id"))
 
 
 def _has_text(record: object) -> bool:
