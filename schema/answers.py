@@ -37,6 +37,7 @@ class SearchRequest(AnswerOptions):
     documents: list[Text] = Field([], max_length=1000, description="Only these documents, by id, source or title.")
     date_from: date | None = Field(None, description="Only documents dated on or after this day.")
     date_to: date | None = Field(None, description="Only documents dated on or before this day.")
+    known_on: date | None = Field(None, description="Only the filings and documents that were public on this date.")
 
     @model_validator(mode="after")
     def _dates_in_order(self) -> Self:
@@ -47,6 +48,11 @@ class SearchRequest(AnswerOptions):
     @property
     def filtered(self) -> bool:
         return bool(self.documents or self.date_from or self.date_to)
+
+    @property
+    def leaves_out_documents(self) -> bool:
+        """A filter asks for some documents alone. `known_on` leaves some out too, but keeps the ownership graph."""
+        return self.filtered or self.known_on is not None
 
 
 class GlobalSearchRequest(SearchRequest):
@@ -68,6 +74,7 @@ class Evidence(Frozen):
     author: str | None = Field(None, description="Who wrote or filed it. Without one, a citation uses the title.")
     dated: date | None = None
     page: int | None = None
+    last_page: int | None = Field(None, description="The page on which a passage ends.")
     section: str | None = None
     document: str | None = Field(None, description="The id of the document that a passage is from.")
     url: str | None = None
@@ -98,6 +105,7 @@ class RetrievedPassage(Frozen):
     id: str | None = None
     document: str | None = None
     page: int | None = None
+    last_page: int | None = None
     section: str | None = None
 
 

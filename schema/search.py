@@ -1,6 +1,5 @@
 """The inputs and results of `driftSearch` and `ask`."""
 
-from datetime import date
 from typing import Literal
 
 from pydantic import Field
@@ -10,7 +9,7 @@ from tidegraph.schema.common import Frozen
 from tidegraph.schema.communities import Basis
 from tidegraph.schema.query_data import Kind, QueryData
 
-WORKFLOWS: dict[Method, str] = {
+WORKFLOW_OF_METHOD: dict[Method, str] = {
     "graph": "graphQuery",
     "global": "globalSearch",
     "local": "localSearch",
@@ -30,7 +29,6 @@ class AskRequest(DriftRequest):
     method: Literal["auto", "graph", "global", "local", "drift", "basic"] = Field(
         "auto", description="The kind of search. `graph` is graphQuery; `auto` chooses."
     )
-    known_on: date | None = Field(None, description="Answer from the filings that were public on this date.")
     dynamic_community_selection: bool = Field(False, description="For a global search.")
 
 

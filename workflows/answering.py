@@ -16,6 +16,6 @@ async def recall(flow: Flow, method: Method, request: SpendingRequest) -> Recall
     )
 
 
-async def write_answer(flow: Flow, brief: Work, key: str | None) -> Answer:
-    """Write, check and store the answer. Give no `key` if the brief is incomplete, so that the next run tries again."""
+async def write_answer(flow: Flow, brief: Work, key: str) -> Answer:
+    """Write, check and store the answer. Only a complete one is kept under `key`: the next run tries again."""
     return await flow.step(WRITE_ANSWER, AnswerOrder(brief=brief, key=key), stage="Writing the answer")

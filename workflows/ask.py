@@ -8,7 +8,7 @@ from tidegraph.activities.steps.search import ROUTE
 from tidegraph.schema.answers import Answer, GlobalSearchRequest, SearchRequest
 from tidegraph.schema.common import SpendingRequest
 from tidegraph.schema.queries import QueryRequest, QueryResult
-from tidegraph.schema.search import WORKFLOWS, AskRequest, AskResult, DriftRequest, Route
+from tidegraph.schema.search import WORKFLOW_OF_METHOD, AskRequest, AskResult, DriftRequest, Route
 from tidegraph.workflows.flow import Flow
 
 _REQUESTS: dict[str, type[SpendingRequest]] = {
@@ -25,7 +25,7 @@ class Ask(Flow):
         request = self.begin(AskRequest, given)
         route = await self.step(ROUTE, request)
         result = QueryResult if route.method == "graph" else Answer
-        found = await self.child(WORKFLOWS[route.method], _passed_on(request, route), result)
+        found = await self.child(WORKFLOW_OF_METHOD[route.method], _passed_on(request, route), result)
         fields = {name: value for name, value in found if name in AskResult.model_fields and value is not None}
         return await self.finish(AskResult(**fields | {"method": route.method, "reason": route.reason}))
 
@@ -36,8 +36,6 @@ def _passed_on(request: AskRequest, route: Route) -> SpendingRequest:
     if route.method == "graph":
         # The number of passages is no reason to cut a query's rows.
         given.pop("top_k", None)
-    elif request.known_on:
-        given["date_to"] = min(request.known_on, request.date_to or request.known_on)
     if route.basis:
         given["basis"] = route.basis
     model = _REQUESTS.get(route.method, SearchRequest)

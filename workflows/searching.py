@@ -18,4 +18,4 @@ async def search(
     gathered = await gather()
     if gathered.brief is None:
         return await flow.finish(Answer(method=method, passages=gathered.passages, warnings=gathered.warnings))
-    return await flow.finish(await write_answer(flow, gathered.brief, recalled.key if gathered.complete else None))
+    return await flow.finish(await write_answer(flow, gathered.brief, recalled.key))

@@ -17,13 +17,17 @@ def _release() -> str:
     return version("tidegraph")
 
 
+def _writer(ctx: Context) -> str:
+    """Return a hash of this worker's models."""
+    model = chat_model(ctx)
+    return str(stable_id("models", *(model.server.settings.models if model else [])))
+
+
 @implements(RECALL_ANSWER)
 async def recall_answer(ctx: Context, asked: Asked) -> Recalled:
     collection = await collections.require(ctx.pool, ctx.job.collection)
     request = json.dumps(asked.request, sort_keys=True)
-    model = chat_model(ctx)
-    models = model.server.settings.models if model else []
-    key = str(stable_id(str(collection.version), ctx.shared(_release), *models, asked.method, request))
+    key = f"{stable_id(str(collection.version), ctx.shared(_release), asked.method, request)}:{_writer(ctx)}"
     return Recalled(key=key, answer=await explanations.recall(ctx.pool, ctx.job.collection, key))
 
 
@@ -33,5 +37,6 @@ async def write_answer(ctx: Context, order: AnswerOrder) -> Answer:
     if ctx.job.dry_run:
         return await estimate_answer(brief, chat_model(ctx))
     answer = await write(brief, chat_model(ctx))
-    key = order.key if answer.status == "complete" else None
+    # The worker that made the key may have other models than this one, or this one none.
+    key = order.key if answer.status == "complete" and (order.key or "").endswith(_writer(ctx)) else None
     return await explanations.save(ctx.pool, ctx.job.collection, brief.question, answer, key)

@@ -85,5 +85,5 @@ async def merge_leads(ctx: Context, so_far: Drift) -> Gathered:
     found = await search_locally(ctx, await open_searcher(ctx, request), request)
     if request.retrieve_only:
         return listing(drift.merge_passages(found.passages, leads, request.top_k), found.brief.warnings)
-    brief = drift.merge(found.brief, leads, ctx.shared(load_counter))
-    return await hand_over(ctx, brief, complete=len(leads) == sum(done.count for done in so_far.rounds))
+    complete = len(leads) == sum(done.count for done in so_far.rounds)
+    return await hand_over(ctx, drift.merge(found.brief, leads, ctx.shared(load_counter), complete=complete))

@@ -17,6 +17,7 @@ from tidegraph.answers import mapping, selection
 from tidegraph.answers.mapping import MAP, ReportBatch
 from tidegraph.answers.points import Mapped
 from tidegraph.answers.reducing import reduce_points
+from tidegraph.answers.reflection import REFLECT
 from tidegraph.answers.selection import Irrelevant
 from tidegraph.answers.writing import ANSWER
 from tidegraph.llm.tokens import load_counter
@@ -72,8 +73,10 @@ async def reduce_to_brief(ctx: Context, search: Search) -> Work:
     unread = search.batches.count - len(mapped)
     if unread and ctx.job.dry_run and (model := chat_model(ctx)):
         tokens = min(search.batches.count * MAP.typical_reply_tokens, search.request.reduce_tokens)
-        calls = 2 if search.request.reflect else 1
-        await model.estimate_unseen(ANSWER, calls=calls, input_tokens=calls * tokens)
+        await model.estimate_unseen(ANSWER, calls=1, input_tokens=tokens)
+        if search.request.reflect:
+            cited = min(search.batches.count * search.request.batch_tokens, search.request.reduce_tokens)
+            await model.estimate_unseen(REFLECT, calls=1, input_tokens=cited)
         mapped = []
     reports = await work.items(ctx.pool, search.reports, Community)
     documents = (

@@ -19,6 +19,7 @@ from tidegraph.store import work
 
 # A workflow's result may take 2 MiB.
 _LISTED_BYTES = 1_000_000
+_QUERY_FIELDS = {"collection", "question", "period", "known_on", "dry_run"}
 
 
 @implements(GATHER_BASIC)
@@ -59,7 +60,7 @@ async def _filed(ctx: Context, searcher: Searcher, request: SearchRequest) -> Fi
     if not await questions.names_node(ctx.pool, request.collection, request.question):
         return None
     try:
-        plan = await plan_query(ctx, QueryRequest(**request.model_dump(include={"collection", "question", "period"})))
+        plan = await plan_query(ctx, QueryRequest(**request.model_dump(include=_QUERY_FIELDS)))
         data, brief = await brief_of(ctx, plan)
     except (Ambiguous, InvalidInput, NotFound):
         # The name is ambiguous, or has no filing in the period. That matters only if holdings were asked about.
@@ -70,8 +71,8 @@ async def _filed(ctx: Context, searcher: Searcher, request: SearchRequest) -> Fi
     return Filed(brief, [node.node_id for node in data.resolved], data.period, aside)
 
 
-async def hand_over(ctx: Context, brief: Brief, *, complete: bool = True) -> Gathered:
-    return Gathered(brief=await work.put(ctx.pool, ctx.job, "brief", [brief]), complete=complete)
+async def hand_over(ctx: Context, brief: Brief) -> Gathered:
+    return Gathered(brief=await work.put(ctx.pool, ctx.job, "brief", [brief]))
 
 
 def listing(passages: Sequence[RetrievedPassage], warnings: list[Notice]) -> Gathered:

@@ -13,7 +13,6 @@ class Gathered(Frozen):
     brief: Work | None = None
     passages: list[RetrievedPassage] = []
     warnings: list[Notice] = []
-    complete: bool = True
 
 
 class Drift(Frozen):

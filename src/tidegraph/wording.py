@@ -1,6 +1,6 @@
 """Numbers and lists as people read them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from decimal import Decimal
 
 Number = int | float | Decimal
@@ -52,3 +52,15 @@ def listed(items: Sequence[str], limit: int | None = None) -> str:
 
 def _sign(value: Number, signed: bool) -> str:
     return "-" if value < 0 else "+" if signed and value > 0 else ""
+
+
+def pages(spans: Iterable[tuple[int, int | None]]) -> str:
+    """Return `p. 3` or `pp. 3, 9`, with ranges for runs of pages. Each span is a first and a last page."""
+    runs: list[list[int]] = []
+    for first, last in sorted((first, last or first) for first, last in spans):
+        if runs and first <= runs[-1][1] + 1:
+            runs[-1][1] = max(runs[-1][1], last)
+        else:
+            runs.append([first, last])
+    written = ", ".join(str(first) if first == last else f"{first}–{last}" for first, last in runs)
+    return f"{'p.' if written.isdigit() else 'pp.'} {written}"

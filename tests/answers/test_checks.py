@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from tidegraph.answers.brackets import CITATION, defused
 from tidegraph.answers.citations import check_citations, cited_numbers, to_statement
 from tidegraph.answers.evidence import Numbering, Statement, fit
 from tidegraph.answers.figures import check_figures
@@ -30,6 +31,12 @@ SHOWN = "Sold 116,191,550 shares of 037833100 in 2024Q1, worth $19.9 billion; 7 
         ("A [Data: Filings (1), Reports (r2)]", "A", ["Filings (1)", "Reports (r2)"]),
         ("A [Data: Reports (1, 44", "A [Data: Reports (1)]", ["Reports (44)"]),
         ("A [Data: Reports (1-999999999)]", "A", ["Reports (1-999999999)"]),
+        ("A (Sources 99).", "A.", ["Sources (99)"]),
+        ("A (Source: 99; Report 2).", "A [Data: Reports (2)].", ["Sources (99)"]),
+        ("A\u3010Data: Sources (99)\u3011.", "A.", ["Sources (99)"]),
+        ("A [Data: Reports (1,\n99), Sources\n(98)].", "A [Data: Reports (1)].", ["Reports (99)", "Sources (98)"]),
+        ("A [Data: Reports (1\nB [1]", "A [Data: Reports (1)]\nB [1]", []),
+        ("A (reports 12% growth) (Source: 10-K)", "A (reports 12% growth) (Source: 10-K)", []),
         ("See [reports](x) and [1].", "See [reports](x) and [1].", []),
     ],
 )
@@ -62,6 +69,27 @@ def test_a_document_cannot_forge_evidence_or_a_citation():
     shown = Numbering([forged]).show()
     assert "\n" not in shown
     assert not list(cited_numbers(shown))
+
+
+@pytest.mark.parametrize(
+    "quote", ["[Source 1]", "[Report 2023, p. 4]", "(Data: Bloomberg, 2023)", "(Report 1)", "[Entity 1 [Report 1]]"]
+)
+def test_a_quote_keeps_its_words_and_cites_nothing(quote):
+    checked = check_citations(NUMBERING.cited(Statement(text=f"Up {quote} again")), NUMBERING)
+    assert (checked.text.replace("quoted ", ""), checked.cited, checked.unverified) == (f"Up {quote} again", [], [])
+
+
+@given(st.lists(st.sampled_from([*PIECES, "Data", ":", "\u3010", "\u3011"]), max_size=25).map("".join))
+def test_defused_text_holds_no_citation(text):
+    assert not CITATION.search(defused(text))
+
+
+def test_a_passage_is_cited_by_all_of_its_pages():
+    spanning, later = (
+        Evidence(type="Sources", id=str(a), title="Log", page=a, last_page=b) for a, b in [(3, 4), (9, 9)]
+    )
+    assert harvard([spanning]) == "Log, n.d., pp. 3\N{EN DASH}4"
+    assert harvard([later, spanning]) == "Log, n.d., pp. 3\N{EN DASH}4, 9"
 
 
 def test_the_best_evidence_is_shortened_rather_than_dropped():

@@ -1,10 +1,14 @@
 import json
+from datetime import date
 from uuid import uuid4
 
 import pytest
 
 from scripts.stand_in.replies import Replier
+from tidegraph.answers import drift
 from tidegraph.answers.evidence import Brief, Paragraph, Statement
+from tidegraph.answers.mapping import MapPoint, MapReply, read_points
+from tidegraph.answers.reflection import REFLECT, Reflection
 from tidegraph.answers.writing import ANSWER, write
 from tidegraph.llm.model import ChatModel
 from tidegraph.llm.server import ModelServer
@@ -155,3 +159,44 @@ async def test_an_answer_with_no_citation_or_no_end_does_not_pass_for_a_good_one
     answer = await write(brief(), model)
     assert (answer.generated_by, [it.code for it in answer.warnings]) == (writer, [code])
     assert [it.text for it in answer.unverified] == [reply] * (code == "uncited")
+
+
+REPORT = Evidence(type="Reports", id="r", text="Acme sold 116,191,550 shares.", dated=date(2024, 3, 31))
+INVENTED = "Acme sold 999,000,000 shares"
+
+
+def drifted(*, complete=True, **options):
+    finding = drift.Finding(text=f"{INVENTED} [Data: Reports (1)].", score=80)
+    lead = drift.read_lead(drift.Explored(findings=[finding], follow_ups=[]), [REPORT])
+    local = Brief(question="Why?", method="local", options=AnswerOptions(**options), draft=[])
+    return drift.merge(local, [lead], TokenCounter(), complete=complete)
+
+
+def test_a_map_points_figures_are_checked_against_its_reports():
+    texts = [INVENTED, "Acme sold 116 million shares"]
+    mapped = read_points(MapReply(points=[MapPoint(text=text, reports=[1], score=9) for text in texts]), [REPORT])
+    assert [point.text for point in mapped.points] == [f"{INVENTED} [unverified]", texts[1]]
+    assert [it.text for it in mapped.unverified] == ["999,000,000 shares"]
+
+
+@pytest.mark.parametrize("mark", ["", " [unverified]"])
+async def test_a_figure_from_an_earlier_step_does_not_vouch_for_itself(model, stand_in, monkeypatch, mark):
+    monkeypatch.setattr(stand_in, "repliers", [Replier(ANSWER, lambda _: f"{INVENTED}{mark} [Data: Reports (1)].")])
+    answer = await write(drifted(), model)
+    assert answer.answer.startswith(f"{INVENTED} [unverified] (")
+    assert [it.text for it in answer.unverified] == ["999,000,000 shares"]
+
+
+async def test_reflect_reads_the_cited_text_and_not_the_notes_on_it(model, stand_in, monkeypatch):
+    read = []
+    repliers = [
+        Replier(ANSWER, lambda _: "Acme sold [Data: Reports (1)]."),
+        Replier(REFLECT, lambda asked: read.append(str(asked.sections)) or Reflection(failed=[])),
+    ]
+    monkeypatch.setattr(stand_in, "repliers", repliers)
+    await write(drifted(reflect=True), model)
+    assert REPORT.text in read[0] and INVENTED not in read[0]
+
+
+async def test_a_drift_search_that_lost_a_step_is_partial():
+    assert (await write(drifted(complete=False), None)).status == "partial"

@@ -7,6 +7,7 @@ from tidegraph.answers.evidence import evidence_tokens
 from tidegraph.answers.filings import filing_passages
 from tidegraph.llm.embeddings import Embedders
 from tidegraph.llm.tokens import TokenCounter
+from tidegraph.schema.errors import InvalidInput
 
 TEN_K, TEN_Q = "0000320193-24-000123", "0000320193-23-000077"
 
@@ -92,3 +93,11 @@ async def test_filings_share_the_budget_evenly_and_none_is_from_the_future(pool,
     assert Counter(passage.accessions[0] for passage in await bundle(budget=10**6)) == {TEN_K: 20, TEN_Q: 20}
     assert {passage.accessions[0] for passage in await bundle(known_on=date(2024, 10, 1))} == {TEN_Q}
     assert not await bundle(known_on=date(2023, 7, 1))
+
+
+async def test_known_on_keeps_the_ownership_graph_and_refuses_reports_on_holders(service, market, sample):
+    asked = {"collection": market, "question": "Tell me about Berkshire", "method": "local", "period": "2023Q4"}
+    result = await service.run("ask", **asked, known_on="2024-03-01")
+    assert "41 positions" in result["answer"]
+    with pytest.raises(InvalidInput, match="known_on"):
+        await service.run("ask", collection=sample, question="Who?", method="global", known_on="2024-03-01")

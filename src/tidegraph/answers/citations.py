@@ -1,21 +1,14 @@
 """The citation check: a citation may name only what the model was shown."""
 
 import re
+import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from tidegraph.answers.brackets import CITATION, inside
 from tidegraph.answers.evidence import SOURCE_TYPES, Numbering, Statement
 from tidegraph.schema.answers import Evidence, SourceType, Unverified
 
-_NAMES = r"(?:reports?|sources?|entit(?:y|ies)|relationships?|claims?)"
-# Models also drop the "Data:", use round brackets, or run out of tokens before the closing bracket.
-CITATION = re.compile(
-    rf"""[ \t]?(?:
-        \[\s*(?:data\s*:|(?={_NAMES}\s*[(:\#]?\s*\d))(?P<square>(?:[^\[\]\n]|\[[^\[\]\n]*\])*+)(?:\]|$)
-      | \(\s*data\s*:(?P<round>(?:[^()\n]|\([^()\n]*\))*+)\)
-    )""",
-    re.IGNORECASE | re.VERBOSE | re.MULTILINE,
-)
 _TOKEN = re.compile(r"\+\s*more|\d+\s*[-–]\s*\d+(?![\w-])|[^\s,;:()\[\]#\"']+", re.IGNORECASE)
 _RANGE = re.compile(r"([0-9]{1,9})(?:\s*[-–]\s*([0-9]{1,9}))?")
 _TYPES: dict[str, SourceType] = {
@@ -87,7 +80,7 @@ def read_citation(match: re.Match[str], numbering: Numbering) -> tuple[list[Evid
 
 def _labelled_tokens(citation: re.Match[str]) -> Iterator[tuple[str, str]]:
     """Pair each id with the word that heads its list."""
-    label, body = "", citation["square"] or citation["round"] or ""
+    label, body = "", unicodedata.normalize("NFKC", inside(citation))
     for match in _TOKEN.finditer(body):
         token = match[0]
         if token.lower() in _TYPES or (token.isalpha() and body[match.end() :].lstrip().startswith("(")):

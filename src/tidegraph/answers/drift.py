@@ -5,10 +5,9 @@ from itertools import zip_longest
 
 from pydantic import BaseModel, Field
 
-from tidegraph.answers.citations import to_statement
-from tidegraph.answers.evidence import Brief, Numbering, Paragraph, Statement
+from tidegraph.answers.evidence import Brief, Numbering, Paragraph, Statement, of_ownership
 from tidegraph.answers.local import Local, entities_near, reports_near
-from tidegraph.answers.points import Mapped, Point
+from tidegraph.answers.points import Mapped, Point, checked_points
 from tidegraph.answers.reducing import best_points
 from tidegraph.answers.relevance import find_focus, points_by_rule
 from tidegraph.answers.retrieval import Searcher
@@ -20,6 +19,7 @@ from tidegraph.schema.common import Frozen
 from tidegraph.schema.communities import Community
 from tidegraph.schema.search import DriftRequest
 from tidegraph.store import communities
+from tidegraph.store.reports import largest_at
 
 REPORTS = 5
 FOLLOW_UPS = 4
@@ -62,7 +62,7 @@ def most_steps(request: DriftRequest) -> int:
 
 async def starting_reports(searcher: Searcher, request: DriftRequest) -> list[Community]:
     """Return, by turns, the reports around the question's passages and the reports that have its words."""
-    if request.filtered:
+    if request.leaves_out_documents:
         return []
     index, near = searcher.index, []
     partitions = [
@@ -75,8 +75,8 @@ async def starting_reports(searcher: Searcher, request: DriftRequest) -> list[Co
         near = await reports_near(searcher, (await entities_near(searcher, retrieval))[1], request.community_level)
     others = []
     for partition in (of_entities if near else partitions)[:1]:
-        others = await communities.list_communities(index.pool, partition, request.community_level, index.community)
-    others = others[:_MOST_READ]
+        ids = await largest_at(index.pool, partition, request.community_level, index.community, _MOST_READ)
+        others = await communities.get_communities(index.pool, index.collection, ids)
     focus = find_focus(request.question, others)
     scores = [max((point.score for point in points_by_rule(focus, report)), default=0) for report in others]
     worded = [report for score, report in sorted(zip(scores, others, strict=True), key=lambda it: -it[0]) if score]
@@ -111,23 +111,13 @@ def explore_call(question: str, follow_up: str, evidence: Sequence[Evidence]) ->
 
 
 def read_lead(reply: Explored, evidence: Sequence[Evidence]) -> Lead:
-    """Turn a reply's numbers into ids. A finding that rests on nothing that the model was shown is left out."""
-    numbering, points, unverified = Numbering(evidence), [], []
-    for finding in reply.findings:
-        statement, failed = to_statement(finding.text, numbering)
-        unverified += failed
-        if finding.score and statement.cites:
-            points.append(Point(text=statement.text, cites=statement.cites, score=finding.score))
-        elif finding.score and statement.text:
-            unverified.append(
-                Unverified(kind="claim", text=statement.text, reason="It cited nothing, so it was left out.")
-            )
-    cited = {key for point in points for key in point.cites}
+    read = checked_points(((finding.text, finding.score) for finding in reply.findings), evidence)
+    cited = {key for point in read.points for key in point.cites}
     return Lead(
-        points=points,
+        points=read.points,
         evidence=[item for item in evidence if item.id in cited],
         follow_ups=[text.strip()[:_LONGEST_FOLLOW_UP] for text in reply.follow_ups[:FOLLOW_UPS] if terms(text)],
-        unverified=unverified,
+        unverified=read.unverified,
     )
 
 
@@ -144,17 +134,20 @@ def next_questions(leads: Sequence[Lead], asked: Iterable[str], limit: int) -> l
     return questions[:limit]
 
 
-def merge(local: Brief, leads: Sequence[Lead], counter: TokenCounter) -> Brief:
+def merge(local: Brief, leads: Sequence[Lead], counter: TokenCounter, *, complete: bool) -> Brief:
     """Put the leads' findings, as notes, ahead of a local search for the question itself."""
     points = best_points((Mapped(points=lead.points) for lead in leads), FINDINGS_TOKENS, counter)
     cited = {key for point in points for key in point.cites}
+    behind = [item for lead in leads for item in lead.evidence if item.id in cited]
     own = local.draft if local.evidence or not points else []
     return local.model_copy(
         update={
             "method": "drift",
             "draft": own + _draft(leads, own),
-            "notes": [*local.notes, *(Statement(text=point.text, cites=point.cites) for point in points)],
-            "background": [*local.background, *(item for lead in leads for item in lead.evidence if item.id in cited)],
+            "notes": [*local.notes, *(point.as_note() for point in points)],
+            "background": [*local.background, *behind],
+            "check_figures": local.check_figures or of_ownership(behind),
+            "complete": local.complete and complete,
             "unverified": [failed for lead in leads for failed in lead.unverified],
         }
     )

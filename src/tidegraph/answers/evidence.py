@@ -1,18 +1,17 @@
 """Evidence under the numbers of one prompt, and the brief that an answer is written from."""
 
-import re
 from collections.abc import Iterable, Sequence
 from typing import get_args
 
 from pydantic import Field
 
+from tidegraph.answers.brackets import defused
 from tidegraph.llm.tokens import TokenCounter, take_within
 from tidegraph.schema.answers import AnswerOptions, Evidence, Method, SourceType, Unverified
 from tidegraph.schema.common import Frozen, Notice
 
 SOURCE_TYPES: tuple[SourceType, ...] = get_args(SourceType)
 MAX_IDS_IN_LIST = 5
-_CITATION_OPENING = re.compile(r"\[(?=\s*data\s*:)", re.IGNORECASE)
 
 
 class Statement(Frozen):
@@ -20,6 +19,7 @@ class Statement(Frozen):
 
     text: str
     cites: list[str] = []
+    relayed: bool = Field(False, description="An earlier step of the search drew it from what it cites.")
 
 
 class Paragraph(Frozen):
@@ -88,9 +88,9 @@ class Numbering:
         return "\n".join(_line(item, self.number(item)) for item in items)
 
 
-def defused(text: str) -> str:
-    """Keep text that only looks like one of our citations from being read as one."""
-    return _CITATION_OPENING.sub("[quoted ", text)
+def of_ownership(evidence: Iterable[Evidence]) -> bool:
+    """Tell whether any of it is about holdings or trades: only those reports and edges have a quarter or a filing."""
+    return any(item.type in ("Reports", "Relationships") and (item.dated or item.accessions) for item in evidence)
 
 
 def evidence_tokens(item: Evidence, counter: TokenCounter) -> int:

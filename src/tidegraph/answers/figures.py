@@ -8,6 +8,8 @@ from typing import Literal
 
 from tidegraph.schema.answers import Unverified
 
+UNVERIFIED_MARK = " [unverified]"
+
 _SCALES = {
     **dict.fromkeys(("thousand", "k"), 3),
     **dict.fromkeys(("million", "mm", "mn", "m"), 6),
@@ -46,11 +48,14 @@ class _Figure:
 
 
 def check_figures(text: str, shown: str, mark: str = "") -> tuple[str, list[Unverified]]:
-    """Return `text` with `mark` after each figure that `shown` doesn't support, and the list of those figures."""
-    known = [figure for figure in _figures(shown) if figure.kind != "other"]
+    """Return `text` with `mark` after each figure that `shown` doesn't support, and the list of those figures.
+
+    A figure that an earlier check marked in `shown` supports nothing.
+    """
+    known = [it for it in _figures(shown) if it.kind != "other" and not shown.startswith(UNVERIFIED_MARK, it.end)]
     failed = [it for it in _figures(text) if it.kind != "other" and not any(map(it.could_round, known))]
     for figure in reversed(failed):
-        text = f"{text[: figure.end]}{mark}{text[figure.end :]}"
+        text = f"{text[: figure.end]}{mark}{text[figure.end :].removeprefix(mark)}"
     reason = "No figure in the evidence equals this or rounds to it."
     return text, [Unverified(kind="figure", text=it, reason=reason) for it in dict.fromkeys(it.text for it in failed)]
 

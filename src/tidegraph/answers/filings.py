@@ -31,6 +31,8 @@ async def filing_passages(
     known_on: date | None = None,
     period: date | None = None,
     budget: int = 12_000,
+    *,
+    dry_run: bool = False,
 ) -> list[Evidence]:
     """Return the passages nearest the question, with `budget` shared evenly among the filings that mention `issuers`.
 
@@ -38,9 +40,9 @@ async def filing_passages(
     filed nearest to `period` are taken. With `known_on`, a filing that is later, or has no date, is left out.
     """
     filings = await filings_about(pool, collection, issuers, known_on, period, max(budget // _SMALLEST_SHARE, 1))
-    chosen = []
+    chosen, index = [], PassageIndex(pool, collection)
     for filing in filings:
-        lookup = (await Searcher.over(PassageIndex(pool, collection, documents=[filing]), embedders)).lookup
+        lookup = (await Searcher.over(index.within([filing]), embedders, dry_run=dry_run)).lookup
         scores = await rank_plainly(lookup, await read_question(lookup, question), MOST_A_FILING)
         nearest = [lookup.passages[key].evidence() for key in best(scores, MOST_A_FILING)]
         chosen.append(take_within(nearest, lambda item: evidence_tokens(item, counter), budget // len(filings)))

@@ -10,6 +10,7 @@ from typing import Any
 
 from pydantic import BaseModel, Field
 
+from tidegraph.answers.brackets import defused
 from tidegraph.answers.evidence import Numbering, Paragraph
 from tidegraph.llm.replies import first_json_object
 from tidegraph.schema.answers import AnswerOptions
@@ -158,11 +159,15 @@ def choose_format(options: AnswerOptions, *, by_model: bool) -> tuple[Format, li
 
 def lay_out(form: Format, question: str, draft: Sequence[Paragraph], numbering: Numbering) -> Content:
     sections = [
-        Section(" ".join(it.heading.split()), [" ".join(numbering.cited(s).split()) for s in it.statements], it.bullets)
+        Section(
+            " ".join(defused(it.heading).split()),
+            [" ".join(numbering.cited(statement).split()) for statement in it.statements],
+            it.bullets,
+        )
         for it in draft
         if it.statements
     ]
-    return form.lay_out(" ".join(question.split()), sections)
+    return form.lay_out(" ".join(defused(question).split()), sections)
 
 
 def each_text(content: Any, change: Callable[[str], str]) -> Any:

@@ -3,9 +3,11 @@
 import re
 from collections.abc import Sequence
 
-from tidegraph.answers.citations import CITATION, read_citation
+from tidegraph.answers.brackets import CITATION
+from tidegraph.answers.citations import read_citation
 from tidegraph.answers.evidence import Numbering
 from tidegraph.schema.answers import Evidence
+from tidegraph.wording import pages
 
 _MOST_WORKS = 4
 _MOST_ACCESSIONS = 3
@@ -43,8 +45,8 @@ def _work(item: Evidence) -> str:
 
 
 def _place(items: Sequence[Evidence], *, accessions: bool) -> str:
-    if pages := sorted({item.page for item in items if item.page is not None}):
-        return f", {'pp.' if len(pages) > 1 else 'p.'} {', '.join(map(str, pages))}"
+    if spans := [(item.page, item.last_page) for item in items if item.page is not None]:
+        return f", {pages(spans)}"
     if len(sections := {item.section for item in items if item.section and item.section != item.title}) == 1:
         return f", {_plain(sections.pop())}"
     filings = list(dict.fromkeys(number for item in items if item.type != "Reports" for number in item.accessions))

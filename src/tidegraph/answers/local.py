@@ -18,8 +18,9 @@ from tidegraph.answers.tracing import traced_reports
 from tidegraph.answers.wanted import topic_of
 from tidegraph.llm.tokens import TokenCounter
 from tidegraph.schema.answers import Evidence, RetrievedPassage, SearchRequest, SourceType
-from tidegraph.schema.communities import Community
+from tidegraph.schema.communities import Community, Partition
 from tidegraph.store import communities, surroundings
+from tidegraph.store.passages import PassageIndex
 from tidegraph.store.surroundings import RelationshipRow
 
 # The most of a budget that each kind may take. Passages get the rest.
@@ -85,13 +86,12 @@ async def _from_filings(searcher: Searcher, request: SearchRequest, filed: Filed
     index, own = searcher.index, filed.brief
     partitions = await communities.partitions(index.pool, index.collection)
     basis = request.basis or "holdings"
+    # A report rests on every filing that has been loaded, those after `known_on` too.
     found = [
         community
         for partition in partitions
-        if (partition.basis, partition.period) == (basis, filed.period)
-        for community, _ in await communities.communities_of(
-            index.pool, partition, filed.nodes, request.community_level
-        )
+        if (partition.basis, partition.period) == (basis, filed.period) and not request.known_on
+        for community in await _communities_of(index, partition, filed.nodes, request.community_level)
         if community.report
     ][:_REPORTS]
     reports = await traced(searcher, found, request.question)
@@ -125,10 +125,28 @@ async def reports_near(searcher: Searcher, entities: Sequence[str], level: int) 
     scores: dict[UUID, float] = {}
     found = {}
     for rank, entity in enumerate(entities):
-        for community, _ in await communities.communities_of(index.pool, partitions[0], [UUID(entity)], level):
+        for community in await _communities_of(index, partitions[0], [UUID(entity)], level):
             scores[community.community_id] = scores.get(community.community_id, 0) + 1 / (1 + rank)
             found[community.community_id] = community
     return [found[key] for key in sorted(scores, key=lambda key: -scores[key]) if found[key].report]
+
+
+async def _communities_of(
+    index: PassageIndex, partition: Partition, nodes: Sequence[UUID], level: int
+) -> list[Community]:
+    """Return the communities of `nodes` at `level`. Under a `community` filter, only that one or those inside it."""
+    found = [community for community, _ in await communities.communities_of(index.pool, partition, nodes, level)]
+    if not index.community:
+        return found
+    every = {it.community_id: it for it, _ in await communities.communities_of(index.pool, partition, nodes)}
+    if not (chosen := every.get(index.community)):
+        return []
+
+    def is_inside(community: Community) -> bool:
+        parent = every.get(community.parent_id) if community.parent_id else None
+        return community.community_id == chosen.community_id or bool(parent and is_inside(parent))
+
+    return [chosen] if chosen.level > level else list(filter(is_inside, found))
 
 
 async def _surround(searcher: Searcher, retrieval: Retrieval, level: int) -> tuple[list[Evidence], Said]:
@@ -154,7 +172,7 @@ async def _surround(searcher: Searcher, retrieval: Retrieval, level: int) -> tup
     behind = [chunk for rows in (entities, links) for row in rows for chunk in row.chunks]
     await searcher.lookup.load([*behind, *(claim.chunk for claim in claims)])
     passages = {key: passage.evidence() for key, passage in searcher.lookup.passages.items()}
-    filtered = index.documents is not None
+    filtered = index.filtered
     evidence = [
         *(_grounded(entity_line(row, filtered), row.chunks, passages) for row in entities),
         *(_grounded(relationship_line(row, filtered), row.chunks, passages) for row in links),

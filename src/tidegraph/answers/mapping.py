@@ -6,15 +6,14 @@ from collections.abc import Iterable, Mapping, Sequence
 from pydantic import BaseModel, Field
 
 from tidegraph.answers import selection
-from tidegraph.answers.citations import to_statement
 from tidegraph.answers.evidence import Numbering, evidence_tokens, fit
-from tidegraph.answers.points import Mapped, Point, report_line
+from tidegraph.answers.points import Mapped, checked_points, report_line
 from tidegraph.answers.relevance import Focus, find_focus, points_by_rule
 from tidegraph.llm.faults import ContextOverflow
 from tidegraph.llm.model import ChatModel
 from tidegraph.llm.prompts import Call, Prompt
 from tidegraph.llm.tokens import TokenCounter, pack, take_within
-from tidegraph.schema.answers import Evidence, GlobalSearchRequest, Unverified
+from tidegraph.schema.answers import Evidence, GlobalSearchRequest
 from tidegraph.schema.common import Frozen
 from tidegraph.schema.communities import Community
 from tidegraph.schema.errors import ItemFailed
@@ -99,23 +98,10 @@ def map_call(question: str, reports: Sequence[Evidence]) -> Call[MapReply]:
 
 
 def read_points(reply: MapReply, reports: Sequence[Evidence]) -> Mapped:
-    """Turn a reply's numbers into ids. A point that rests on no report that the model was shown is left out."""
-    numbering, points, unverified = Numbering(reports), [], []
-    best_first = sorted(reply.points, key=lambda point: -point.score)
-    for point in take_within(best_first, lambda point: len(point.text.split()), MAP_WORDS):
-        if not (point.score and point.text.strip()):
-            continue
-        statement, failed = to_statement(
-            f"[Data: Reports ({', '.join(map(str, point.reports))})] {point.text}", numbering
-        )
-        unverified += failed
-        if statement.cites:
-            points.append(Point(text=statement.text, cites=statement.cites, score=point.score))
-        else:
-            unverified.append(
-                Unverified(kind="claim", text=statement.text, reason="It cited no report, so it was left out.")
-            )
-    return Mapped(points=points, unverified=unverified)
+    best_first = sorted((it for it in reply.points if it.score and it.text.strip()), key=lambda point: -point.score)
+    kept = take_within(best_first, lambda point: len(point.text.split()), MAP_WORDS)
+    cited = ((f"[Data: Reports ({', '.join(map(str, it.reports))})] {it.text}", it.score) for it in kept)
+    return checked_points(cited, reports)
 
 
 async def _ask(question: str, reports: Sequence[Evidence], model: ChatModel) -> Mapped | None:

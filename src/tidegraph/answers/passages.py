@@ -26,6 +26,7 @@ class Passage:
     stated_title: str = ""
     section: str | None = None
     page: int | None = None
+    last_page: int | None = None
     document: str | None = None
     dated: date | None = None
     cik: str | None = None
@@ -60,6 +61,7 @@ class Passage:
             text=self.text,
             dated=self.dated,
             page=self.page,
+            last_page=self.last_page,
             section=self.section,
             document=self.document,
             accessions=[self.accession] if self.accession else [],
@@ -73,5 +75,6 @@ class Passage:
             id=self.id,
             document=self.document,
             page=self.page,
+            last_page=self.last_page,
             section=self.section,
         )

@@ -71,7 +71,7 @@ async def reduce_points(
         method="global",
         options=request,
         draft=[*draft, _paragraph(*caveats)],
-        notes=[Statement(text=point.text, cites=point.cites) for point in points],
+        notes=[point.as_note() for point in points],
         background=await traced_reports(pool, request.collection, cited, documents),
         guidance=" ".join([_GUIDANCE, *caveats]),
         budget=request.reduce_tokens,

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 from pydantic import BaseModel
 
-from tidegraph.answers.citations import CITATION
+from tidegraph.answers.brackets import CITATION
 from tidegraph.answers.formats import Content, each_text
 from tidegraph.llm.model import ChatModel
 from tidegraph.llm.prompts import Prompt
@@ -29,7 +29,7 @@ REFLECT = Prompt("tidegraph.answers", "reflect", Reflection, "strong", max_reply
 
 
 async def reflect(content: Content, sections: Mapping[str, str], model: ChatModel) -> tuple[Content, list[Unverified]]:
-    """Return `content` without the claims that fail, and those claims. `sections` are what it was written from."""
+    """Return `content` without the claims that fail, and those claims. `sections` are what it must rest on."""
     claims: list[str] = []
     each_text(content, lambda text: claims.extend(filter(_is_claim, _CLAIM.findall(text))) or text)  # type: ignore[func-returns-value]
     numbered = "\n".join(f"{number}. {claim}" for number, claim in enumerate(claims, 1))

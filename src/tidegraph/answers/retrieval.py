@@ -8,7 +8,8 @@ from tidegraph.answers.hops import walk
 from tidegraph.answers.lookup import Lookup, best
 from tidegraph.answers.passages import Passage
 from tidegraph.answers.ranking import Question, names_entity, rank_plainly, read_question
-from tidegraph.answers.wanted import FRAMING, topic_of
+from tidegraph.answers.topics import FRAMING
+from tidegraph.answers.wanted import topic_of
 from tidegraph.llm.embeddings import Embedders
 from tidegraph.schema.answers import Evidence, RetrievedPassage, SearchRequest
 from tidegraph.schema.common import Notice
@@ -64,17 +65,18 @@ class Searcher:
         if request.community:
             where = request.collection, request.community, request.basis, request.period
             index.community = (await communities.find_community(pool, *where))[1].community_id
-        return await cls.over(index, embedders if embedders.is_local or not request.dry_run else None)
+        return await cls.over(index, embedders, dry_run=request.dry_run)
 
     @classmethod
-    async def over(cls, index: PassageIndex, embedders: Embedders | None) -> "Searcher":
-        """Use `embedders` only if the collection has vectors to compare with."""
+    async def over(cls, index: PassageIndex, embedders: Embedders | None, *, dry_run: bool = False) -> "Searcher":
+        """Use `embedders` only if the collection has vectors to compare with, and in a dry run only a local one."""
         await index.count()
         stored = index.size and await vectors.stored_model(index.pool, index.collection)
-        if not (stored and embedders and embedders.name):
+        if not (stored and embedders and embedders.name) or (dry_run and not embedders.is_local):
             return cls(Lookup(index), None)
         embedders.refuse_mixing(index.collection, stored)
         index.embed = embedders.short_texts
+        await index.count_unembedded()
         return cls(Lookup(index), embedders)
 
     @property
@@ -127,8 +129,7 @@ class Searcher:
         """Answer by rule: the best quote first, then the others, then what the passages don't speak of."""
         caveat = f"No passage mentions {either(retrieval.absent)}." if retrieval.absent else ""
         if not self.index.size:
-            filtered = self.index.documents is not None or self.index.community
-            caveat = "No passage is within the filter." if filtered else "The collection holds no documents."
+            caveat = "No passage is within the filter." if self.index.filtered else "The collection holds no documents."
         if not (found := await self.quote(retrieval)):
             return [Paragraph(statements=[Statement(text=f"{NO_ANSWER} {caveat}".strip())])]
         if retrieval.beside_the_point:

@@ -81,9 +81,9 @@ def _by_wording(request: AskRequest, found: Situation) -> Route:
     question = request.question
     if found.kind and not (request.filtered or request.retrieve_only):
         return Route(method="graph", reason="the graph answers this exactly")
-    # Reports and local walks rest on every filing that has been loaded, so they know what came after `known_on`.
+    # Reports rest on every filing that has been loaded, so they know what came after `known_on`.
     if request.known_on and not found.has_passages:
-        return Route(method="graph", reason="only a query can go back to what was known on a date")
+        return Route(method="graph", reason="a query goes back to what was known on a date")
     broad, named = _BROAD.search(question), found.names_node or found.names_entity
     # A holder's community is in the reports; a character's circle is in the passages.
     whole = _WHOLE.search(question) or (_SURVEY.search(question) and not found.names_entity)

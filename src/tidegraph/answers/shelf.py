@@ -15,6 +15,11 @@ from tidegraph.store.database import Connection
 from tidegraph.store.report_sources import communities_in, stated_in
 from tidegraph.store.surroundings import select_documents
 
+_NO_PAST_REPORTS = (
+    "`known_on`: the reports on holders rest on every filing that has been loaded, so a global search cannot go back "
+    "to a date. Leave it out, or use the method `graph` or `local`."
+)
+
 
 @dataclass(frozen=True)
 class Shelf:
@@ -54,11 +59,15 @@ async def _partitions(connection: Connection, request: GlobalSearchRequest) -> t
     """
     if request.filtered and (request.period or request.basis not in (None, "entities")):
         raise InvalidInput("documents, date_from and date_to filter documents, so they go with no period or basis.")
-    collection, basis = request.collection, "entities" if request.filtered else request.basis
+    collection, basis = request.collection, "entities" if request.leaves_out_documents else request.basis
+    if request.known_on:
+        await _refuse_holders(connection, request)
     if request.community:
         partition, community = await stored.find_community(
             connection, collection, request.community, basis, request.period
         )
+        if request.known_on and partition.period:
+            raise InvalidInput(_NO_PAST_REPORTS)
         return [partition], community.community_id
     first = await stored.find_partition(connection, collection, basis, request.period)
     if request.period or not first.period:
@@ -71,6 +80,12 @@ async def _partitions(connection: Connection, request: GlobalSearchRequest) -> t
     if not (named or on_documents):
         named = [await stored.find_partition(connection, collection, first.basis, last)]
     return [*sorted(named, key=lambda it: it.period or date.min)[-1:], *on_documents], None
+
+
+async def _refuse_holders(connection: Connection, request: GlobalSearchRequest) -> None:
+    bases = {it.basis for it in await stored.partitions(connection, request.collection)}
+    if request.period or request.basis not in (None, "entities") or (bases and "entities" not in bases):
+        raise InvalidInput(_NO_PAST_REPORTS)
 
 
 async def _from_documents(

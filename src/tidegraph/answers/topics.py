@@ -5,6 +5,16 @@ from collections.abc import Container
 
 from tidegraph.answers.terms import STOP_WORDS, stem, terms, words
 
+FRAMING = frozenset(
+    terms(
+        """related relation relationship connected connection linked link tell told describe explain know known say
+        said mention happen main role kind name called person character many please give given show shown list detail
+        according document text passage story book exactly really summarize summarise recap outline identify discuss
+        briefly"""
+    )
+)
+"""Terms that say how to answer, not what about. No passage or report needs to have them."""
+
 # Nouns that ask for an overview.
 _OVERVIEW = frozenset(
     terms(
@@ -13,19 +23,19 @@ _OVERVIEW = frozenset(
         finding insight takeaway lesson moral message highlight development"""
     )
 )
-_FRAMING = _OVERVIEW | frozenset(
+# These may matter to a passage, but they single out no report.
+_VAGUE = frozenset(
     terms(
-        """main major key top important significant biggest largest big central overall general common notable broad
-        broadly brief briefly short quick high level picture whole entire core principal primary dominant interesting
-        prominent recurring different distinct kind type sort book novel tale text document report corpus collection
-        dataset data set source material content file contain summarize summarise recap outline describe explain tell
-        give provide identify show list say said know learn find found see seen discuss cover mention appear happen
-        go going place location organization organisation relate link connect connection role point thing everything
-        anything something please across among within throughout many involve matter stand compare differ like look
-        one ones us get want need exist take away three four five ten few known
-        told shown given written think worth noteworthy"""
+        """major key top important significant biggest largest big central overall general common notable broad
+        broadly brief short quick high level picture whole entire core principal primary dominant interesting
+        prominent recurring different distinct type sort novel tale report corpus collection dataset data set source
+        material content file contain provide learn find found see seen cover appear go going place location
+        organization organisation point thing everything anything something across among within throughout involve
+        matter stand compare differ like look one ones us get want need exist take away three four five ten few
+        written think worth noteworthy"""
     )
 )
+_GENERAL = FRAMING | _OVERVIEW | _VAGUE
 _HOLDERS = frozenset(terms("institution investor manager fund firm holder filer portfolio strategy style filing"))
 # Words that every report on holdings is about, whether or not it uses them.
 _OWNERSHIP = _HOLDERS | frozenset(
@@ -61,7 +71,7 @@ def topic_terms(question: str, *, on_ownership: bool = True, known: Container[st
     No list has every way to ask for an overview, so a word's place counts too: "which themes *emerge*", and, unless
     the data has the word (`known`), "the *overarching* themes" and "*hedge* funds".
     """
-    framing = _FRAMING | _OWNERSHIP | _MANNERS.keys() if on_ownership else _FRAMING
+    framing = _GENERAL | _OWNERSHIP | _MANNERS.keys() if on_ownership else _GENERAL
     holders = _HOLDERS if on_ownership else frozenset()
     said = words(question)
     capitalised = {word for name in re.findall(r"\b[A-Z]\w*", question) for word in words(name)}

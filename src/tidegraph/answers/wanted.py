@@ -3,15 +3,7 @@
 import re
 
 from tidegraph.answers.terms import STOP_WORDS, terms, words
-
-FRAMING = frozenset(
-    terms(
-        """related relation relationship connected connection linked link tell describe explain know known say said
-        mention happen main role kind name called person character many please give show list detail according
-        document text passage story book exactly really"""
-    )
-)
-"""Terms that say how to answer, not what about. No passage needs to have them."""
+from tidegraph.answers.topics import FRAMING
 
 _MONTHS = "January|February|March|April|May|June|July|August|September|October|November|December"
 _TIE = (

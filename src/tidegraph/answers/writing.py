@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from tidegraph.answers.citations import CITATION, check_citations
-from tidegraph.answers.evidence import Brief, Numbering, defused, fit
-from tidegraph.answers.figures import check_figures
+from tidegraph.answers.brackets import CITATION
+from tidegraph.answers.citations import check_citations
+from tidegraph.answers.evidence import Brief, Numbering, Statement, evidence_tokens, fit
+from tidegraph.answers.figures import UNVERIFIED_MARK, check_figures
 from tidegraph.answers.formats import Content, Format, as_text, choose_format, each_text, lay_out
 from tidegraph.answers.harvard import harvard, readable
 from tidegraph.answers.reflection import REFLECT, reflect
@@ -19,7 +20,6 @@ from tidegraph.schema.common import Notice
 from tidegraph.schema.errors import BudgetReached, ItemFailed
 
 ANSWER: Prompt[Any] = Prompt("tidegraph.answers", "answer", str, "strong", 3000, typical_reply_tokens=600)
-UNVERIFIED_MARK = " [unverified]"
 # An explanation is held to 2,000 tokens, and a search's answer to 2,000 words.
 _EXPLANATION = replace(ANSWER, max_reply_tokens=2000)
 _EXPLANATION_WORDS, _SEARCH_WORDS = 900, 2000
@@ -33,6 +33,9 @@ class _Shown:
 
     numbering: Numbering
     sections: dict[str, str]
+    notes: list[Statement]
+    evidence: list[Evidence]
+    budget: int
 
     @property
     def material(self) -> str:
@@ -66,7 +69,7 @@ def _by_rule(brief: Brief) -> Answer:
     known = {item.id: item for item in (*brief.background, *brief.evidence)}
     cites = (key for paragraph in brief.draft for statement in paragraph.statements for key in statement.cites)
     numbering = Numbering(known[key] for key in cites if key in known)
-    content = lay_out(form, defused(brief.question), brief.draft, numbering)
+    content = lay_out(form, brief.question, brief.draft, numbering)
     return _warned(_checked(brief, content, numbering, "template", None), *warnings)
 
 
@@ -98,7 +101,7 @@ async def _by_model(brief: Brief, model: ChatModel) -> Answer:
 async def _reflected(brief: Brief, first: Answer, content: Content, shown: _Shown, model: ChatModel) -> Answer:
     cleaned = each_text(content, lambda text: check_citations(text, shown.numbering).text)
     try:
-        kept, removed = await reflect(cleaned, shown.sections, model)
+        kept, removed = await reflect(cleaned, _grounds(first, shown, model.server.counter), model)
     except (ItemFailed, BudgetReached) as error:
         return _warned(first, Notice(code=error.code, message=f"The claims were not checked. {error}"), partial=True)
     second = _checked(brief, kept, shown.numbering, first.generated_by, shown.material)
@@ -117,11 +120,33 @@ def _show(brief: Brief, budget: int, counter: TokenCounter) -> _Shown:
     evidence = fit(brief.evidence, budget - sum(cost[id(note)] for note in notes), counter)
     numbering = Numbering([*evidence, *(known[key] for note in notes for key in note.cites if key in known)])
     sections = {
-        "notes": "\n".join(f"- {' '.join(numbering.cited(note).split())}" for note in notes),
+        "notes": _note_lines(notes, numbering),
         "evidence": numbering.show(evidence),
         "question": brief.question,
     }
-    return _Shown(numbering, sections)
+    return _Shown(numbering, sections, notes, evidence, budget)
+
+
+def _grounds(answer: Answer, shown: _Shown, counter: TokenCounter) -> dict[str, str]:
+    """Return what an answer's claims are checked against: the text that it cites, not a model's notes on that text.
+
+    Such a note stands in only where the text behind it does not fit.
+    """
+    if not any(note.relayed for note in shown.notes):
+        return shown.sections
+    numbering, notes = shown.numbering, [note for note in shown.notes if not note.relayed]
+    cited = [item for source in answer.sources if (item := numbering.find(source.type, source.number))]
+    room = shown.budget - counter.count(_note_lines(notes, numbering))
+    spare = room // 3 if sum(evidence_tokens(item, counter) for item in cited) > room else 0
+    evidence = fit(list({item.id: item for item in (*cited, *shown.evidence)}.values()), room - spare, counter)
+    unseen = {item.id for item in cited} - {item.id for item in evidence}
+    standing_in = [note for note in shown.notes if note.relayed and unseen.intersection(note.cites)]
+    notes += take_within(standing_in, lambda note: counter.count(numbering.cited(note)) + 2, spare)
+    return shown.sections | {"notes": _note_lines(notes, numbering), "evidence": numbering.show(evidence)}
+
+
+def _note_lines(notes: Sequence[Statement], numbering: Numbering) -> str:
+    return "\n".join(f"- {' '.join(numbering.cited(note).split())}" for note in notes)
 
 
 def _call(brief: Brief, form: Format, shown: _Shown) -> Call[Any]:

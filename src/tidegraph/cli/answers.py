@@ -5,7 +5,7 @@ from textwrap import shorten
 from tidegraph.cli.output import say, show
 from tidegraph.schema.answers import Answer, RetrievedPassage, Source
 from tidegraph.schema.queries import QueryResult
-from tidegraph.wording import counted
+from tidegraph.wording import counted, pages
 
 _LISTED_SOURCES = 12
 _QUOTED_CHARACTERS = 160
@@ -42,7 +42,7 @@ def _print_text(text: str) -> None:
 
 def _print_passage(rank: int, passage: RetrievedPassage) -> None:
     place = [passage.title, passage.section if passage.section != passage.title else None]
-    page = f", p. {passage.page}" if passage.page else ""
+    page = f", {pages([(passage.page, passage.last_page)])}" if passage.page else ""
     show(f"{rank}. {': '.join(filter(None, place))}{page} ({passage.score:.2f})", "bold")
     show(f"{' '.join(passage.text.split())}\n")
 

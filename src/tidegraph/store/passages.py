@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 from uuid import UUID
 
@@ -20,6 +20,10 @@ MOST_HOLDERS = 10_000
 # Up to this many passages, comparing every vector is quick and exact. Past it, HNSW is used.
 EXACT_PASSAGES = 10_000
 _WINDOWS_A_PASSAGE = 3
+# The expression of the index filing_chunks_by_term.
+_TAGGED_TERMS = "(terms || ARRAY['@' || collection, '#' || document_id::text])"
+# Past this many documents, leaving the others out afterwards is cheaper than looking up a tag for each.
+_TAGGED_DOCUMENTS = 50
 
 
 @dataclass
@@ -35,21 +39,39 @@ class PassageIndex:
     unembedded: int = 0
     _vectors: dict[str, asyncio.Future[NDArray[np.float32]]] = field(default_factory=dict)
 
+    @property
+    def filtered(self) -> bool:
+        return self.documents is not None or self.community is not None
+
+    def within(self, documents: Sequence[UUID]) -> "PassageIndex":
+        """Return the index of these documents. It shares this one's vectors, so a question is embedded once."""
+        return replace(self, documents=documents)
+
     async def count(self) -> None:
-        (row,) = await self.fetch("SELECT count(*), count(embedding) FROM filing_chunks c WHERE {scope}")
-        self.size, self.unembedded = row[0], row[0] - row[1]
+        if self.filtered:
+            self.size = (await self.fetch("SELECT count(*) FROM filing_chunks c WHERE {scope}"))[0][0]
+        else:
+            stored = "SELECT passages FROM passage_counts WHERE collection = $1"
+            self.size = await self.pool.fetchval(stored, self.collection) or 0
+
+    async def count_unembedded(self) -> None:
+        rows = await self.fetch("SELECT count(*) FROM filing_chunks c WHERE embedding IS NULL AND {scope}")
+        self.unembedded = rows[0][0]
 
     async def holding(self, groups: Sequence[Sequence[str]]) -> list[frozenset[str]]:
         """Return, for each group of terms, the passages that have them all."""
+        few = self.documents is not None and len(self.documents) <= _TAGGED_DOCUMENTS
         # OFFSET 0 keeps the planner on the word index: by any other way it would unpack every passage's terms.
         rows = await self.fetch(
             f"""SELECT (SELECT string_agg(chunk_id::text, ' ') FROM (
                     SELECT chunk_id FROM (
                         SELECT collection, chunk_id, document_id FROM filing_chunks
-                        WHERE terms @> string_to_array(wanted, ' ') OFFSET 0) c
+                        WHERE {_TAGGED_TERMS} @> array_append(string_to_array(wanted, ' '), '@' || $1::text)
+                          AND ($5::text[] IS NULL OR {_TAGGED_TERMS} && $5) OFFSET 0) c
                     WHERE {{scope}} LIMIT {MOST_HOLDERS}) held)
                 FROM unnest($4::text[]) WITH ORDINALITY AS groups(wanted, n) ORDER BY n""",
             [" ".join(group) for group in groups],
+            [f"#{document}" for document in self.documents or ()] if few else None,
             settings="SET LOCAL enable_seqscan = off",
         )
         return [frozenset((row[0] or "").split()) for row in rows]
@@ -86,7 +108,7 @@ class PassageIndex:
 
     async def load(self, ids: Sequence[str]) -> list[Passage]:
         rows = await self.pool.fetch(
-            """SELECT chunk_id::text AS id, c.text, d.title, c.subject AS stated_title, section, page,
+            """SELECT chunk_id::text AS id, c.text, d.title, c.subject AS stated_title, section, page, last_page,
                       d.key AS document, dated, cik, accession
                FROM filing_chunks c JOIN documents d USING (collection, document_id)
                WHERE collection = $1 AND chunk_id = ANY($2::uuid[])""",

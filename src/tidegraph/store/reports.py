@@ -43,6 +43,20 @@ async def report_keys(db: Database, partition: Partition, level: int) -> list[Re
     )
 
 
+async def largest_at(db: Database, partition: Partition, level: int, within: UUID | None, limit: int) -> list[UUID]:
+    """Return the ids of the first communities that `list_communities` gives, without reading a report."""
+    rows = await db.fetch(
+        """WITH RECURSIVE tree(id) AS (
+               SELECT $3::uuid UNION SELECT community_id FROM graph_communities JOIN tree ON parent_id = tree.id)
+           SELECT community_id FROM graph_communities
+           WHERE partition_id = $1 AND (level = $2 OR (level < $2 AND is_leaf) OR (level > $2 AND community_id = $3))
+             AND ($3 IS NULL OR community_id IN (TABLE tree))
+           ORDER BY number LIMIT $4""",
+        *(partition.partition_id, level, within, limit),
+    )
+    return [row[0] for row in rows]
+
+
 async def put_reports(db: Database, reports: Sequence[tuple[UUID, str | None, Report]]) -> None:
     """Store each report with the key of its evidence, unless the community has one for that key already."""
     await db.execute(
@@ -137,7 +151,7 @@ async def passages_behind(db: Database, collection: str, ids: Sequence[UUID], ea
     return await db.fetch(
         """
         SELECT owner, p.* FROM unnest($2::uuid[]) AS owner, LATERAL (
-            SELECT chunk_id::text AS id, d.title, c.text, d.dated, c.page, c.section, d.key AS document,
+            SELECT chunk_id::text AS id, d.title, c.text, d.dated, c.page, c.last_page, c.section, d.key AS document,
                    array_remove(ARRAY[d.accession], NULL) AS accessions
             FROM (SELECT chunk_id, sum(occurrences) AS times FROM entity_mentions
                   WHERE collection = $1 AND entity_id = owner GROUP BY 1

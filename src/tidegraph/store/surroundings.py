@@ -58,8 +58,9 @@ class ClaimRow(NamedTuple):
 
 async def select_documents(db: Database, request: SearchRequest) -> list[UUID] | None:
     """Return the documents that the request's filters allow, or None if it has none."""
-    if not request.filtered:
+    if not request.leaves_out_documents:
         return None
+    last = min(filter(None, [request.date_to, request.known_on]), default=None)
     rows = await db.fetch(
         r"""SELECT document_id, wanted, coalesce(dated >= $3, $3 IS NULL) AND coalesce(dated <= $4, $4 IS NULL)
             FROM documents, unnest($2::text[]) wanted
@@ -67,7 +68,7 @@ async def select_documents(db: Database, request: SearchRequest) -> list[UUID] |
                 wanted IN ('', key, source, document_id::text, accession) OR lower(wanted) = lower(title)
                 OR right(source, length(wanted) + 1) = '/' || wanted OR starts_with(source, rtrim(wanted, '/') || '/'))
         """,
-        *(request.collection, request.documents or [""], request.date_from, request.date_to),
+        *(request.collection, request.documents or [""], request.date_from, last),
     )
     if unknown := sorted(set(request.documents) - {row[1] for row in rows}):
         some = await db.fetch(

@@ -16,7 +16,7 @@ from tidegraph.cli.output import (
     show_json,
 )
 from tidegraph.cli.running import describe_usage, finish, run_workflow
-from tidegraph.schema.search import WORKFLOWS, AskRequest, AskResult
+from tidegraph.schema.search import WORKFLOW_OF_METHOD, AskRequest, AskResult
 
 app = typer.Typer()
 
@@ -65,7 +65,7 @@ def ask(
     if as_json:
         show_json(result)
     else:
-        chosen = WORKFLOWS[result.method or "local"] + (f" ({result.kind})" if result.kind else "")
+        chosen = WORKFLOW_OF_METHOD[result.method or "local"] + (f" ({result.kind})" if result.kind else "")
         say(f"Using {chosen}: {result.reason}.\n")
         print_answer(result)
         if dry_run:

@@ -14,7 +14,8 @@ from uuid import UUID
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from tidegraph.answers.citations import CITATION, cited_numbers
+from tidegraph.answers.brackets import CITATION
+from tidegraph.answers.citations import cited_numbers
 from tidegraph.documents.content import Content, Document, one_line, storable
 from tidegraph.documents.drafts import Draft
 from tidegraph.documents.extraction import Claim, Collector, Status, stated_day
