@@ -22,7 +22,6 @@ from tidegraph.activities.steps.documents import (
 )
 from tidegraph.communities.importing import import_communities
 from tidegraph.documents.drafts import Draft
-from tidegraph.documents.merging import Summary
 from tidegraph.documents.microsoft.importing import read_index
 from tidegraph.documents.publishing import Publisher
 from tidegraph.documents.reading import read_documents
@@ -34,6 +33,7 @@ from tidegraph.schema.jobs import Item, Nothing, Work
 from tidegraph.sources.bundles import Bundle
 from tidegraph.store import collections, documents, drafts, sources, stale, work
 from tidegraph.store.database import Connection
+from tidegraph.store.document_rows import Summary
 from tidegraph.store.reports import withdraw_reports
 from tidegraph.wording import counted, listed
 
@@ -77,7 +77,9 @@ async def read_file(ctx: Context, item: Item) -> Nothing:
         communities=draft.communities,
     )
     async with ctx.pool.acquire() as conn, conn.transaction():
-        await drafts.put(conn, item, draft)
+        await drafts.put(conn, item, collection, draft.documents, draft.passages)
+        if draft.extractor:
+            await drafts.put_extractions(conn, collection, draft.extractor, draft.extractions)
         await work.put_result(conn, item, read)
     return Nothing()
 

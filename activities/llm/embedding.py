@@ -4,13 +4,13 @@ from uuid import UUID
 
 from tidegraph.activities.context import Context, implements
 from tidegraph.activities.steps.embedding import CHECK_EMBEDDING, EMBED, PLAN_EMBEDDING, PUBLISH_VECTORS, EmbeddingPlan
-from tidegraph.answers.terms import heading
 from tidegraph.llm.embeddings import Embedders
 from tidegraph.llm.tokens import pack
 from tidegraph.schema.common import Frozen
 from tidegraph.schema.errors import TidegraphError
 from tidegraph.schema.jobs import Item, Nothing
 from tidegraph.store import vectors, work
+from tidegraph.text.terms import heading
 
 _BATCH_TOKENS = 4000
 # Servers limit the number of texts in a request too.

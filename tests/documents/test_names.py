@@ -6,9 +6,10 @@ from hypothesis import strategies as st
 
 from tidegraph.documents.asking import Assertion, Entity, Found, Relationship, to_extraction
 from tidegraph.documents.content import FILING_MARK
-from tidegraph.documents.names import Usage, name_key, resolve, variants
+from tidegraph.documents.names import name_key, resolve, variants
 from tidegraph.documents.rules import extract_by_rule
 from tidegraph.documents.spotting import spot_names
+from tidegraph.store.document_rows import Usage
 
 
 def usage(name, kind="person", aliases=()):

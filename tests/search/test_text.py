@@ -2,8 +2,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tidegraph.answers.extracts import choose, excerpts, quotes
-from tidegraph.answers.terms import subjects, words
 from tidegraph.schema.answers import Evidence
+from tidegraph.text.terms import subjects, words
 
 
 def quoted(question, text):

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from tidegraph.answers.lookup import Group, Lookup
-from tidegraph.answers.passages import Passage
-from tidegraph.answers.terms import STOP_WORDS, SUBJECT_MARK, stem, term_group, words
+from tidegraph.text.passages import Passage
+from tidegraph.text.terms import STOP_WORDS, SUBJECT_MARK, stem, term_group, words
 
 _MOST_BRIDGES = 40
 _CUE_REACH = 6

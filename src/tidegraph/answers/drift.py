@@ -11,7 +11,6 @@ from tidegraph.answers.points import Mapped, Point, checked_points
 from tidegraph.answers.reducing import best_points
 from tidegraph.answers.relevance import find_focus, points_by_rule
 from tidegraph.answers.retrieval import Searcher
-from tidegraph.answers.terms import terms
 from tidegraph.llm.prompts import Call, Prompt
 from tidegraph.llm.tokens import TokenCounter
 from tidegraph.schema.answers import Evidence, RetrievedPassage, Unverified
@@ -20,6 +19,7 @@ from tidegraph.schema.communities import Community
 from tidegraph.schema.search import DriftRequest
 from tidegraph.store import communities
 from tidegraph.store.reports import largest_at
+from tidegraph.text.terms import terms
 
 REPORTS = 5
 FOLLOW_UPS = 4

@@ -8,10 +8,10 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from tidegraph.answers.evidence import Statement
-from tidegraph.answers.terms import terms
 from tidegraph.answers.wanted import topic_of, wanted_pattern
-from tidegraph.documents.sentences import sentences
 from tidegraph.schema.answers import Evidence
+from tidegraph.text.sentences import sentences
+from tidegraph.text.terms import terms
 
 _SHORTEST, _LONGEST = 110, 480
 _AROUND, _IN_CONTEXT = 200, 420

@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 from tidegraph.answers.bridges import Bridge, find_bridges, subject_groups
 from tidegraph.answers.lookup import Lookup, best
-from tidegraph.answers.passages import Passage
 from tidegraph.answers.ranking import MATCH_BIAS, MATCH_WEIGHTS, Question, chance, match_passages
-from tidegraph.answers.terms import term_group, terms
+from tidegraph.text.passages import Passage
+from tidegraph.text.terms import term_group, terms
 
 # How many chains are taken on to a second passage, and to a third.
 _BEAMS = (5, 4)

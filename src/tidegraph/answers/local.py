@@ -12,7 +12,6 @@ from tidegraph.answers.evidence import Brief, Paragraph, Statement, evidence_tok
 from tidegraph.answers.profiles import Said, claim_line, entity_line, relationship_line, say_of, with_graph
 from tidegraph.answers.ranking import named_entities
 from tidegraph.answers.retrieval import PERHAPS_NO_ANSWER, Retrieval, Searcher, either
-from tidegraph.answers.terms import terms
 from tidegraph.answers.topics import topic_terms
 from tidegraph.answers.tracing import traced_reports
 from tidegraph.answers.wanted import topic_of
@@ -22,6 +21,7 @@ from tidegraph.schema.communities import Community, Partition
 from tidegraph.store import communities, surroundings
 from tidegraph.store.passages import PassageIndex
 from tidegraph.store.surroundings import RelationshipRow
+from tidegraph.text.terms import terms
 
 # The most of a budget that each kind may take. Passages get the rest.
 _SHARES: dict[SourceType, float] = {"Entities": 0.08, "Relationships": 0.12, "Claims": 0.05, "Reports": 0.15}

@@ -6,9 +6,9 @@ import statistics
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 
-from tidegraph.answers.passages import Mention, Passage
-from tidegraph.answers.terms import term_group, words
 from tidegraph.store.passages import PassageIndex
+from tidegraph.text.passages import Mention, Passage
+from tidegraph.text.terms import term_group, words
 
 Group = tuple[str, ...]
 

@@ -5,13 +5,13 @@ from typing import NamedTuple
 
 from tidegraph.answers.evidence import Paragraph, Statement
 from tidegraph.answers.ranking import Question
-from tidegraph.answers.terms import terms
 from tidegraph.answers.wanted import topic_of
 from tidegraph.documents.names import UNKNOWN
-from tidegraph.documents.rules import NEAR
-from tidegraph.documents.sentences import sentences
 from tidegraph.schema.answers import Evidence
+from tidegraph.store.document_rows import NEAR
 from tidegraph.store.surroundings import ClaimRow, EntityRow, RelationshipRow
+from tidegraph.text.sentences import sentences
+from tidegraph.text.terms import terms
 from tidegraph.wording import counted, listed
 
 _DRAFTED = 3

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from tidegraph.answers.lookup import Lookup, best
-from tidegraph.answers.passages import Mention, Passage
-from tidegraph.answers.terms import STOP_WORDS, SUBJECT_MARK, stem, term_group, terms, words
 from tidegraph.documents.names import fold
+from tidegraph.text.passages import Mention, Passage
+from tidegraph.text.terms import STOP_WORDS, SUBJECT_MARK, stem, term_group, terms, words
 
 _CANDIDATES = 40
 _MOST_WORDS = 120

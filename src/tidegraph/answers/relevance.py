@@ -6,13 +6,13 @@ from collections import Counter
 from collections.abc import Sequence
 
 from tidegraph.answers.points import Point, report_line
-from tidegraph.answers.terms import words
 from tidegraph.answers.topics import alternatives, manner_terms, plain_terms, topic_terms
-from tidegraph.documents.sentences import sentences
 from tidegraph.queries.timing import find_timing
 from tidegraph.schema.answers import RetrievedPassage
 from tidegraph.schema.common import Frozen
 from tidegraph.schema.communities import TEMPLATE, Community, Report
+from tidegraph.text.sentences import sentences
+from tidegraph.text.terms import words
 
 _NAME = re.compile(r"\b[A-Z][\w&'’-]+(?: (?:of |the )*[A-Z][\w&'’-]+)*")
 _SENTENCE_START = re.compile(r"(?:^|[.?!:]\s+)\W*\w+")

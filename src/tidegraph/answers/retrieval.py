@@ -6,7 +6,6 @@ from tidegraph.answers.evidence import Paragraph, Statement
 from tidegraph.answers.extracts import choose, excerpts
 from tidegraph.answers.hops import walk
 from tidegraph.answers.lookup import Lookup, best
-from tidegraph.answers.passages import Passage
 from tidegraph.answers.ranking import Question, names_entity, rank_plainly, read_question
 from tidegraph.answers.topics import FRAMING
 from tidegraph.answers.wanted import topic_of
@@ -17,6 +16,7 @@ from tidegraph.store import communities, vectors
 from tidegraph.store.database import Pool
 from tidegraph.store.passages import PassageIndex
 from tidegraph.store.surroundings import select_documents
+from tidegraph.text.passages import Passage
 from tidegraph.wording import counted, listed
 
 NO_ANSWER = "The data holds no answer to this question."

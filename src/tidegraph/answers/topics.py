@@ -3,7 +3,7 @@
 import re
 from collections.abc import Container
 
-from tidegraph.answers.terms import STOP_WORDS, stem, terms, words
+from tidegraph.text.terms import STOP_WORDS, stem, terms, words
 
 FRAMING = frozenset(
     terms(

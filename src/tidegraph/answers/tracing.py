@@ -5,14 +5,14 @@ from itertools import islice, zip_longest
 from uuid import UUID
 
 from tidegraph.answers.points import report_line
-from tidegraph.answers.terms import terms, words
 from tidegraph.communities.grounds import grounds
-from tidegraph.documents.sentences import sentences
 from tidegraph.schema.answers import Evidence
 from tidegraph.schema.communities import Citation, Community
 from tidegraph.store.database import Pool
 from tidegraph.store.passages import PassageIndex
 from tidegraph.store.report_sources import stated_in
+from tidegraph.text.sentences import sentences
+from tidegraph.text.terms import terms, words
 
 _FINDINGS = 3
 _CITATIONS_EACH = 4

@@ -2,8 +2,8 @@
 
 import re
 
-from tidegraph.answers.terms import STOP_WORDS, terms, words
 from tidegraph.answers.topics import FRAMING
+from tidegraph.text.terms import STOP_WORDS, terms, words
 
 _MONTHS = "January|February|March|April|May|June|July|August|September|October|November|December"
 _TIE = (

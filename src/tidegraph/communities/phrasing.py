@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from tidegraph.documents.sentences import sentences
+from tidegraph.text.sentences import sentences
 
 _LEGAL_ENDING = re.compile(
     r"""(?: \s*/\s?\w{0,3}/? | [\s,&]+

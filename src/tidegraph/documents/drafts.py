@@ -2,14 +2,10 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, field, fields, replace
-from datetime import date
+from dataclasses import dataclass, field, replace
 from hashlib import sha256
 from pathlib import PurePosixPath
-from typing import NamedTuple
-from uuid import UUID
 
-from tidegraph.answers.terms import TERMS_VERSION, search_keys
 from tidegraph.documents.content import Document, one_line
 from tidegraph.documents.extraction import Extraction
 from tidegraph.documents.passages import Passage
@@ -18,54 +14,10 @@ from tidegraph.schema.build import Rejected
 from tidegraph.schema.common import Notice
 from tidegraph.schema.communities import OutsideCommunity
 from tidegraph.schema.documents import Spared
+from tidegraph.store.document_rows import DocumentRow, PassageRow
+from tidegraph.text.terms import TERMS_VERSION, search_keys
 
 _LONGEST_TITLE = 500
-
-
-@dataclass(frozen=True)
-class Header:
-    """A document without its text."""
-
-    document_id: UUID
-    key: str
-    source: str
-    title: str
-    dated: date | None
-    cik: str | None
-    issuer: str | None
-    form: str | None
-    accession: str | None
-
-    @classmethod
-    def columns(cls) -> list[str]:
-        return [column.name for column in fields(cls)]
-
-    def values(self) -> list[object]:
-        return list(vars(self).values())
-
-
-@dataclass(frozen=True)
-class DocumentRow(Header):
-    fingerprint: str
-    text: str
-
-
-class PassageRow(NamedTuple):
-    chunk_id: UUID
-    document_id: UUID
-    position: int
-    section: str | None
-    page: int | None
-    last_page: int | None
-    start_offset: int
-    end_offset: int
-    subject: str
-    text: str
-    tokens: int
-    content_hash: str
-    extractor: str | None
-    terms: list[str]
-    digest: UUID
 
 
 @dataclass

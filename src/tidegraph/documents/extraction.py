@@ -8,7 +8,8 @@ from datetime import date
 from typing import Literal
 
 from tidegraph.documents.content import one_line
-from tidegraph.documents.names import UNKNOWN, Origin, fold, name_key
+from tidegraph.documents.names import UNKNOWN, fold, name_key
+from tidegraph.store.document_rows import Origin
 
 Status = Literal["true", "false", "suspected"]
 

@@ -3,13 +3,13 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
 from uuid import UUID
 from zlib import crc32
 
-from tidegraph.documents.names import ACTOR, THING, UNKNOWN, Origin, best_guess, fold
+from tidegraph.documents.names import ACTOR, THING, UNKNOWN, best_guess, fold
 from tidegraph.documents.passages import count_tokens
 from tidegraph.llm.tokens import take_within
+from tidegraph.store.document_rows import MentionRow, StatementRow, Summary
 from tidegraph.store.graph import Edge, Node
 
 DESCRIPTION_TOKENS = 300
@@ -17,35 +17,6 @@ NOTES_TOKENS = 1500
 """The most that a model is shown for one summary."""
 _MOST_ALIASES = 20
 _MOST_NOTES = 150
-
-
-class MentionRow(NamedTuple):
-    entity_id: UUID
-    entity_key: str
-    document_id: UUID
-    chunk_id: UUID
-    name_key: str
-    name: str
-    type: str
-    aliases: list[str]
-    origin: Origin
-    description: str
-    is_subject: bool
-
-
-class StatementRow(NamedTuple):
-    edge_id: UUID
-    src: UUID
-    dst: UUID
-    relation: str
-    chunk_id: UUID
-    description: str
-    origin: Origin
-
-
-class Summary(NamedTuple):
-    parts: list[str]
-    text: str | None
 
 
 @dataclass

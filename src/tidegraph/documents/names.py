@@ -6,12 +6,10 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
-from typing import Literal, NamedTuple
-from uuid import UUID
+from typing import NamedTuple
 
 from tidegraph.ids import node_id
-
-Origin = Literal["model", "rules", "import"]
+from tidegraph.store.document_rows import Origin, Relinking, Usage
 
 UNKNOWN = "unknown"
 PERSON = "person"
@@ -32,16 +30,6 @@ _ACCENTS = re.compile(r"[\u0300-\u036f]")
 _WORD = re.compile(r"[^\s!-\"$%'-*,-/:-@\[-`{-~\u2010-\u2027]+")
 
 
-class Usage(NamedTuple):
-    """How many passages give one name in one way."""
-
-    name_key: str
-    type: str
-    origin: Origin
-    aliases: list[str]
-    passages: int
-
-
 class Identity(NamedTuple):
     """The name and type that an entity is known by. Its type is unknown unless a model or an import gave one."""
 
@@ -51,14 +39,6 @@ class Identity(NamedTuple):
     @property
     def key(self) -> str:
         return f"{self.name_key}|{self.type}"
-
-
-class Relinking(NamedTuple):
-    name_key: str
-    type: str
-    origin: Origin
-    entity_id: UUID
-    entity_key: str
 
 
 @dataclass

@@ -13,8 +13,8 @@ from itertools import accumulate, pairwise
 from zlib import crc32
 
 from tidegraph.documents.content import Content
-from tidegraph.documents.sentences import PARAGRAPH_END, SENTENCE_END
 from tidegraph.llm.tokens import TokenCounter
+from tidegraph.text.sentences import PARAGRAPH_END, SENTENCE_END
 
 # The estimate is the same on every machine, whereas tiktoken's table may be missing on some.
 count_tokens = TokenCounter().count

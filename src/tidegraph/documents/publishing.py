@@ -8,14 +8,14 @@ from dataclasses import dataclass, field
 from typing import Any
 from uuid import UUID
 
-from tidegraph.documents.drafts import Header
-from tidegraph.documents.merging import Merged, Summary, merge_mentions, merge_statements
+from tidegraph.documents.merging import Merged, merge_mentions, merge_statements
 from tidegraph.documents.names import relink, variants
 from tidegraph.documents.rules import RULES
 from tidegraph.ids import node_id
 from tidegraph.schema.jobs import Work
 from tidegraph.store import documents, graph, mentions, name_variants
 from tidegraph.store.database import Connection
+from tidegraph.store.document_rows import Header, Summary
 from tidegraph.store.documents import Replacement
 from tidegraph.store.graph import Edge, Node
 from tidegraph.store.mentions import Note, Touched

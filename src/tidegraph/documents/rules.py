@@ -17,10 +17,10 @@ from tidegraph.documents.names import (
     without_legal_form,
 )
 from tidegraph.documents.spotting import ORGANIZATION, Spot, spot_names
+from tidegraph.store.document_rows import NEAR
 
 # Stored with each extraction. A change to the rules needs a new name, so that documents are extracted again.
 RULES = "rules-1"
-NEAR = "appears_with"
 
 _NEIGHBOURS = 3
 _QUOTED_CHARACTERS = 280

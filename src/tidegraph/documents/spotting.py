@@ -16,7 +16,7 @@ from tidegraph.documents.names import (
     WOMENS_TITLES,
     fold,
 )
-from tidegraph.documents.sentences import ABBREVIATIONS, sentences
+from tidegraph.text.sentences import ABBREVIATIONS, sentences
 
 ORGANIZATION, PLACE = "organization", "place"
 

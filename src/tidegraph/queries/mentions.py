@@ -4,11 +4,11 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from tidegraph.answers.terms import STOP_WORDS
 from tidegraph.queries.cues import is_cue
 from tidegraph.queries.names import SHARE_CLASS, Fit, Role, fit, known_as, name_words, roles, search_terms
 from tidegraph.queries.sectors import SECTOR_WORDS
 from tidegraph.store.lookup import NodeRow
+from tidegraph.text.terms import STOP_WORDS
 
 _ASKING_WORDS = """
     13d 13f 13fs 13g accumulate accumulated accumulating across acquired action active activity add added adding adds

@@ -9,8 +9,8 @@ from enum import IntEnum
 from functools import lru_cache
 from typing import Literal
 
-from tidegraph.answers.terms import words
 from tidegraph.store.lookup import NodeRow
+from tidegraph.text.terms import words
 
 Role = Literal["holder", "security", "any"]
 HOLDER_KINDS = ("manager", "fund", "etf")

@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from tidegraph.answers.terms import terms, words
 from tidegraph.schema.errors import NotFound
 from tidegraph.store.lookup import SectorLabel
+from tidegraph.text.terms import terms, words
 from tidegraph.wording import listed
 
 # GICS, SIC-based tables and data vendors name the same sectors differently.

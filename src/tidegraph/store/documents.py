@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from typing import Any
 from uuid import UUID
 
-from tidegraph.documents.drafts import DocumentRow, Header, PassageRow
 from tidegraph.ids import node_id
 from tidegraph.schema.documents import Spared
 from tidegraph.schema.jobs import Work
 from tidegraph.store import collections
 from tidegraph.store.database import Connection, Database
+from tidegraph.store.document_rows import DocumentRow, Header, PassageRow
 from tidegraph.store.drafts import BY_MODEL, CHOSEN
 
 _PASSAGE_COLUMNS = [column for column in PassageRow._fields if column != "extractor"]

@@ -4,10 +4,9 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 from uuid import UUID
 
-from tidegraph.documents.drafts import DocumentRow, Draft, PassageRow
-from tidegraph.documents.extraction import Extraction
 from tidegraph.schema.jobs import Item, Work
 from tidegraph.store.database import Connection, Database
+from tidegraph.store.document_rows import DocumentRow, PassageRow
 
 # The published documents that keep their claim to an id: the run $1 neither loads their file nor removes them ($2).
 _STANDING = """
@@ -38,26 +37,26 @@ class Unextracted(NamedTuple):
     position: int
 
 
-async def put(conn: Connection, item: Item, draft: Draft) -> None:
+async def put(
+    conn: Connection, item: Item, collection: str, documents: Sequence[DocumentRow], passages: Sequence[PassageRow]
+) -> None:
     """Store a file's rows, unless an earlier attempt has. Call it in a transaction."""
     place = (item.work_id, item.index)
     await conn.execute("SELECT FROM work_items WHERE work_id = $1 AND index = $2 FOR NO KEY UPDATE", *place)
     if await conn.fetchval("SELECT true FROM document_drafts WHERE work_id = $1 AND index = $2 LIMIT 1", *place):
         return
     for table, fields, rows in (
-        ("document_drafts", DocumentRow.columns(), map(DocumentRow.values, draft.documents)),
-        ("passage_drafts", PassageRow._fields, draft.passages),
+        ("document_drafts", DocumentRow.columns(), map(DocumentRow.values, documents)),
+        ("passage_drafts", PassageRow._fields, passages),
     ):
         await conn.copy_records_to_table(
             table,
             columns=["work_id", "index", "collection", *fields],
-            records=((*place, draft.collection, *row) for row in rows),
+            records=((*place, collection, *row) for row in rows),
         )
-    if draft.extractor:
-        await put_extractions(conn, draft.collection, draft.extractor, draft.extractions)
 
 
-async def put_extractions(database: Database, collection: str, extractor: str, found: Mapping[str, Extraction]) -> None:
+async def put_extractions(database: Database, collection: str, extractor: str, found: Mapping[str, object]) -> None:
     """Store extractions by the hash of their passage's content. The first one stored stays."""
     await database.execute(
         """

@@ -5,10 +5,8 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 from uuid import UUID
 
-from tidegraph.documents.merging import MentionRow, StatementRow, Summary
-from tidegraph.documents.names import Relinking, Usage
-from tidegraph.documents.rules import NEAR
 from tidegraph.store.database import Connection, Database
+from tidegraph.store.document_rows import NEAR, MentionRow, Relinking, StatementRow, Summary, Usage
 
 _FOUND = """
     FROM filing_chunks c JOIN extractions x USING (collection, content_hash, extractor)

@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 from pgvector import HalfVector
 
-from tidegraph.answers.passages import Mention, Passage
 from tidegraph.store.database import Pool
+from tidegraph.text.passages import Mention, Passage
 
 Embed = Callable[[Sequence[str]], Awaitable[NDArray[np.float32]]]
 

@@ -6,8 +6,8 @@ from datetime import date
 from functools import cached_property
 from itertools import pairwise
 
-from tidegraph.answers.terms import STOP_WORDS, heading, stem, subjects, words
 from tidegraph.schema.answers import Evidence, RetrievedPassage
+from tidegraph.text.terms import STOP_WORDS, heading, stem, subjects, words
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,1 @@
+"""Words, sentences and passages, as indexing and search both see them."""
