@@ -14,6 +14,7 @@ from tidegraph.activities.steps.global_search import (
     Search,
 )
 from tidegraph.answers import mapping, selection
+from tidegraph.answers.evidence import evidence_tokens
 from tidegraph.answers.mapping import MAP, ReportBatch
 from tidegraph.answers.points import Mapped
 from tidegraph.answers.reducing import reduce_points
@@ -75,8 +76,9 @@ async def reduce_to_brief(ctx: Context, search: Search) -> Work:
         tokens = min(search.batches.count * MAP.typical_reply_tokens, search.request.reduce_tokens)
         await model.estimate_unseen(ANSWER, calls=1, input_tokens=tokens)
         if search.request.reflect:
-            cited = min(search.batches.count * search.request.batch_tokens, search.request.reduce_tokens)
-            await model.estimate_unseen(REFLECT, calls=1, input_tokens=cited)
+            batches = await work.items(ctx.pool, search.batches, ReportBatch)
+            read = sum(evidence_tokens(report, model.server.counter) for batch in batches for report in batch.reports)
+            await model.estimate_unseen(REFLECT, calls=1, input_tokens=min(read, search.request.reduce_tokens))
         mapped = []
     reports = await work.items(ctx.pool, search.reports, Community)
     documents = (

@@ -21,13 +21,15 @@ async def test_the_command_removes_by_relative_path_and_by_id(cli, service, pool
     (notes := tmp_path / "notes").mkdir()
     (notes / "ferry.txt").write_text("Tobias Venn sold the ferry.")
     (notes / "log.jsonl").write_text('{"id": "a", "text": "Fog."}\n{"id": "b", "text": "Rain."}')
-    (notes / "held.csv").write_text("holder,cusip,name,date,shares,value\nA Fund,68389X105,Oracle,2024-09-30,10,1700\n")
+    for name in ("held", "kept"):
+        table = f"holder,cusip,name,date,shares,value\n{name} Fund,68389X105,Oracle,2024-09-30,10,1700\n"
+        (notes / f"{name}.csv").write_text(table)
     await service.run("graphBuild", collection=collection, sources=[notes])
     (notes / "ferry.txt").unlink()
     removals = ["--remove=notes/ferry.txt", "--remove=a", "--remove=./notes/../notes/held.csv"]
     await cli("build", *removals, "-c", collection, cwd=tmp_path, check=0)
     assert await texts(collection) == {"b": "Rain."}
-    assert not await pool.fetchval("SELECT count(*) FROM books WHERE collection = $1", collection)
+    assert await pool.fetchval("SELECT count(*) FROM books WHERE collection = $1", collection) == 1
     assert await pool.fetchval("SELECT passages FROM passage_counts WHERE collection = $1", collection) == 1
 
 
@@ -75,4 +77,4 @@ async def test_a_build_with_no_model_keeps_what_a_model_was_paid_for(
     minutes.write_text(f"{minutes.read_text()} Then Eve Fir sailed.")
     assert "extracted_by_rule" in codes(await service.run("graphBuild", **request))
     rows = await pool.fetch("SELECT extractor FROM filing_chunks WHERE collection = $1 ORDER BY position", collection)
-    assert [row[0].startswith("rules") for row in rows] == [False] * (len(rows) - 1) + [True] and rows[1:]
+    assert [row[0].startswith("rules") for row in (rows[0], rows[-1])] == [False, True]

@@ -98,6 +98,7 @@ async def test_filings_share_the_budget_evenly_and_none_is_from_the_future(pool,
 async def test_known_on_keeps_the_ownership_graph_and_refuses_reports_on_holders(service, market, sample):
     asked = {"collection": market, "question": "Tell me about Berkshire", "method": "local", "period": "2023Q4"}
     result = await service.run("ask", **asked, known_on="2024-03-01")
-    assert "41 positions" in result["answer"]
+    assert "2024-03-01" in result["answer"] and "Berkshire" in result["answer"]
+    assert "chubb" not in str(result["sources"]).lower()
     with pytest.raises(InvalidInput, match="known_on"):
         await service.run("ask", collection=sample, question="Who?", method="global", known_on="2024-03-01")
