@@ -1,8 +1,12 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
+from tidegraph.answers.drift import Lead, merge
+from tidegraph.answers.evidence import Brief
 from tidegraph.answers.extracts import choose, excerpts, quotes
-from tidegraph.schema.answers import Evidence
+from tidegraph.answers.points import Point
+from tidegraph.llm.tokens import TokenCounter
+from tidegraph.schema.answers import AnswerOptions, Evidence
 from tidegraph.text.terms import subjects, words
 
 
@@ -44,3 +48,16 @@ def test_a_quote_is_the_passages_own_text(question, text):
     candidates = excerpts(f"Who is {question}", [Evidence(type="Sources", id="1", text=text)])
     for statement in choose(candidates, {}, 3, widen_first=True):
         assert statement.text[1:-1].strip("… ") in " ".join(text.split())
+
+
+def test_a_quote_has_the_name_itself_and_not_only_its_stem():
+    texts = ["The roses were cut for the guests.", "Rose came late to the harbour."]
+    passages = [Evidence(type="Sources", id=str(n), text=text) for n, text in enumerate(texts)]
+    assert quotes("Who is Rose?", passages)[0].cites == ["1"]
+
+
+def test_drift_quotes_no_sentence_twice():
+    shared = "The harbour master counted the ferry tolls."
+    leads = [Lead(points=[Point(text=f"“{text}”", score=50)]) for text in (shared, f"Night fell. {shared}")]
+    empty = Brief(question="Why?", method="local", options=AnswerOptions(), draft=[])
+    assert len(merge(empty, leads, TokenCounter(), complete=True).draft) == 1

@@ -1,7 +1,7 @@
 """DRIFT search: read the reports, ask follow-up questions of the graph, and merge what they find."""
 
 from collections.abc import Iterable, Sequence
-from itertools import zip_longest
+from itertools import islice, zip_longest
 
 from pydantic import BaseModel, Field
 
@@ -19,6 +19,7 @@ from tidegraph.schema.communities import Community
 from tidegraph.schema.search import DriftRequest
 from tidegraph.store import communities
 from tidegraph.store.reports import largest_at
+from tidegraph.text.sentences import sentences
 from tidegraph.text.terms import terms
 
 REPORTS = 5
@@ -27,6 +28,7 @@ STEP_TOKENS = 6000
 FINDINGS_TOKENS = 5000
 _LONGEST_FOLLOW_UP = 400
 _DRAFTED = 3
+_TELLING_TERMS = 4
 # Of a very large partition, only the largest communities are searched by their words.
 _MOST_READ = 400
 
@@ -164,15 +166,21 @@ def merge_passages(own: Sequence[RetrievedPassage], leads: Sequence[Lead], limit
 
 def _draft(leads: Sequence[Lead], said: Iterable[Paragraph]) -> list[Paragraph]:
     """Lay out what the reports and the follow-ups add to the paragraphs `said`."""
-    seen = {statement.text for paragraph in said for statement in paragraph.statements}
+    seen = {part for paragraph in said for statement in paragraph.statements for part in _sentences(statement)}
     paragraphs = []
     for heading, group, each in (("From the reports", leads[:1], _DRAFTED), ("Looking closer", leads[1:], 1)):
         statements = []
         for lead in group:
-            fresh = {point.text: point for point in lead.points if point.text not in seen}
-            for point in list(fresh.values())[:each]:
+            for point in islice((point for point in lead.points if seen.isdisjoint(_sentences(point))), each):
                 statements.append(Statement(text=point.text, cites=point.cites))
-                seen.add(point.text)
+                seen |= _sentences(point)
         if statements:
             paragraphs.append(Paragraph(heading=heading, statements=statements, bullets=True))
     return paragraphs
+
+
+def _sentences(statement: Statement) -> set[tuple[str, ...]]:
+    """Return what tells one quote from another that overlaps it: the terms of each sentence, or of all its text."""
+    text = statement.text
+    parts = (tuple(terms(text[start:end])) for start, end in sentences(text))
+    return {tuple(terms(text)), *(part for part in parts if len(part) >= _TELLING_TERMS)}

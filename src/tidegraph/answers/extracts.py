@@ -11,7 +11,7 @@ from tidegraph.answers.evidence import Statement
 from tidegraph.answers.wanted import topic_of, wanted_pattern
 from tidegraph.schema.answers import Evidence
 from tidegraph.text.sentences import sentences
-from tidegraph.text.terms import terms
+from tidegraph.text.terms import terms, words
 
 _SHORTEST, _LONGEST = 110, 480
 _AROUND, _IN_CONTEXT = 200, 420
@@ -20,6 +20,8 @@ _PASSAGES = 8
 _FROM_ONE_PASSAGE = 2
 # A later quote has to be at least this good, beside the first.
 _WORTH_ADDING = 0.25
+_WITHOUT_NAME = 0.6
+_NAME = re.compile(r"(?<=\s)[A-Z][a-z]+")
 _PIECE = re.compile(rf"\S.{{0,{_LONGEST}}}(?:$|[.;:,](?=\s))|\S.{{0,{_LONGEST}}}(?=\s)|\S{{1,{_LONGEST}}}", re.DOTALL)
 
 
@@ -65,6 +67,7 @@ def excerpts(question: str, passages: Sequence[Evidence]) -> list[Excerpt]:
     asked, pattern = set(topic_of(question) or terms(question)), wanted_pattern(question)
     spans = [(rank, item, span) for rank, item in enumerate(passages[:_PASSAGES]) for span in _spans(item.text)]
     found = [asked.intersection(terms(item.text[start:end])) for _, item, (start, end) in spans]
+    names = set(words(" ".join(_NAME.findall(question))))
     counts = Counter(term for held in found for term in held)
     weights = {term: math.log(1 + len(spans) / count) for term, count in sorted(counts.items())}
     total = sum(weights.values())
@@ -72,6 +75,9 @@ def excerpts(question: str, passages: Sequence[Evidence]) -> list[Excerpt]:
     for (rank, item, (start, end)), held in zip(spans, found, strict=True):
         text = " ".join(item.text[start:end].split())
         standing = (1 + rank) ** -0.25 * (1.1 if start == 0 else 1) * min(1, 0.3 + len(text) / _SHORTEST)
+        # A stem also finds the "bell" in Belle, and a neighbour's name says less than its own.
+        if names and names.isdisjoint(words(text)):
+            standing *= _WITHOUT_NAME
         # A sentence says "he" or "it" of what those around it name.
         around = terms(item.text[max(start - _AROUND, 0) : end + _AROUND]) if held else []
         shares = {term: weights[term] / total * (1 if term in held else 0.5) for term in weights if term in around}

@@ -12,6 +12,7 @@ _TIE = (
     r"|colleagues?|rivals?|competitors?|subsidiary|owner|owned|founder|founded|supplier|customer|member|acquired)\b"
 )
 _ASKS_FOR_A_TIE = re.compile(r"\b(?:related|relationship|relation|connected|connection)\b", re.IGNORECASE)
+_PLAYS_A_ROLE = re.compile(r"(\b(?:role|part)\b.{0,200}?)\bplay(?:s|ed)?\b", re.IGNORECASE)
 _BY_WORDING = (
     (
         r"\bwhen\b|\b(?:what|which) (?:year|date|day)\b|\bhow long\b",
@@ -27,7 +28,7 @@ _DEFINITION = re.compile(r"(?:(?:who|what) (?:is|was|are|were)|[Tt]ell me about|
 
 
 def topic_of(question: str) -> list[str]:
-    return [term for term in dict.fromkeys(terms(question)) if term not in FRAMING]
+    return [term for term in dict.fromkeys(terms(_PLAYS_A_ROLE.sub(r"\1", question))) if term not in FRAMING]
 
 
 def wanted_pattern(question: str) -> re.Pattern[str] | None:
