@@ -186,15 +186,17 @@ async def adopt_extractions(conn: Connection, extractor: str, *, by_rule: bool) 
     """
     rows = await conn.fetch(
         f"""
-        UPDATE filing_chunks c SET extractor = best.extractor FROM (
-            SELECT DISTINCT ON (p.chunk_id) p.collection, p.chunk_id, x.extractor
-            FROM incoming JOIN passage_drafts p USING (work_id, index, document_id)
-            JOIN extractions x USING (collection, content_hash)
-            JOIN filing_chunks own ON (own.collection, own.chunk_id) = (p.collection, p.chunk_id)
-            WHERE x.extractor = coalesce(p.extractor, $1) OR ($2 AND p.extractor IS NULL AND {BY_MODEL})
-            ORDER BY p.chunk_id, {BY_MODEL} DESC, x.extractor IS DISTINCT FROM own.extractor, x.extractor
+        UPDATE filing_chunks c SET extractor = best.extractor
+        FROM incoming JOIN passage_drafts p USING (work_id, index, document_id), LATERAL (
+            SELECT x.extractor FROM extractions x
+            WHERE (x.collection, x.content_hash) = (p.collection, p.content_hash)
+              AND (x.extractor = coalesce(p.extractor, $1) OR ($2 AND p.extractor IS NULL AND {BY_MODEL}))
+            ORDER BY {BY_MODEL} DESC, x.extractor IS DISTINCT FROM (
+                SELECT own.extractor FROM filing_chunks own
+                WHERE (own.collection, own.chunk_id) = (p.collection, p.chunk_id)
+            ), x.extractor LIMIT 1
         ) best
-        WHERE (c.collection, c.chunk_id) = (best.collection, best.chunk_id)
+        WHERE (c.collection, c.chunk_id) = (p.collection, p.chunk_id)
           AND c.extractor IS DISTINCT FROM best.extractor
         RETURNING c.chunk_id
         """,

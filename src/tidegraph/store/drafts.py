@@ -8,21 +8,18 @@ from tidegraph.schema.jobs import Item, Work
 from tidegraph.store.database import Connection, Database
 from tidegraph.store.document_rows import DocumentRow, PassageRow
 
-# The published documents that keep their claim to an id: the run $1 neither loads their file nor removes them ($2).
-_STANDING = """
-    SELECT held.document_id, held.key, held.source
-    FROM document_drafts d JOIN documents held USING (collection, document_id)
-    WHERE d.work_id = $1 AND held.source <> d.source AND held.document_id <> ALL($2::uuid[])
-      AND NOT EXISTS (SELECT FROM document_drafts own WHERE own.work_id = $1 AND own.source = held.source)
-"""
+# The file of the published document with the id of a `draft`, unless the run $1 loads that file or removes it ($2).
+# Drafts have no statistics, so this is a look-up by key and not a join.
+_HOLDER = """(
+    SELECT held.source FROM documents held
+    WHERE (held.collection, held.document_id) = (draft.collection, draft.document_id)
+      AND held.document_id <> ALL($2::uuid[])
+      AND held.source NOT IN (SELECT DISTINCT source FROM document_drafts WHERE work_id = $1)
+)"""
 # Where two files give the same id, the first by name has it, whichever was loaded first.
 CHOSEN = f"""
     SELECT DISTINCT ON (document_id) * FROM document_drafts draft
-    WHERE work_id = $1 AND NOT EXISTS (
-        SELECT FROM ({_STANDING}) standing
-        WHERE standing.document_id = draft.document_id AND standing.source < draft.source
-    )
-    ORDER BY document_id, source, index
+    WHERE work_id = $1 AND ({_HOLDER} < source) IS NOT TRUE ORDER BY document_id, source, index
 """
 # True of an extraction `x` that a model was paid for.
 BY_MODEL = "x.extractor !~ '^(rules-[0-9]+$|import:)'"
@@ -100,7 +97,10 @@ async def outranked(database: Database, files: Work, removing: Sequence[UUID]) -
         f"""
         SELECT * FROM (
             SELECT key, source, min(source) OVER (PARTITION BY document_id) AS holder
-            FROM (SELECT document_id, key, source FROM document_drafts WHERE work_id = $1 UNION {_STANDING}) claims
+            FROM (
+                SELECT document_id, key, source FROM document_drafts WHERE work_id = $1
+                UNION SELECT document_id, key, {_HOLDER} FROM document_drafts draft WHERE work_id = $1
+            ) claims
         ) ranked WHERE source <> holder ORDER BY source, key
         """,
         *(files.id, removing),
