@@ -47,6 +47,10 @@ async def find_reports(connection: Connection, request: GlobalSearchRequest) -> 
     if unwritten := len(found) - len(reports):
         message = f"{unwritten:,} of {len(found):,} communities have no report yet, and were not searched."
         warnings.append(Notice(code="reports_missing", message=f"{message} `tidegraph summarize` writes them."))
+    unchosen = request.known_on and not (request.basis or request.community or request.filtered)
+    if unchosen and any(it.period for it in await stored.partitions(connection, request.collection)):
+        message = "Only the documents' reports were searched: those on holders cannot go back to `known_on`."
+        warnings.append(Notice(code="reports_left_out", message=message))
     if documents is not None:
         reports = await _from_documents(connection, request.collection, partitions[0], reports, documents)
     return Shelf(reports, warnings, documents)
