@@ -48,7 +48,9 @@ class Filing:
 
     @property
     def is_withheld(self) -> bool:
-        return bool(self.confidential_omitted) and not self.has_table and not self.is_notice
+        """Whether it lists nothing for confidentiality, unlike a cover whose table was not loaded."""
+        listed_nothing = not self.has_table and (self.table_entries or self.cover_entries == 0)
+        return bool(self.confidential_omitted and listed_nothing) and not self.is_notice
 
     @property
     def label(self) -> str:
