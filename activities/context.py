@@ -2,10 +2,11 @@
 
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any, Generic, ParamSpec, TypeVar
 
 from tidegraph.activities.processes import Processes
-from tidegraph.activities.steps import In, Out, Step
+from tidegraph.activities.steps import In, Lane, Out, Step
 from tidegraph.schema.jobs import Job
 from tidegraph.settings import Settings
 from tidegraph.store.database import Pool
@@ -36,6 +37,7 @@ class Context:
     job: Job
     step: str
     attempt: int = 1
+    lane: Lane = "algorithm"
 
     @property
     def settings(self) -> Settings:
@@ -49,7 +51,8 @@ class Context:
         self, function: Callable[_Arguments, _Value], *args: _Arguments.args, **kwargs: _Arguments.kwargs
     ) -> _Value:
         """Run a module-level function in another process, so that heartbeats and queries go on."""
-        return await self.resources.processes.run(function, *args, **kwargs)
+        work = partial(function, *args, **kwargs)
+        return await self.resources.processes.run(work, urgent=self.lane not in ("algorithm", "bulk"))
 
     def shared(self, factory: Callable[[], _Value]) -> _Value:
         """Return this worker's one `factory()`, made when it is first wanted."""

@@ -8,12 +8,14 @@ import threading
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
-from functools import partial
-from typing import ParamSpec, TypeVar
+from contextlib import nullcontext
+from typing import TypeVar
 
-_Arguments = ParamSpec("_Arguments")
+from tidegraph.schema.errors import Crashed
+
 _Value = TypeVar("_Value")
 _IDLE_SECONDS = 300
+_SIZE = (os.cpu_count() or 1) + 2
 
 
 class Processes:
@@ -22,21 +24,26 @@ class Processes:
     def __init__(self) -> None:
         self._executor: ProcessPoolExecutor | None = None
         self._running = 0
+        self._turns = asyncio.Semaphore(_SIZE - 1)
         self._idle_timer: asyncio.TimerHandle | None = None
 
-    async def run(
-        self, function: Callable[_Arguments, _Value], *args: _Arguments.args, **kwargs: _Arguments.kwargs
-    ) -> _Value:
+    async def run(self, work: Callable[[], _Value], *, urgent: bool = False) -> _Value:
+        """Return `work()`. One process is kept for urgent work, so that a question never queues behind a build."""
+        async with nullcontext() if urgent else self._turns:
+            try:
+                return await self._in_pool(work)
+            except BrokenProcessPool:
+                # One death fails all the pool's work. Only alone does this work show whether it was the cause.
+                return await _alone(work)
+
+    async def _in_pool(self, work: Callable[[], _Value]) -> _Value:
         loop = asyncio.get_running_loop()
         if self._idle_timer:
             self._idle_timer.cancel()
-        # More processes than cores, so that a query's work never queues behind a build's.
-        executor = self._executor = self._executor or ProcessPoolExecutor(
-            (os.cpu_count() or 1) + 2, multiprocessing.get_context("spawn"), _prepare
-        )
+        executor = self._executor = self._executor or _start(_SIZE)
         self._running += 1
         try:
-            return await loop.run_in_executor(executor, partial(function, *args, **kwargs))
+            return await loop.run_in_executor(executor, work)
         except BrokenProcessPool:
             if self._executor is executor:
                 self._executor = None
@@ -49,10 +56,28 @@ class Processes:
     def close(self) -> None:
         if executor := self._executor:
             self._executor = None
-            # Python has a public way to end a busy pool only from 3.14.
-            for process in list(executor._processes.values()):
-                process.kill()
-            executor.shutdown(wait=False, cancel_futures=True)
+            _end(executor)
+
+
+async def _alone(work: Callable[[], _Value]) -> _Value:
+    executor = _start(1)
+    try:
+        return await asyncio.get_running_loop().run_in_executor(executor, work)
+    except BrokenProcessPool:
+        raise Crashed("the process that worked on it died twice; it may have run out of memory") from None
+    finally:
+        _end(executor)
+
+
+def _start(size: int) -> ProcessPoolExecutor:
+    return ProcessPoolExecutor(size, multiprocessing.get_context("spawn"), _prepare)
+
+
+def _end(executor: ProcessPoolExecutor) -> None:
+    # Python has a public way to end a busy pool only from 3.14.
+    for process in list(executor._processes.values()):
+        process.kill()
+    executor.shutdown(wait=False, cancel_futures=True)
 
 
 def _prepare() -> None:

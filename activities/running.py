@@ -3,7 +3,6 @@
 import asyncio
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable
-from concurrent.futures.process import BrokenProcessPool
 from contextlib import asynccontextmanager
 from datetime import timedelta
 from typing import Any
@@ -14,12 +13,11 @@ from temporalio import activity
 from temporalio.exceptions import ApplicationError
 
 from tidegraph.activities.context import Context, Implementation, Resources
-from tidegraph.schema.errors import BudgetReached, ItemFailed, Passing, TidegraphError
+from tidegraph.schema.errors import BudgetReached, Crashed, ItemFailed, Passing, TidegraphError
 from tidegraph.schema.jobs import Failure, Item, Job, Outcome, Slice
 from tidegraph.store.database import is_passing
 
 _HEARTBEAT_SECONDS = 1
-_CRASH_ATTEMPTS = 3
 _MESSAGE_CHARACTERS = 4000
 _log = structlog.get_logger()
 
@@ -32,7 +30,7 @@ def as_activity(
 
     @activity.defn(name=step.name)
     async def run(job: Job, given: dict[str, Any]) -> Any:
-        ctx = Context(resources, job, step.name, activity.info().attempt)
+        ctx = Context(resources, job, step.name, activity.info().attempt, step.lane)
         settled: dict[str, Outcome] = {}
         async with _supervised(ctx, settled):
             if step.input is Item and "index" not in given:
@@ -70,9 +68,8 @@ async def _beat(settled: dict[str, Outcome]) -> None:
 
 
 def _classified(error: Exception, ctx: Context) -> ApplicationError:
-    if isinstance(error, BrokenProcessPool):
-        message = f"The process running {ctx.step} died. It may have run out of memory."
-        error = Passing(message) if ctx.attempt < _CRASH_ATTEMPTS else TidegraphError(message)
+    if isinstance(error, Crashed):
+        error = TidegraphError(f"{ctx.step} failed: {error}.")
     elif not isinstance(error, TidegraphError) and is_passing(error):
         error = Passing(f"Waiting for the database: {error or type(error).__name__}", retry_after=min(ctx.attempt, 5))
     if not isinstance(error, TidegraphError):

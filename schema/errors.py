@@ -31,6 +31,12 @@ class Unreadable(TidegraphError):
     code = "unreadable"
 
 
+class Crashed(TidegraphError):
+    """Work that kills its process even when it runs alone. If it was reading a file, that file is rejected."""
+
+    code = "crashed"
+
+
 class ItemFailed(TidegraphError):
     """One item of a fan-out will not succeed in this run. The others carry on and the result is partial."""
 

@@ -1,4 +1,4 @@
-"""One worker: workflows and pure steps on the main task queue, model calls on two of their own."""
+"""One worker: workflows and a build's pure steps on the main task queue, and each other lane on one of its own."""
 
 import asyncio
 from collections.abc import AsyncIterator, Sequence
@@ -15,8 +15,9 @@ from tidegraph.activities.steps import Lane, queue_of
 from tidegraph.worker import registry
 from tidegraph.worker.failures import EndWithCause
 
-GRACE = timedelta(seconds=10)
-"""How long a stopping worker lets its steps finish, so that replies on their way are stored."""
+# How long a stopping worker lets its steps finish. A reply on its way has been paid for, so it gets nearly all of the
+# 30 seconds after which `down` and Compose kill the process.
+_GRACE, _MODEL_GRACE = timedelta(seconds=5), timedelta(seconds=25)
 # Cancellation reaches a step with the answer to a heartbeat.
 _HEARTBEAT_THROTTLE = timedelta(seconds=1)
 
@@ -35,9 +36,11 @@ async def working(
     settings = resources.settings
     steps = registry.implementations() if implementations is None else implementations
 
-    def worker(lane: Lane, slots: int, **options: Any) -> Worker:
+    def worker(lane: Lane, **options: Any) -> Worker:
+        calls_model = lane in ("llm", "bulk")
+        slots = settings.model_concurrency if calls_model else settings.step_concurrency
         # The model client bounds the calls. More items than that are at work, so that none of its slots waits for one.
-        queue, items = queue_of(lane, task_queue), asyncio.Semaphore(slots if lane == "algorithm" else 2 * slots)
+        queue, items = queue_of(lane, task_queue), asyncio.Semaphore(2 * slots if calls_model else slots)
         here = [step for step in steps if queue_of(step.step.lane, task_queue) == queue]
         return Worker(
             client,
@@ -45,7 +48,7 @@ async def working(
             activities=[as_activity(step, resources, items) for step in here],
             max_concurrent_activities=slots,
             max_heartbeat_throttle_interval=_HEARTBEAT_THROTTLE,
-            graceful_shutdown_timeout=GRACE,
+            graceful_shutdown_timeout=_MODEL_GRACE if calls_model else _GRACE,
             interceptors=[EndWithCause(), *interceptors],
             **options,
         )
@@ -53,14 +56,13 @@ async def working(
     workers = [
         worker(
             "algorithm",
-            settings.step_concurrency,
             workflows=registry.workflows() if workflows is None else workflows,
             workflow_runner=registry.sandbox(),
             sticky_queue_schedule_to_start_timeout=timedelta(seconds=3),
         )
     ]
-    lanes: tuple[Lane, ...] = ("llm", "bulk")
-    workers += [worker(lane, settings.model_concurrency) for lane in lanes if any(s.step.lane == lane for s in steps)]
+    lanes: tuple[Lane, ...] = ("query", "llm", "bulk")
+    workers += [worker(lane) for lane in lanes if any(s.step.lane == lane for s in steps)]
     async with AsyncExitStack() as running:
         for each in workers:
             await running.enter_async_context(each)

@@ -15,7 +15,10 @@ _SLOWEST = 15
 
 
 async def send_batches(flow: Flow) -> None:
-    """Send what a step gave to `ChatModel.queue`. Afterwards `ChatModel.ask` finds the replies stored."""
+    """Send what a step gave to `ChatModel.queue`. Afterwards `ChatModel.ask` finds the replies stored.
+
+    It also collects what the batches of a stopped run have answered, so call it even with nothing queued.
+    """
     if flow.job.dry_run:
         return
     slowdown = 1.0

@@ -17,6 +17,8 @@ class CommunitySummarize(Flow):
         request = self.begin(SummarizeRequest, given)
         plan = await self.step(PLAN_REPORTS, request, stage="Writing reports")
         partition, summarized, reused, pending, affordable = plan.partition, plan.summarized, plan.reused, 0, True
+        if plan.for_model and not request.batch:
+            await send_batches(self)
         for level in reversed(range(partition.levels if plan.for_model else 0)):
             # Past the ceiling a level is still prepared, which gives it templates in place of stale reports.
             order = LevelOrder(partition=partition, level=level, batch=request.batch and affordable)

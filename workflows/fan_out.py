@@ -15,3 +15,6 @@ class FanOut(Flow):
         if not sweep.finished:
             workflow.continue_as_new(sweep)
         return sweep.outcome
+
+    async def abandon(self) -> None:
+        """The scratch is the parent's, which may try again."""

@@ -159,7 +159,10 @@ class Flow:
         if self._needs_closing:
             with suppress(FailureError):
                 await workflow.execute_activity(
-                    CLOSE.name, args=[self.job, Nothing()], schedule_to_close_timeout=_CLOSE_TIMEOUT
+                    CLOSE.name,
+                    args=[self.job, Nothing()],
+                    task_queue=queue_of(CLOSE.lane, workflow.info().task_queue),
+                    schedule_to_close_timeout=_CLOSE_TIMEOUT,
                 )
 
     async def _advance(self, sweep: Sweep) -> Sweep:

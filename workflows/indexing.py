@@ -45,6 +45,8 @@ async def index_documents(flow: Flow, request: BuildRequest, bundles: Work) -> I
         await _through_batch_api(flow, plan.passages, "first")
         if options.second_pass:
             await _through_batch_api(flow, plan.passages, "second")
+    elif plan.by_model:
+        await send_batches(flow)
     extract = EXTRACT_BY_MODEL if plan.by_model else EXTRACT_BY_RULE
     extracted = await flow.fan_out(extract, plan.passages, stage="Extracting entities")
     publishing = Publishing(files=files, options=options, extractor=plan.extractor)

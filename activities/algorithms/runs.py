@@ -12,18 +12,18 @@ from tidegraph.store.usage import job_usage
 
 @implements(SPENT)
 async def read_usage(ctx: Context, _: Nothing) -> Usage:
-    """Return what the run spent, and add it to the worker's metrics."""
-    usage = await job_usage(ctx.pool, ctx.job)
+    return await job_usage(ctx.pool, ctx.job)
+
+
+@implements(CLOSE)
+async def close_run(ctx: Context, _: Nothing) -> Nothing:
+    """Clear the scratch and count what was spent, whether the run finished, failed or was cancelled."""
+    await work.clear(ctx.pool, ctx.job)
     if not ctx.job.dry_run:
+        usage = await job_usage(ctx.pool, ctx.job)
         meter = activity.metric_meter().with_additional_attributes({"collection": ctx.job.collection})
         meter.create_counter("tidegraph_model_calls").add(usage.calls)
         meter.create_counter("tidegraph_prompt_tokens").add(usage.prompt_tokens)
         meter.create_counter("tidegraph_completion_tokens").add(usage.completion_tokens)
         meter.create_counter("tidegraph_cost_microdollars").add(round((usage.cost_usd or 0) * 1e6))
-    return usage
-
-
-@implements(CLOSE)
-async def close_run(ctx: Context, _: Nothing) -> Nothing:
-    await work.clear(ctx.pool, ctx.job)
     return Nothing()

@@ -9,8 +9,9 @@ from pydantic import BaseModel
 In = TypeVar("In", bound=BaseModel)
 Out = TypeVar("Out", bound=BaseModel)
 
-Lane = Literal["quick", "algorithm", "llm", "bulk"]
-"""Where a step runs. `quick` is a local activity. `llm` is apart from `bulk` so that no question waits for indexing."""
+Lane = Literal["quick", "query", "algorithm", "llm", "bulk"]
+"""Where a step runs. `quick` is a local activity. A question's steps go to `query` and `llm`, so that none waits for
+the `algorithm` and `bulk` steps of a build."""
 
 
 @dataclass(frozen=True)
@@ -24,4 +25,4 @@ class Step(Generic[In, Out]):
 
 
 def queue_of(lane: Lane, task_queue: str) -> str:
-    return task_queue + {"llm": "-llm", "bulk": "-llm-bulk"}.get(lane, "")
+    return task_queue + {"query": "-query", "llm": "-llm", "bulk": "-llm-bulk"}.get(lane, "")

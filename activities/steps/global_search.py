@@ -24,7 +24,7 @@ class DocumentFilter(Frozen):
 
 
 GATHER_REPORTS = Step("gather_reports", GlobalSearchRequest, Search, lane="quick")
-RANK_REPORTS = Step("rank_reports", Search, Answer)
+RANK_REPORTS = Step("rank_reports", Search, Answer, lane="query")
 NEXT_RATINGS = Step("next_ratings", Search, Work, lane="llm")
 RATE_REPORTS = Step("rate_reports", Item, Nothing, lane="llm")
 BATCH_REPORTS = Step("batch_reports", Search, Work, lane="llm")

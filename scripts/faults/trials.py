@@ -45,6 +45,7 @@ MODEL_FAULTS: dict[Kind, dict[str, Any]] = {
 PROCESS_FAULTS = (*SIGNALS, "freeze worker", "cancel")
 _REPLY_SECONDS = 0.25
 _FROZEN_SECONDS = 22  # Longer than a heartbeat may take, so the attempt is given up for dead.
+_RESUME_SECONDS = 30
 _PATIENCE_SECONDS = 240
 
 
@@ -59,10 +60,12 @@ class Verdict:
     may_repeat: int
     seconds: float
     """From the end of the fault, `up` included, to the last result."""
+    late: bool
+    """It took longer than the promised time to resume, plus that of doing all its work again."""
 
     @property
     def passed(self) -> bool:
-        return not self.lost and self.repeated <= self.may_repeat
+        return not self.lost and self.repeated <= self.may_repeat and not self.late
 
 
 @dataclass
@@ -119,9 +122,11 @@ class Bench:
             lost += [f"{job.name}: {what}" for what in found]
         if fault in MODEL_FAULTS and not any(entry.fault for entry in self.model.log):
             struck = []
+        seconds = time.monotonic() - recovered
         lanes = len({job.workflow == "globalSearch" for job in jobs if job.calls_model})
         may_repeat = 0 if fault in (*MODEL_FAULTS, "terminate worker") else IN_FLIGHT * lanes
-        return Verdict(fault, struck, lost, self.model.repeated(), may_repeat, time.monotonic() - recovered)
+        late = fault in SIGNALS and seconds > _RESUME_SECONDS + sum(self.seconds[name] for name in names)
+        return Verdict(fault, struck, lost, self.model.repeated(), may_repeat, seconds, late)
 
     async def _strike(self, fault: str, runs: Sequence[Run[Any]]) -> None:
         pids = service.status(self.home).pids

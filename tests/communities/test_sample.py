@@ -1,3 +1,4 @@
+import asyncio
 from datetime import date
 
 import pytest
@@ -46,6 +47,6 @@ async def test_the_ring_is_the_only_coordination(service, pool, sample, period, 
     from tidegraph.store.reports import node_facts
 
     async with pool.acquire() as conn:
-        found = await coordination(conn, service.resources.processes.run, sample, [parse_period(period)], None, 10)
+        found = await coordination(conn, asyncio.to_thread, sample, [parse_period(period)], None, 10)
     assert [{node.name for node in (await node_facts(pool, group)).values()} for group in found.groups] == rings
     assert len(found.following_flows) == 2

@@ -1,6 +1,8 @@
 import pytest
 
+from scripts.stand_in.model import error
 from tidegraph.llm.batches import Batches
+from tidegraph.llm.faults import BadKey
 from tidegraph.store.model_batches import exclusive
 from tidegraph.store.usage import job_usage
 
@@ -79,3 +81,15 @@ async def test_cancelling_stops_the_batch_and_a_later_run_sends_its_own(model_wi
     await second.queue([call()])
     await drain(second)
     assert await second.stored(call())
+
+
+async def test_a_batch_outlasts_a_key_that_stops_working(model_with, call, stand_in, batch_api, monkeypatch):
+    first, second = model_with(), model_with()
+    await first.queue([call()])
+    await on_batches(first)
+    with monkeypatch.context() as patch, pytest.raises(BadKey):
+        patch.setattr(batch_api, "retrieve", lambda _: error(401, "invalid_api_key", "Incorrect API key"))
+        await on_batches(first)
+    await drain(second)
+    assert await second.stored(call())
+    assert [entry.batched for entry in stand_in.log] == [True]

@@ -9,7 +9,7 @@ import pytest
 from tidegraph.llm.metering import Meter
 from tidegraph.llm.requests import ModelRequest
 from tidegraph.schema.common import Usage
-from tidegraph.schema.errors import BudgetReached, InvalidInput, TidegraphError
+from tidegraph.schema.errors import BudgetReached, InvalidInput, Passing, TidegraphError
 from tidegraph.store import model_calls
 from tidegraph.store.usage import job_usage
 
@@ -59,12 +59,24 @@ async def test_a_stored_reply_needs_no_budget(model_with, call):
     assert await model_with().ask(call()) == await model_with(max_tokens=0).ask(call())
 
 
-async def test_a_dead_workers_reservation_lapses(model_with, call, pool, collection):
-    model = model_with(max_tokens=4000)
-    request = ModelRequest.of(call(), collection, model.server.settings)
-    left_behind = Meter(model.server).reservation(model.job, request, request.hash())
+@pytest.mark.parametrize("room", [0, -1])
+async def test_a_lost_call_counts_as_all_that_it_could_have_cost(model_with, call, pool, collection, room):
+    server = model_with().server
+    request = ModelRequest.of(call(), collection, server.settings)
+    most = Meter(server).reservation(model_with().job, request, b"").most
+    model = model_with(max_tokens=2 * (most.prompt_tokens + most.completion_tokens) + room)
+    left_behind = Meter(server).reservation(model.job, request, request.hash())
     assert await model_calls.admit(pool, left_behind, timedelta(seconds=0.3)) == ("admitted", "")
-    assert (await model.ask(call())).points
+    [reply] = await ask_all([model], [call()])
+    assert isinstance(reply, BudgetReached) == (room < 0)
+
+
+async def test_a_stopping_worker_finishes_its_calls_and_starts_no_more(model_with, call, stand_in):
+    stand_in.delay = 0.2
+    model = replace(model_with(model_concurrency=2), stopping=lambda: len(stand_in.log) >= 2)
+    replies = await ask_all([model], [call(n) for n in range(6)])
+    assert sum(isinstance(reply, Passing) for reply in replies) == 4
+    assert (await job_usage(model.pool, model.job)).calls == len(stand_in.log) == 2
 
 
 async def test_a_dry_run_estimates_only_what_is_unpaid(model_with, call, stand_in, collection):

@@ -79,3 +79,18 @@ async def test_a_question_is_answered_while_indexing_fills_every_slot(serving, s
         assert (answer["generated_by"], stand_in.billed("extract")) == ("stand-in", [])
         stand_in.clear_faults()
         assert (await indexing.wait())["status"] == "complete"
+
+
+async def test_a_run_without_the_batch_api_collects_a_stopped_runs_batch(
+    serving, settings, stand_in, collection, crews
+):
+    stand_in.batch_api.batches.clear()
+    stand_in.batch_api.polls = 10**6
+    async with serving(settings) as service:
+        run = await service.start("graphBuild", collection=collection, sources=[crews], batch_api=True)
+        while "Batch API" not in (await run.progress()).stage:
+            await asyncio.sleep(0.05)
+        await run.handle.terminate()
+        stand_in.batch_api.polls = 2
+        assert (await service.run("graphBuild", collection=collection, sources=[crews]))["status"] == "complete"
+    assert [it.batched for it in stand_in.log] == [True] * 6

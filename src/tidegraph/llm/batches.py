@@ -10,7 +10,7 @@ from uuid import UUID, uuid4
 
 from openai.types import Batch as ProviderBatch
 
-from tidegraph.llm.faults import Misconfigured, classified
+from tidegraph.llm.faults import BadKey, Misconfigured, classified
 from tidegraph.llm.metering import Meter
 from tidegraph.llm.replies import Unusable, first_json_object, whole_text
 from tidegraph.llm.requests import ModelRequest
@@ -94,13 +94,17 @@ class Batches:
 
     async def _attend(self, batch: Batch) -> str | None:
         """Submit a batch if need be, and collect it if it has ended. Return why, if it ended badly."""
+        provider_id = batch.provider_id
         try:
             with classified(self.server.settings, "batch"):
-                found = await self.server.client.batches.retrieve(batch.provider_id or await self._submit(batch))
+                provider_id = provider_id or await self._submit(batch)
+                found = await self.server.client.batches.retrieve(provider_id)
                 if found.status not in _ENDED:
                     return None
                 problem = await self._collect(batch, found)
         except (Misconfigured, ItemFailed) as error:
+            if provider_id and isinstance(error, BadKey):
+                raise  # The batch will be billed, so it is kept for a run with a working key to collect.
             problem = f"The Batch API could not be used. {error}"
         await model_batches.close_batch(self.connection, batch.batch_key)
         return problem

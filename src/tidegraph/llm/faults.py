@@ -32,6 +32,10 @@ class Misconfigured(TidegraphError):
     code = "model_misconfigured"
 
 
+class BadKey(Misconfigured):
+    """The server does not take the key, which says nothing about what was sent with an earlier one."""
+
+
 class Declined(ItemFailed):
     """The server will not take this request as it is written."""
 
@@ -81,10 +85,11 @@ def server_error(
     if status == 402 or _QUOTA.search(whole):
         return QuotaExhausted(said)
     if status in (401, 403) or _BAD_KEY.search(whole):
-        return Misconfigured(f"{said} Check OPENAI_API_KEY where the worker runs.")
+        return BadKey(f"{said} Check OPENAI_API_KEY where the worker runs.")
     if status in (404, 405) or (status < 429 and _NO_MODEL.search(whole)):
         return Misconfigured(f"{said} Check the model's name, {model!r}, and OPENAI_BASE_URL (it usually ends in /v1).")
-    if status == 413 or _OVERFLOW.search(whole):
+    # With 429, "too many tokens" means this minute. Only a request over the whole limit can't pass by waiting.
+    if status == 413 or ("request too large" in whole.lower() if status == 429 else _OVERFLOW.search(whole)):
         return ContextOverflow(f"The prompt is too long for {model}. {said}")
     if status == 429:
         return Throttled(said, _retry_after(headers))

@@ -1,7 +1,7 @@
 """The one way to call a model: stored replies first, then ceilings and rate limits, then the server."""
 
 import asyncio
-from collections.abc import AsyncIterator, Iterable
+from collections.abc import AsyncIterator, Callable, Iterable
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, replace
 from datetime import timedelta
@@ -46,6 +46,8 @@ class ChatModel:
     job: Job
     bulk: bool = False
     attempt: int = 1
+    stopping: Callable[[], bool] = lambda: False
+    """Whether the worker is shutting down, after which a new call might be paid for and never stored."""
 
     def name(self, prompt: Prompt[Any]) -> str:
         return self.server.settings.model_for(prompt.tier) or ""
@@ -165,7 +167,12 @@ class ChatModel:
                     f"The next model call could pass {verdict} ({getattr(self.job, verdict):,}). "
                     "Run again with a higher ceiling: what was paid for is kept."
                 )
+            self._unless_stopping()
             await asyncio.sleep(_PAUSES[verdict])
+
+    def _unless_stopping(self) -> None:
+        if self.stopping():
+            raise Throttled("The worker is stopping.")
 
     async def _exchange(self, reservation: Reservation, request: ModelRequest, call: Call[Reply]) -> Reply:
         """Send an admitted request and settle it, storing the reply if it is valid for `call` and no probe's."""
@@ -174,6 +181,7 @@ class ChatModel:
         try:
             # The slot is held until the reply is stored, so a crash repeats no more calls than there are slots.
             async with self._leased(call_id), slots.sending:
+                self._unless_stopping()
                 billable = True
                 completion = await self.server.complete(request)
                 used = Meter(self.server).used(reservation.model, reservation.expected, completion)

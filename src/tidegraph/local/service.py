@@ -147,13 +147,14 @@ class _Start:
     def _apply_settings(self, env: Mapping[str, str], *, exactly: bool) -> None:
         now, before = self.state.digests(env), self.state.settings
         changed = sorted(name for name in (now | before if exactly else now) if now.get(name) != before.get(name))
-        if changed and self.state.runs("worker"):
-            self.say(f"Restarting the worker, because {', '.join(changed)} changed")
-            _stop(self.state, "worker")
-        if changed:
-            _stop(self.state, "web")
-        elif self.state.model and self.state.runs("worker") and not env.get("TIDEGRAPH_MODEL"):
+        keeps_model = self.state.model and self.state.runs("worker") and not env.get("TIDEGRAPH_MODEL")
+        if keeps_model and not exactly:  # A restart would take the model from another shell's runs.
             self.say(f"The worker uses the model {self.state.model}. `tidegraph up` applies this shell's settings.")
+        elif changed:
+            if self.state.runs("worker"):
+                self.say(f"Restarting the worker, because {', '.join(changed)} changed")
+            _stop(self.state, "worker")
+            _stop(self.state, "web")
 
     def _record_endpoints(self) -> Endpoints:
         ports, given = self.state.ports, given_endpoints()

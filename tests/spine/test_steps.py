@@ -1,0 +1,71 @@
+import asyncio
+import errno
+import os
+import socket
+import time
+from functools import partial
+
+import pytest
+
+from tidegraph.activities.context import implements
+from tidegraph.activities.processes import Processes
+from tidegraph.activities.steps.build import SORT_SOURCES
+from tidegraph.llm.faults import ContextOverflow, Throttled, server_error
+from tidegraph.llm.settings import ModelSettings
+from tidegraph.sample import QUESTION
+from tidegraph.schema.errors import Crashed
+from tidegraph.store.database import is_passing
+from tidegraph.worker import registry
+
+
+@pytest.mark.parametrize(
+    ("error", "passing"),
+    [
+        (socket.gaierror(socket.EAI_AGAIN, "Temporary failure in name resolution"), True),
+        (OSError(errno.EHOSTUNREACH, "No route to host"), True),
+        (OSError(errno.ENOSPC, "No space left on device"), False),
+    ],
+)
+def test_a_database_that_cannot_be_found_is_waited_for(error, passing):
+    assert is_passing(error) is passing
+
+
+@pytest.mark.parametrize(
+    ("status", "message", "kind"),
+    [
+        (429, "Too many tokens, please wait before trying again.", Throttled),
+        (429, "Request too large for this model on tokens per min", ContextOverflow),
+        (400, "Too many tokens in the prompt", ContextOverflow),
+    ],
+)
+def test_a_rate_limit_on_tokens_is_no_overflow(status, message, kind):
+    assert type(server_error(ModelSettings(), "m", status, {"message": message}, {})) is kind
+
+
+async def test_work_that_kills_its_process_fails_alone():
+    processes = Processes()
+    innocent, guilty = await asyncio.gather(
+        processes.run(partial(time.sleep, 1)), processes.run(partial(os._exit, 1)), return_exceptions=True
+    )
+    processes.close()
+    assert innocent is None and isinstance(guilty, Crashed)
+
+
+async def test_a_question_is_answered_while_a_build_holds_every_slot(serving, sample, collection, tmp_path):
+    busy, release = asyncio.Event(), asyncio.Event()
+    steps = {each.step: each for each in registry.implementations()}
+    sort = steps[SORT_SOURCES]
+
+    async def held(ctx, given):
+        busy.set()
+        await release.wait()
+        return await sort(ctx, given)
+
+    steps[SORT_SOURCES] = implements(SORT_SOURCES)(held)
+    async with serving({"TIDEGRAPH_STEP_CONCURRENCY": 1}, implementations=list(steps.values())) as service:
+        building = await service.start("graphBuild", collection=collection, sources=[tmp_path])
+        await busy.wait()
+        answer = await service.run("ask", collection=sample, question=QUESTION, answer_format="list")
+        release.set()
+        await building.wait()
+    assert answer["sources"] and not answer["from_store"]
