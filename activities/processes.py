@@ -11,11 +11,12 @@ from concurrent.futures.process import BrokenProcessPool
 from contextlib import nullcontext
 from typing import TypeVar
 
+from tidegraph.interpreter import collect_garbage_seldom
 from tidegraph.schema.errors import Crashed
 
 _Value = TypeVar("_Value")
 _IDLE_SECONDS = 300
-_SIZE = (os.cpu_count() or 1) + 2
+_SIZE = max(os.cpu_count() or 1, 2) + 1
 
 
 class Processes:
@@ -81,6 +82,7 @@ def _end(executor: ProcessPoolExecutor) -> None:
 
 
 def _prepare() -> None:
+    collect_garbage_seldom()
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_end_with_parent, daemon=True).start()
 

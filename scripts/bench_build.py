@@ -3,13 +3,15 @@
     python -m scripts.bench_build --rows 3000000
 
 It builds two quarters at a tenth of the size and then at full size, from zips to published edges and through
-Temporal, and adds one late amendment. The floor is the same server taking the finished edges by COPY into a bare
-table and building the graph's three indexes. CPU time is that of all the service's processes, Postgres included.
+Temporal, adds one late amendment, and compares the managers. The floor is the same server taking the finished edges by
+COPY into a bare table and building the graph's three indexes. CPU time is that of all the service's
+processes, Postgres included.
 """
 
 import argparse
 import asyncio
 import multiprocessing
+import sys
 import time
 from collections.abc import Awaitable
 from concurrent.futures import ProcessPoolExecutor
@@ -18,14 +20,13 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from scripts.make_market import write_late_amendment, write_market
+from scripts.make_market import FIRST_CIK, RING, ROWS_A_MANAGER, write_late_amendment, write_market
 from scripts.own_service import cpu_seconds, own_service, worker_bytes
 from tidegraph.client import Client
 from tidegraph.schema.endpoints import Endpoints
 from tidegraph.store.database import Connection, connect
 from tidegraph.store.segments import INDEX_MEMORY, INDEXES
 
-ROWS_A_MANAGER = 375
 _SAMPLE_SECONDS = 0.2
 
 
@@ -50,16 +51,27 @@ def write_files(folder: Path, rows: int) -> tuple[list[Path], Path]:
     folder, managers = folder / str(rows), max(rows // ROWS_A_MANAGER, 10)
     late = folder / "late_amendment_form13f.zip"
     if not late.exists():
-        write_market(folder, managers, rows)
-        write_late_amendment(folder, managers, rows)
+        write_market(folder, managers, rows, ring=RING)
+        write_late_amendment(folder, managers, rows, ring=RING)
     return sorted(folder.glob("20*.zip")), late
 
 
+async def run(client: Client, workflow: str, collection: str = "large", **request: Any) -> dict[str, Any]:
+    result: dict[str, Any] = await (await client.start(workflow, {"collection": collection, **request})).wait()
+    if result["status"] != "complete":
+        raise SystemExit(f"{workflow} was not complete: {result['warnings']}")
+    return result
+
+
 async def build(client: Client, collection: str, sources: list[Path]) -> None:
-    request = {"collection": collection, "sources": [str(source) for source in sources]}
-    result = await (await client.start("graphBuild", request)).wait()
-    if result["status"] != "complete" or not result["edges_written"]:
-        raise SystemExit(f"The build did not publish everything: {result}")
+    if not (await run(client, "graphBuild", collection, sources=[str(source) for source in sources]))["edges_written"]:
+        raise SystemExit("The build wrote no edges.")
+
+
+async def find_ring(client: Client) -> None:
+    groups = (await run(client, "graphQuery", kind="coordination"))["data"]["groups"]
+    found = [sorted(int(cik) - FIRST_CIK for cik in group["ciks"]) for group in groups]
+    print(f"The ring is managers 0 to {RING - 1}. Groups found: {found}.", file=sys.stderr)
 
 
 async def load_bare(conn: Connection, edges: Path) -> None:
@@ -87,6 +99,10 @@ async def measure(endpoints: Endpoints, files: dict[int, tuple[list[Path], Path]
     tenth = await row(f"Two quarters of {small:,} rows", build(client, "small", files[small][0]))
     full = await row(f"Two quarters of {large:,} rows", build(client, "large", files[large][0]))
     late = await row("One late amendment", build(client, "large", [files[large][1]]))
+    similar = await row("`similar`", run(client, "graphQuery", kind="similar", node=str(FIRST_CIK + RING)))
+    coordination = await row("`coordination`", find_ring(client))
+    await row("communityDetect by holdings, all levels", run(client, "communityDetect"))
+    await row("communitySummarize by rule", run(client, "communitySummarize"))
     async with connect(endpoints.database()) as conn:
         query = "SELECT * FROM graph_edges WHERE collection = 'large'"
         count = int((await conn.copy_from_query(query, output=edges, format="csv")).split()[-1])
@@ -97,6 +113,8 @@ async def measure(endpoints: Endpoints, files: dict[int, tuple[list[Path], Path]
         ("Build to floor", full, floor, "{:.2f}×", 3),
         ("Ten times the rows", full, tenth, "{:.2f}×", 12),
         ("Amendment to build", late, full, "{:.1%}", 0.05),
+        ("`similar` to build", similar, full, "{:.1%}", 1),
+        ("`coordination` to build", coordination, full, "{:.1%}", 1),
     ):
         figures = (one.seconds / other.seconds, one.cpu / other.cpu, target)
         print(f"| {label} | {' | '.join(map(form.format, figures))} |")

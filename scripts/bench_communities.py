@@ -1,12 +1,10 @@
 """Measure community detection and the comparisons of holders, on a service of its own, and print Markdown tables.
 
     python -m scripts.bench_communities detect --nodes 1000 10000 100000 1000000
-    python -m scripts.bench_communities market --rows 3000000
     python -m scripts.bench_communities rings --seeds 20
 
 `detect` loads a planted partition as an edge list and runs communityDetect for one level, through Temporal and from
 database to database. Its floor is bare igraph on the same edges in memory: build, Leiden and PageRank.
-`market` builds two made-up quarters with a ring of six, and runs `similar` and `coordination` beside the build.
 `rings` needs no service: it counts what `coordination` finds in simulated markets with a ring and without.
 CPU time is that of this process and all the service's, Postgres included.
 """
@@ -28,7 +26,7 @@ import igraph
 import numpy as np
 import polars as pl
 
-from scripts.make_market import FIRST_CIK, simulated_quarter, write_market
+from scripts.make_market import RING, ROWS_A_MANAGER, simulated_quarter
 from scripts.own_service import cpu_seconds, own_service
 from tidegraph.client import Client
 from tidegraph.graph.coordination import find_coordination
@@ -36,7 +34,6 @@ from tidegraph.graph.network import DAMPING
 from tidegraph.schema.endpoints import Endpoints
 
 EDGES_A_NODE, BLOCK, STRAYING = 5, 100, 0.2
-ROWS_A_MANAGER, RING = 375, 6
 
 
 @dataclass
@@ -117,26 +114,6 @@ async def detect(endpoints: Endpoints, folder: Path, sizes: list[int]) -> None:
             print(f"| {nodes:,} | {nodes * EDGES_A_NODE:,} | {figures} |", flush=True)
 
 
-async def market(endpoints: Endpoints, folder: Path, rows: int) -> None:
-    client, managers = await Client.connect(endpoints), rows // ROWS_A_MANAGER
-    sources = [str(path) for path in apart(write_market, folder, managers, rows, 2, 86, RING)]
-    build, _ = await run(client, "graphBuild", sources=sources)
-    print(f"| Work, on {managers:,} managers | Time (CPU) | Of the build (CPU) |\n|---|--:|--:|")
-    print(f"| graphBuild, two quarters of {rows:,} rows | {build} | |", flush=True)
-
-    async def row(label: str, workflow: str, **request: Any) -> dict[str, Any]:
-        cost, result = await run(client, workflow, **request)
-        print(f"| {label} | {cost} | {cost.over(build)} |", flush=True)
-        return result
-
-    await row("`similar`", "graphQuery", kind="similar", node=str(FIRST_CIK + managers // 2))
-    found = await row("`coordination`", "graphQuery", kind="coordination")
-    await row("communityDetect by holdings, all levels", "communityDetect")
-    await row("communitySummarize, by rule", "communitySummarize")
-    groups = [sorted(int(cik) - FIRST_CIK for cik in group["ciks"]) for group in found["data"]["groups"]]
-    print(f"\nThe ring is managers 0 to {RING - 1}. Groups found: {groups}.")
-
-
 def rings(rows: int, seeds: int) -> None:
     managers = rows // ROWS_A_MANAGER
     print(f"| {seeds} markets of {managers:,} managers | Whole ring found | True pairs | Markets with a false pair |")
@@ -156,7 +133,6 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     commands = parser.add_subparsers(dest="command", required=True)
     commands.add_parser("detect").add_argument("--nodes", type=int, nargs="+", default=[10**n for n in range(3, 7)])
-    commands.add_parser("market").add_argument("--rows", type=int, default=3_000_000, help="table rows a quarter")
     trial = commands.add_parser("rings")
     trial.add_argument("--rows", type=int, default=150_000, help="table rows a quarter")
     trial.add_argument("--seeds", type=int, default=20)
@@ -165,10 +141,7 @@ def main() -> None:
         rings(given.rows, given.seeds)
         return
     with TemporaryDirectory() as folder, own_service({}) as endpoints:
-        if given.command == "detect":
-            asyncio.run(detect(endpoints, Path(folder), given.nodes))
-        else:
-            asyncio.run(market(endpoints, Path(folder), given.rows))
+        asyncio.run(detect(endpoints, Path(folder), given.nodes))
 
 
 if __name__ == "__main__":

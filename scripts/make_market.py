@@ -25,6 +25,7 @@ from tidegraph.schema.periods import next_quarter, quarter_label
 
 FIRST_PERIOD = date(2023, 12, 31)
 FIRST_CIK = 9_800_000
+ROWS_A_MANAGER, RING = 375, 6
 STYLES = 12
 RING_TRADES = 15
 REPEATED, OPTIONS = 0.2, 0.02  # shares of a table's rows: a position's second sub-manager; puts and calls

@@ -9,10 +9,12 @@ from hypothesis import HealthCheck, settings
 from scripts.own_service import own_environment, temporary_home
 from tests import harness
 from tidegraph.activities.processes import Processes
+from tidegraph.interpreter import collect_garbage_seldom
 from tidegraph.local import service as embedded
 from tidegraph.schema.endpoints import find_endpoints
 from tidegraph.store.database import connected
 
+collect_garbage_seldom()
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, max_examples=50, suppress_health_check=list(HealthCheck)
 )

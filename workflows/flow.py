@@ -107,10 +107,12 @@ class Flow:
         """Run one step, through any outage. A permanent failure is raised as the error that the step raised."""
         if stage:
             self.report(stage)
+        self._needs_closing |= step.lane != "quick" and not step.traceless
         return await self._execute(step.name, step.lane, step.timeout, argument, step.output)
 
     async def fan_out(self, step: Step[Item, Any], work: Work, *, stage: str) -> Outcome:
         """Run `step` on every item. Items that fail, or that the budget does not reach, make the result partial."""
+        self._needs_closing |= work.count > 0
         # A bulk activity takes several items, since Temporal's work for one can rival a short model call.
         size = min(max(work.count // WINDOW, 1), LARGEST_SLICE) if step.lane == "bulk" else 1
         sweep = Sweep(
@@ -192,7 +194,6 @@ class Flow:
     async def _execute(self, name: str, lane: Lane, timeout: timedelta, argument: BaseModel, output: type[Out]) -> Out:
         # Unset fields stay unset, so that a step can tell a default from a choice.
         args = [self.job, argument.model_dump(mode="json", exclude_unset=True)]
-        self._needs_closing |= lane != "quick"
         while True:
             resumes = self._resumes
             try:
@@ -229,7 +230,6 @@ class Flow:
     async def _run_child(self, workflow_type: str, argument: object, output: type[Out]) -> Out:
         self._children_started += 1
         child_id = f"{workflow.info().workflow_id}.{workflow_type}-{self._children_started}"
-        self._needs_closing |= workflow_type == "fanOut"
         try:
             self._children[child_id] = await workflow.start_child_workflow(
                 workflow_type, argument, id=child_id, result_type=output, memo={"parent_job": self.job}

@@ -28,7 +28,7 @@ from tidegraph.documents.reading import read_documents
 from tidegraph.documents.rules import RULES, extract_all
 from tidegraph.schema.build import MAX_REJECTED, Rejected
 from tidegraph.schema.common import Notice
-from tidegraph.schema.errors import Unreadable
+from tidegraph.schema.errors import Crashed, Unreadable
 from tidegraph.schema.jobs import Item, Nothing, Work
 from tidegraph.sources.bundles import Bundle
 from tidegraph.store import collections, documents, drafts, sources, stale, work
@@ -67,7 +67,7 @@ async def read_file(ctx: Context, item: Item) -> Nothing:
                 draft = await ctx.cpu(
                     read_documents, collection, bundle.name, path, bundle.format, job.chunk_tokens, job.date_order
                 )
-        except Unreadable as error:
+        except (Unreadable, Crashed) as error:
             draft = Draft(collection, bundle.name, rejected=[Rejected(source=bundle.name, reason=str(error))])
     read = Read(
         source=draft.source,
@@ -95,7 +95,7 @@ async def extract_by_rule(ctx: Context, item: Item) -> Nothing:
 @implements(PUBLISH_DOCUMENTS)
 async def publish_documents(ctx: Context, request: Publishing) -> Indexed:
     """Publish in one transaction, with a receipt, so that a repeated or late attempt can't undo a later build."""
-    receipt = await work.put(ctx.pool, ctx.job, "publication", [Nothing()])
+    receipt = request.receipt
     async with ctx.pool.acquire() as conn, conn.transaction():
         await collections.lock(conn, ctx.job.collection)
         if earlier := await work.results(conn, receipt, Indexed):

@@ -58,6 +58,14 @@ async def brief_of(ctx: Context, plan: Plan) -> tuple[QueryData, Brief]:
     if issuers and (draft.evidence or plan.topical):
         embedders = ctx.shared(Embedders)
         passages = await filing_passages(
-            ctx.pool, embedders, request.collection, briefs.topic(plan), issuers, counter, request.known_on, data.period
+            ctx.pool,
+            embedders,
+            request.collection,
+            briefs.topic(plan),
+            issuers,
+            counter,
+            request.known_on,
+            data.period,
+            dry_run=ctx.job.dry_run,
         )
     return data, briefs.brief(draft, data, passages, counter)

@@ -7,8 +7,9 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from tidegraph.activities.context import Context
-from tidegraph.ownership.intake import RECEIPT, Reading, Receipt, read_parts
+from tidegraph.ownership.intake import RECEIPT, Reading, Receipt, read_parts, refusal
 from tidegraph.ownership.parts import Part
+from tidegraph.schema.errors import Crashed
 from tidegraph.sources.bundles import Sorting, SourceFile
 from tidegraph.sources.sorting import sort_files
 from tidegraph.store import facts, sources
@@ -25,7 +26,7 @@ async def sort_staged(ctx: Context, staged: Sequence[sources.StagedFile]) -> Sor
             sorting = await ctx.cpu(sort_files, [(file, paths[file.sha256]) for file in files], Path(scratch))
             for path in sorting.unpacked.values():
                 with path.open("rb") as stream:
-                    await sources.put_stream(ctx.pool, path.name, stream)
+                    await sources.put_stream(ctx.pool, path.name, stream, ctx.job.collection)
     return sorting
 
 
@@ -39,7 +40,10 @@ async def read_once(ctx: Context, reading: Reading, topics: Sequence[str] = ()) 
     large = sum(file.size for file in reading.bundle.files) > _LARGE_BYTES
     turn = ctx.shared(_turn_of_large_sources) if large else nullcontext()
     async with turn, _downloaded(ctx.pool, reading.bundle.files) as paths:
-        receipt, parts = await ctx.cpu(read_parts, reading, paths)
+        try:
+            receipt, parts = await ctx.cpu(read_parts, reading, paths)
+        except Crashed as error:
+            receipt, parts = refusal(reading, error), []
     if receipt.source and not ctx.job.dry_run:
         await facts.put(ctx.pool, collection, receipt.source, parts)
     return receipt, [part for part in parts if part.topic in topics]

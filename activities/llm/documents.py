@@ -68,7 +68,12 @@ async def plan_extraction(ctx: Context, request: Indexing) -> Plan:
     groups = [PassageGroup(passages=group) for group in pack(jobs, lambda job: len(job.text), _GROUP_CHARACTERS)]
     listed = await work.put(ctx.pool, ctx.job, "passages", jobs if model else groups)
     return Plan(
-        passages=listed, extractor=extractor, by_model=model is not None, new_tokens=new_tokens, new_names=new_names
+        passages=listed,
+        receipt=await work.put(ctx.pool, ctx.job, "publication", [Nothing()]),
+        extractor=extractor,
+        by_model=model is not None,
+        new_tokens=new_tokens,
+        new_names=new_names,
     )
 
 

@@ -22,6 +22,8 @@ class Step(Generic[In, Out]):
     lane: Lane = "algorithm"
     # Heartbeats notice a dead worker within seconds. This only ends an attempt that is alive and stuck.
     timeout: timedelta = timedelta(hours=6)
+    traceless: bool = False
+    """It leaves no scratch and spends nothing, so a run of such steps needs no closing step."""
 
 
 def queue_of(lane: Lane, task_queue: str) -> str:

@@ -28,6 +28,7 @@ class Plan(Frozen):
     """`passages` holds one item a passage for a model, or one for each group of them for the rules."""
 
     passages: Work
+    receipt: Work
     extractor: str
     by_model: bool
     new_tokens: int
@@ -41,6 +42,7 @@ class Queueing(Frozen):
 
 class Publishing(Indexing):
     extractor: str
+    receipt: Work
 
 
 class Indexed(Frozen):

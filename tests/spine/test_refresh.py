@@ -44,3 +44,10 @@ async def test_wrong_usage_exits_with_2_and_a_failed_run_with_1(cli, collection)
     assert "not JSON" in (await cli("run", "graphQuery", "--input", "{kind}", check=2)).stderr
     failed = await cli("run", "communityDetect", "--input", json.dumps({"collection": collection}), check=1)
     assert (failed.stdout, "tidegraph build" in failed.stderr) == ("", True)
+
+
+async def test_a_quarter_that_came_and_went_between_refreshes_is_passed_over(service, collection, tmp_path):
+    (book := tmp_path / "book.csv").write_text("holder,security,date,shares,value\n7,037833100,2024-09-30,1,9\n")
+    await service.run("graphBuild", collection=collection, sources=[book])
+    result = await service.run("graphRefresh", collection=collection, remove=[str(book)])
+    assert (result["status"], result["build"]["edges"], result["detect"]) == ("complete", 0, [])

@@ -10,6 +10,7 @@ from pydantic import ValidationError
 
 from tidegraph.cli import commands
 from tidegraph.cli.output import FAILED, WRONG_USAGE, complain
+from tidegraph.interpreter import collect_garbage_seldom
 from tidegraph.schema.errors import TidegraphError
 from tidegraph.schema.validation import describe
 
@@ -54,6 +55,7 @@ def application() -> typer.Typer:
 
 
 def main() -> None:
+    collect_garbage_seldom()
     try:
         application()(prog_name="tidegraph")
     except ValidationError as error:

@@ -25,7 +25,8 @@ def start(home: Path, programs: Path, port: int, ui_port: int, namespace: str, l
     command += ["--ip", LOOPBACK, "--port", str(port), "--ui-port", str(ui_port), "--namespace", namespace]
     command += [part for pragma in _PRAGMAS for part in ("--sqlite-pragma", pragma)]
     command += [part for value in _DYNAMIC_CONFIG for part in ("--dynamic-config-value", value)]
-    return daemons.start(command, folder, log, _environment(folder))
+    # Go then collects garbage a quarter as often, while the heap is under the limit.
+    return daemons.start(command, folder, log, _environment(folder) | {"GOGC": "400", "GOMEMLIMIT": "768MiB"})
 
 
 def ready(home: Path, programs: Path, port: int, namespace: str) -> bool:

@@ -67,13 +67,17 @@ def unbuilt(receipts: Iterable[Receipt]) -> Unbuilt:
     return Unbuilt(holders=dict(sorted(holders.items())), entities=sum(one.entities for one in contents))
 
 
+def refusal(reading: Reading, error: Exception) -> Receipt:
+    name = reading.bundle.name
+    return Receipt(source=None, content=reading.content, name=name, rejected=[Rejected(source=name, reason=str(error))])
+
+
 def read_parts(reading: Reading, paths: Mapping[str, Path]) -> tuple[Receipt, list[Part]]:
     name, options = reading.bundle.name, reading.options
     try:
         facts = read_bundle(reading.bundle, paths, Hints(**options.model_dump(include=set(Hints.model_fields))))
     except Unreadable as error:
-        refusal = Rejected(source=name, reason=str(error))
-        return Receipt(source=None, content=reading.content, name=name, rejected=[refusal]), []
+        return refusal(reading, error), []
     warnings = [Finding(warning.code, warning.message) for warning in facts.warnings]
     start, end = rotation_span(options)
     inside = facts.rotations.filter(
