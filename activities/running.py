@@ -17,7 +17,7 @@ from tidegraph.schema.errors import BudgetReached, Crashed, ItemFailed, Passing,
 from tidegraph.schema.jobs import Failure, Item, Job, Outcome, Slice
 from tidegraph.store.database import is_passing
 
-_HEARTBEAT_SECONDS = 1
+_HEARTBEAT_SECONDS = 2
 _MESSAGE_CHARACTERS = 4000
 _log = structlog.get_logger()
 

@@ -20,8 +20,10 @@ from typing import Any
 
 from scripts.own_service import cpu_seconds, own_service
 from scripts.stand_in.model import Received
+from scripts.stand_in.replies import Asked, replies_to
 from scripts.stand_in.server import Served, running
 from tidegraph.client import Client
+from tidegraph.documents.asking import EXTRACT, Entity, Found, Relationship
 from tidegraph.schema.endpoints import Endpoints
 from tidegraph.store.database import connected
 
@@ -51,6 +53,15 @@ def write_passages(path: Path, count: int) -> None:
         for n in range(count):
             sentences = (f"In week {n}, {person()} wrote to {person()}. {' '.join([_FILLER] * 4)}" for _ in range(5))
             print(json.dumps({"id": n, "text": " ".join(sentences)}), file=file)
+
+
+@replies_to(EXTRACT)
+def letters(asked: Asked) -> Found:
+    """Extract from these records with little of the CPU that the stand-in shares with the service."""
+    found = list(re.finditer(r"In week \d+, (\w+ \w+) wrote to (\w+ \w+)\.", asked.sections["passage"]))
+    entities = [Entity(name=one[n], type="person", aliases=[], description=one[0]) for one in found for n in (1, 2)]
+    links = [Relationship(source=one[1], relation="wrote to", target=one[2], description=one[0]) for one in found]
+    return Found(entities=entities, relationships=links, claims=[])
 
 
 def busy_share(calls: list[Received]) -> float:
@@ -111,6 +122,8 @@ async def longest_history(endpoints: Endpoints) -> tuple[int, int]:
 
 
 async def scale(endpoints: Endpoints, model: Served, passages: int, scratch: Path) -> None:
+    model.repliers.insert(0, letters)
+    model.count = lambda text: len(text) // 4
     write_passages(corpus := scratch / "corpus.jsonl", passages)
     building = asyncio.create_task(run(endpoints, "graphBuild", sources=[str(corpus)]))
     marks = [cpu_by_part()]

@@ -12,6 +12,7 @@ from temporalio.worker import Interceptor, Worker
 from tidegraph.activities.context import Implementation, Resources
 from tidegraph.activities.running import as_activity
 from tidegraph.activities.steps import Lane, queue_of
+from tidegraph.llm.server import connect
 from tidegraph.worker import registry
 from tidegraph.worker.failures import EndWithCause
 
@@ -70,3 +71,5 @@ async def working(
             yield
         finally:  # All at once, so that they share one period of grace.
             await asyncio.gather(*(each.shutdown() for each in workers))
+            if server := resources.made.get(connect):
+                await server.aclose()

@@ -6,8 +6,9 @@ import threading
 import time
 import zlib
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from functools import lru_cache
 from hashlib import sha256
 from typing import Any
 
@@ -52,6 +53,7 @@ class StandIn:
         self._cleared = threading.Event()
         self.repliers = find_repliers()
         self._counter = load_counter()
+        self.count: Callable[[str], int] = lru_cache(maxsize=256)(self._counter.count)
 
     def inject(self, kind: Kind, **limits: Any) -> None:
         """Add a fault. `limits` are the fields of `Fault`."""
@@ -83,7 +85,7 @@ class StandIn:
         prompt = replier.prompt.name if replier else "other"
         key = sha256(f"{prompt}\n{asked.user}".encode(errors="replace")).hexdigest()[:16]
         schema = json.dumps(body["response_format"], separators=(",", ":")) if "response_format" in body else ""
-        tokens = sum(self._counter.count(message["content"]) + 4 for message in messages) + self._counter.count(schema)
+        tokens = sum(self.count(message["content"]) + 4 for message in messages) + self.count(schema)
         with self._lock:
             fault = next((it.fault for it in self._faults if it.strikes(prompt, key, tokens, body)), None)
         entry = Received(prompt, body["model"], key, body, tokens, fault.kind if fault else None, batched, time.time())
@@ -118,9 +120,10 @@ class StandIn:
         choice = spoiled(entry.fault, text)
         limit = entry.body.get("max_tokens") or entry.body.get("max_completion_tokens")
         content = choice["message"]["content"] or ""
-        if limit and (cut := self._counter.cut(content, limit)) != content:
-            choice["message"]["content"], choice["finish_reason"], content = cut, "length", cut
-        entry.completion_tokens, entry.billed = max(self._counter.count(content), 1), True
+        if limit and self.count(content) > limit:
+            content = self._counter.cut(content, limit)
+            choice["message"]["content"], choice["finish_reason"] = content, "length"
+        entry.completion_tokens, entry.billed = max(self.count(content), 1), True
         usage = {"prompt_tokens": entry.prompt_tokens, "completion_tokens": entry.completion_tokens}
         head = {"id": f"chatcmpl-{entry.key}", "object": "chat.completion", "created": 0, "model": entry.model}
         return Response(200, {**head, "choices": [choice], "usage": {**usage, "total_tokens": sum(usage.values())}})

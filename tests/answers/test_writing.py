@@ -1,4 +1,5 @@
 import json
+from contextlib import aclosing
 from datetime import date
 from uuid import uuid4
 
@@ -42,7 +43,7 @@ async def model(stand_in, pool, collection):
     server = ModelServer(
         ModelSettings(model="m", strong_model="big", OPENAI_BASE_URL=stand_in.base_url), TokenCounter()
     )
-    async with server.client:
+    async with aclosing(server):
         yield ChatModel(server, pool, Job(id=collection, workflow_id="w", collection=collection, budget_id=collection))
 
 

@@ -28,7 +28,7 @@ async def model_with(stand_in, pool, collection):
     yield make
     stand_in.delay = 0
     for server in servers:
-        await server.client.close()
+        await server.aclose()
 
 
 @pytest.fixture

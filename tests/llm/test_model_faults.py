@@ -133,3 +133,13 @@ async def test_a_reply_that_loops_is_asked_again_warmer_and_never_past_the_cap(m
     await model_with(max_reply_tokens=3000).ask(call())
     asked = [(it.body["temperature"], it.body["max_tokens"]) for it in stand_in.log]
     assert asked == [(0, 2000), (0.4, 3000), (0.8, 3000)]
+
+
+async def test_an_address_with_a_password_or_a_last_slash_works_and_one_that_is_no_url_fails_at_once(
+    model_with, call, stand_in
+):
+    for number, address in enumerate([stand_in.base_url.replace("//", "//me:made-up@"), f"{stand_in.base_url}/"]):
+        assert (await model_with(OPENAI_BASE_URL=address).ask(call(number))).points
+    for address in ("nowhere://model", stand_in.base_url.removeprefix("http://")):
+        with pytest.raises(Misconfigured, match="OPENAI_BASE_URL"):
+            await model_with(OPENAI_BASE_URL=address).ask(call(9))

@@ -60,14 +60,26 @@ def classified(settings: ModelSettings, model: str) -> Iterator[None]:
     except openai.APIStatusError as error:
         raise server_error(settings, model, error.status_code, error.body, error.response.headers) from None
     except openai.APIConnectionError as error:
-        where, cause = _server(settings), error.__cause__
+        cause = error.__cause__
         if isinstance(cause, httpx2.UnsupportedProtocol | httpx2.LocalProtocolError):
-            raise Misconfigured("No request can be made with this OPENAI_BASE_URL and OPENAI_API_KEY.") from None
+            raise unsendable() from None
         if isinstance(cause, httpx2.ConnectError | httpx2.ConnectTimeout):
-            raise Passing(f"{where} cannot be reached ({cause}). Check OPENAI_BASE_URL.") from None
+            raise unreachable(settings, cause) from None
         if isinstance(error, openai.APITimeoutError):
             raise timed_out(settings) from None
-        raise Unanswered(f"{where} dropped the connection.") from None
+        raise dropped(settings) from None
+
+
+def unsendable() -> Misconfigured:
+    return Misconfigured("No request can be made with this OPENAI_BASE_URL and OPENAI_API_KEY.")
+
+
+def unreachable(settings: ModelSettings, cause: Exception) -> Passing:
+    return Passing(f"{_server(settings)} cannot be reached ({cause}). Check OPENAI_BASE_URL.")
+
+
+def dropped(settings: ModelSettings) -> Unanswered:
+    return Unanswered(f"{_server(settings)} dropped the connection.")
 
 
 def timed_out(settings: ModelSettings) -> Unanswered:

@@ -3,7 +3,7 @@
 import json
 import math
 from collections.abc import Hashable
-from functools import cache
+from functools import cache, lru_cache
 from hashlib import sha256
 from typing import Any, Self, cast
 
@@ -50,7 +50,7 @@ class ModelRequest(Frozen):
         return sha256(json.dumps([self.model, self.system, self.user, self.reply_schema]).encode()).digest()
 
     def prompt_tokens(self, counter: TokenCounter) -> int:
-        return _FRAMING_TOKENS + sum(counter.count(text) for text in (self.system, self.user, self.reply_schema or ""))
+        return _FRAMING_TOKENS + _fixed_tokens(counter, self.system, self.reply_schema) + counter.count(self.user)
 
 
 class Completion(Frozen):
@@ -70,6 +70,11 @@ def reserved_prompt_tokens(counted: int) -> int:
 def storable(text: str) -> str:
     """Drop NUL bytes and replace lone surrogates, which neither Postgres nor UTF-8 can hold."""
     return text.replace("\x00", "").encode(errors="replace").decode()
+
+
+@lru_cache(maxsize=256)
+def _fixed_tokens(counter: TokenCounter, system: str, schema: str | None) -> int:
+    return counter.count(system) + counter.count(schema or "")
 
 
 @cache

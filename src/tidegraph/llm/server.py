@@ -10,14 +10,14 @@ from urllib.parse import urlsplit
 import openai
 from pydantic import ValidationError
 
-from tidegraph.llm.faults import Declined, Misconfigured, Unanswered, classified, server_error, timed_out
+from tidegraph.llm.chats import Chats
+from tidegraph.llm.faults import Declined, Unanswered, server_error
 from tidegraph.llm.requests import Completion, ModelRequest
 from tidegraph.llm.settings import ModelSettings
 from tidegraph.llm.tokens import TokenCounter, load_counter
 from tidegraph.schema.errors import Passing
 
 _ABOUT_FORMAT = re.compile(r"response[_ ]format|json[_ ](?:schema|object|mode)|structured output|grammar", re.I)
-_AS_JSON: openai.RequestOptions = {"headers": {"Content-Type": "application/json"}}
 
 
 @dataclass(frozen=True)
@@ -69,10 +69,15 @@ class ModelServer:
         self.settings = settings
         self.counter = counter
         self.client = openai_client(settings)
+        self._chats = Chats(settings, self.client)
         # Apart, so that a question never queues behind an index job.
         self.bulk_slots = Slots(settings.model_concurrency)
         self.question_slots = Slots(settings.model_concurrency)
         self._dialects: dict[str, Dialect] = {}
+
+    async def aclose(self) -> None:
+        """Close the open connections. A later call opens new ones."""
+        await self._chats.close()
 
     def dialect(self, model: str) -> Dialect:
         # OpenAI's newer models refuse `max_tokens`, and some other servers ignore its successor without a word.
@@ -82,16 +87,8 @@ class ModelServer:
     async def complete(self, request: ModelRequest) -> Completion:
         """Send one request, once."""
         dialect = self.dialect(request.model)
-        # Given a dict, the SDK spends more time walking it than encoding it takes.
-        body = json.dumps(dialect.body(request)).encode()
         try:
-            with classified(self.settings, request.model):
-                # The SDK's timeout is for each read, so a server that trickles bytes would outlast it.
-                async with asyncio.timeout(self.settings.model_timeout):
-                    text = await self.client.post("/chat/completions", content=body, options=_AS_JSON, cast_to=str)
-            return self.read(request.model, _json_body(text))
-        except TimeoutError:
-            raise timed_out(self.settings) from None
+            return self.read(request.model, await self._chats.post(request.model, dialect.body(request)))
         except (Declined, Passing) as error:
             if not (adapted := dialect.adapted(str(error))):
                 raise
@@ -138,12 +135,3 @@ def with_schema(system: str, schema: str) -> str:
     return (
         system if schema in system else f"{system}\nReply with one JSON object, and nothing else, that fits: {schema}"
     )
-
-
-def _json_body(text: str) -> Any:
-    try:
-        return json.loads(text)
-    except ValueError:
-        if text.lstrip().startswith("<"):
-            raise Misconfigured("OPENAI_BASE_URL leads to a web page, not an API. It usually ends in /v1.") from None
-        raise Unanswered("The model server's response was not whole.") from None

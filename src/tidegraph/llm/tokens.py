@@ -25,10 +25,11 @@ _TABLE_URL = "https://openaipublic.blob.core.windows.net/encodings/{name}.tiktok
 _DOWNLOAD_SECONDS = 10
 # Each match is about one token. Collections record the name `estimate`, so a changed rule needs a new name.
 _PIECE = re.compile(
-    r"[A-Z]?[a-z]{1,7}|[A-Z]{1,3}| ?[0-9]{1,3}|[\u0400-\u04ff]{1,3}|[\u0370-\u06ff]{1,2}|[!-/:-@\[-`{-~]{1,2}\n{0,2}"
-    r"|\s{2,16}|[^ ]"
+    r" ?[a-z]{1,7}| ?[A-Z][a-z]{1,7}|[A-Z]{1,3}| ?[0-9]{1,3}|[\u0400-\u04ff]{1,3}|[\u0370-\u06ff]{1,2}"
+    r"|[!-/:-@\[-`{-~]{1,2}\n{0,2}|\s{2,16}|[^ ]"
 )
 _COSTS_MORE = re.compile(r" [0-9]|[^\x00-\u0e7f\u1e00-\u206f\u3000-\u30ff\u4e00-\u9fff\uac00-\ud7af\uff00-\uffef]")
+_SPACED_DIGIT = re.compile(" [0-9]")
 _MARGIN = 1.04
 
 log = structlog.get_logger()
@@ -42,7 +43,8 @@ class TokenCounter:
 
     def count(self, text: str) -> int:
         if self.name == ESTIMATE:
-            return math.ceil((len(_PIECE.findall(text)) + len(_COSTS_MORE.findall(text))) * _MARGIN)
+            costly = _SPACED_DIGIT if text.isascii() else _COSTS_MORE  # The same count, several times as fast.
+            return math.ceil((len(_PIECE.findall(text)) + len(costly.findall(text))) * _MARGIN)
         return len(_table(self.name).encode_ordinary(text))
 
     def cut(self, text: str, budget: int) -> str:
