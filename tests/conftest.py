@@ -25,6 +25,15 @@ os.environ.clear()
 os.environ.update(_environment)
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Each process has servers of its own, so tests that read the same collections go to the same process."""
+    for item in items:
+        area = item.path.parent.name
+        group = "filings" if area in ("ownership", "queries", "web") or item.path.stem == "test_ask" else area
+        item.add_marker(pytest.mark.xdist_group(item.path.stem if area in ("durability", "spine") else group))
+
+
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport():
     report = yield
@@ -58,6 +67,9 @@ def endpoints(home):
 @pytest.fixture(scope="session")
 async def pool(endpoints):
     async with connected(endpoints.database(), size=40) as opened:
+        # Tests that kill a server have their own.
+        await opened.execute("ALTER SYSTEM SET fsync = off")
+        await opened.execute("SELECT pg_reload_conf()")
         yield opened
 
 

@@ -3,6 +3,7 @@
 import os
 import re
 import shlex
+import shutil
 import subprocess
 import sys
 from importlib import import_module
@@ -36,13 +37,15 @@ def each_page(having=None):
 
 @pytest.fixture(scope="module")
 def reader(shared, tmp_path_factory):
-    """The folder and environment of someone who has followed the README so far."""
+    """The folder and environment of someone who has followed the README so far, with three quarters of filings."""
     beside = tmp_path_factory.mktemp("manual")
-    (beside / "shared").symlink_to(shared)
-    sec = shared / "data/sec"
+    sec = beside / "shared/data/sec"
+    shutil.copytree(shared / "data", sec.parent, copy_function=os.symlink)
+    for data_set in sec.glob("13f-main/*.zip"):
+        if not re.match("01(jan|mar|jun)2024", data_set.name):
+            data_set.unlink()
     with temporary_home() as home:
         env = {"TIDEGRAPH_HOME": str(home), "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
-        command("demo", env=env, check=0)
         command("build", *sec.glob("13f-main/*.zip"), sec / "reference/cusip-ticker-cik-sic.csv", env=env, check=0)
         yield beside, os.environ | env
 

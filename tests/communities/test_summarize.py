@@ -104,6 +104,7 @@ async def test_a_report_by_rule_cites_its_members_filings(service, pool, stored,
             assert "sold 116,191,550 shares of Apple" in report.summary
 
 
+@pytest.mark.slow
 async def test_a_dry_refresh_foresees_the_reports_on_filings(model_service, stand_in, shared, collection):
     for days in ("mar2024-31may", "jun2024-31aug"):  # The second quarter brings trades.
         stand_in.reset()

@@ -2,7 +2,7 @@
 
 import pytest
 
-from scripts.faults.trials import SIGNALS, bench
+from scripts.faults.trials import PROCESS_FAULTS, bench
 from scripts.own_service import temporary_home
 
 
@@ -13,7 +13,9 @@ async def service():
             yield made
 
 
-@pytest.mark.parametrize("fault", [*SIGNALS, "cancel"])
+@pytest.mark.parametrize(
+    "fault", [name if "kill" in name else pytest.param(name, marks=pytest.mark.slow) for name in PROCESS_FAULTS]
+)
 async def test_four_jobs_struck_at_once_lose_nothing_and_repeat_only_calls_in_flight(service, fault):
     verdict = await service.trial(fault, list(service.jobs), 0.5)
     assert verdict.lost == []

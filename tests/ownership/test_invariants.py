@@ -72,7 +72,7 @@ def files(folder, chance):
     return [*tables(folder), *(write_reports(folder / f"part-{n}.zip", *made[n::5]) for n in range(5))]
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", [0, *(pytest.param(seed, marks=pytest.mark.slow) for seed in (1, 2, 3))])
 async def test_any_order_and_batching_gives_the_same_graph(build, graph, pool, tmp_path, seed):
     chance = random.Random(seed)
     paths = files(tmp_path, chance)

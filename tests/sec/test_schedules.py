@@ -58,6 +58,7 @@ async def test_a_schedule_is_made_listed_paused_and_deleted(schedule, sec, colle
     assert await listed() == []
 
 
+@pytest.mark.slow
 async def test_a_backfill_of_four_quarters_equals_loading_the_files_by_hand(
     schedule, fetcher, sec, shared, pool, collection
 ):

@@ -91,13 +91,14 @@ async def test_a_request_that_outwaits_its_limit_names_its_run(serve_http, servi
     await run.handle.terminate()
 
 
-async def test_replies_keep_to_the_openapi_description(http, load, collection, tmp_path):
+@pytest.mark.parametrize("examples", [3, pytest.param(40, marks=pytest.mark.slow)])
+async def test_replies_keep_to_the_openapi_description(http, load, collection, tmp_path, examples):
     await load(collection, {"links.csv": b"source,target\na,b\nb,c\n"})
     (tmp_path / "openapi.json").write_bytes((await http.get(f"{http.origin}/openapi.json")).content)
     (tmp_path / "schemathesis.toml").write_text(f'[parameters]\n"path.id" = "{collection}"\n')
     process = await asyncio.create_subprocess_exec(
         *(sys.executable, "-m", "schemathesis.cli", "run", "openapi.json", f"--url={http.origin}"),
-        *("--seed=86", "--max-examples=8", "--phases=fuzzing", "--generation-database=none"),
+        *("--seed=86", f"--max-examples={examples}", "--phases=fuzzing", "--generation-database=none"),
         *("--request-timeout=300", "--suppress-health-check=too_slow"),
         # A schema cannot state the rules that span fields, and pydantic reads "3" as 3.
         "--exclude-checks=positive_data_acceptance,negative_data_rejection",
