@@ -2,8 +2,9 @@
 
 from temporalio import workflow
 
+from tidegraph.activities.steps.sweeps import Sweep
 from tidegraph.schema.jobs import Outcome
-from tidegraph.workflows.flow import Flow, Sweep
+from tidegraph.workflows.flow import Flow
 
 
 @workflow.defn(name="fanOut")

@@ -12,7 +12,8 @@ from temporalio.exceptions import ActivityError, ApplicationError, ChildWorkflow
 
 from tidegraph.activities.steps import In, Lane, Out, Step, queue_of
 from tidegraph.activities.steps.runs import CLOSE, SPENT
-from tidegraph.schema.common import Frozen, Notice, Request, Result, SpendingRequest, Usage
+from tidegraph.activities.steps.sweeps import Sweep
+from tidegraph.schema.common import Notice, Request, Result, SpendingRequest, Usage
 from tidegraph.schema.errors import QuotaExhausted, TidegraphError, error_for
 from tidegraph.schema.jobs import Item, Job, Nothing, Outcome, Progress, Slice, Work
 from tidegraph.schema.validation import validated
@@ -31,24 +32,6 @@ _HEARTBEAT = timedelta(seconds=15)
 _QUICK_TIMEOUT = timedelta(minutes=10)
 _CLOSE_TIMEOUT = timedelta(seconds=10)
 _RETRY = RetryPolicy(initial_interval=timedelta(seconds=1), maximum_interval=timedelta(seconds=20))
-
-
-class Sweep(Frozen):
-    """A fan-out, and how far it has come."""
-
-    job: Job
-    step: str
-    lane: Lane
-    timeout: timedelta
-    stage: str
-    work: Work
-    size: int
-    start: int = 0
-    outcome: Outcome = Outcome()
-
-    @property
-    def finished(self) -> bool:
-        return self.start >= self.work.count or self.outcome.budget_reached
 
 
 class Flow:
