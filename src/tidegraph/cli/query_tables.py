@@ -218,7 +218,7 @@ def _paths(data: shapes.Paths) -> None:
         text = path.nodes[0].name
         for node, edge in zip(path.nodes[1:], (edges[key] for key in path.edge_ids), strict=True):
             text += f" –{edge.relation}→ " if edge.dst == node.node_id else f" ←{edge.relation}– "
-            text += node.ticker or node.name
+            text += node.name if node.kind == "issuer" else node.ticker or node.name
         return text
 
     _table(None, {">Strength": lambda row: f"{row.weight:.3g}", "Path": route}, data.paths)

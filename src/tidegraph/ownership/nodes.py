@@ -1,5 +1,6 @@
 """The ownership nodes, with the few edges that no quarter's books give."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
@@ -13,6 +14,8 @@ from tidegraph.ownership.catalog import Catalog
 from tidegraph.ownership.directory import Directory, Security
 from tidegraph.ownership.references import References, Subject
 from tidegraph.store.graph import Node
+
+_CLASS = re.compile(r"(?<=\S),? +(?:- +)?\(?(?:class|cl) +[a-z]\)?$", re.IGNORECASE)
 
 
 @dataclass
@@ -113,7 +116,9 @@ def _draw_issuer(drawing: Drawing, cik: str, issued: list[Security], references:
     issued = sorted(
         issued, key=lambda one: (not one.shown_tickers, -max(one.periods, default=date.min).toordinal(), one.key)
     )
-    called = list(dict.fromkeys([*references.names_of(cik, None), *_names(issued)]))
+    # An index's list calls the company by one of its classes, but the issuer stands for them all.
+    names = [*references.names_of(cik, None), *_names(issued)]
+    called = list(dict.fromkeys(_CLASS.sub("", name) for name in names))
     shown = [ticker for one in issued for ticker in one.shown_tickers]
     tickers = list(dict.fromkeys([*shown, *references.tickers_of(cik)]))
     listings = [*tickers, *(ticker for one in issued for ticker in one.tickers)]
