@@ -19,6 +19,7 @@ NodeName = Annotated[
     BeforeValidator(lambda value: str(value) if type(value) is int else value),
 ]
 Side = Literal["buying", "selling"]
+Focus = Literal["whole", "abstained", "puts", "calls", "options"]
 
 _RANGE = {"period", "period_start", "period_end"}
 _LIST = {"holders", "limit", "top_k", "offset"}
@@ -112,4 +113,7 @@ class Plan(Frozen):
     assumes: bool = Field(False, description="It claims, or asks whether, the trading went that way.")
     why: bool = False
     topical: bool = Field(False, description="It also asks about the company's own affairs.")
+    focus: Focus | None = Field(
+        None, description="It asks only for positions opened or closed, for who did not trade that way, or for options."
+    )
     ignored: list[str] = Field([], description="Names in the question that this kind of query has no place for.")

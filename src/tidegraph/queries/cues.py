@@ -98,6 +98,20 @@ WHICH_HOLDERS = _cue(
     r"(?:biggest|largest|top) (?:net )?(?:buyers|sellers)",
 )
 LISTING = _cue(r"list|show|name|give|how (?:many|much)|buyers|sellers")
+OPENED = _cue(
+    r"new(?:ly)? (?:positions?|stakes?|holdings?|names|stocks|bets|holders|investors|buy\w*|bought|in)",
+    r"initiat\w+|open(?:ed)?|for the first time",
+)
+CLOSED = _cue(
+    r"exit\w*|liquidat\w+|closed?|eliminat\w+|sold (?:out|all|everything)",
+    r"(?:entire|whole) (?:NAME )?(?:positions?|stakes?|holdings?)|completely|entirely|fully",
+)
+IN_PART = _cue(r"trim\w*|reduc\w+|cut|add\w*|increas\w+|or (?:sold|sell|bought|buy)")
+ABSTAINED = re.compile(r"(?:\bnot|n['’]t|\bnever) (?:been )?(?:sell|sold|buy|bought|trim|add|dump|reduc|increas|cut)")
+PUTS = _cue(r"puts|put (?:options?|positions?)")
+CALLS = _cue(r"calls|call (?:options?|positions?)")
+OPTIONS = _cue(r"options")
+INDEX = re.compile(r"(?:s ?& ?p|russell|nasdaq|ftse)[ -]?[1-6]00+", re.IGNORECASE)
 BY_SECTOR = _cue(r"sectors?|industr(?:y|ies)")
 SAYING = _cue(r"says?|said|mention\w*|disclos\w+|warn\w*|because|due to|related to|worr\w+|concern\w*")
 SWITCH = re.compile(

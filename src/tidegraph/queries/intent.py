@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 from tidegraph.queries import cues
 from tidegraph.queries.mentions import Mention
-from tidegraph.schema.queries import Side
+from tidegraph.schema.queries import Focus, Side
 from tidegraph.schema.query_data import Kind
 
 Span = Literal["none", "quarter", "two quarters", "range"]
@@ -32,6 +32,7 @@ class Intent:
     topical: bool = False
     """It also asks about the company's own affairs, which its filings' text may speak of."""
     asides: Sequence[str] = ()
+    focus: Focus | None = None
 
 
 @dataclass(frozen=True)
@@ -75,7 +76,21 @@ def read_intent(text: str, mentions: Sequence[Mention], span: Span = "none", kin
     why = question.has(cues.WHY)
     assumes = why or not question.has(cues.WHICH_HOLDERS, cues.LISTING)
     topical = question.has(cues.COMPANY_AFFAIRS, cues.SAYING) or bool(question.asides)
-    return Intent(chosen, stated is not None, given, premise, assumes, why, topical, question.asides)
+    focus = _focus(question, premise)
+    return Intent(chosen, stated is not None, given, premise, assumes, why, topical, question.asides, focus)
+
+
+def _focus(q: _Question, premise: Side | None) -> Focus | None:
+    if q.has(cues.PUTS) != q.has(cues.CALLS):
+        return "puts" if q.has(cues.PUTS) else "calls"
+    if q.has(cues.PUTS, cues.OPTIONS):
+        return "options"
+    if premise and q.has(cues.ABSTAINED) and q.has(cues.WHICH_HOLDERS):
+        return "abstained"
+    # "Why are funds exiting Apple?" means selling of any size.
+    if premise and q.has(cues.OPENED if premise == "buying" else cues.CLOSED) and not q.has(cues.WHY, cues.IN_PART):
+        return "whole"
+    return None
 
 
 def _parse(text: str, mentions: Sequence[Mention], span: Span) -> _Question:
@@ -93,6 +108,9 @@ def _parse(text: str, mentions: Sequence[Mention], span: Span) -> _Question:
     for mention, before, after in zip(mentions, between, between[1:], strict=False):
         possible = mention.roles - {"any"} if mention.roles else frozenset({"holder", "security"})
         if mention.is_sector or not possible or mention.text in (*holders, *securities):
+            continue
+        # "S&P 500" is an index, whichever firm's name starts the same way.
+        if (index := cues.INDEX.match(text, mention.start)) and index.end() > mention.end:
             continue
         listed = last is not None and cues.AND.fullmatch(before) and not before.endswith("s ")
         if len(possible) == 1:

@@ -88,6 +88,7 @@ async def plan(conn: Connection, request: QueryRequest) -> Plan:
         assumes=intent.assumes,
         why=intent.why,
         topical=intent.topical,
+        focus=intent.focus,
         ignored=[one.text for one in found.mentions if one.text not in used and "node" not in given],
     )
 

@@ -1,6 +1,7 @@
 """Explains what is held, by one holder or of one security, and how it changed."""
 
 from collections.abc import Sequence
+from typing import TypeVar
 
 from tidegraph.answers.evidence import Statement
 from tidegraph.ids import node_id
@@ -21,6 +22,8 @@ from tidegraph.schema.query_data import Change, Changes, Holders, Holdings, Owne
 from tidegraph.wording import counted, dollars, listed, number, percent
 
 _TOP = 5
+_OPTIONS = ("puts", "calls", "options")
+_Row = TypeVar("_Row", bound=Stake)
 
 
 def explain_holdings(draft: Draft, data: Holdings) -> None:
@@ -28,7 +31,17 @@ def explain_holdings(draft: Draft, data: Holdings) -> None:
     worth = ", with no values," if total is None else f" worth {dollars(total)}"
     text = f"{holder} reported {counted(data.position_count, 'position')}{worth} on {data.asof}"
     rows = sorted(data.positions, key=lambda row: -(row.value_usd or 0) - row.options_value_usd)
+    if draft.plan.focus in _OPTIONS:
+        rows = _with_options(draft, rows)
     facts = [draft.fact(f"{named(row)}: {_stake(row, 'the')}", row, holder, [row.cusip]) for row in rows[:READ]]
+    if draft.plan.focus in _OPTIONS:
+        among = f"Of {f'the {len(data.positions):,} largest' if data.truncated else 'these'}"
+        draft.write(
+            book_fact(draft, text, holder, data.accessions),
+            said(f"{among}, {len(rows) or 'none'} had {draft.plan.focus}"),
+        )
+        draft.enumerate(f"Positions with {draft.plan.focus}", facts, len(rows))
+        return
     remarks = []
     if total and len(rows) >= _TOP < data.position_count and not draft.plan.request.offset:
         top = sum((row.value_usd or 0) + row.options_value_usd for row in rows[:_TOP])
@@ -39,6 +52,17 @@ def explain_holdings(draft: Draft, data: Holdings) -> None:
         )
     draft.write(book_fact(draft, text, holder, data.accessions), *remarks)
     draft.enumerate("Largest positions" if total else "Positions", facts, data.position_count)
+
+
+def _with_options(draft: Draft, rows: Sequence[_Row]) -> list[_Row]:
+    """Return the rows with the kind of option that was asked about, those on the most dollars first."""
+    puts, calls = draft.plan.focus != "calls", draft.plan.focus != "puts"
+
+    def under(row: Stake) -> float:
+        return row.put_shares * puts + row.call_shares * calls
+
+    found = [row for row in rows if under(row)]
+    return sorted(found, key=lambda row: -row.options_value_usd * under(row) / (row.put_shares + row.call_shares))
 
 
 def book_fact(draft: Draft, text: str, holder: str, accessions: Sequence[str]) -> Statement:
@@ -94,6 +118,10 @@ def explain_changes(draft: Draft, data: Changes) -> None:
         draft.write(said(text, first(sides[0][1]), first(sides[1][1])))
     else:
         draft.write(said(f"{holder} neither bought nor sold any shares {when(data)}"))
+    if draft.plan.focus == "whole" and draft.plan.premise == "buying":
+        sides = [("New positions", facts("bought", data.new), counts["new"])]
+    elif draft.plan.focus == "whole":
+        sides = [("Exited", facts("sold", data.exited), counts["exited"])]
     for heading, statements, count in sides[::-1] if draft.plan.premise == "buying" else sides:
         draft.enumerate(heading, statements, count)
     actions = [
@@ -116,6 +144,16 @@ def explain_holders(draft: Draft, data: Holders) -> None:
             statements.append(draft.fact(text, row, row.name, row.cusips))
         return statements
 
+    if draft.plan.focus in _OPTIONS and len(data.resolved) != 2:
+        rows = _with_options(draft, data.holders)
+        among = (
+            f"the {len(data.holders):,} largest holders" if data.truncated else f"the {compared(data)} that reported"
+        )
+        holders = facts(rows, dated=False)
+        draft.write(said(f"Of {among} {at}, {len(rows) or 'none'} held {draft.plan.focus} on {name}"))
+        draft.enumerate(f"Holders of {draft.plan.focus}", holders, len(rows))
+        draft.limits.append("A 13F shows options that were bought, not those written, and no strike or expiry")
+        return
     holders = facts(data.holders, dated=False)
     if len(data.resolved) == 2:
         holder = data.resolved[1].name

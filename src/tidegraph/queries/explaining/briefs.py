@@ -54,6 +54,9 @@ async def explain(query: Query, plan: Plan, data: QueryData) -> Draft:
         await explain_rotation(draft, data, query)
     else:
         _PLAIN[data.kind](draft, data)  # type: ignore[operator]
+    # What the answer leaves out of the question comes straight after it, where it can't be missed.
+    if unanswered := _unanswered(plan, data):
+        draft.paragraphs.insert(1, Paragraph(statements=[said(text) for text in unanswered]))
     draft.limits[:0] = _limits(plan, data)
     keys = list({key for item in draft.evidence.values() for key in item.accessions})
     filings = {node.key: node for node in await lookup.by_keys(query.conn, query.collection, keys, ["filing"])}
@@ -146,13 +149,24 @@ def _quoted(plan: Plan, data: QueryData, passages: Sequence[Evidence]) -> list[S
     return statements[:_QUOTES]
 
 
+def _unanswered(plan: Plan, data: QueryData) -> list[str]:
+    texts = []
+    if plan.ignored:
+        texts.append(f"This answer does not single out {listed(plan.ignored, 5)}: ask about that separately")
+    if plan.focus in ("puts", "calls", "options") and data.kind not in ("holders", "holdings"):
+        texts.append(f"These figures are not of {plan.focus}: ask who holds {plan.focus} on a stock, in each quarter")
+    if plan.focus == "whole" and data.kind in ("flows", "crowding"):
+        texts.append("These figures count every trade, not only those that opened or closed a position")
+    if plan.focus == "abstained" and data.kind != "rotation":
+        texts.append("This answer shows who traded, not who did not")
+    return texts
+
+
 def _limits(plan: Plan, data: QueryData) -> list[str]:
     limits = []
     for choice in data.resolved:
         if choice.passed_over:
             limits.append(f"“{choice.asked}” was taken to mean {choice.name}, not {listed(choice.passed_over, 2)}")
-    if plan.ignored:
-        limits.append(f"This answer does not single out {listed(plan.ignored, 5)}: ask about that separately")
     request = plan.request
     explained = any(LAST_BOOK in note for note in data.notes)
     if data.period and not (request.period or request.period_end or data.period_start or explained):

@@ -97,10 +97,13 @@ def _course(data: History, opening: Quarter, closing: Quarter) -> str:
 
     if opening is closing:
         return f"{subject} stood at {level(closing)}"
-    change = ""
-    if data.of == "position" and opening.shares and closing.shares and opening.shares != closing.shares:
-        change = f" ({percent(closing.shares / opening.shares - 1, signed=True)})"
-    return f"{subject} went from {level(opening)} to {level(closing)}{change}"
+    start, shares, change = level(opening), opening.shares, ""
+    # The first quarter's trade is a part of the period, so the position is measured from before it.
+    if data.of == "position" and opening.change and (before := (shares or 0) - opening.change) > 0:
+        start, shares = f"{number(before)} shares at the start of {_label(opening)}", before
+    if data.of == "position" and shares and closing.shares and shares != closing.shares:
+        change = f" ({percent(closing.shares / shares - 1, signed=True)})"
+    return f"{subject} went from {start} to {level(closing)}{change}"
 
 
 def _extremes(data: History, quarters: list[Quarter], facts: dict[date, Statement]) -> list[Statement]:
@@ -120,9 +123,13 @@ def _premise(draft: Draft, data: History, quarters: list[Quarter], facts: dict[d
     verb, sign = ("sold", -1) if draft.plan.premise == "selling" else ("bought", 1)
     found = [one for one in quarters if (one.change or 0) * sign > 0]
     holder, last = data.resolved[0].name, quarters[-1]
+    earlier = []
+    if sign > 0 and (opening := quarters[0]).shares and opening.change is None:
+        held = f"It already held {number(opening.shares)} shares in {_label(opening)}"
+        earlier = [said(f"{held}, and when it bought those is unknown", facts[opening.period])]
     if not found:
-        return [said(f"No filing {when(data)} shows that {holder} {verb} {_target(data)}")]
+        return [said(f"No filing {when(data)} shows that {holder} {verb} {_target(data)}"), *earlier]
     shares = number(abs(sum(one.change or 0 for one in found)))
     text = f"{holder} {verb} {shares} shares of {_target(data)} in {listed([_label(one) for one in found])}"
     since = "" if last in found or last.change is None else f", and none in {_label(last)}, the latest quarter shown"
-    return [said(text + since, *(facts[one.period] for one in found))]
+    return [said(text + since, *(facts[one.period] for one in found)), *earlier]

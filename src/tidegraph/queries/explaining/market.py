@@ -65,6 +65,10 @@ def explain_crowding(draft: Draft, data: Crowding) -> None:
     if not rows:
         draft.write(said(f"The {compared(data)} compared show no {measure}{within} {when(data)}"))
         return
+    if len(draft.plan.request.holders or ()) == 1:
+        _one_book(draft, data, within)
+        _scheme(draft, data)
+        return
     facts = [_crowd(draft, row, measure) for row in rows]
     top = getattr(rows[0], measure)
     leaders = listed([row.name for row in rows if getattr(row, measure) == top], 3)
@@ -77,6 +81,30 @@ def explain_crowding(draft: Draft, data: Crowding) -> None:
     draft.write(said(lead, facts[0]), *extremes)
     draft.enumerate(f"By number of {measure}", facts[: draft.shown])
     _scheme(draft, data)
+
+
+def _one_book(draft: Draft, data: Crowding, within: str) -> None:
+    """One holder is no crowd, so its sectors or securities are ranked by dollars."""
+    holder, measure = data.resolved[-1].name, data.ranked_by
+    verb, relation = {"holders": ("held", "holds"), "buyers": ("bought",) * 2, "sellers": ("sold",) * 2}[measure]
+    sign = -1 if measure == "sellers" else 1
+
+    def value(row: Crowd) -> float:
+        return (row.held_usd or 0) if measure == "holders" else sign * (row.net_usd or 0)
+
+    rows = sorted((row for row in data.rows if value(row) > 0), key=lambda row: -value(row))
+    facts = [
+        said(
+            f"{row.name}{f' ({row.ticker})' if row.ticker else ''}: {dollars(value(row))}",
+            *(draft.example(one) for one in row.largest if one.relation == relation),
+        )
+        for row in rows[:READ]
+    ]
+    count = counted(len(rows), "sector") if data.by == "sector" else counted(len(rows), "security", "securities")
+    amount = f"{'' if measure == 'holders' else 'a net '}{dollars(sum(map(value, rows)))}"
+    text = f"{holder} {verb} {amount} of {'its first ' if data.truncated else ''}{count}{within} {when(data)}"
+    draft.write(said(text, first(facts)))
+    draft.enumerate(verb.capitalize(), facts, len(rows))
 
 
 def _crowd(draft: Draft, row: Crowd, measure: str) -> Statement:

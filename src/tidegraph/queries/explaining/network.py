@@ -21,12 +21,11 @@ def explain_similar(draft: Draft, data: Similar) -> None:
         return
     facts = [_match(draft, data, match) for match in data.matches[:READ]]
     best = data.matches[0]
+    lead = f"Of the {compared(data)} compared {when(data)}, {best.name} has the book closest to that of {holder}, with"
+    if len(draft.plan.request.holders or ()) == 1:
+        lead = f"{when(data)}, the books of {holder} and {best.name} have"
     draft.write(
-        said(
-            f"Of the {compared(data)} compared {when(data)}, the book closest to that of {holder} is {best.name}'s, "
-            f"with an overlap of {percent(best.overlap)}",
-            facts[0],
-        ),
+        said(f"{lead} an overlap of {percent(best.overlap)}", facts[0]),
         said("Overlap adds up the smaller of the two books' weights in each holding that they share"),
     )
     draft.enumerate("Closest books", facts[: draft.shown])
@@ -83,7 +82,10 @@ def _pair(draft: Draft, pair: Pair) -> Statement:
         draft.fact(f"{both} both {row.direction} {named(row)} in {quarter_label(row.period)}", row, both, [row.cusip])
         for row in trades
     ]
-    examples = listed([f"{row.direction} {row.ticker or row.name}" for row in trades])
+    ways: dict[str, list[str]] = {}
+    for trade in trades:
+        ways.setdefault(trade.direction, []).append(trade.ticker or trade.name)
+    examples = ", and ".join(f"{direction} {listed(names)}" for direction, names in ways.items())
     return said(
         f"{both}: {counted(pair.shared_count, 'shared trade')} where chance gives {pair.expected or 0:.1f} "
         f"(p = {pair.p_value:.1g}). Both {examples}",

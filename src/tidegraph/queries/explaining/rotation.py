@@ -51,6 +51,17 @@ async def explain_rotation(draft: Draft, data: Rotation, query: Query) -> None:
         draft.write(_one_holder(data, name, main, other, premise is not None))
     elif not (main.total.count or other.total.count):
         draft.write(_no_trades(data, name))
+    elif draft.plan.focus == "whole":
+        _whole_positions(draft, data, name, main, other)
+    elif draft.plan.focus == "abstained":
+        draft.write(
+            said(
+                f"Of the {compared(data)} compared, {data.unchanged:,} held {name} unchanged {when(data)} "
+                f"and {other.in_words}, while {main.in_words}"
+            )
+        )
+        draft.enumerate(f"{other.noun.capitalize()}s", other.facts, other.total.count)
+        draft.limits.append("Those that held it unchanged are not listed here: ask who holds it")
     else:
         verdict = _verdict(main, other) if premise and draft.plan.assumes else None
         draft.write(verdict, *_balance(data, name, main, other))
@@ -58,6 +69,10 @@ async def explain_rotation(draft: Draft, data: Rotation, query: Query) -> None:
             draft.enumerate(f"{side.noun.capitalize()}s", side.facts, side.total.count)
     funds = _facts(draft, data, "sold", data.fund_sellers) + _facts(draft, data, "bought", data.fund_buyers)
     draft.enumerate("Funds and ETFs, left out of the totals because their managers also report", funds)
+    if data.bought.whole == data.bought.count > 1 and not (data.sold.count or data.unchanged or data.unknown):
+        draft.limits.append(
+            "No manager here reported it before. If it was newly listed, shares that were held privately read as bought"
+        )
     leading = main if main.rows else other
     mover = Mover(leading.rows[0], leading.verb, leading.facts[0]) if leading.rows else None
     await add_context(draft, data, mover, query)
@@ -65,6 +80,19 @@ async def explain_rotation(draft: Draft, data: Rotation, query: Query) -> None:
         holders = [f"{one.name} ({number(one.shares)} shares; {one.reason})" for one in data.unknown[:3]]
         more = f"; and {data.unknown_count - len(holders):,} more" if data.unknown_count > len(holders) else ""
         draft.limits.append(f"These holders may or may not have traded: {'; '.join(holders)}{more}")
+
+
+def _whole_positions(draft: Draft, data: Rotation, name: str, main: _Side, other: _Side) -> None:
+    """Answer "Who exited?" and "Who opened a position?", which leave out those that trimmed or added."""
+    selling = main.verb == "sold"
+    rows = [row for row in main.rows if (row.shares_after if selling else row.shares_before) == 0]
+    facts = _facts(draft, data, main.verb, rows)
+    did = "exited" if selling else "opened a position in"
+    draft.write(
+        said(f"Of the {compared(data)} compared, {main.total.whole or 'none'} {did} {name} {when(data)}"),
+        said(f"In all, {main.in_words} and {other.in_words}"),
+    )
+    draft.enumerate("Exited" if selling else "New positions", facts, main.total.whole)
 
 
 def _facts(draft: Draft, data: Rotation, verb: str, rows: Sequence[Trader]) -> list[Statement]:
