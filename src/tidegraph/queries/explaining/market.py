@@ -101,8 +101,9 @@ def _one_book(draft: Draft, data: Crowding, within: str) -> None:
         for row in rows[:READ]
     ]
     count = counted(len(rows), "sector") if data.by == "sector" else counted(len(rows), "security", "securities")
-    amount = f"{'' if measure == 'holders' else 'a net '}{dollars(sum(map(value, rows)))}"
-    text = f"{holder} {verb} {amount} of {'its first ' if data.truncated else ''}{count}{within} {when(data)}"
+    what = f"{'at least ' if data.truncated else ''}{count}{within} {when(data)}"
+    role = "held" if measure == "holders" else f"was a net {measure[:-1]} of"
+    text = f"{holder} {role} {what}: {dollars(sum(map(value, rows)))} in {'that one' if len(rows) == 1 else 'those'}"
     draft.write(said(text, first(facts)))
     draft.enumerate(verb.capitalize(), facts, len(rows))
 
