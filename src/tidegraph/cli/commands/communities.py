@@ -165,7 +165,8 @@ def _show_list(partition: Partition, found: list[Community], limit: int, as_json
         )
         for c in shown
     ]
-    show_table([">No.", ">Level", ">Part of", ">Members", ">Rating", "Title"], rows, _describe(partition))
+    which = f"; {len(found):,} of them at the level asked for" if len(found) < partition.communities else ""
+    show_table([">No.", ">Level", ">Part of", ">Members", ">Rating", "Title"], rows, _describe(partition) + which)
     if len(found) > limit:
         say(f"These are the first {limit:,} of {len(found):,}: --limit shows more.")
 
