@@ -36,9 +36,9 @@ def usage(
     tidegraph usage
     tidegraph usage --by model --since 2025-01-01 --json
     """
-    from tidegraph.store.usage import spending
+    from tidegraph.store.usage import Grouping, spending
 
-    groups = [name.value for name in dict.fromkeys(by or (By.collection, By.run, By.step))]
+    groups: list[Grouping] = [name.value for name in dict.fromkeys(by or (By.collection, By.run, By.step))]
     rows = with_store(lambda pool: spending(pool, groups, collection, since and since.date()))
     total = sum((row.usage for row in rows), Usage())
     if as_json:
