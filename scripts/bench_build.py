@@ -27,7 +27,7 @@ from tidegraph.schema.endpoints import Endpoints
 from tidegraph.store.database import Connection, connect
 from tidegraph.store.segments import INDEX_MEMORY, INDEXES
 
-_SAMPLE_SECONDS = 0.2
+_SAMPLE_SECONDS = 0.5
 
 
 @dataclass(frozen=True)
