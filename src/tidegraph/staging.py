@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 from tidegraph.schema.errors import InvalidInput, Unreadable
+from tidegraph.sources.litter import is_litter
 from tidegraph.store import sources
 from tidegraph.store.database import Pool
 from tidegraph.store.sources import STAGED, RefusedFile, StagedFile
@@ -52,9 +53,9 @@ async def stage(
 
 
 def _walk(path: Path, above: set[Path]) -> Iterator[Path]:
-    """Yield the files under `path`, hidden ones aside, or `path` itself if it has none to give."""
+    """Yield the files under `path`, hidden ones and litter aside, or `path` itself if it has none to give."""
     try:
-        entries = sorted(entry for entry in path.iterdir() if not entry.name.startswith("."))
+        entries = sorted(entry for entry in path.iterdir() if not (entry.name.startswith(".") or is_litter(entry.name)))
     except OSError:
         entries = []
     if not entries and (not above or not os.access(path, os.R_OK) or not path.is_dir()):

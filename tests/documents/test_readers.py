@@ -182,3 +182,14 @@ FRAGMENTS += [
 def test_any_text_is_read_or_refused_with_a_reason(tmp_path, text):
     with suppress(Unreadable):
         assert all(passage.text and "\0" not in passage.text for passage in read(tmp_path / "file", text).passages)
+
+
+def test_an_email_is_decoded_and_a_memo_is_left_as_it_is(tmp_path):
+    fields = (
+        "From: Tom <tom@example.com>\r\nSubject: =?utf-8?q?Caf=C3=A9?=\r\nDate: Tue, 12 Mar 2024 10:00:00 +0000\r\n"
+    )
+    mime = "Content-Type: text/plain; charset=utf-8\r\nContent-Transfer-Encoding: quoted-printable\r\n"
+    body = "\r\nDana Whit=\r\nfield pays =C2=A312.\r\n"
+    (passage,) = read(tmp_path / "a.eml", fields + mime + body).passages
+    assert passage.text == "Subject: Café\n\nFrom: Tom <tom@example.com>\n\nDana Whitfield pays £12."
+    assert "=C2=A312" in read(tmp_path / "memo.txt", fields + body).passages[0].text

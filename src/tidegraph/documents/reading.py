@@ -9,6 +9,7 @@ from tidegraph.documents.drafts import Draft
 from tidegraph.documents.formats import sniff_text
 from tidegraph.documents.passages import cut_passages
 from tidegraph.documents.readers.edgar import read_page, read_schedule, read_submission
+from tidegraph.documents.readers.mail import is_mail, read_mail
 from tidegraph.documents.readers.pdf import read_pdf
 from tidegraph.documents.readers.plain import read_plain
 from tidegraph.documents.readers.records import (
@@ -65,6 +66,13 @@ def _documents(draft: Draft, path: Path, form: str, date_order: str | None) -> I
     if form == "table":
         return _records(draft, table_records(path), date_order)
     text = storable(decode(path.read_bytes()))
+    if is_mail(text[:HEAD_BYTES]):
+        # Bytes, since each part names its own encoding. A byte-order mark means that an editor saved it again.
+        data = path.read_bytes()
+        document, attached = read_mail(data if data[:2].isascii() and data[1] else text.encode())
+        if attached:
+            draft.warn("attachments_unread", f"its attachments were not read: {listed(attached, 5)}.")
+        return [document]
     match sniff_text(text[:HEAD_BYTES]):
         case "json":
             return _records(draft, json_records(text), date_order)

@@ -16,11 +16,11 @@ from tidegraph.schema.errors import Unreadable
 from tidegraph.sources import limits
 from tidegraph.sources.bundles import SourceFile
 from tidegraph.sources.decoding import read_head
+from tidegraph.sources.litter import is_litter
 
 Packing = Literal["zip", "tar", "gzip", "workbook", "office"]
 
 _DAMAGE = (zipfile.BadZipFile, tarfile.TarError, zlib.error, lzma.LZMAError, EOFError, OSError, ValueError)
-_DESKTOP_FILES = (".DS_Store", "Thumbs.db", "desktop.ini")
 
 
 class PastLimit(Unreadable):
@@ -126,9 +126,7 @@ def _save(name: str, stream: IO[bytes] | gzip.GzipFile, scratch: Path, allowance
 
 
 def _is_content(name: str) -> bool:
-    path = PurePosixPath(name)
-    litter = "__MACOSX" in path.parts or path.name.startswith("._") or path.name in _DESKTOP_FILES
-    return not litter and not name.endswith("/")
+    return not any(map(is_litter, PurePosixPath(name).parts)) and not name.endswith("/")
 
 
 @contextmanager
