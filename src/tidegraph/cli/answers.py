@@ -1,5 +1,6 @@
 """How an answer prints: the text, then what it cites, then what failed a check."""
 
+import re
 from textwrap import shorten
 
 from tidegraph.cli.output import say, show
@@ -9,6 +10,7 @@ from tidegraph.wording import counted, pages
 
 _LISTED_SOURCES = 12
 _QUOTED_CHARACTERS = 160
+_QUOTE = re.compile(r"“…?([^”…]{12,60})")
 
 
 def print_answer(result: Answer | QueryResult) -> None:
@@ -20,7 +22,8 @@ def print_answer(result: Answer | QueryResult) -> None:
     _print_text(result.answer)
     if result.sources:
         show("\nSources", "bold")
-        for line in (lines := list(dict.fromkeys(map(_source_line, result.sources))))[:_LISTED_SOURCES]:
+        lines = list(dict.fromkeys(_source_line(source, result.answer) for source in result.sources))
+        for line in lines[:_LISTED_SOURCES]:
             show(f"- {line}")
         if len(lines) > _LISTED_SOURCES:
             show(f"- and {len(lines) - _LISTED_SOURCES} more, which --json lists")
@@ -47,10 +50,17 @@ def _print_passage(rank: int, passage: RetrievedPassage) -> None:
     show(f"{' '.join(passage.text.split())}\n")
 
 
-def _source_line(source: Source) -> str:
+def _source_line(source: Source, answer: str) -> str:
     filings = source.url or ", ".join(number for number in source.accessions[:3] if number not in source.citation)
-    about = f"“{_short(source.text)}”" if source.type == "Sources" else _short(source.title)
+    about = f"“{_short(_from_quote(source.text, answer))}”" if source.type == "Sources" else _short(source.title)
     return " ".join(filter(None, [f"{source.citation}:", about, filings]))
+
+
+def _from_quote(text: str, answer: str) -> str:
+    """Skip to the first part of a passage that the answer quotes, since its opening may be about something else."""
+    flat = " ".join(text.split())
+    start = next((at for quote in _QUOTE.findall(answer) if (at := flat.find(quote)) >= 0), 0)
+    return f"…{flat[start:]}" if start else flat
 
 
 def _short(text: str) -> str:

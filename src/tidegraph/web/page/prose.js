@@ -55,13 +55,23 @@ function blocks(text) {
   return found;
 }
 
-/** A passage, without its hard line breaks, and with whatever `answer` quotes from it marked. */
-export function quotation(text, answer = "") {
+/** `text` in parts, of which every second one is quoted by `answer`. */
+function splitAtQuotes(text, answer) {
   const quotes = [...answer.replace(/\\(.)/g, "$1").matchAll(/“(.{12,}?)”(?=\s*\[Data:)|[“"]([^“”"]{12,})[”"]/g)]
     .flatMap(([, cited, other]) => (cited ?? other).split("…")).map((quote) => quote.trim()).filter((quote) => quote.length >= 12)
     .map((quote) => quote.replace(/[.*+?^${}()|[\]\\]/g, "\\$&").replace(/\s+/g, "\\s+"));
-  const flowing = text.replace(/(?<=[^\n]{45})\n(?![\n|*#-])/g, " ");
-  const parts = quotes.length ? flowing.split(new RegExp(`(${quotes.join("|")})`)) : [flowing];
+  return quotes.length ? text.split(new RegExp(`(${quotes.join("|")})`)) : [text];
+}
+
+/** A passage from the first part that `answer` quotes, since its opening may be about something else. */
+export function fromQuote(text, answer) {
+  const [before, ...rest] = splitAtQuotes(text, answer);
+  return before.trim() && rest.length ? `…${rest.join("")}` : text;
+}
+
+/** A passage, without its hard line breaks, and with whatever `answer` quotes from it marked. */
+export function quotation(text, answer = "") {
+  const parts = splitAtQuotes(text.replace(/(?<=[^\n]{45})\n(?![\n|*#-])/g, " "), answer);
   return h("blockquote", {}, parts.map((part, index) => (index % 2 ? h("mark", {}, part) : part)));
 }
 

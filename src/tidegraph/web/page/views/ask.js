@@ -2,7 +2,7 @@
 import { h, show } from "../dom.js";
 import { cost, count, moment, plural } from "../format.js";
 import { card, choice, drawer, facts, footnote, heading, later, notices, outside, tag } from "../parts.js";
-import { prose, quotation } from "../prose.js";
+import { fromQuote, prose, quotation } from "../prose.js";
 import { filingRows } from "./filing.js";
 
 const METHODS = [["graph", "Choose for me"], ["global", "Global search"], ["local", "Local search"], ["drift", "DRIFT search"], ["basic", "Basic search"]];
@@ -65,7 +65,7 @@ function answerCards(page, { raw_answer, sources, unverified, generated_by, meth
   const item = (source) =>
     h("li", {}, button(source), h("div", {},
       h("button.link", { onclick: () => openSource(page, source, raw_answer) }, h("span.clamp", {}, source.title || TYPES[source.type])),
-      h("div.muted.small.clamp", {}, source.text)));
+      h("div.muted.small.clamp", {}, fromQuote(source.text, raw_answer))));
   return [
     notices(warnings),
     h("div.with-side", {},
