@@ -7,7 +7,7 @@ from tidegraph.activities.steps.search import EXPLORE, MERGE_LEADS, PLAN_ROUND, 
 from tidegraph.answers import drift
 from tidegraph.answers.drift import Lead
 from tidegraph.answers.evidence import fit
-from tidegraph.answers.local import traced
+from tidegraph.answers.tracing import traced_reports
 from tidegraph.llm.model import ChatModel
 from tidegraph.llm.tokens import load_counter
 from tidegraph.schema.answers import Evidence
@@ -51,7 +51,9 @@ async def explore(ctx: Context, item: Item) -> Nothing:
         lead = drift.lead_from_search(found)
     else:
         reports = await drift.starting_reports(searcher, request)
-        evidence = fit(await traced(searcher, reports, request.question), drift.STEP_TOKENS, ctx.shared(load_counter))
+        cited = [(it, request.question) for it in reports] if model else drift.cited_for(request.question, reports)
+        traced = await traced_reports(ctx.pool, request.collection, cited)
+        evidence = fit(traced, drift.STEP_TOKENS, ctx.shared(load_counter))
         if model and not reports:
             evidence = (await search_locally(ctx, searcher, request, drift.STEP_TOKENS)).brief.evidence
         lead = drift.lead_from_reports(request.question, reports, evidence)

@@ -26,6 +26,11 @@ async def test_without_a_model_the_answer_quotes_the_text(service, staves, searc
     assert re.search(r"“…?(.{40})", result["answer"])[1] in quoted
 
 
+async def test_themes_by_rule_begin_with_the_most_central_names(service, staves):
+    result = await service.run("globalSearch", collection=staves, question="What are the main themes here?")
+    assert "Scrooge" in result["answer"].partition(";")[0]
+
+
 async def test_a_question_about_a_tie_is_answered_with_one(service, staves):
     result = await service.run("localSearch", collection=staves, question="How is Tiny Tim related to Bob Cratchit?")
     assert "father" in result["answer"]

@@ -3,10 +3,11 @@ from hypothesis import strategies as st
 
 from tidegraph.answers.drift import Lead, merge
 from tidegraph.answers.evidence import Brief
-from tidegraph.answers.extracts import choose, excerpts, quotes
+from tidegraph.answers.extracts import choose, excerpts, introduction_first, quotes
 from tidegraph.answers.points import Point
 from tidegraph.llm.tokens import TokenCounter
 from tidegraph.schema.answers import AnswerOptions, Evidence
+from tidegraph.text.passages import Passage
 from tidegraph.text.terms import subjects, words
 
 
@@ -56,8 +57,46 @@ def test_a_quote_has_the_name_itself_and_not_only_its_stem():
     assert quotes("Who is Rose?", passages)[0].cites == ["1"]
 
 
+def test_what_is_asked_of_a_name_counts_for_more_than_the_name():
+    text = "Ada walked home.\n\nThe mill had passed to Joss, her partner.\n\nAda slept."
+    candidates = excerpts("Who was Ada's partner?", [Evidence(type="Sources", id="1", text=text)])
+    meaning = {it.text: 0.6 if "Ada" in it.text else 0.2 for it in candidates}
+    assert "Joss" in choose(candidates, meaning, 1)[0].text
+
+
+def test_a_person_is_quoted_where_the_document_brings_them_in():
+    texts = {7: "Quill danced, and Quill sang.", 2: "Old Quill kept the light."}
+    passages = [Passage(str(position), text, position=position) for position, text in texts.items()]
+    candidates = excerpts("Who is Quill?", [passage.evidence() for passage in passages])
+    assert choose(introduction_first("Who is Quill?", candidates, passages), {}, 1)[0].cites == ["2"]
+
+
+def test_a_quote_keeps_to_its_item_row_or_paragraph():
+    text = (
+        "## Plans\n\n- We move in June\n- Priya owns the\n  migration\n\n| Owner | Task |\n|---|---|\n| Tom | Lease |\n"
+        "| Ana | Audit |\n\nKeep receipts.\n\nLeave is 26 weeks. Ask Zoe.\n\nCookie settings"
+    )
+    for question, quote in {
+        "Who owns the migration?": "Priya owns the migration",
+        "Who has the lease?": "| Tom | Lease |",
+        "How long is leave?": "Leave is 26 weeks. Ask Zoe.",
+    }.items():
+        candidates = excerpts(question, [Evidence(type="Sources", id="1", text=text)])
+        assert choose(candidates, {}, 1, widen_first=True)[0].text == f"“{quote}”"
+
+
 def test_drift_quotes_no_sentence_twice():
     shared = "The harbour master counted the ferry tolls."
     leads = [Lead(points=[Point(text=f"“{text}”", score=50)]) for text in (shared, f"Night fell. {shared}")]
     empty = Brief(question="Why?", method="local", options=AnswerOptions(), draft=[])
     assert len(merge(empty, leads, TokenCounter(), complete=True).draft) == 1
+
+
+def test_drift_adds_only_what_bears_on_the_question():
+    leads = [Lead(points=[Point(text=text, score=50)]) for text in ("Ada went home.", "Joss was her partner.")]
+    evidence = [Evidence(type="Sources", id="1")]
+    local = Brief(
+        question="Who was Ada's partner?", method="local", options=AnswerOptions(), draft=[], evidence=evidence
+    )
+    (added,) = merge(local, leads, TokenCounter(), complete=True).draft
+    assert [statement.text for statement in added.statements] == ["Joss was her partner."]

@@ -9,8 +9,9 @@ from tidegraph.answers.evidence import Brief, Numbering, Paragraph, Statement, o
 from tidegraph.answers.local import Local, entities_near, reports_near
 from tidegraph.answers.points import Mapped, Point, checked_points
 from tidegraph.answers.reducing import best_points
-from tidegraph.answers.relevance import find_focus, points_by_rule
+from tidegraph.answers.relevance import Focus, find_focus, points_by_rule
 from tidegraph.answers.retrieval import Searcher
+from tidegraph.answers.wanted import topic_of
 from tidegraph.llm.prompts import Call, Prompt
 from tidegraph.llm.tokens import TokenCounter
 from tidegraph.schema.answers import Evidence, RetrievedPassage, Unverified
@@ -86,12 +87,22 @@ async def starting_reports(searcher: Searcher, request: DriftRequest) -> list[Co
     return list({report.community_id: report for report in turns}.values())[:REPORTS]
 
 
+def cited_for(question: str, reports: Sequence[Community]) -> list[tuple[Community, str]]:
+    """Pair each report with the point that is taken from it by rule, so that its citation leads to those words."""
+    focus = find_focus(question, reports)
+    return [(report, next((it.text for it in _best_point(focus, report)), question)) for report in reports]
+
+
+def _best_point(focus: Focus, community: Community) -> list[Point]:
+    return sorted(points_by_rule(focus, community), key=lambda point: -point.score)[:1]
+
+
 def lead_from_reports(question: str, reports: Sequence[Community], evidence: list[Evidence]) -> Lead:
     """By rule: take each report's best point, and put the question again with the report's leading member."""
     focus, asked = find_focus(question, reports), set(terms(question))
     points, follow_ups = [], []
     for community in reports:
-        points += sorted(points_by_rule(focus, community), key=lambda point: -point.score)[:1]
+        points += _best_point(focus, community)
         names = [member.name for member in community.profile.top_members if not asked.issuperset(terms(member.name))]
         wording = "{name}: {question}" if community.basis == "entities" else "What did {name} buy and sell?"
         follow_ups += [wording.format(name=name, question=question) for name in names[:1]]
@@ -142,13 +153,17 @@ def merge(local: Brief, leads: Sequence[Lead], counter: TokenCounter, *, complet
     cited = {key for point in points for key in point.cites}
     behind = [item for lead in leads for item in lead.evidence if item.id in cited]
     own = local.draft if local.evidence or not points else []
+    on_ownership = local.check_figures or of_ownership(behind)
+    # A follow-up by rule adds a name to the question, and often finds only that name.
+    asked = {term for token in local.question.split() if token.islower() for term in topic_of(token)}
+    needed = asked if local.evidence and not on_ownership else set()
     return local.model_copy(
         update={
             "method": "drift",
-            "draft": own + _draft(leads, own),
+            "draft": own + _draft(leads, own, needed),
             "notes": [*local.notes, *(point.as_note() for point in points)],
             "background": [*local.background, *behind],
-            "check_figures": local.check_figures or of_ownership(behind),
+            "check_figures": on_ownership,
             "complete": local.complete and complete,
             "unverified": [failed for lead in leads for failed in lead.unverified],
         }
@@ -164,14 +179,15 @@ def merge_passages(own: Sequence[RetrievedPassage], leads: Sequence[Lead], limit
     return list(ranked.values())[:limit]
 
 
-def _draft(leads: Sequence[Lead], said: Iterable[Paragraph]) -> list[Paragraph]:
-    """Lay out what the reports and the follow-ups add to the paragraphs `said`."""
+def _draft(leads: Sequence[Lead], said: Iterable[Paragraph], needed: set[str]) -> list[Paragraph]:
+    """Lay out what the reports and the follow-ups add to the paragraphs `said`, if it has one of `needed`."""
     seen = {part for paragraph in said for statement in paragraph.statements for part in _sentences(statement)}
     paragraphs = []
     for heading, group, each in (("From the reports", leads[:1], _DRAFTED), ("Looking closer", leads[1:], 1)):
         statements = []
         for lead in group:
-            for point in islice((point for point in lead.points if seen.isdisjoint(_sentences(point))), each):
+            bearing = (point for point in lead.points if not needed or needed.intersection(terms(point.text)))
+            for point in islice((point for point in bearing if seen.isdisjoint(_sentences(point))), each):
                 statements.append(Statement(text=point.text, cites=point.cites))
                 seen |= _sentences(point)
         if statements:

@@ -18,6 +18,7 @@ NO_ANSWER = "The data holds no answer to this question: no community report bear
 _GUIDANCE = "The notes are points drawn from community reports, the most helpful first. Merge them, and drop repeats."
 _NO_COLLUSION = "Filings show what managers held and traded, not why: moving together is no proof of acting together."
 _ONLY_DISTINCTIVE = "A report lists only the positions and trades that set its group apart."
+_NAMES_ONLY = "With no model, these are names that appear together, and sentences on them, not a reading of the text."
 _CITATION_TOKENS = 16
 _DRAFT_REPORTS, _DRAFT_POINTS, _DRAFT_WORDS = 8, 3, 600
 _LEADING, _OTHER_TITLES = 3, 6
@@ -64,6 +65,8 @@ async def reduce_points(
         )
     if points:
         draft = _draft(points, by_id)
+        if any(it.basis == "entities" and it.report and it.report.generated_by == TEMPLATE for it, _ in cited):
+            draft.append(_paragraph(_NAMES_ONLY))
     else:
         draft = [_paragraph("No answer was found, but the search was not complete." if unread else NO_ANSWER)]
     return Brief(

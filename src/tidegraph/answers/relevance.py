@@ -32,6 +32,8 @@ class Focus(Frozen):
     """The things that the question asks about. A report is relevant if it has most of the terms of one."""
     manner: list[str]
     """Terms such as "sell", which choose among a report's findings and not among reports."""
+    most_central: float = 0
+    """The most PageRank that the leading entities of one community have."""
 
 
 def find_focus(question: str, communities: Sequence[Community]) -> Focus:
@@ -50,6 +52,7 @@ def find_focus(question: str, communities: Sequence[Community]) -> Focus:
         topic={term: math.log(1 + len(communities) / holders[term]) if holders[term] else 0 for term in topic},
         parts=parts,
         manner=manner_terms(question) if on_ownership else [],
+        most_central=max(map(_centrality, communities), default=0),
     )
 
 
@@ -65,6 +68,9 @@ def points_by_rule(focus: Focus, community: Community) -> list[Point]:
     if not any(fits.values()):
         fits = dict.fromkeys(texts[:1], _share(focus, held) / 2)
     standing = report.rating / 10 * 0.6 + 0.4 * (community.size - 1) / (community.size + 10)
+    if _quotes(report) and (centrality := _centrality(community)) and focus.most_central:
+        # A rating by rule is only a size, and stray names make a group as large as the main characters do.
+        standing = math.sqrt(centrality / focus.most_central)
     if focus.topic:
         standing = 0.5 * standing + 0.5 * _share(focus, set(plain_terms(report.title)))
     best = sorted(fits.items(), key=lambda pair: -pair[1])[:_POINTS_EACH]
@@ -108,6 +114,10 @@ def _named(question: str, topic: Sequence[str], communities: Sequence[Community]
     return bool(capitalised), known
 
 
+def _centrality(community: Community) -> float:
+    return sum(member.pagerank for member in community.profile.top_members) if community.basis == "entities" else 0
+
+
 def _quotes(report: Report) -> bool:
     """Tell a report that strings sentences of the documents together from one that was written as prose."""
     return report.generated_by == TEMPLATE
@@ -117,6 +127,9 @@ def _texts(report: Report, *, by_sentence: bool) -> list[str]:
     texts = [report.summary, *(finding.explanation.strip() or finding.summary for finding in report.findings)]
     if by_sentence:
         texts = [text[start:end] for text in texts for start, end in sentences(text)]
+        # Two findings may quote more and less of one long sentence.
+        bare = {text.strip("… ") for text in texts}
+        texts = [text for text in texts if "…" not in text or sum(text.strip("… ") in other for other in bare) == 1]
     return list(dict.fromkeys(text.strip() for text in texts if text.strip()))
 
 

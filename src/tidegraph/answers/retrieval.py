@@ -1,9 +1,10 @@
 """From a request to ranked passages, and to a verdict on whether they bear on the question at all."""
 
+import re
 from dataclasses import dataclass
 
 from tidegraph.answers.evidence import Paragraph, Statement
-from tidegraph.answers.extracts import choose, excerpts
+from tidegraph.answers.extracts import choose, excerpts, introduction_first
 from tidegraph.answers.hops import walk
 from tidegraph.answers.lookup import Lookup, best
 from tidegraph.answers.ranking import Question, names_entity, rank_plainly, read_question
@@ -27,6 +28,8 @@ _JUDGED = 3
 _BEARING = 1.0
 _BEARING_BY_WORDS = 0.4
 _COMPARED_EXCERPTS = 24
+# "How long" asks for a measure, which an answer gives without the word.
+_MEASURE = re.compile(r"\bhow (?:long|many|old|far|often|soon|big|large)\b", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -45,7 +48,8 @@ class Retrieval:
     @property
     def beside_the_point(self) -> bool:
         """The passages have the question's names, and none of what it asks about them."""
-        asked = {term for token in self.question.text.split() if token.islower() for term in topic_of(token)}
+        tokens = _MEASURE.sub("", self.question.text).split()
+        asked = {term for token in tokens if token.islower() for term in topic_of(token)}
         return bool(asked) and asked <= set(topic_of(" ".join(self.absent)))
 
     def passages(self) -> list[RetrievedPassage]:
@@ -106,7 +110,7 @@ class Searcher:
         if top and not bears:
             # "How does Scrooge's redemption unfold?" has few of the text's words, and is still about it.
             bears = await names_entity(self.lookup, text, capitalised=True)
-        spellings = dict.fromkeys(token.strip("?!.,;:\"'“”‘’()") for token in text.split())
+        spellings = dict.fromkeys(token.strip("?!.,;:\"'“”‘’()") for token in _MEASURE.sub("", text).split())
         absent = [
             word
             for word in spellings
@@ -118,7 +122,9 @@ class Searcher:
     async def quote(self, retrieval: Retrieval, limit: int = 4) -> list[Statement]:
         """Quote the sentences nearest the question: by meaning too, where that costs nothing."""
         text = retrieval.question.text
-        candidates, meaning = excerpts(text, retrieval.evidence)[:_COMPARED_EXCERPTS], {}
+        passages = [passage for passage, _ in retrieval.ranked]
+        candidates = introduction_first(text, excerpts(text, retrieval.evidence), passages)[:_COMPARED_EXCERPTS]
+        meaning = {}
         if candidates and self.embedders and self.embedders.is_local:
             texts = [excerpt.text for excerpt in candidates]
             found = await self.embedders.short_texts([text, *texts])

@@ -31,6 +31,18 @@ def topic_of(question: str) -> list[str]:
     return [term for term in dict.fromkeys(terms(_PLAYS_A_ROLE.sub(r"\1", question))) if term not in FRAMING]
 
 
+def name_to_define(question: str) -> str:
+    """Return the name in "Who is Ada Quill?", and nothing for another kind of question."""
+    opening = _DEFINITION.match(question)
+    return name if opening and (name := question[opening.end() :].strip(" ?.!")).istitle() else ""
+
+
+def definition_of(name: str) -> str:
+    """Return the pattern of "Ada Quill, the keeper" and "Ada Quill was a keeper"."""
+    last = re.escape(name.split()[-1])
+    return rf"{last}(?: \([^()]*\))?(?:,| is| was| are| were) (?:an?|the|his|her|their|one) "
+
+
 def wanted_pattern(question: str) -> re.Pattern[str] | None:
     """Return what marks a likely answer: a tie between people, a date, a number, a cause, a definition or a name."""
     if _ASKS_FOR_A_TIE.search(question):
@@ -40,10 +52,10 @@ def wanted_pattern(question: str) -> re.Pattern[str] | None:
     for wording, pattern in _BY_WORDING:
         if re.search(wording, question, re.IGNORECASE):
             return pattern
-    opening = _DEFINITION.match(question)
-    if opening and (name := question[opening.end() :].strip(" ?.!")).istitle():
+    if name := name_to_define(question):
         last = re.escape(name.split()[-1])
-        return re.compile(rf"{last}(?: \([^()]*\))?(?:,| is| was| are| were) (?:an?|the|his|her|their|one) ")
+        # A story defines no one, but says whose partner or child they are.
+        return re.compile(rf"{definition_of(name)}|{_TIE}[^.!?;]{{0,60}}{last}|{last}[^.!?;]{{0,60}}{_TIE}")
     if re.search(r"\b(?:who|whom|whose|where)\b", question, re.IGNORECASE):
         # A new name, within a few words of what the question is about.
         known = "|".join(map(re.escape, [*STOP_WORDS, "mr", "mrs", *words(question)]))

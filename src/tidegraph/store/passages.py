@@ -109,7 +109,7 @@ class PassageIndex:
     async def load(self, ids: Sequence[str]) -> list[Passage]:
         rows = await self.pool.fetch(
             """SELECT chunk_id::text AS id, c.text, d.title, c.subject AS stated_title, section, page, last_page,
-                      d.key AS document, dated, cik, accession
+                      d.key AS document, dated, cik, accession, c.position
                FROM filing_chunks c JOIN documents d USING (collection, document_id)
                WHERE collection = $1 AND chunk_id = ANY($2::uuid[])""",
             self.collection,

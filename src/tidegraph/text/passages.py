@@ -31,6 +31,8 @@ class Passage:
     dated: date | None = None
     cik: str | None = None
     accession: str | None = None
+    position: int = 0
+    """From 0, in its document."""
 
     @cached_property
     def words(self) -> list[str]:
