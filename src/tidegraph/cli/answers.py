@@ -51,9 +51,10 @@ def _print_passage(rank: int, passage: RetrievedPassage) -> None:
 
 
 def _source_line(source: Source, answer: str) -> str:
-    filings = source.url or ", ".join(number for number in source.accessions[:3] if number not in source.citation)
+    numbers = [key for key in source.accessions[:3] if key not in source.citation and not key.startswith("content:")]
     about = f"“{_short(_from_quote(source.text, answer))}”" if source.type == "Sources" else _short(source.title)
-    return " ".join(filter(None, [f"{source.citation}:", about, filings]))
+    details = " ".join(filter(None, ["" if about in source.citation else about, source.url or ", ".join(numbers)]))
+    return f"{source.citation}: {details}" if details else source.citation
 
 
 def _from_quote(text: str, answer: str) -> str:

@@ -1,5 +1,7 @@
 """`build` and `demo`."""
 
+import re
+from collections import defaultdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -21,11 +23,13 @@ from tidegraph.schema.periods import quarter_label
 from tidegraph.wording import counted, listed
 
 if TYPE_CHECKING:
+    from tidegraph.schema.build import Rejected
     from tidegraph.schema.refresh import RefreshRequest, RefreshResult
 
 app = typer.Typer()
 _PANEL = "Build"
 _SEC, _TABLES, _MODEL = "From the SEC", "Tables that leave something unsaid", "Documents and the model"
+_FIELD = re.compile(r"(?:(?<=give )|(?<=` and ))`(cik|period|index|date_order|decimal_mark)`")
 _DEMO = "demo"
 
 
@@ -146,10 +150,21 @@ def _refresh(request: "RefreshRequest") -> "RefreshResult":
     return run_workflow("graphRefresh", request, RefreshResult)
 
 
+def _show_rejections(rejected: "list[Rejected]") -> None:
+    """Give each reason once, with the options that it asks for spelled as this command takes them."""
+    by_reason = defaultdict(list)
+    for one in rejected:
+        by_reason[_FIELD.sub(lambda field: f"--{field[1].replace('_', '-')}", one.reason)].append(one.source)
+    for reason, sources in by_reason.items():
+        if len(sources) == 1:
+            show(f"Rejected {sources[0]}: {reason}", "yellow")
+        else:
+            show("\n  ".join([f"Rejected {len(sources)} files, each because {reason}:", *sources]), "yellow")
+
+
 def _show(result: "RefreshResult", collection: str, *, dry_run: bool = False) -> None:
     built = result.build
-    for rejected in built.rejected:
-        show(f"Rejected {rejected.source}: {rejected.reason}", "yellow")
+    _show_rejections(built.rejected)
     if dry_run:
         show(f"Estimate: {describe_usage(result.usage)}. Nothing was spent or stored.")
         return
