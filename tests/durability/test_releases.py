@@ -1,0 +1,97 @@
+"""What users stored with any release, open runs included, works with today's code. See `scripts/record_release.py`."""
+
+import base64
+import json
+import lzma
+
+import pytest
+from temporalio.client import WorkflowHistory
+from temporalio.contrib.pydantic import pydantic_data_converter
+from temporalio.worker import Replayer
+
+from scripts.record_release import KEPT, RELEASES
+from tests.harness import serve
+from tidegraph import sample
+from tidegraph.activities.processes import Processes
+from tidegraph.local import backups, programs
+from tidegraph.schema.catalog import WORKFLOWS
+from tidegraph.schema.jobs import Item, Job, Slice
+from tidegraph.store.database import connected
+from tidegraph.worker import registry
+from tidegraph.worker.failures import EndWithCause
+
+RECORDED = sorted(RELEASES.iterdir())
+each_release = pytest.mark.parametrize("release", RECORDED, ids=lambda folder: folder.name)
+
+
+def read(file):
+    return json.loads(lzma.decompress(file.read_bytes()))
+
+
+def attributes(release, event_type):
+    runs = read(release / "histories.json.xz")
+    return [found for run in runs for event in run["history"]["events"] if (found := event.get(event_type))]
+
+
+def decoded(payloads):
+    return [json.loads(base64.b64decode(payload["data"])) for payload in payloads["payloads"]]
+
+
+def within(old, new):
+    """A later release may add fields, and must keep those that there were."""
+    if isinstance(old, dict):
+        return isinstance(new, dict) and all(name in new and within(value, new[name]) for name, value in old.items())
+    if isinstance(old, list):
+        return len(old) == len(new) and all(map(within, old, new))
+    return old == new
+
+
+def test_every_workflow_has_a_recorded_history():
+    started = [each for release in RECORDED for each in attributes(release, "workflowExecutionStartedEventAttributes")]
+    assert {each["workflowType"]["name"] for each in started} == {*WORKFLOWS, "fanOut"}
+
+
+@each_release
+async def test_its_histories_replay(release):
+    async def histories():
+        for run in read(release / "histories.json.xz"):
+            yield WorkflowHistory.from_json(run["id"], run["history"])
+
+    replayer = Replayer(
+        workflows=registry.workflows(),
+        workflow_runner=registry.sandbox(),
+        data_converter=pydantic_data_converter,
+        interceptors=[EndWithCause()],
+    )
+    assert (await replayer.replay_workflows(histories(), raise_on_replay_failure=False)).replay_failures == {}
+
+
+@each_release
+def test_a_step_that_it_scheduled_is_still_taken_with_its_input(release):
+    steps = {each.step.name: each.step for each in registry.implementations()}
+    scheduled = attributes(release, "activityTaskScheduledEventAttributes")
+    assert scheduled
+    for activity in scheduled:
+        step, (job, given) = steps[activity["activityType"]["name"]], decoded(activity["input"])
+        Job.model_validate(job)
+        (Slice if step.input is Item and "index" not in given else step.input).model_validate(given)
+
+
+@each_release
+async def test_its_database_opens_gives_the_same_results_and_needs_no_model_call(
+    release, endpoints, new_database, stand_in
+):
+    restored = await backups.restore(new_database, release / "database.dump", programs.fetch(print), ours=False)
+    assert restored == [KEPT]
+    processes = Processes()
+    async with (
+        connected(new_database, size=10) as pool,
+        serve(endpoints, pool, processes, stand_in.environment) as service,
+    ):
+        for query in read(release / "queries.json.xz"):
+            assert within(query["data"], (await service.run("graphQuery", collection=KEPT, **query["input"]))["data"])
+        again = await service.run("graphRefresh", collection=KEPT, sources=[sample.FILINGS, sample.REFERENCE])
+        assert (again["build"]["edges_written"], again["usage"]["calls"]) == (0, 0)
+        assert again["build"]["documents"] > 0
+        assert await pool.fetchval("SELECT count(*) FROM graph_explanations") > 0
+    processes.close()
