@@ -25,13 +25,20 @@ os.environ.clear()
 os.environ.update(_environment)
 
 
+def _group(item):
+    area = item.path.parent.name
+    if area in ("ownership", "queries", "web") or item.path.stem == "test_ask":
+        return "filings"
+    return item.path.stem if area in ("durability", "spine", "tests") else area
+
+
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """Each process has servers of its own, so tests that read the same collections go to the same process."""
+    """Each process has its own servers, so tests that read the same collections go to one. Long groups start first."""
+    longest = ("filings", "test_faults", "test_manual", "test_embedded_service", "test_deployment")
+    items.sort(key=lambda item: _group(item) not in longest)
     for item in items:
-        area = item.path.parent.name
-        group = "filings" if area in ("ownership", "queries", "web") or item.path.stem == "test_ask" else area
-        item.add_marker(pytest.mark.xdist_group(item.path.stem if area in ("durability", "spine") else group))
+        item.add_marker(pytest.mark.xdist_group(_group(item)))
 
 
 @pytest.hookimpl(wrapper=True)

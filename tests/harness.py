@@ -9,6 +9,8 @@ from pathlib import Path
 from unittest.mock import patch
 from uuid import uuid4
 
+import pytest
+
 from tidegraph.activities.context import Resources
 from tidegraph.client import Client
 from tidegraph.schema.endpoints import Endpoints
@@ -16,6 +18,11 @@ from tidegraph.settings import Settings
 from tidegraph.worker.queues import working
 
 ROOT = Path(__file__).resolve().parent.parent
+
+
+def slow(*values):
+    """Return parameters that only `-m slow` runs."""
+    return [pytest.param(value, marks=pytest.mark.slow) for value in values]
 
 
 def command(*arguments, env=None, check=None, **options):

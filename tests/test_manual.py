@@ -13,10 +13,11 @@ import pytest
 import typer
 
 from scripts.own_service import temporary_home
-from tests.harness import ROOT, command
+from tests.harness import ROOT, command, slow
 from tidegraph.settings import Environment
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+QUICK = ("README", "api", "workflows", "operations")
 MANUAL = "\n".join(page.read_text() for page in PAGES)
 # The environment under test is already installed, and a build that rejects a file ends with status 3.
 PRELUDE = """
@@ -50,7 +51,11 @@ def reader(shared, tmp_path_factory):
         yield beside, os.environ | env
 
 
-@each_page(having="sh")
+@pytest.mark.parametrize(
+    "page",
+    [page if page.stem in QUICK else slow(page)[0] for page in PAGES if blocks(page, "sh")],
+    ids=lambda page: page.name,
+)
 def test_its_commands_run(page, reader):
     beside, env = reader
     (folder := beside / page.stem).mkdir()

@@ -76,6 +76,7 @@ async def test_lineage_tells_who_joined_left_split_and_merged(service, stored, c
     assert merged.profile.lineage.merged_from == [second[managers(*range(14, 18))].community_id]
 
 
+@pytest.mark.slow
 async def test_a_late_filing_rewrites_only_its_own_reports_and_lineage_follows(service, stored, collection, tmp_path):
     books = {n: book(n, n // 15) for n in range(45)}
     on_time = {n: held for n, held in books.items() if n}

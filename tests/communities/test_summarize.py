@@ -45,6 +45,7 @@ async def test_parents_are_written_from_their_children_and_only_once(model_servi
     assert (again["summarized"], again["reused"], len(stand_in.billed())) == (0, len(found), len(found))
 
 
+@pytest.mark.slow
 async def test_an_amendment_pays_for_the_reports_of_its_filer_alone(model_service, stand_in, detected, tmp_path):
     await model_service.run("communitySummarize", collection=detected)
     stand_in.reset()
@@ -115,6 +116,7 @@ async def test_a_dry_refresh_foresees_the_reports_on_filings(model_service, stan
         assert estimate["usage"]["prompt_tokens"] == pytest.approx(spent(stand_in), rel=0.25)
 
 
+@pytest.mark.slow
 async def test_a_dry_refresh_foresees_the_reports_on_documents(model_service, stand_in, shared, collection):
     request = {"collection": collection, "sources": [shared / "data/corpora/christmas_carol/staves"]}
     unbuilt = await model_service.run("graphRefresh", dry_run=True, **request)

@@ -57,6 +57,7 @@ async def test_a_copy_of_a_file_is_not_extracted_again_unless_the_entity_types_d
     assert "types: ship." in stand_in.log[-1].body["messages"][0]["content"]
 
 
+@pytest.mark.slow
 async def test_the_batch_api_takes_both_passes_and_the_summaries(serving, stand_in, collection, minutes):
     async with serving(stand_in.environment | {"TIDEGRAPH_BATCH_POLL_SECONDS": 0.05}) as service:
         result = await service.run(

@@ -17,6 +17,7 @@ def codes(result):
     return {warning["code"] for warning in result["warnings"]}
 
 
+@pytest.mark.slow
 async def test_the_command_removes_by_relative_path_and_by_id(cli, service, pool, texts, collection, tmp_path):
     (notes := tmp_path / "notes").mkdir()
     (notes / "ferry.txt").write_text("Tobias Venn sold the ferry.")

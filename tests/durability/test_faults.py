@@ -4,6 +4,9 @@ import pytest
 
 from scripts.faults.trials import PROCESS_FAULTS, bench
 from scripts.own_service import temporary_home
+from tests.harness import slow
+
+QUICK = ("kill worker", "kill postgres")
 
 
 @pytest.fixture(scope="module")
@@ -13,9 +16,7 @@ async def service():
             yield made
 
 
-@pytest.mark.parametrize(
-    "fault", [name if "kill" in name else pytest.param(name, marks=pytest.mark.slow) for name in PROCESS_FAULTS]
-)
+@pytest.mark.parametrize("fault", [*QUICK, *slow(*(fault for fault in PROCESS_FAULTS if fault not in QUICK))])
 async def test_four_jobs_struck_at_once_lose_nothing_and_repeat_only_calls_in_flight(service, fault):
     verdict = await service.trial(fault, list(service.jobs), 0.5)
     assert verdict.lost == []

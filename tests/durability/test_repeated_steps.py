@@ -4,10 +4,11 @@ import asyncio
 from contextlib import suppress
 
 import pytest
+from temporalio.testing import ActivityEnvironment
 
 from scripts.faults.jobs import differences, four_jobs, outcome
+from tests.harness import slow
 from tidegraph.activities.context import Implementation
-from tidegraph.activities.steps.runs import SPENT
 from tidegraph.schema.errors import TidegraphError
 from tidegraph.worker import registry
 
@@ -17,7 +18,7 @@ def jobs(tmp_path_factory):
     return four_jobs(tmp_path_factory.mktemp("market"))
 
 
-@pytest.mark.parametrize("name", ["documents", "filings", "reports", "search"])
+@pytest.mark.parametrize("name", ["documents", "filings", *slow("reports", "search")])
 async def test_steps_run_twice_at_once_then_again_and_late_change_nothing_and_cost_nothing(
     serving, model_service, stand_in, pool, jobs, name
 ):
@@ -26,8 +27,7 @@ async def test_steps_run_twice_at_once_then_again_and_late_change_nothing_and_co
     def repeated(step):
         async def run(ctx, argument):
             await asyncio.gather(step(ctx, argument), step(ctx, argument))
-            if step.step is not SPENT:
-                attempts.append((step, ctx, argument))
+            attempts.append((step, ctx, argument))
             return await step(ctx, argument)
 
         return Implementation(step.step, run)
@@ -44,7 +44,7 @@ async def test_steps_run_twice_at_once_then_again_and_late_change_nothing_and_co
         assert differences(expected, await outcome(pool, name, result)) == []
         for step, ctx, argument in reversed(attempts):
             with suppress(TidegraphError):  # Its scratch is gone, and nobody waits for its result.
-                await step(ctx, argument)
+                await ActivityEnvironment().run(step.function, ctx, argument)
     assert differences(expected, await outcome(pool, name, result)) == []
     assert len(stand_in.billed()) == calls
     assert any(not digest.startswith("0 rows") for table, digest in expected.items() if table == "graph_edges")

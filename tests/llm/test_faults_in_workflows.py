@@ -79,6 +79,7 @@ async def test_passing_faults_change_no_result(undisturbed, serving, stand_in, p
 
 
 @pytest.mark.parametrize("kind", ["outage", "rate_limit"])
+@pytest.mark.slow
 async def test_an_outage_is_waited_out_for_as_long_as_the_server_asks(undisturbed, pipeline, stand_in, pool, kind):
     for stage, prompt in STAGES.items():
         stand_in.inject(kind, prompt=prompt, times_each=1, retry_after=1.3 if kind == "rate_limit" else 0.1)
@@ -91,6 +92,7 @@ async def test_an_outage_is_waited_out_for_as_long_as_the_server_asks(undisturbe
 
 
 @pytest.mark.parametrize("kind", ["prose", "overflow", "error"])
+@pytest.mark.slow
 async def test_an_item_that_never_succeeds_is_named_and_only_it_is_retried(pipeline, stand_in, kind):
     for (stage, prompt), name in zip(STAGES.items(), ("crew-1", "Ben Birch", "Ben Birch"), strict=True):
         stand_in.inject(kind, prompt=prompt, containing="Port Drop", retry_after=0.05)

@@ -7,6 +7,7 @@ from datetime import date
 import pytest
 
 from scripts.make_market import write_late_amendment, write_market
+from tests.harness import slow
 from tests.ownership.graphs import (
     ALDER,
     BIRCH,
@@ -72,7 +73,7 @@ def files(folder, chance):
     return [*tables(folder), *(write_reports(folder / f"part-{n}.zip", *made[n::5]) for n in range(5))]
 
 
-@pytest.mark.parametrize("seed", [0, *(pytest.param(seed, marks=pytest.mark.slow) for seed in (1, 2, 3))])
+@pytest.mark.parametrize("seed", [0, *slow(1, 2, 3)])
 async def test_any_order_and_batching_gives_the_same_graph(build, graph, pool, tmp_path, seed):
     chance = random.Random(seed)
     paths = files(tmp_path, chance)
@@ -156,6 +157,7 @@ async def test_a_late_amendment_rewrites_only_its_own_book(build, graph, quarter
     assert late["edges"] == len((await graph.dump(["graph_edges"]))["graph_edges"])
 
 
+@pytest.mark.slow
 async def test_a_build_cancelled_halfway_leaves_the_published_graph_whole(service, build, graph, pool, quarters):
     await build(quarters[0])
     before = await graph.dump()

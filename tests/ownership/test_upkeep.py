@@ -3,6 +3,8 @@
 from contextlib import suppress
 from datetime import date
 
+import pytest
+
 from tests.ownership.graphs import ALDER, BIRCH, Q1, Q4, Graph, Report, write_lines, write_reports
 from tidegraph.activities.context import Implementation
 from tidegraph.activities.steps.build import PUBLISH_OWNERSHIP
@@ -14,6 +16,7 @@ from tidegraph.worker import registry
 ROWS = {ALDER: (1000, 50), BIRCH: (700, 30)}
 
 
+@pytest.mark.slow
 async def test_a_refresh_drops_removed_managers_and_quarters_from_communities(
     service, build, pool, collection, tmp_path
 ):

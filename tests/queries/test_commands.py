@@ -66,6 +66,7 @@ async def test_text_stays_text_in_every_file(load, tmp_path):
     assert (set(graph.vs["name"]), graph.es["weight"]) == ({*names, "hub"}, [1] * len(names))
 
 
+@pytest.mark.slow
 async def test_a_command_prints_a_table_or_json(cli, market):
     table = await cli("rotation", "Apple", "--period", "2024Q1", "-c", market, "-n", 3, check=0)
     assert "116,191,550" in table.stdout and "$19.9bn" in table.stdout
@@ -78,6 +79,7 @@ async def test_a_command_prints_a_table_or_json(cli, market):
     assert ".parquet" in (await cli("holdings", "Berkshire", "--export", "book.graphml", check=2)).stderr
 
 
+@pytest.mark.slow
 async def test_an_export_has_every_row_of_a_book_longer_than_a_page(cli, load, collection, tmp_path):
     rows = "".join(f"Alder LP,Stock {n},2024-03-31,{n},{n * 20}\n" for n in range(1, 2101))
     await load("holder,security,date,shares,value\n" + rows)

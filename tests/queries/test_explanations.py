@@ -76,6 +76,7 @@ async def test_an_index_change_in_the_period_is_mentioned(ask, wider):
     assert "index" not in (await ask("Who bought Apple in Q2 2024?", collection=wider))["answer"]
 
 
+@pytest.mark.slow
 async def test_the_issuers_filings_are_cited_but_none_from_after_known_on(ask, wider):
     result = await ask(APPLE, collection=wider)
     assert any(BERKSHIRES_FILING in source["accessions"] for source in result["sources"])

@@ -60,6 +60,7 @@ async def test_stored_ranks_are_those_that_would_be_computed(service, collection
     assert (await ask(kind="central"))["data"]["nodes"][0]["name"] == "Yan"
 
 
+@pytest.mark.slow
 async def test_a_hub_is_cut_to_its_largest_holders_and_says_so(load):
     rows = "".join(f"Holder {n},037833100,2024-03-31,{n},{n * 170}\n" for n in range(1, 5001))
     ask = await load("holder,security,date,shares,value\n" + rows)

@@ -53,6 +53,7 @@ async def test_a_name_in_the_filings_does_not_make_them_an_answer(service, marke
     assert "no answer" in result["answer"].partition("\n")[0]
 
 
+@pytest.mark.slow
 async def test_the_command_says_what_it_chose_and_lists_the_sources(cli, staves):
     done = await cli("ask", "Who is Scrooge's partner?", "-c", staves, check=0)
     assert "Using localSearch" in done.stderr

@@ -3,6 +3,7 @@
 from types import SimpleNamespace
 
 import numpy as np
+import pytest
 
 from tidegraph.answers.filings import filing_passages
 from tidegraph.answers.local import gather_local
@@ -14,6 +15,7 @@ from tidegraph.store.passages import PassageIndex
 from tidegraph.store.reports import largest_at
 
 
+@pytest.mark.slow
 async def test_a_community_filter_holds_for_reports_and_descriptions(pool, imported):
     partition = await communities.find_partition(pool, imported)
     chosen = (await communities.list_communities(pool, partition, 0))[2]

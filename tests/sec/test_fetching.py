@@ -84,6 +84,7 @@ async def test_what_will_never_come_fails_with_the_reason(fetcher, sec, publishe
         await fetcher.run("graphRefresh", **BARE | {"period": "2024Q2", "wait_days": 0})
 
 
+@pytest.mark.slow
 async def test_a_dropped_download_goes_on_where_it_stopped(fetcher, sec, published, pool, collection):
     sec.publish([published / SPRING])
     sec.statuses, sec.drops = [503], [300, 200]
@@ -94,6 +95,7 @@ async def test_a_dropped_download_goes_on_where_it_stopped(fetcher, sec, publish
     assert await graph_of(pool, collection) == await graph_of(pool, f"{collection}-hand")
 
 
+@pytest.mark.slow
 async def test_the_wait_for_a_data_set_outlives_its_worker(serving, sec, published, collection):
     sec.publish([published / "01jan2024-29feb2024_form13f.zip"])
     async with serving(sec.environment) as first:

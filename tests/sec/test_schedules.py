@@ -44,6 +44,7 @@ async def backfill(schedule, fetcher, collection):
     return run
 
 
+@pytest.mark.slow
 async def test_a_schedule_is_made_listed_paused_and_deleted(schedule, sec, collection):
     async def listed():
         return [each for each in json.loads((await schedule("list", "--json")).stdout) if each["name"] == collection]
@@ -99,6 +100,7 @@ async def test_the_quarter_of_a_failed_run_comes_with_the_next(backfill, sec, pu
     assert await last_fetched(pool, collection, ["0000000101"]) == {"0000000101": parse_period("2024Q1")}
 
 
+@pytest.mark.slow
 async def test_manual_runs_beside_scheduled_ones_give_the_graph_of_all_their_files(
     backfill, fetcher, sec, published, pool, collection
 ):
@@ -111,6 +113,7 @@ async def test_manual_runs_beside_scheduled_ones_give_the_graph_of_all_their_fil
     assert await graph_of(pool, collection) == await graph_of(pool, f"{collection}-hand")
 
 
+@pytest.mark.slow
 async def test_a_watched_folder_loads_a_file_once_it_is_whole(schedule, published, pool, collection, tmp_path):
     async def has_books(count):
         return len(await books_of(pool, collection)) == count

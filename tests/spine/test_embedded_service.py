@@ -91,6 +91,7 @@ def test_doctor_passes_then_names_what_died_and_down_leaves_no_process_but_all_t
     assert status(env)["database_url"] == found["database_url"]
 
 
+@pytest.mark.slow
 def test_a_setting_given_to_a_later_command_restarts_the_worker_and_a_wrong_one_is_named(demo):
     env, _ = demo
     done = command("up", env=env | {"TIDEGRAPH_MODEL_CONCURRENCY": "lots"}, check=1)

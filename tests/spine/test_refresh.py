@@ -1,5 +1,7 @@
 import json
 
+import pytest
+
 from tidegraph import sample
 
 
@@ -19,6 +21,7 @@ async def test_every_changed_period_is_refreshed_and_a_second_run_writes_nothing
     assert {result["summarized"] for result in again["summarize"]} == {0}
 
 
+@pytest.mark.slow
 async def test_a_refresh_catches_up_with_an_earlier_build_and_pays_only_for_the_latest(
     model_service, stand_in, collection
 ):
@@ -38,6 +41,7 @@ async def test_build_loads_what_it_can_names_the_rest_and_exits_as_partial(cli, 
     assert [each["source"].rpartition("/")[2] for each in built["rejected"]] == ["broken.zip", "gone.csv"]
 
 
+@pytest.mark.slow
 async def test_wrong_usage_exits_with_2_and_a_failed_run_with_1(cli, collection):
     assert "no such file" in (await cli("build", "/no/such.zip", check=2)).stderr
     assert "not a period" in (await cli("build", "--period", "soon", check=2)).stderr

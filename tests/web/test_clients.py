@@ -58,6 +58,7 @@ async def test_a_run_shows_progress_and_is_cancelled_over_http(
     assert (await run.describe()).status == "cancelled"
 
 
+@pytest.mark.slow
 async def test_a_wait_outlasts_a_restart_of_temporal(service, harbour):
     with temporary_home() as home:
         await asyncio.to_thread(embedded.up, home, print, ["temporal"])

@@ -144,6 +144,7 @@ async def test_a_link_fills_in_a_question_but_does_not_ask_it(page, harbour):
     assert not posts
 
 
+@pytest.mark.slow
 async def test_empty_and_failed_views_say_why(page, created, collection, harbour):
     views = {
         f"/c/{collection}/communities": "No communities yet",
