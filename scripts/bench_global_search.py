@@ -52,7 +52,8 @@ def write_index(folder: Path, reports: int) -> None:
         ],
     }
     for name, rows in tables.items():
-        pq.write_table(pa.Table.from_pylist(rows), folder / f"{name}.parquet")
+        numbered = [{"human_readable_id": number, **row} for number, row in enumerate(rows)]
+        pq.write_table(pa.Table.from_pylist(numbered), folder / f"{name}.parquet")
 
 
 async def histories(client: Client, workflow_id: str, run_id: str | None = None) -> AsyncIterator[WorkflowHistory]:
@@ -68,7 +69,8 @@ async def histories(client: Client, workflow_id: str, run_id: str | None = None)
 
 async def measure(endpoints: Endpoints, model: Served, folder: Path, batch_tokens: int) -> bool:
     client = await Client.connect(endpoints)
-    await (await client.start("graphBuild", {"sources": [str(folder)]})).wait()
+    if rejected := (await (await client.start("graphBuild", {"sources": [str(folder)]})).wait())["rejected"]:
+        raise SystemExit(f"The made-up index was rejected: {rejected}")
     started = time.monotonic()
     run = await client.start("globalSearch", {"question": "What are the main themes?", "batch_tokens": batch_tokens})
     answer = await run.wait()
