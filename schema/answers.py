@@ -11,6 +11,7 @@ from tidegraph.schema.periods import Period
 
 SourceType = Literal["Reports", "Sources", "Entities", "Relationships", "Claims"]
 Method = Literal["global", "local", "drift", "basic", "graph"]
+Outcome = Literal["answered", "declined", "ambiguous"]
 Wording = Annotated[str, StringConstraints(strip_whitespace=True, max_length=2000, pattern=r"^[^\x00]*$")]
 
 
@@ -109,7 +110,17 @@ class RetrievedPassage(Frozen):
     section: str | None = None
 
 
-class Answer(Result):
+class Understanding(Frozen):
+    """What was made of a question."""
+
+    outcome: Outcome = Field("answered", description="Only `answered` carries figures or quotations.")
+    reading: str = Field("", description="The question as it was understood, in one plain sentence.")
+    plan: dict[str, Any] | None = Field(None, description="The `graphQuery` input that gives the same `data`.")
+    suggestions: list[str] = Field([], description="When not answered: questions near this one that can be.")
+    follows: str | None = Field(None, description="The `explanation_id` of the answer that the question went on from.")
+
+
+class Answer(Understanding, Result):
     """With `retrieve_only` only `passages` is filled, and in a dry run only `usage`."""
 
     answer: str = ""

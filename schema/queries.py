@@ -1,24 +1,18 @@
 """The input and the result of `graphQuery`."""
 
 from datetime import date
-from typing import Annotated, Literal, Self
+from typing import Literal, Self
 
-from pydantic import BeforeValidator, Field, StringConstraints, model_validator
+from pydantic import Field, model_validator
 
 from tidegraph.schema.answers import Answer, AnswerOptions
-from tidegraph.schema.common import Frozen, Text
+from tidegraph.schema.common import Frozen, NodeName, Text
 from tidegraph.schema.periods import Period
 from tidegraph.schema.query_data import Kind, QueryData
 from tidegraph.schema.query_kinds import KINDS
 
 MAX_ROWS = 2000
 
-# JSON users write a CIK as a number.
-NodeName = Annotated[
-    str,
-    StringConstraints(strip_whitespace=True, min_length=1, max_length=300, pattern=r"^[^\x00]*$"),
-    BeforeValidator(lambda value: str(value) if type(value) is int else value),
-]
 Side = Literal["buying", "selling"]
 Focus = Literal["whole", "abstained", "puts", "calls", "options"]
 

@@ -7,7 +7,7 @@ from pydantic import Field
 
 from tidegraph.evidence.brackets import defused
 from tidegraph.llm.tokens import TokenCounter, take_within
-from tidegraph.schema.answers import AnswerOptions, Evidence, Method, SourceType, Unverified
+from tidegraph.schema.answers import AnswerOptions, Evidence, Method, SourceType, Understanding, Unverified
 from tidegraph.schema.common import Frozen, Notice
 
 SOURCE_TYPES: tuple[SourceType, ...] = get_args(SourceType)
@@ -22,12 +22,14 @@ class Statement(Frozen):
     text: str
     cites: list[str] = []
     relayed: bool = Field(False, description="An earlier step of the search drew it from what it cites.")
+    cells: list[str] = Field([], description="The same as a row of its paragraph's table.")
 
 
 class Paragraph(Frozen):
     statements: list[Statement]
     heading: str = ""
     bullets: bool = False
+    columns: list[str] = Field([], description="With these, a list is a table. A name that starts `>` is of numbers.")
 
 
 class Brief(Frozen):
@@ -36,6 +38,7 @@ class Brief(Frozen):
     question: str
     method: Method
     options: AnswerOptions
+    understanding: Understanding = Understanding()
     draft: list[Paragraph] = Field(description="The answer by rule, main point first: used when no model writes one.")
     evidence: list[Evidence] = Field([], description="Best first. A model is shown as much as fits the budget.")
     notes: list[Statement] = Field([], description="Findings, totals and caveats, shown ahead of the evidence.")

@@ -14,10 +14,10 @@ from pydantic_core import to_json, to_jsonable_python
 
 from tidegraph.client import Client
 from tidegraph.queries import browsing
-from tidegraph.schema.common import Request
+from tidegraph.schema.common import NodeName, Request
 from tidegraph.schema.endpoints import Endpoints
 from tidegraph.schema.errors import NotFound, TidegraphError
-from tidegraph.schema.queries import NodeName, QueryRequest
+from tidegraph.schema.queries import QueryRequest
 from tidegraph.schema.query_kinds import KINDS
 from tidegraph.schema.search import AskRequest
 from tidegraph.schema.validation import validated

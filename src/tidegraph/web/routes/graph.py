@@ -6,9 +6,10 @@ from typing import Annotated
 from fastapi import APIRouter, Query, Response
 
 from tidegraph.queries import browsing, exports
+from tidegraph.schema.common import NodeName
 from tidegraph.schema.communities import Basis, Community, CommunityGraph
 from tidegraph.schema.periods import Period
-from tidegraph.schema.queries import NodeName, QueryRequest, QueryResult
+from tidegraph.schema.queries import QueryRequest, QueryResult
 from tidegraph.schema.query_data import FilingRows, Node
 from tidegraph.store.communities import hierarchy
 from tidegraph.store.database import snapshot

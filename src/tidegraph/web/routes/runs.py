@@ -10,8 +10,8 @@ from fastapi.sse import EventSourceResponse
 from pydantic import create_model
 
 from tidegraph.schema.catalog import WORKFLOWS, WorkflowType
+from tidegraph.schema.common import NodeName
 from tidegraph.schema.errors import InvalidInput, NotFound, Unavailable
-from tidegraph.schema.queries import NodeName
 from tidegraph.schema.runs import RunState, RunSummary
 from tidegraph.store.runs.sources import STAGED, require_batch
 from tidegraph.web.backend import Backend, BegunCollection, InPath, Reply, Served, input_of
