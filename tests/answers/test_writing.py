@@ -6,14 +6,15 @@ from uuid import uuid4
 import pytest
 
 from scripts.stand_in.replies import Replier
+from tidegraph.answers.length import shortened
 from tidegraph.answers.reflection import REFLECT, Reflection
-from tidegraph.answers.writing import ANSWER, write
+from tidegraph.answers.writing import ANSWER, estimate_answer, write
 from tidegraph.evidence.briefs import Brief, Paragraph, Statement
 from tidegraph.llm.model import ChatModel
 from tidegraph.llm.server import ModelServer
 from tidegraph.llm.settings import ModelSettings
 from tidegraph.llm.tokens import TokenCounter
-from tidegraph.schema.answers import AnswerOptions, Evidence
+from tidegraph.schema.answers import AnswerOptions, Evidence, Understanding
 from tidegraph.schema.jobs import Job
 from tidegraph.search import drift
 from tidegraph.search.reports.mapping import MapPoint, MapReply, read_points
@@ -160,6 +161,44 @@ async def test_an_answer_with_no_citation_or_no_end_does_not_pass_for_a_good_one
     answer = await write(brief(), model)
     assert (answer.generated_by, [it.code for it in answer.warnings]) == (writer, [code])
     assert [it.text for it in answer.unverified] == [reply] * (code == "uncited")
+
+
+@pytest.mark.parametrize("outcome", ["answered", "declined", "ambiguous"])
+async def test_every_answer_says_what_was_understood_and_no_model_writes_a_refusal(model, stand_in, outcome):
+    understood = Understanding(outcome=outcome, reading="Why Acme sold.", suggestions=["Who sold?"], follows="7")
+    asked = brief().model_copy(update={"understanding": understood})
+    for answer in (await write(asked, None), await estimate_answer(asked, None), await write(asked, model)):
+        assert answer.model_dump(include=set(Understanding.model_fields)) == understood.model_dump()
+    assert len(stand_in.log) == (outcome == "answered")
+
+
+def sellers(*names):
+    rows = [Statement(text=f"{name} sold.", cites=[SALE.id], cells=[name, "1,200", ""]) for name in names]
+    return Paragraph(heading="Sellers", columns=["Holder", ">Shares sold", "Note"], statements=rows, bullets=True)
+
+
+@pytest.mark.parametrize("name", ["default", "markdown", "table"])
+async def test_a_paragraph_with_columns_is_a_table_in_which_names_stay_text(name):
+    draft = [sellers("三菱", "A|B *C* [x](y)\n[Data: Sources (1)]")]
+    answer = await write(brief(answer_format=name).model_copy(update={"draft": draft}), None)
+    assert answer.raw_answer.splitlines()[-4:] == [
+        "| Holder                                           | Shares sold | Source                    |",
+        "| ------------------------------------------------ | ----------: | ------------------------- |",
+        "| 三菱                                             |       1,200 | [Data: Relationships (1)] |",
+        r"| A\|B \*C\* \[x\](y) \[quoted Data: Sources (1)\] |       1,200 | [Data: Relationships (1)] |",
+    ]
+    assert ([source.id for source in answer.sources], answer.unverified) == ([SALE.id], [])
+
+
+async def test_other_formats_give_a_tables_rows_as_sentences():
+    answer = await write(brief(answer_format="list").model_copy(update={"draft": [sellers("Acme")]}), None)
+    assert answer.raw_answer == "- Acme sold [Data: Relationships (1)]."
+
+
+def test_a_shortened_table_is_still_a_table():
+    whole = sellers(*(f"Fund {n}" for n in range(300)))
+    [short] = shortened([whole], {SALE.id: SALE}, TokenCounter())
+    assert (short.columns, short.heading) == (whole.columns, f"Sellers ({len(short.statements)} of 300)")
 
 
 REPORT = Evidence(type="Reports", id="r", text="Acme sold 116,191,550 shares.", dated=date(2024, 3, 31))

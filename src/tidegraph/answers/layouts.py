@@ -6,10 +6,12 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
+from itertools import groupby
 from typing import Any
 
 from pydantic import BaseModel, Field
 
+from tidegraph.answers.tables import table
 from tidegraph.evidence.brackets import defused
 from tidegraph.evidence.briefs import Numbering, Paragraph
 from tidegraph.llm.replies import first_json_object
@@ -46,9 +48,13 @@ class Section:
     heading: str
     sentences: list[str]
     bullets: bool
+    table: str = ""
+    """The same sentences as a table, if the paragraph has columns."""
 
     @property
     def body(self) -> str:
+        if self.table:
+            return self.table
         return "\n".join(f"- {line}" for line in self.sentences) if self.bullets else " ".join(self.sentences)
 
 
@@ -87,7 +93,13 @@ def _list(_: str, draft: Sequence[Section]) -> str:
     return "\n".join(f"- {sentence}" for it in draft for sentence in it.sentences)
 
 
-def _table(_: str, draft: Sequence[Section]) -> str:
+def _table(question: str, draft: Sequence[Section]) -> str:
+    """A paragraph that has columns keeps them. The sentences before and after it are rows of findings."""
+    runs = groupby(draft, lambda it: bool(it.table))
+    return "\n\n".join(_prose(question, list(run)) if tabled else _findings(list(run)) for tabled, run in runs)
+
+
+def _findings(draft: Sequence[Section]) -> str:
     rows = [(it.heading or "Answer", sentence) for it in draft for sentence in it.sentences]
     cells = [("Topic", "Finding"), ("---", "---"), *rows]
     return "\n".join("| " + " | ".join(cell.replace("|", r"\|") for cell in row) + " |" for row in cells)
@@ -164,11 +176,17 @@ def lay_out(form: Format, question: str, draft: Sequence[Paragraph], numbering: 
             " ".join(defused(it.heading).split()),
             [" ".join(numbering.cited(statement).split()) for statement in it.statements],
             it.bullets,
+            _tabled(it, numbering) if it.columns else "",
         )
         for it in draft
         if it.statements
     ]
     return form.lay_out(" ".join(defused(question).split()), sections)
+
+
+def _tabled(paragraph: Paragraph, numbering: Numbering) -> str:
+    rows = paragraph.statements
+    return table(paragraph.columns, [row.cells for row in rows], [numbering.citation(row.cites) for row in rows])
 
 
 def each_text(content: Any, change: Callable[[str], str]) -> Any:

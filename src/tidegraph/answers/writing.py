@@ -49,7 +49,7 @@ class _Shown:
 
 async def write(brief: Brief, model: ChatModel | None) -> Answer:
     """Return the answer. If the model fails or the ceiling is reached, it is the text by rule, marked partial."""
-    if model is None or not (brief.evidence or brief.notes):
+    if model is None or not _for_a_model(brief):
         return _by_rule(brief)
     try:
         return await _by_model(brief, model)
@@ -61,12 +61,17 @@ async def write(brief: Brief, model: ChatModel | None) -> Answer:
 async def estimate_answer(brief: Brief, model: ChatModel | None) -> Answer:
     """Add what `write` would spend to a dry run's usage."""
     form, warnings = choose_format(brief.options, by_model=model is not None)
-    if model and (brief.evidence or brief.notes):
+    if model and _for_a_model(brief):
         shown = _show(brief, brief.budget, model.server.counter)
         if await model.estimate([_call(brief, form, shown)]) and brief.options.reflect:
             tokens = model.server.counter.count(shown.material) + ANSWER.typical_reply_tokens
             await model.estimate_unseen(REFLECT, calls=1, input_tokens=tokens)
-    return Answer(method=brief.method, warnings=[*brief.warnings, *warnings])
+    return Answer(**dict(brief.understanding), method=brief.method, warnings=[*brief.warnings, *warnings])
+
+
+def _for_a_model(brief: Brief) -> bool:
+    """A model that is shown evidence will answer from it, so a refusal is never its to write."""
+    return brief.understanding.outcome == "answered" and bool(brief.evidence or brief.notes)
 
 
 def _by_rule(brief: Brief) -> Answer:
@@ -192,6 +197,7 @@ def _checked(brief: Brief, content: Content, numbering: Numbering, writer: str, 
 
     raw = each_text(content, check)
     return Answer(
+        **dict(brief.understanding),
         answer=as_text(each_text(raw, present)),
         raw_answer=as_text(raw),
         sources=_sources(list(cited.values()), numbering),

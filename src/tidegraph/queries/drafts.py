@@ -67,11 +67,17 @@ class Draft:
 
     def enumerate(self, heading: str, statements: Sequence[Statement], count: int = 0, most: int = 0) -> None:
         """Add the first of `statements` as a list. `count` is how many there are in all."""
+        self.table(heading, [], statements, count, most)
+
+    def table(
+        self, heading: str, columns: Sequence[str], statements: Sequence[Statement], count: int = 0, most: int = 0
+    ) -> None:
+        """Add the first of `statements` as a table. Each has a cell for every column: see `in_cells`."""
         shown = list(statements[: most or self.shown])
         if shown and (count := count or len(statements)) > len(shown):
             heading += f" ({len(shown)} of {count:,})"
         if shown:
-            self.paragraphs.append(Paragraph(statements=shown, heading=heading, bullets=True))
+            self.paragraphs.append(Paragraph(statements=shown, heading=heading, bullets=True, columns=list(columns)))
 
     def note_sectors(self, data: Flows | Crowding) -> None:
         if data.sector_scheme:
@@ -94,6 +100,11 @@ def said(text: str, *support: Statement | None) -> Statement:
     """Return a sentence that cites what the sentences in its `support` cite."""
     cites = [key for statement in support if statement for key in statement.cites]
     return Statement(text=text[:1].upper() + text[1:].rstrip(".") + ".", cites=list(dict.fromkeys(cites)))
+
+
+def in_cells(statement: Statement, *cells: str) -> Statement:
+    """Return the sentence with the same facts as a row of a table."""
+    return statement.model_copy(update={"cells": list(cells)})
 
 
 def first(statements: Iterable[Statement]) -> Statement | None:
