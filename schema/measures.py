@@ -100,10 +100,12 @@ MEASURES: dict[str, Measure] = {
     **_family(
         "history",
         False,
+        first_book=("First book", "quarter", "The holder's first book: what it held earlier is unknown"),
         first_held=("First held", "quarter", "The first quarter in which shares were held"),
         last_held=("Last held", "quarter", "The last quarter in which shares were held"),
         held_since=("Held since", "quarter", "The first book of the unbroken run up to the last quarter"),
         quarters_held=("Quarters held", "number", "Quarters in which shares were held"),
+        books_without=("Books without it", "number", "The holder's books that show no shares of it"),
         held_streak=("Books in a row", "number", "Books in a row that hold it, up to the last quarter"),
         quarters_bought=("Quarters bought", "number", "Quarters in which it was bought"),
         quarters_sold=("Quarters sold", "number", "Quarters in which it was sold"),
@@ -122,7 +124,7 @@ MEASURES: dict[str, Measure] = {
         book_value_usd=("Book value", "usd", "The value of the holder's whole book, options included"),
         book_value_before_usd=("Book value before", "usd", "The same, of the book before the period"),
         book_change_usd=("Book change", "usd", "The change in the book's value"),
-        book_positions=("Positions", "count", "The positions in the whole book"),
+        book_positions=("Book positions", "count", "The positions in the whole book"),
         book_positions_before=("Positions before", "count", "The same, of the book before the period"),
     ),
     **_family(

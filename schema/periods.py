@@ -29,6 +29,13 @@ def next_quarter(day: date) -> date:
     return quarter_end(quarter_end(day) + timedelta(days=1))
 
 
+def quarters_between(first: date, last: date) -> list[date]:
+    quarters = [first]
+    while quarters[-1] < last:
+        quarters.append(next_quarter(quarters[-1]))
+    return quarters
+
+
 def quarter_label(day: date) -> str:
     return f"{day.year}Q{(day.month + 2) // 3}"
 

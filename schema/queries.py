@@ -10,8 +10,10 @@ from tidegraph.schema.common import Frozen, NodeName, Text
 from tidegraph.schema.periods import Period
 from tidegraph.schema.query_data import Kind, QueryData
 from tidegraph.schema.query_kinds import KINDS
+from tidegraph.schema.screens import Screen
 
 MAX_ROWS = 2000
+MOST_FURTHER = 5
 
 Side = Literal["buying", "selling"]
 Focus = Literal["whole", "abstained", "puts", "calls", "options"]
@@ -25,6 +27,7 @@ class QueryRequest(AnswerOptions):
 
     kind: Kind | None = None
     question: Text | None = None
+    follows: NodeName | None = Field(None, description="The `explanation_id` of the answer that it goes on from.")
     node: NodeName | None = Field(None, description="A CIK, CUSIP, ticker, name, node id or `kind:key`.")
     target: NodeName | None = Field(None, description="The position in `history`; the far end in `paths`.")
     nodes: list[NodeName] | None = Field(None, min_length=1, max_length=500, description="The securities of `flows`.")
@@ -45,6 +48,13 @@ class QueryRequest(AnswerOptions):
     max_depth: int | None = Field(None, ge=1, le=8, description="4 unless given.")
     community: NodeName | None = Field(None, description="Its id, its number or part of its title.")
     basis: Literal["holdings", "trades", "entities"] | None = None
+    screen: Screen | None = Field(None, description="Which positions, grouped how, and measured by what.")
+    further: list[Screen] | None = Field(
+        None, max_length=MOST_FURTHER, description="More screens, on the same snapshot."
+    )
+    subgraph: bool | None = Field(
+        None, description="Give a screen's rows inside a `neighborhood` of their evidence, which any client can parse."
+    )
     limit: int | None = Field(None, ge=1, description=f"Rows in a list, or nodes in a subgraph: up to {MAX_ROWS:,}.")
     top_k: int | None = Field(None, ge=1, description="The same as `limit`.")
     offset: int | None = Field(None, ge=0, le=10**9, description="Rows of each list to skip: see `next_offset`.")

@@ -5,14 +5,15 @@ from datetime import date
 from typing import Annotated, Any, Literal
 from uuid import UUID
 
-from pydantic import Field
+from pydantic import ConfigDict, Field
 
 from tidegraph.schema.common import Frozen
+from tidegraph.schema.measures import Unit
 from tidegraph.schema.periods import Period
 
 Kind = Literal[
     "rotation", "holdings", "changes", "history", "crowding", "holders",
-    "flows", "similar", "coordination", "neighborhood", "paths", "central",
+    "flows", "similar", "coordination", "neighborhood", "paths", "central", "screen",
 ]  # fmt: skip
 
 # Whole amounts stay integers; funds report fractions of a share.
@@ -350,6 +351,48 @@ class Coordination(Data):
     pairs_tested: int
 
 
+class Column(Frozen):
+    name: str
+    title: str
+    unit: Unit
+
+
+class ScreenRow(Cited):
+    """It has a field for each column, and `holder_id` and `security_id` where it is of one.
+
+    Its edges are those of its three largest positions.
+    """
+
+    model_config = ConfigDict(extra="allow")
+
+    def __getitem__(self, column: str) -> Any:
+        return (self.model_extra or {}).get(column)
+
+
+class Rows(Frozen):
+    """What one screen gives."""
+
+    columns: list[Column] = []
+    rows: list[ScreenRow] = []
+    totals: dict[str, Amount | None] | None = Field(
+        None, description="If asked for: `row_count`, `holder_count`, `security_count` and sums, whatever the limit."
+    )
+    doubtful: list[Example] = Field([], description="The largest doubtful trades that it leaves out.")
+
+
+class FurtherRows(Rows):
+    period: Period
+    period_start: Period | None = None
+
+
+class Tabled(Data, Rows):
+    further: list[FurtherRows] = Field([], description="What the request's `further` screens give.")
+
+
+class Screened(Tabled):
+    kind: Literal["screen"] = "screen"
+
+
 class Neighbor(Node):
     hop: int
 
@@ -364,7 +407,9 @@ class Edge(Frozen):
     attrs: dict[str, Any]
 
 
-class Neighborhood(Data):
+class Neighborhood(Tabled):
+    """The subgraph around a node; or, with `columns` and `rows`, the one that a screen's rows rest on."""
+
     kind: Literal["neighborhood"] = "neighborhood"
     nodes: list[Neighbor]
     edges: list[Edge]
@@ -398,7 +443,7 @@ class Central(Data):
 
 QueryData = Annotated[
     Rotation | Holdings | Changes | History | Crowding | Holders
-    | Flows | Similar | Coordination | Neighborhood | Paths | Central,
+    | Flows | Similar | Coordination | Neighborhood | Paths | Central | Screened,
     Field(discriminator="kind"),
 ]  # fmt: skip
 

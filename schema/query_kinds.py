@@ -182,4 +182,12 @@ KINDS: dict[Kind, QueryKind] = {
         quick=True,
         examples=("--top-k 10", "--community 1"),
     ),
+    "screen": QueryKind(
+        summary="Any question of positions and trades: filter, combine, group, measure and order them.",
+        fields={"screen", "further", "subgraph", *_LIST, *_RANGE},
+        required=("screen",),
+        lists=("rows",),
+        lines_are_sums=True,
+        examples=(),
+    ),
 }

@@ -132,12 +132,15 @@ def doubts(edges: Sequence[EdgeRow]) -> list[str]:
     return [text for text, count in found.items() if count]
 
 
+def split_terms(ratio: float) -> str:
+    return f"{number(round(ratio, 3))}-for-1" if ratio >= 1 else f"1-for-{number(round(1 / ratio, 3))}"
+
+
 def split_actions(actions: Iterable[StoredAction], nodes: Mapping[UUID, NodeRow]) -> list[CorporateAction]:
     splits = {(action.security, quarter_end(action.asof)): action for action in actions if action.kind == "split"}
     found = []
     for (security, period), action in splits.items():
-        ratio, node = action.ratio or 1, nodes[security]
-        terms = f"{number(round(ratio, 3))}-for-1" if ratio >= 1 else f"1-for-{number(round(1 / ratio, 3))}"
+        terms, node = split_terms(action.ratio or 1), nodes[security]
         basis = "inferred from prices and share counts" if action.inferred else "listed in a split table"
         text = f"{node.name} split {terms} in {quarter_label(period)} ({basis}). Share counts are adjusted for it."
         found.append(CorporateAction(action="split", description=text, period=period, cusip=node.key, name=node.name))

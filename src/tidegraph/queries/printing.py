@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 from tidegraph.schema.periods import quarter_label
 from tidegraph.schema.query_data import (
     CorporateAction,
+    Data,
     Owner,
-    QueryData,
     Security,
     Total,
     Trade,
@@ -72,7 +72,7 @@ class Table(NamedTuple):
 Block = Heading | Line | Remark | Table
 
 
-def heading(text: str, data: QueryData) -> Heading:
+def heading(text: str, data: Data) -> Heading:
     quarters = " to ".join(quarter_label(day) for day in (data.period_start, data.period) if day)
     return Heading(f"{text}, {quarters}" if quarters else text)
 

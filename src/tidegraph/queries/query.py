@@ -11,7 +11,7 @@ from tidegraph.queries.name_matching import Role
 from tidegraph.queries.resolve import Subject, resolve
 from tidegraph.queries.rows import node_of
 from tidegraph.schema.errors import NotFound
-from tidegraph.schema.periods import next_quarter, quarter_label, quarter_start
+from tidegraph.schema.periods import quarter_label, quarter_start
 from tidegraph.schema.queries import MAX_ROWS, QueryRequest
 from tidegraph.schema.query_data import Choice, Coverage
 from tidegraph.store.database import Connection
@@ -160,13 +160,6 @@ class Query:
             "next_offset": self.next_offset,
             "notes": self.notes,
         }
-
-
-def quarters_between(first: date, last: date) -> list[date]:
-    quarters = [first]
-    while quarters[-1] < last:
-        quarters.append(next_quarter(quarters[-1]))
-    return quarters
 
 
 def span_label(first: date, last: date) -> str:

@@ -240,7 +240,7 @@ def _fields(kind: Kind, q: _Question, premise: Side | None) -> dict[str, Any]:
             return {"node": name, "hops": min(_number(rf"\b{_NUMBER}[ -](?:hops?|steps?)\b", q.text), 6)}
         case "paths":
             return {"node": name, "target": next(iter(q.names[1:]), None), "top_k": limit}
-        case "central":
+        case _:
             community = re.search(r"\bcommunity #?([0-9a-f][0-9a-f\-]{5,}|\d+)\b", q.text)
             return {"top_k": limit, "community": community and community[1]}
 

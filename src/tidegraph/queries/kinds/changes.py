@@ -8,9 +8,9 @@ from tidegraph.queries.filers import find_filer, note_odd_spans
 from tidegraph.queries.netting import Net, Splits, adjustment, doubts, grouped, net, split_actions, total
 from tidegraph.queries.phrases import named, size, traded, when
 from tidegraph.queries.printing import SECURITY, TRADE, Block, Table, actions_table, heading
-from tidegraph.queries.query import Query, quarters_between, span_label
+from tidegraph.queries.query import Query, span_label
 from tidegraph.queries.rows import as_security
-from tidegraph.schema.periods import quarter_label
+from tidegraph.schema.periods import quarter_label, quarters_between
 from tidegraph.schema.query_data import Change, Changes, Coverage, Total
 from tidegraph.store.ownership import positions
 from tidegraph.store.ownership.positions import TRADES

@@ -9,9 +9,9 @@ from tidegraph.evidence.briefs import Statement
 from tidegraph.queries.drafts import READ, Draft, first, said
 from tidegraph.queries.phrases import named, when
 from tidegraph.queries.printing import Block, Columns, Table, heading
-from tidegraph.queries.query import Query, quarters_between
+from tidegraph.queries.query import Query
 from tidegraph.queries.rows import as_security, cited
-from tidegraph.schema.periods import quarter_end, quarter_label
+from tidegraph.schema.periods import quarter_end, quarter_label, quarters_between
 from tidegraph.schema.query_data import (
     Coordination,
     Group,

@@ -12,10 +12,10 @@ from tidegraph.queries.filers import Filer, find_filer
 from tidegraph.queries.netting import Splits, adjustment, alike_classes, doubts, grouped, split_actions
 from tidegraph.queries.phrases import named, shares_worth, when
 from tidegraph.queries.printing import COUNTS, SIDES, Block, Columns, Table, heading, usd
-from tidegraph.queries.query import Query, quarters_between
+from tidegraph.queries.query import Query
 from tidegraph.queries.resolve import Subject, names_a_holder
 from tidegraph.queries.rows import amount, cited, known_sum, optional, security_of
-from tidegraph.schema.periods import quarter_end, quarter_label
+from tidegraph.schema.periods import quarter_end, quarter_label, quarters_between
 from tidegraph.schema.query_data import (
     Coverage,
     History,

@@ -17,6 +17,10 @@ ITS_BOOK = "LEFT JOIN LATERAL (SELECT * FROM books WHERE holder = e.src AND asof
 # A holder known only from `rotation_edges` has trades and no book.
 COUNTED = "coalesce(b.in_totals OR (b.closing AND $5), true)"
 NEXT_PERIOD = "(b.period + 1 + interval '3 months')::date - 1"
+QUARTER_OF_EDGE = "((date_trunc('quarter', e.asof::timestamp) + interval '3 months')::date - 1)"
+# A row of `rotation_edges` that states no confidence is stored with 0.5, and is not in doubt.
+DOUBTFUL = """coalesce(e.attrs -> 'confidence' <= '0.5'
+    AND NOT e.attrs @> '{"source": "rotation_edges", "confidence": 0.5}', false)"""
 
 
 @dataclass(frozen=True)

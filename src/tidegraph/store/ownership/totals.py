@@ -8,7 +8,7 @@ from uuid import UUID
 from tidegraph.schema.communities import Partition
 from tidegraph.schema.periods import quarter_end, quarter_start
 from tidegraph.store.database import Connection
-from tidegraph.store.ownership.positions import COUNTED, IN_MARKET, NEXT_PERIOD, EdgeRow, Market
+from tidegraph.store.ownership.positions import COUNTED, IN_MARKET, NEXT_PERIOD, QUARTER_OF_EDGE, EdgeRow, Market
 
 _BOOK = "LEFT JOIN books b ON b.holder = e.src AND b.asof = e.asof AND b.collection = $1"
 _VALUE = "(e.attrs ->> 'valueUsd')::float8"
@@ -16,7 +16,7 @@ _SIGN = "CASE e.relation WHEN 'sold' THEN -1 ELSE 1 END"
 # One share count that its own value contradicts could outweigh a whole sector.
 _TRADED = "e.relation IN ('bought', 'sold') AND NOT e.attrs ? 'suspect'"
 _CHOSEN = "($6::uuid[] IS NULL OR e.dst = ANY($6))"
-_QUARTER = "((date_trunc('quarter', e.asof::timestamp) + interval '3 months')::date - 1)::text"
+_QUARTER = f"{QUARTER_OF_EDGE}::text"
 _PER = {"holder": "e.src", "quarter": _QUARTER, "all": "e.collection"}
 _LABELS = {
     # An issuer's share classes roll up to it.

@@ -1,0 +1,117 @@
+"""Which CUSIPs are one stock, and what splits and new CUSIPs have done to a share."""
+
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from datetime import date
+from uuid import UUID
+
+from tidegraph.queries.netting import Splits, alike_classes, split_terms
+from tidegraph.queries.query import Query
+from tidegraph.schema.periods import quarter_end, quarter_label, quarter_start
+from tidegraph.store.graph.lookup import NodeRow
+from tidegraph.store.ownership import positions
+from tidegraph.store.ownership.positions import StoredAction
+from tidegraph.store.ownership.screens import context
+
+_OF_THE_OLD = {
+    "cusip_change": "new CUSIP {0.key}",
+    "merger": "merger into {0.name}",
+    "spin_off": "spin-off of {0.name}",
+}
+_OF_THE_NEW = {
+    "cusip_change": "new CUSIP, after {0.key}",
+    "merger": "merger of {0.name}",
+    "spin_off": "spin-off from {0.name}",
+}
+
+
+async def all_actions(query: Query) -> list[StoredAction]:
+    return await query.remembered(context.actions, query.collection)
+
+
+def renumberings(actions: Iterable[StoredAction]) -> dict[UUID, StoredAction]:
+    return {one.security: one for one in actions if one.kind == "cusip_change" and one.successor}
+
+
+def with_other_cusips(securities: Iterable[UUID], actions: Sequence[StoredAction]) -> set[UUID]:
+    """Add the CUSIPs that these securities had earlier, or were given later."""
+    found, pairs = set(securities), [{old, one.successor or old} for old, one in renumberings(actions).items()]
+    while linked := [pair for pair in pairs if len(pair & found) == 1 < len(pair)]:
+        found.update(*linked)
+    return found
+
+
+async def stocks(
+    query: Query, securities: Collection[UUID] | None, named: Sequence[Sequence[UUID]], last: date
+) -> dict[UUID, UUID]:
+    """Map former CUSIPs, and classes that are alike in price, to the security that stands for them.
+
+    `named` are the classes of each issuer that was asked for, which the graph may not link.
+    """
+    renumbered = renumberings(one for one in await all_actions(query) if one.asof <= last)
+    issuers = [*named, *await query.remembered(context.share_classes, query.collection)]
+    issuers = [
+        [key for key in own if key not in renumbered and (securities is None or key in securities)] for own in issuers
+    ]
+    classes = tuple(key for own in issuers if len(own) > 1 for key in own)
+    prices = await query.remembered(positions.prices, classes, last) if classes else {}
+    heads: dict[UUID, UUID] = {}
+    for own in issuers:
+        heads |= alike_classes([key for key in own if key not in heads], prices)
+    for old in renumbered:
+        if securities is None or old in securities:
+            newest = _chain(old, renumbered)[-1].successor or old
+            heads[old] = heads.get(newest, newest)
+    return {key: head for key, head in heads.items() if key != head}
+
+
+def factors(
+    actions: Sequence[StoredAction], days: Sequence[date], securities: Collection[UUID] | None, *, by_stock: bool
+) -> dict[tuple[UUID, date], float]:
+    """Return what one share of each day has become after `actions`."""
+    splits, renumbered = Splits(actions), renumberings(actions) if by_stock else {}
+
+    def factor(security: UUID, day: date) -> float:
+        found = splits.factor(security, day)
+        for change in _chain(security, renumbered):
+            found *= (change.ratio or 1) * splits.factor(change.successor or security, max(change.asof, day))
+        return found
+
+    moved = dict.fromkeys(one.security for one in actions if securities is None or one.security in securities)
+    return {(key, day): found for key in moved for day in days if (found := factor(key, day)) != 1}
+
+
+def _chain(security: UUID, renumbered: Mapping[UUID, StoredAction]) -> list[StoredAction]:
+    """Return its changes of CUSIP in order. Filers that go back to an old number make a circle, which ends it."""
+    chain: list[StoredAction] = []
+    while (change := renumbered.get(security)) and (not chain or change.asof > chain[-1].asof):
+        chain.append(change)
+        security = change.successor or security
+    return chain
+
+
+async def in_words(
+    query: Query, securities: Collection[UUID] | None, first: date, last: date
+) -> list[tuple[UUID, date, bool, str]]:
+    """Return (security, quarter, whether it is a split, the action in words) for both sides of each action."""
+    actions = [
+        one
+        for one in await all_actions(query)
+        if quarter_start(first) <= one.asof <= last
+        and (securities is None or one.security in securities or one.successor in securities)
+    ]
+    nodes = await query.nodes(key for one in actions if one.successor for key in (one.security, one.successor))
+    found = []
+    for one in actions:
+        sides = [(one.security, _text(one, _OF_THE_OLD, nodes.get(one.successor or one.security)))]
+        if one.successor:
+            sides.append((one.successor, _text(one, _OF_THE_NEW, nodes.get(one.security))))
+        found += [(key, quarter_end(one.asof), one.kind == "split", text) for key, text in sides]
+    return list(dict.fromkeys(found))
+
+
+def _text(action: StoredAction, wordings: Mapping[str, str], other: NodeRow | None) -> str:
+    if action.kind == "split":
+        what = f"{split_terms(action.ratio or 1)} split"
+    else:
+        what = wordings[action.kind].format(other) if other and action.successor else action.kind.replace("_", " ")
+    return f"{what} in {quarter_label(action.asof)}{' (inferred)' if action.inferred else ''}"

@@ -1,0 +1,148 @@
+"""Runs a screen, and gives each row its names and its evidence."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from datetime import date
+from typing import Any
+from uuid import UUID
+
+from tidegraph.queries.query import Query
+from tidegraph.queries.rows import amount
+from tidegraph.queries.screening.scopes import Resolved, resolve_screen
+from tidegraph.schema.measures import MEASURES
+from tidegraph.schema.periods import previous_quarter, quarter_label, quarter_start
+from tidegraph.schema.query_data import Column, ScreenRow
+from tidegraph.schema.screens import Grouping, Screen
+from tidegraph.store.graph.lookup import NodeRow
+from tidegraph.store.ownership.positions import EdgeRow
+from tidegraph.store.ownership.screens import context, statements
+from tidegraph.store.ownership.screens.scope import Scope
+from tidegraph.store.ownership.screens.statements import Behind, Key
+
+_SECURITY = {"security": "Security", "ticker": "Ticker", "cusip": "CUSIP"}
+_KEY_COLUMNS: dict[Grouping, dict[str, str]] = {
+    "holder": {"holder": "Holder", "cik": "CIK"},
+    "security": _SECURITY,
+    "stock": _SECURITY,
+    "sector": {"sector": "Sector"},
+    "industry": {"industry": "Industry"},
+    "quarter": {"quarter": "Quarter"},
+}
+_EDGES_A_ROW = 8
+# A row that sums a whole market takes its evidence from this many of the largest books, if they have any.
+_LARGEST_BOOKS = 200
+_CENTS_BELOW = 1e6
+
+
+@dataclass(frozen=True)
+class Table:
+    resolved: Resolved
+    columns: list[Column]
+    rows: list[ScreenRow]
+    totals: dict[str, Any] | None
+    has_more: bool
+    edges: Mapping[UUID, EdgeRow]
+    """Those that the rows cite."""
+    nodes: Mapping[UUID, NodeRow]
+
+
+async def tabulate(query: Query, screen: Screen, offset: int, size: int) -> Table:
+    resolved = await resolve_screen(query, screen)
+    found = await statements.page(query.conn, screen, resolved.scope, offset, size + 1)
+    page = found.rows[:size]
+    behind = await _behind(query, resolved, [key for key, _ in page])
+    cited = [one for own in behind.values() for one in own]
+    scope, since = resolved.scope, quarter_start(previous_quarter(resolved.earliest))
+    edges = await context.edges_by_id(query.conn, [key for one in cited for key in one.edge_ids], since, scope.last)
+    books = await context.filings_of(query.conn, list({one.holder for one in cited}), scope.first, scope.last)
+    ids = [part for key, _ in page for part in key if isinstance(part, UUID)]
+    nodes = await query.nodes([*ids, *(one.holder for one in cited), *(edge.dst for edge in edges.values())])
+    rows = [
+        ScreenRow(
+            **_named(screen.group_by, key, nodes),
+            **{name: _figure(name, value) for name, value in values.items()},
+            **_evidence(behind.get(key, []), edges, books),
+        )
+        for key, values in page
+    ]
+    totals = found.totals and {name: _figure(name, value) for name, value in found.totals.items()}
+    used = {key: edges[key] for row in rows for key in row.edge_ids}
+    return Table(resolved, columns_of(screen), rows, totals or None, len(found.rows) > size, used, nodes)
+
+
+def columns_of(screen: Screen) -> list[Column]:
+    keys = [
+        Column(name=name, title=title, unit="quarter" if name == "quarter" else "text")
+        for group in screen.group_by
+        for name, title in _KEY_COLUMNS[group].items()
+    ]
+    return keys + [
+        Column(name=name, title=MEASURES[name].title, unit=MEASURES[name].unit) for name in screen.row_measures
+    ]
+
+
+async def _behind(query: Query, resolved: Resolved, keys: Sequence[Key]) -> dict[Key, list[Behind]]:
+    screen, found = resolved.screen, dict[Key, list[Behind]]()
+    if keys and "holder" not in screen.group_by and resolved.scope.holders is None:
+        largest = await query.remembered(context.largest_books, query.collection, resolved.scope.last, _LARGEST_BOOKS)
+        if len(largest) == _LARGEST_BOOKS:
+            scope = replace(_narrowed(resolved, keys), holders=tuple(largest))
+            found = await statements.behind(query.conn, screen, scope, keys)
+    if rest := [key for key in keys if key not in found]:
+        found |= await statements.behind(query.conn, screen, _narrowed(resolved, rest), rest)
+    return found
+
+
+def _narrowed(resolved: Resolved, keys: Sequence[Key]) -> Scope:
+    scope = resolved.scope
+    for group, values in zip(resolved.screen.group_by, zip(*keys, strict=True), strict=True):
+        if group == "holder":
+            scope = replace(scope, holders=tuple(sorted(set(values))))
+        elif group in ("security", "stock"):
+            units = set(values)
+            units |= {key for key, head in scope.lineage.stock_of.items() if head in units}
+            scope = replace(
+                scope, securities=tuple(sorted(units if scope.securities is None else units & set(scope.securities)))
+            )
+    return scope
+
+
+def _named(groups: Sequence[Grouping], key: Key, nodes: Mapping[UUID, NodeRow]) -> dict[str, Any]:
+    cells: dict[str, Any] = {}
+    for group, value in zip(groups, key, strict=True):
+        if group == "holder":
+            cells |= {"holder": nodes[value].name, "cik": nodes[value].key, "holder_id": str(value)}
+        elif group in ("security", "stock"):
+            node = nodes[value]
+            cells |= {"security": node.name, "ticker": node.ticker, "cusip": node.key, "security_id": str(value)}
+        else:
+            cells[group] = quarter_label(value) if isinstance(value, date) else value
+    return cells
+
+
+def _figure(name: str, value: Any) -> Any:
+    """Round away the noise of adding floats, which depends on the order in which the database met them."""
+    if value is None or isinstance(value, str):
+        return value
+    if isinstance(value, date):
+        return quarter_label(value)
+    unit = MEASURES[name].unit if name in MEASURES else "count"
+    if unit == "usd" and name != "price":
+        return amount(round(value, 2 if abs(value) < _CENTS_BELOW else 0))
+    return float(f"{value:.10g}") if unit == "fraction" or name == "concentration" else amount(float(value))
+
+
+def _evidence(
+    behind: Sequence[Behind], edges: Mapping[UUID, EdgeRow], books: Mapping[tuple[UUID, date], list[str]]
+) -> dict[str, Any]:
+    """A row with no edge, such as a book's value or a position that is not held, rests on the book."""
+    each = _EDGES_A_ROW // max(len(behind), 1)
+    own = [edges[key] for one in behind for key in one.edge_ids[:each]]
+    accessions = [key for edge in own for key in edge.attrs.get("accessions", ())]
+    accessions += [key for one in behind if not one.edge_ids for key in books.get((one.holder, one.quarter), ())]
+    return {
+        "edge_id": own[0].edge_id if own else None,
+        "edge_ids": [edge.edge_id for edge in own],
+        "accessions": list(dict.fromkeys(accessions)),
+        "confidence": min((edge.attrs["confidence"] for edge in own if "confidence" in edge.attrs), default=None),
+    }

@@ -1,0 +1,87 @@
+"""What is read beside a screen's rows: share classes, corporate actions, doubtful trades and missing books."""
+
+from collections.abc import Sequence
+from datetime import date
+from uuid import UUID
+
+from tidegraph.schema.periods import quarter_start
+from tidegraph.store.database import Connection
+from tidegraph.store.ownership.positions import DOUBTFUL, EdgeRow, StoredAction
+
+_EDGE = "e.edge_id, e.src, e.dst, e.relation, e.asof, e.weight::float8, e.attrs"
+
+
+async def share_classes(conn: Connection, collection: str) -> list[list[UUID]]:
+    """Return the securities of each issuer that has several, those with a ticker first."""
+    rows = await conn.fetch(
+        """SELECT array_agg(node_id ORDER BY NOT meta ? 'ticker', key_txt) FROM graph_nodes
+           WHERE collection = $1 AND kind = 'security' AND meta ? 'issuerCik'
+           GROUP BY meta ->> 'issuerCik' HAVING count(*) > 1""",
+        collection,
+    )
+    return [row[0] for row in rows]
+
+
+async def actions(conn: Connection, collection: str) -> list[StoredAction]:
+    """Return every corporate action, oldest first."""
+    rows = await conn.fetch(
+        """SELECT security, kind, successor, ratio, since, asof, inferred FROM corporate_actions
+           WHERE collection = $1 ORDER BY asof, since DESC, kind, security, successor""",
+        collection,
+    )
+    return [StoredAction(*row) for row in rows]
+
+
+async def book_dates(conn: Connection, collection: str) -> list[date]:
+    rows = await conn.fetch("SELECT DISTINCT asof FROM books WHERE collection = $1 AND closing ORDER BY 1", collection)
+    return [row[0] for row in rows]
+
+
+async def reporting(conn: Connection, collection: str, first: date, last: date, compared: bool) -> dict[UUID, int]:
+    """Count each holder's books in these quarters, or only those whose trades are known."""
+    rows = await conn.fetch(
+        """SELECT holder, count(*) FROM books
+           WHERE collection = $1 AND closing AND period BETWEEN $2 AND $3 AND (compared_with IS NOT NULL OR NOT $4)
+           GROUP BY 1""",
+        *(collection, first, last, compared),
+    )
+    return {row[0]: row[1] for row in rows}
+
+
+async def doubtful(conn: Connection, collection: str, first: date, last: date) -> list[EdgeRow]:
+    """Return the doubtful trades of these quarters, largest first."""
+    rows = await conn.fetch(
+        f"""SELECT {_EDGE}, coalesce((SELECT in_totals FROM books WHERE holder = e.src AND asof = e.asof), true)
+            FROM graph_edges e
+            WHERE e.collection = $1 AND e.relation IN ('bought', 'sold') AND e.asof BETWEEN $2 AND $3 AND {DOUBTFUL}
+            ORDER BY e.attrs -> 'valueUsd' DESC NULLS LAST, e.edge_id""",
+        *(collection, quarter_start(first), last),
+    )
+    return [EdgeRow(*row) for row in rows]
+
+
+async def edges_by_id(conn: Connection, ids: Sequence[UUID], since: date, until: date) -> dict[UUID, EdgeRow]:
+    rows = await conn.fetch(
+        f"SELECT {_EDGE} FROM graph_edges e WHERE e.edge_id = ANY($1) AND e.asof BETWEEN $2 AND $3", ids, since, until
+    )
+    return {row[0]: EdgeRow(*row) for row in rows}
+
+
+async def filings_of(
+    conn: Connection, holders: Sequence[UUID], first: date, last: date
+) -> dict[tuple[UUID, date], list[str]]:
+    """Return the accessions of the holders' last book of each quarter."""
+    rows = await conn.fetch(
+        "SELECT holder, period, accessions FROM books WHERE holder = ANY($1) AND closing AND period BETWEEN $2 AND $3",
+        *(holders, first, last),
+    )
+    return {(row[0], row[1]): row[2] for row in rows}
+
+
+async def largest_books(conn: Connection, collection: str, period: date, count: int) -> list[UUID]:
+    rows = await conn.fetch(
+        """SELECT holder FROM books WHERE collection = $1 AND period = $2 AND in_totals
+           ORDER BY value_usd DESC NULLS LAST, holder LIMIT $3""",
+        *(collection, period, count),
+    )
+    return [row[0] for row in rows]

@@ -1,0 +1,268 @@
+"""The edges and books that a screen reads, summed into one row a position. Only what its measures need is read."""
+
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
+from datetime import date
+
+from tidegraph.schema.periods import previous_quarter, quarter_start
+from tidegraph.store.ownership.positions import DOUBTFUL, NEXT_PERIOD, QUARTER_OF_EDGE
+from tidegraph.store.ownership.screens.scope import Parameters, Scope
+
+_VALUE = "(e.attrs -> 'valueUsd')::float8"
+_SHARES = "e.weight::float8 * {factor}"
+_HELD = {
+    "shares": _SHARES,
+    "filed": "e.weight::float8",
+    "value": _VALUE,
+    "puts": "(e.attrs -> 'putShares')::float8 * {factor}",
+    "calls": "(e.attrs -> 'callShares')::float8 * {factor}",
+    "options": "(e.attrs -> 'optionsValueUsd')::float8",
+    "principal": "(e.attrs -> 'principal')::float8",
+    "lines": "1::float8",
+    "suspects": "CASE WHEN e.attrs ? 'suspect' THEN 1::float8 END",
+}
+_TRADED = {
+    "net": f"{_SHARES} * CASE e.relation WHEN 'sold' THEN -1 ELSE 1 END",
+    "doubts": f"CASE WHEN {DOUBTFUL} THEN 1::float8 END",
+    **{
+        f"{side}_{name}": f"CASE WHEN e.relation = '{side}' AND e.attrs ? 'valueUsd' THEN {amount} END"
+        for side in ("bought", "sold")
+        for name, amount in (("shares", _SHARES), ("value", _VALUE))
+    },
+}
+_HISTORY = {
+    "first_held": "min(quarter) FILTER (WHERE shares > 0)",
+    "last_held": "max(quarter) FILTER (WHERE shares > 0)",
+    "held_since": "min(quarter) FILTER (WHERE shares > 0 AND held_run = 0)",
+    "peak_quarter": "(array_agg(quarter ORDER BY round(shares) DESC, quarter) FILTER (WHERE shares > 0))[1]",
+    "quarters_held": "count(*) FILTER (WHERE shares > 0)::float8",
+    "held_streak": "count(*) FILTER (WHERE shares > 0 AND held_run = 0)::float8",
+    "quarters_bought": "count(*) FILTER (WHERE side > 0)::float8",
+    "quarters_sold": "count(*) FILTER (WHERE side < 0)::float8",
+    "buying_streak": "count(*) FILTER (WHERE side > 0 AND run = 0)::float8",
+    "selling_streak": "count(*) FILTER (WHERE side < 0 AND run = 0)::float8",
+    "longest_buying": "max(run_length) FILTER (WHERE side > 0)::float8",
+    "longest_selling": "max(run_length) FILTER (WHERE side < 0)::float8",
+    "peak_shares": "max(shares) FILTER (WHERE shares > 0)",
+    "peak_value": "max(value) FILTER (WHERE shares > 0)",
+    "peak_weight": "max(weight) FILTER (WHERE shares > 0)",
+}
+_DATES = ("first_held", "last_held", "held_since", "peak_quarter")
+
+COLUMNS: dict[str, dict[str, str]] = {
+    "trades": _TRADED,
+    "now": _HELD,
+    "before": {f"{name}_0": sql for name, sql in _HELD.items()},
+    "adjusted": {"adjustments": "1::float8"},
+    "history": _HISTORY,
+    "rank": {"place": "place::float8"},
+    "books": {},
+}
+"""The parts of a position, and the columns that each gives. Their edges are cited in this order."""
+
+
+@dataclass(frozen=True)
+class Reader:
+    scope: Scope
+    given: Parameters
+
+    def positions(self, parts: Collection[str], columns: Collection[str], *, with_edges: bool = False) -> str:
+        """Return a query of `holder`, `unit`, `quarter` and `columns`, and perhaps `edges`, the ids behind them."""
+        chosen = [part for part in COLUMNS if part in parts]
+        wanted = [name for part in chosen for name in COLUMNS[part] if name in columns]
+        selects = []
+        for part in chosen:
+            cells = [f"{COLUMNS[part].get(name) or _null(name)} AS {name}" for name in wanted]
+            selects.append(self._parts[part](cells, with_edges).replace("{part}", str(list(COLUMNS).index(part))))
+        one_edge_each = len(chosen) == 1 and not (self.scope.lineage.stock_of or self.scope.is_netted)
+        if one_edge_each and not with_edges:
+            # The fence keeps each attribute from being read again for every expression that uses it.
+            return f"{selects[0]} OFFSET 0"
+        sums = [f"{'max' if name in _DATES else 'sum'}({name}) AS {name}" for name in wanted]
+        if with_edges:
+            sums.append("string_agg(edges, ' ' ORDER BY part, size DESC NULLS LAST, edges) AS edges, max(size) AS size")
+        return f"""SELECT {", ".join(["holder, unit, quarter", *sums])}
+                   FROM ({" UNION ALL ".join(selects)}) parts GROUP BY 1, 2, 3"""
+
+    def spans(self) -> str:
+        """Each position's `quarter`, the quarter `before` its trades, and how many quarters they cover."""
+        scope = self.scope
+        quarters = scope.quarters if scope.by_quarter else [scope.last]
+        before = [previous_quarter(day) for day in quarters] if scope.by_quarter else [scope.before]
+        length = self.given(len(scope.quarters) if scope.is_netted else 1, "int")
+        return f"""SELECT quarter, before, {length} AS length
+                   FROM unnest({self.given(quarters, "date[]")}, {self.given(before, "date[]")}) q (quarter, before)"""
+
+    def books(self) -> str:
+        """What each holder reported at the two ends of a span, and whether its trades between them are known."""
+        now, before = "FILTER (WHERE b.period = q.quarter)", "FILTER (WHERE b.period = q.before)"
+        unbroken = """b.period > q.before AND b.compared_with IS NULL AND EXISTS (
+            SELECT FROM books WHERE holder = b.holder AND period = (date_trunc('quarter', b.period::timestamp))::date - 1)"""
+        return f"""
+            SELECT *, sum(value) OVER (PARTITION BY quarter) AS all_value,
+                   sum(value_0) OVER (PARTITION BY quarter) AS all_value_0
+            FROM (SELECT b.holder, q.quarter, q.length, count(*) {now} > 0 AS has_now,
+                         count(*) {before} > 0 AS has_before, count(b.compared_with) {now} > 0 AS last_compared,
+                         count(b.compared_with) FILTER (WHERE b.period > q.before) AS compared,
+                         {f"bool_or({unbroken})" if self.scope.is_netted else "false"} AS incomparable,
+                         max(b.value_usd) {now} AS value, max(b.value_usd) {before} AS value_0,
+                         max(b.positions) {now} AS positions, max(b.positions) {before} AS positions_0
+                  FROM books b JOIN spans q ON b.period BETWEEN q.before AND q.quarter
+                  WHERE {self._counted_books()} GROUP BY 1, 2, 3) b"""
+
+    def careers(self) -> str:
+        """Each holder's first book, and how many it has in the quarters that measures of history look at."""
+        since, last = self.given(self.scope.since, "date"), self.given(self.scope.last, "date")
+        return f"""SELECT holder, min(period) AS first_book, count(*) FILTER (WHERE period >= {since}) AS books
+                   FROM books b WHERE {self._counted_books()} AND period <= {last} GROUP BY 1"""
+
+    def shapes(self) -> str:
+        """How each whole book's value is spread over its positions."""
+        tops = ", ".join(f"sum(value) FILTER (WHERE n <= {size}) AS top{size}" for size in (1, 5, 10))
+        return f"""
+            SELECT holder, quarter, sum(value) AS value, sum(value * value) AS squares, {tops} FROM (
+                SELECT e.src AS holder, b.period AS quarter, {_VALUE} AS value,
+                       row_number() OVER (PARTITION BY e.src, b.period ORDER BY {_VALUE} DESC NULLS LAST) AS n
+                {self._edges("'holds'", *self._last_books, whole_books=True)}) e GROUP BY 1, 2"""
+
+    def volumes(self) -> str:
+        """The dollars that each holder bought and sold in all."""
+        return f"""SELECT e.src AS holder, {self._quarter(QUARTER_OF_EDGE)} AS quarter, sum({_VALUE}) AS traded
+                   {self._edges("'bought', 'sold'", self.scope.first, self.scope.last, whole_books=True)}
+                   AND NOT {DOUBTFUL} GROUP BY 1, 2"""
+
+    def actions(self) -> str:
+        stock_of = self.scope.lineage.stock_of
+        rows = [(stock_of.get(key, key), *rest) for key, *rest in self.scope.lineage.actions]
+        types = ("uuid[]", "date[]", "bool[]", "text[]")
+        arrays = ", ".join(self.given([row[n] for row in rows], kind) for n, kind in enumerate(types))
+        return f"""SELECT unit, {self._quarter("day")} AS quarter, bool_or(split) AS split, bool_or(NOT split) AS other,
+                          string_agg(DISTINCT text, '; ') AS text
+                   FROM unnest({arrays}) a (unit, day, split, text) GROUP BY 1, 2"""
+
+    @property
+    def _parts(self) -> dict[str, Callable[[list[str], bool], str]]:
+        scope = self.scope
+        before = scope.before, previous_quarter(scope.last) if scope.by_quarter else scope.before
+        return {
+            "trades": self._plain("'bought', 'sold'", QUARTER_OF_EDGE, scope.first, scope.last),
+            "now": self._plain("'holds'", "b.period", *self._last_books),
+            "before": self._plain("'holds'", NEXT_PERIOD, *before),
+            "adjusted": self._plain("'adjusted'", "b.period", scope.first, scope.last),
+            "history": self._history,
+            "rank": self._rank,
+            "books": lambda cells, with_edges: _select(
+                "holder, NULL::uuid AS unit, quarter", cells, _NO_EDGES * with_edges, "FROM k WHERE has_now"
+            ),
+        }
+
+    @property
+    def _last_books(self) -> tuple[date, date]:
+        return self.scope.first if self.scope.by_quarter else self.scope.last, self.scope.last
+
+    def _plain(self, relations: str, quarter: str, first: date, last: date) -> Callable[[list[str], bool], str]:
+        def select(cells: list[str], with_edges: bool) -> str:
+            keys = f"e.src AS holder, {self._unit} AS unit, {self._quarter(quarter)} AS quarter"
+            edges = f", e.edge_id::text AS edges, {_VALUE} AS size, {{part}} AS part" * with_edges
+            return _select(keys, cells, edges, self._edges(relations, first, last)).replace("{factor}", self._factor)
+
+        return select
+
+    def _rank(self, cells: list[str], with_edges: bool) -> str:
+        # A position's place depends on the rest of its book, so the securities are chosen afterwards.
+        source = f"""FROM (
+            SELECT e.src AS holder, {self._unit} AS unit, b.period AS quarter,
+                   bool_or(true {self._chosen_securities()}) AS chosen,
+                   rank() OVER (PARTITION BY e.src, b.period ORDER BY sum({_VALUE}) DESC NULLS LAST) AS place
+            {self._edges("'holds'", *self._last_books, whole_books=True)} GROUP BY 1, 2, 3) ranked WHERE chosen"""
+        return _select("holder, unit, quarter", cells, _NO_EDGES * with_edges, source)
+
+    def _history(self, cells: list[str], with_edges: bool) -> str:
+        """A run is a stretch of quarters whose distance from the last, less their place among their like, is equal.
+
+        Quarters of trading are counted on the calendar, and those of holding by the holder's books: a missing book
+        proves no purchase, and no exit.
+        """
+        last, holds = self.given(self.scope.last, "date"), "FILTER (WHERE e.relation = 'holds')"
+        back = f"((extract(year FROM {last}) - extract(year FROM quarter)) * 4 + extract(quarter FROM {last}) - extract(quarter FROM quarter))"  # fmt: skip  # noqa: E501
+        cells_by_quarter = f"""
+            SELECT e.src AS holder, {self._unit} AS unit, {QUARTER_OF_EDGE} AS quarter,
+                   sum({_SHARES}) {holds} AS shares, sum({_VALUE}) {holds} AS value,
+                   sum({_VALUE} / nullif(b.value_usd, 0)) {holds} AS weight, min(e.edge_id::text) AS edge,
+                   CASE WHEN NOT bool_or(e.relation <> 'holds' AND {DOUBTFUL})
+                        THEN sign(sum({_TRADED["net"]}) FILTER (WHERE e.relation <> 'holds')) END AS side
+            {self._edges("'holds', 'bought', 'sold'", self.scope.since, self.scope.last)} GROUP BY 1, 2, 3"""
+        source = f"""FROM (
+            SELECT *, count(*) OVER (PARTITION BY holder, unit, side, run) AS run_length FROM (
+                SELECT *, {back} + 1 - row_number() OVER (PARTITION BY holder, unit, side ORDER BY quarter DESC) AS run,
+                       place - row_number() OVER (PARTITION BY holder, unit, shares > 0 ORDER BY quarter DESC) AS held_run
+                FROM ({cells_by_quarter}) cells LEFT JOIN (
+                    SELECT holder, period AS quarter, row_number() OVER (PARTITION BY holder ORDER BY period DESC) AS place
+                    FROM books b WHERE {self._counted_books()} AND period <= {last}) own USING (holder, quarter)) runs
+            ) runs GROUP BY holder, unit"""
+        ends = "(array_agg(edge ORDER BY quarter))[1] || ' ' || (array_agg(edge ORDER BY quarter DESC))[1]"
+        edges = f", {ends} AS edges, max(value) AS size, {{part}} AS part" * with_edges
+        return _select(f"holder, unit, {last} AS quarter", cells, edges, source).replace("{factor}", self._factor)
+
+    def _edges(self, relations: str, first: date, last: date, *, whole_books: bool = False) -> str:
+        """Return FROM and WHERE for the edges `e` of the holders' last books `b` of each of these quarters."""
+        given, lineage = self.given, self.scope.lineage
+        collection, dates = given(self.scope.collection, "text"), (quarter_start(first), last)
+        between = f"BETWEEN {given(dates[0], 'date')} AND {given(dates[1], 'date')}"
+        joins = [f"LEFT JOIN books b ON b.holder = e.src AND b.asof = e.asof AND b.collection = {collection}"]
+        joins[0] += f" AND b.period {between}"
+        if lineage.stock_of:
+            arrays = f"{given(list(lineage.stock_of), 'uuid[]')}, {given(list(lineage.stock_of.values()), 'uuid[]')}"
+            joins.append(f"LEFT JOIN unnest({arrays}) m (security, stock) ON m.security = e.dst")
+        if lineage.factors:
+            securities, days = map(list, zip(*lineage.factors, strict=True))
+            factors = given(list(lineage.factors.values()), "float8[]")
+            arrays = f"{given(securities, 'uuid[]')}, {given(days, 'date[]')}, {factors}"
+            joins.append(
+                f"LEFT JOIN unnest({arrays}) f (security, day, factor) ON (f.security, f.day) = (e.dst, e.asof)"
+            )
+        # A holder known only from `rotation_edges` has trades and no book.
+        return f"""FROM graph_edges e {" ".join(joins)}
+                   WHERE e.collection = {collection} AND e.relation IN ({relations}) AND e.asof {between}
+                     AND coalesce({self._counted}, true) {self._among("e.src", self.scope.holders, self.scope.not_holders)}
+                     {"" if whole_books else self._chosen_securities()}"""
+
+    def _counted_books(self) -> str:
+        holders = self._among("b.holder", self.scope.holders, self.scope.not_holders)
+        return f"b.collection = {self.given(self.scope.collection, 'text')} AND {self._counted} {holders}"
+
+    def _chosen_securities(self) -> str:
+        return self._among("e.dst", self.scope.securities, self.scope.not_securities)
+
+    def _among(self, column: str, chosen: tuple[object, ...] | None, excluded: tuple[object, ...]) -> str:
+        only = f"AND {column} = ANY({self.given(chosen, 'uuid[]')})" if chosen is not None else ""
+        return only + (f" AND {column} <> ALL({self.given(excluded, 'uuid[]')})" if excluded else "")
+
+    def _quarter(self, own: str) -> str:
+        return own if self.scope.by_quarter else self.given(self.scope.last, "date")
+
+    @property
+    def _counted(self) -> str:
+        funds = self.scope.funds
+        return (
+            f"(b.in_totals OR b.closing AND b.holder = ANY({self.given(funds, 'uuid[]')}))" if funds else "b.in_totals"
+        )
+
+    @property
+    def _unit(self) -> str:
+        return "coalesce(m.stock, e.dst)" if self.scope.lineage.stock_of else "e.dst"
+
+    @property
+    def _factor(self) -> str:
+        return "coalesce(f.factor, 1)" if self.scope.lineage.factors else "1"
+
+
+_NO_EDGES = ", NULL::text AS edges, NULL::float8 AS size, {part} AS part"
+
+
+def _select(keys: str, cells: list[str], edges: str, source: str) -> str:
+    return f"SELECT {', '.join([keys, *cells])}{edges} {source}"
+
+
+def _null(column: str) -> str:
+    return "NULL::date" if column in _DATES else "NULL::float8"
