@@ -188,6 +188,8 @@ KINDS: dict[Kind, QueryKind] = {
         required=("screen",),
         lists=("rows",),
         lines_are_sums=True,
-        examples=(),
+        arguments={"screen": Argument("SCREEN", "A screen, as JSON.")},
+        not_options=("further", "subgraph"),
+        examples=("""'{"securities": ["Apple"], "where": ["weight > 5%"]}'""",),
     ),
 }

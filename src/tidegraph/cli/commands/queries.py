@@ -14,6 +14,7 @@ from tidegraph.schema.errors import InvalidInput, Unavailable
 from tidegraph.schema.queries import MAX_ROWS, QueryRequest, QueryResult
 from tidegraph.schema.query_data import Kind, QueryData
 from tidegraph.schema.query_kinds import KINDS
+from tidegraph.schema.screens import Screen
 from tidegraph.wording import counted
 
 app = typer.Typer()
@@ -38,6 +39,8 @@ for _name in KINDS:
 
 def _query(kind: Kind, export: Path | None, as_json: bool, **fields: Any) -> None:
     given = {name: value for name, value in fields.items() if value is not None}
+    if "screen" in given:
+        given["screen"] = Screen.model_validate_json(given["screen"])
     if not any(map(given.get, KINDS[kind].needs_one_of)):
         given |= KINDS[kind].default_fields
     request = QueryRequest(kind=kind, **given)

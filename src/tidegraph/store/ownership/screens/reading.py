@@ -97,7 +97,8 @@ class Reader:
         """What each holder reported at the two ends of a span, and whether its trades between them are known."""
         now, before = "FILTER (WHERE b.period = q.quarter)", "FILTER (WHERE b.period = q.before)"
         unbroken = """b.period > q.before AND b.compared_with IS NULL AND EXISTS (
-            SELECT FROM books WHERE holder = b.holder AND period = (date_trunc('quarter', b.period::timestamp))::date - 1)"""
+            SELECT FROM books
+            WHERE holder = b.holder AND period = (date_trunc('quarter', b.period::timestamp))::date - 1)"""
         return f"""
             SELECT *, sum(value) OVER (PARTITION BY quarter) AS all_value,
                    sum(value_0) OVER (PARTITION BY quarter) AS all_value_0
@@ -195,9 +196,11 @@ class Reader:
         source = f"""FROM (
             SELECT *, count(*) OVER (PARTITION BY holder, unit, side, run) AS run_length FROM (
                 SELECT *, {back} + 1 - row_number() OVER (PARTITION BY holder, unit, side ORDER BY quarter DESC) AS run,
-                       place - row_number() OVER (PARTITION BY holder, unit, shares > 0 ORDER BY quarter DESC) AS held_run
+                       place - row_number() OVER (PARTITION BY holder, unit, shares > 0 ORDER BY quarter DESC)
+                           AS held_run
                 FROM ({cells_by_quarter}) cells LEFT JOIN (
-                    SELECT holder, period AS quarter, row_number() OVER (PARTITION BY holder ORDER BY period DESC) AS place
+                    SELECT holder, period AS quarter,
+                           row_number() OVER (PARTITION BY holder ORDER BY period DESC) AS place
                     FROM books b WHERE {self._counted_books()} AND period <= {last}) own USING (holder, quarter)) runs
             ) runs GROUP BY holder, unit"""
         ends = "(array_agg(edge ORDER BY quarter))[1] || ' ' || (array_agg(edge ORDER BY quarter DESC))[1]"
@@ -224,7 +227,8 @@ class Reader:
         # A holder known only from `rotation_edges` has trades and no book.
         return f"""FROM graph_edges e {" ".join(joins)}
                    WHERE e.collection = {collection} AND e.relation IN ({relations}) AND e.asof {between}
-                     AND coalesce({self._counted}, true) {self._among("e.src", self.scope.holders, self.scope.not_holders)}
+                     AND coalesce({self._counted}, true)
+                     {self._among("e.src", self.scope.holders, self.scope.not_holders)}
                      {"" if whole_books else self._chosen_securities()}"""
 
     def _counted_books(self) -> str:
