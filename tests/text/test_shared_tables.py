@@ -8,8 +8,8 @@ import pytest
 from tidegraph.communities.reports.phrasing import plain_name
 from tidegraph.documents.entities.aliases import name_key
 from tidegraph.ownership import company_names
-from tidegraph.queries.name_matching import short_name
 from tidegraph.text.legal_forms import LEGAL_FORMS
+from tidegraph.text.names import short_name
 from tidegraph.text.spellings import us_date
 from tidegraph.text.timing import find_timing
 

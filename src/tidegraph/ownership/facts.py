@@ -99,6 +99,7 @@ REFERENCES: Schema = {
     "series_id": pl.String,
     "class_id": pl.String,
     "name": pl.String,
+    "alias": pl.String,  # One more name by which users ask for it.
     "exchange": pl.String,
     "sector": pl.String,
     "industry": pl.String,

@@ -8,6 +8,7 @@ import polars as pl
 
 from tidegraph.ownership import company_names
 from tidegraph.ownership.findings import BuildFinding
+from tidegraph.text.names import name_key
 
 # Best first. Within a rank the later date wins, and then the alphabet.
 _ORIGINS = ["filing", "table", "sec_tickers", "sec_funds", "fails_to_deliver", "sponsor"]
@@ -79,6 +80,14 @@ class References:
         listed = self._grouped("cik", "ticker")
         own = {ticker: ciks for ticker, ciks in self._ciks.items() if len(listed[ciks[0]]) == 1}
         return {ticker: keys[0] for ticker, keys in (own | self._grouped("ticker", "series_id")).items()}
+
+    def aliases(self) -> dict[str, list[dict[str, str]]]:
+        """Return the rows that give a user's own name for something, by the key of that name."""
+        rows = self._rows.select("alias", "name", "cik", "series_id", "cusip", "ticker").drop_nulls("alias")
+        found = defaultdict(list)
+        for row in rows.unique(maintain_order=True).iter_rows(named=True):
+            found[name_key(row["alias"])].append({field: value for field, value in row.items() if value})
+        return dict(found)
 
     def describe(self, subject: Identifiers) -> dict[str, Any]:
         """Return the sector, its scheme, the industry and the market value: a user's table over GICS over SIC."""

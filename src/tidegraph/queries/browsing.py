@@ -7,8 +7,10 @@ from datetime import date
 from typing import Any
 from uuid import UUID
 
-from tidegraph.queries.name_matching import Fit, fit, name_words, possible_keys
-from tidegraph.queries.resolve import close_spellings
+from tidegraph.queries.known_names import all_names
+from tidegraph.queries.name_matching import Fit, fit
+from tidegraph.queries.name_search import match, match_all
+from tidegraph.queries.resolve import close_spellings, meanings
 from tidegraph.queries.rows import as_security, as_stake, by_value, node_of
 from tidegraph.schema.errors import NotFound
 from tidegraph.schema.periods import quarter_end
@@ -19,39 +21,57 @@ from tidegraph.store.graph import lookup
 from tidegraph.store.graph.lookup import KINDS, NodeRow
 from tidegraph.store.ownership import facts, positions
 from tidegraph.store.ownership.positions import EdgeRow
+from tidegraph.text.names import name_key, name_words
 
 _ACCESSION = re.compile(r"[0-9]{10}-[0-9]{2}-[0-9]{6}")
 _NAMED_KINDS = [kind for kind in KINDS if kind != "filing"]
 _WEIGHED = 60
+_FEWEST_LETTERS, _COMPLETED = 3, 20
 
 
 async def suggest(pool: Pool, collection: str, text: str, limit: int = 10) -> list[Node]:
-    """Return the nodes that `text` names or begins to name: the best fits first, and of those the largest."""
+    """Return what a query would take `text` to mean, and then the nodes that it begins to name, the largest first."""
     text = text.replace("\x00", "").strip()[:100]
     async with snapshot(pool) as conn:
         await collections.require(conn, collection)
         if not name_words(text):
             return []
-        found = await lookup.by_keys(conn, collection, possible_keys(text))
-        found += await lookup.by_terms(conn, collection, [name_words(text), ["".join(name_words(text))]])
+        matches = await match(conn, collection, text)
+        meant = await meanings(conn, collection, matches)
+        found = [one.node for one in matches.filed]
         found += await lookup.starting_with(conn, collection, text, _NAMED_KINDS, _WEIGHED)
-        found = found or await close_spellings(conn, collection, text, "any")
-        nodes = sorted({node.node_id: node for node in found}.values(), key=lambda node: _closeness(text, node))
-        issuers = {node.key for node in nodes if node.kind == "issuer"}
-        nodes = [node for node in nodes if node.meta.get("issuerCik") not in issuers][:_WEIGHED]
+        begun = await _known_beginning(conn, collection, text)
+        if not (meant or found or begun or matches.absent("any")):
+            begun = [node for _, node in await close_spellings(conn, collection, text, "any") if node]
+        fits = {node.node_id: _closeness(text, node) for node in found}
+        fits |= {node.node_id: max(fits.get(node.node_id, Fit.NONE), Fit.FIRST_WORDS) for node in begun}
+        nodes = list({node.node_id: node for node in (*found, *begun)}.values())
+        nodes.sort(key=lambda node: (-fits[node.node_id], len(node.name), node.key))
+        issuers = {node.key for node in (*meant, *nodes) if node.kind == "issuer"}
+        nodes = [node for node in nodes if node.meta.get("issuerCik") not in issuers and node not in meant][:_WEIGHED]
         issued = await lookup.issued(conn, collection, [node.node_id for node in nodes if node.kind == "issuer"])
         stands_for = {node.node_id: node.node_id for node in nodes}
         stands_for |= {security.node_id: issuer.node_id for issuer, security in issued}
         size = dict.fromkeys(stands_for.values(), 0.0)
         for key, (_, dollars) in (await lookup.presence(conn, collection, list(stands_for), date.max)).items():
             size[stands_for[key]] += dollars
-    nodes.sort(key=lambda node: (_closeness(text, node)[0], -size.get(node.node_id, 0)))
-    return [node_of(node) for node in nodes[:limit]]
+    nodes.sort(key=lambda node: (-fits[node.node_id], -size.get(node.node_id, 0)))
+    return [node_of(node) for node in [*meant, *nodes][:limit]]
 
 
-def _closeness(text: str, node: NodeRow) -> tuple[int, int, str]:
-    begun = Fit.FIRST_WORDS if node.name.casefold().startswith(text.casefold()) else Fit.NONE
-    return -max(fit(text, node), begun), len(node.name), node.key
+async def _known_beginning(conn: Connection, collection: str, text: str) -> list[NodeRow]:
+    """Return the nodes behind the names in the tables that start with `text`: "Buff" is on its way to Buffett."""
+    typed = "".join(name_words(text))
+    known = await all_names(conn, collection) if len(typed) >= _FEWEST_LETTERS else []
+    names = sorted(
+        {one.said for one in known if name_key(one.said).startswith(typed)}, key=lambda said: (len(said), said)
+    )
+    found = await match_all(conn, collection, names[:_COMPLETED])
+    return [one.node for matches in found.values() for one in matches.named]
+
+
+def _closeness(text: str, node: NodeRow) -> Fit:
+    return max(fit(text, node), Fit.FIRST_WORDS if node.name.casefold().startswith(text.casefold()) else Fit.NONE)
 
 
 async def filing_rows(

@@ -1,24 +1,16 @@
 """Which runs of a question's words are names, and in which roles."""
 
-from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from uuid import UUID
 
-from tidegraph.queries.name_matching import (
-    SHARE_CLASS,
-    Fit,
-    fit,
-    known_as,
-    name_words,
-    possible_keys,
-    roles,
-    search_terms,
-)
-from tidegraph.queries.resolve import exact_nodes
+from tidegraph.queries.name_matching import SHARE_CLASS, Candidate, Fit, has_ticker, roles, uses_every_word
+from tidegraph.queries.name_search import Matches, match_all
 from tidegraph.store.database import Connection
 from tidegraph.store.graph import lookup
-from tidegraph.store.graph.lookup import NodeRow
-from tidegraph.text.terms import STOP_WORDS, words
+
+# Only a text's best fit counts here, and of the names that hold a common word the shortest fit it best.
+_MOST_PER_TEXT = 50
 
 
 @dataclass(frozen=True)
@@ -36,33 +28,44 @@ class NameFit:
 
 
 async def name_fits(conn: Connection, collection: str, texts: Sequence[str]) -> dict[str, NameFit]:
-    """Return the texts of which every word is part of some name."""
-    spelled = {text: known_as(SHARE_CLASS.sub("", text)) or SHARE_CLASS.sub("", text) for text in texts}
-    terms = {term for spelling in spelled.values() for term in search_terms(spelling)} - STOP_WORDS
-    keyed = await lookup.by_keys(conn, collection, [key for text in texts for key in possible_keys(text)])
-    by_term: dict[str, list[NodeRow]] = defaultdict(list)
-    for node in await lookup.by_terms(conn, collection, [[term] for term in terms]):
-        for term in {t for name in (*node.names, *node.tickers) for t in (*name_words(name), *search_terms(name))}:
-            by_term[term].append(node)
-    found = {}
-    for text, spelling in spelled.items():
-        if (exact := await exact_nodes(conn, collection, text)) is not None:
-            fits = [(Fit.KEY, node) for node in exact]
-        else:
-            near = [*keyed, *(node for term in search_terms(spelling) for node in by_term[term])]
-            fits = [(how, node) for node in near if (how := fit(spelling, node)) and _uses_every_word(text, node)]
-        holder, security = [
-            max((how for how, node in fits if role in roles(node)), default=Fit.NONE) for role in ("holder", "security")
-        ]
-        other = max((how for how, node in fits if len(roles(node)) == 1), default=Fit.NONE)
-        if SHARE_CLASS.search(text):
-            holder = other = Fit.NONE
-        if holder or security or other:
-            found[text] = NameFit(holder, security, other, known_as(text) is not None, holder >= security)
-    return found
+    """Return the texts of which every word is part of some name. `resolve` goes by the same matches."""
+    companies = {
+        text: text[: end.start()] for text in texts if (end := SHARE_CLASS.search(text)) and end.end() == len(text)
+    }
+    found = await match_all(conn, collection, [*texts, *companies.values()], _MOST_PER_TEXT)
+    found = {text: _word_for_word(matches) for text, matches in found.items()}
+    funds = {one.node.node_id for each in found.values() for one in (*each.filed, *each.named) if _is_fund(one)}
+    listed = {fund.node_id for fund, _ in await lookup.issued(conn, collection, list(funds))} if funds else set()
+    fits = {text: fit for text, matches in found.items() if (fit := _name_fit(matches, listed))}
+    for text, company in companies.items():
+        if text not in fits and company in fits and fits[company].security:
+            fits[text] = replace(fits[company], holder=Fit.NONE, other=Fit.NONE, holder_first=False)
+    return {text: fits[text] for text in texts if text in fits}
 
 
-def _uses_every_word(text: str, node: NodeRow) -> bool:
-    said = words(SHARE_CLASS.sub("", text))
-    own = {word for name in (*node.names, *node.tickers) for word in words(name)}
-    return all(word in own or word not in ("the", "of", "and") for word in (*said[:1], *said[-1:]))
+def _word_for_word(matches: Matches) -> Matches:
+    text = matches.text
+    filed = [
+        one
+        for one in matches.filed
+        if one.fit == Fit.KEY or has_ticker(one.node, text) or uses_every_word(text, one.node.names)
+    ]
+    known = [one for one in matches.known if uses_every_word(text, [one.said, *one.filed_as])]
+    return Matches(text, filed, known, [one for one in matches.named if one.known in known])
+
+
+def _name_fit(matches: Matches, listed_funds: set[UUID]) -> NameFit | None:
+    shares = [one for one in matches.fitting("security") if not _is_fund(one) or one.node.node_id in listed_funds]
+    others = [one for one in matches.filed if len(roles(one.node)) == 1]
+    holder, security, other = (
+        max((one.fit for one in found), default=Fit.NONE) for found in (matches.fitting("holder"), shares, others)
+    )
+    holder = max(holder, Fit.WHOLE_NAME) if matches.absent("holder") else holder
+    security = max(security, Fit.WHOLE_NAME) if matches.absent("security") else security
+    if not (holder or security or other):
+        return None
+    return NameFit(holder, security, other, matches.is_known, bool(holder) and (not security or matches.holder_first))
+
+
+def _is_fund(one: Candidate) -> bool:
+    return one.node.kind in ("fund", "etf")

@@ -1,6 +1,5 @@
 """How well a name that someone typed fits a node, and which of several fitting nodes they mean."""
 
-import html
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,9 +8,10 @@ from enum import IntEnum
 from functools import lru_cache
 from typing import Literal
 
+from tidegraph.queries.known_names import KnownName
 from tidegraph.store.graph.lookup import NodeRow
-from tidegraph.text.legal_forms import LEGAL_FORMS, SHORT_FORMS
-from tidegraph.text.terms import words
+from tidegraph.text.names import CONNECTORS, LEGAL_FORMS, covered, name_words, short_name, spelled_words
+from tidegraph.text.terms import STOP_WORDS, words
 
 Role = Literal["holder", "security", "any"]
 HOLDER_KINDS = ("manager", "fund", "etf")
@@ -21,24 +21,6 @@ SECURITY_KINDS = ("issuer", "security")
 DWARFED = 50
 
 SHARE_CLASS = re.compile(r",? +(?:class|cl) +([a-z])\b", re.IGNORECASE)
-
-# These join the letters of one word: L.P., Moody's, AT&T. The index in 0008_queries.sql drops the same marks.
-_INSIDE_A_WORD = re.compile(r"['’]|(?<=\w)&(?=\w)|(?<=\b\w)\.(?=\w\b)")
-_SKIPPED = frozenset({"the", "of", "and"})
-_LEGAL_FORMS = LEGAL_FORMS | {"com"}  # As in AMAZON COM INC.
-
-# What people call firms whose filings go by another name.
-_KNOWN_AS = {
-    "google": "Alphabet",
-    "facebook": "Meta Platforms",
-    "tsmc": "Taiwan Semiconductor",
-    "coke": "Coca Cola",
-    "amex": "American Express",
-    "bofa": "Bank of America",
-    "pepsi": "PepsiCo",
-    "buffett": "Berkshire Hathaway",
-    "warren buffett": "Berkshire Hathaway",
-}
 
 
 class Fit(IntEnum):
@@ -61,52 +43,70 @@ class Candidate:
     securities: tuple[NodeRow, ...] = ()
     last_present: date | None = None
     dollars: float = 0
+    known: KnownName | None = None
+    """The row of a table of names through which it was found."""
 
 
-@lru_cache(maxsize=20_000)
-def name_words(text: str) -> tuple[str, ...]:
-    found = [SHORT_FORMS.get(word, word) for word in words(_INSIDE_A_WORD.sub("", html.unescape(text)))]
-    return tuple(word for word in found if word not in _SKIPPED) or tuple(found)
-
-
+@lru_cache(maxsize=2000)
 def as_ticker(text: str) -> str:
     return re.sub(r"[\s/\-]+", ".", text.strip().lstrip("$").upper())
 
 
-def known_as(text: str) -> str | None:
-    return _KNOWN_AS.get(" ".join(name_words(text)))
-
-
-def possible_keys(text: str) -> list[str]:
+@lru_cache(maxsize=2000)
+def possible_keys(text: str) -> tuple[str, ...]:
     """Return the values of `key_txt` that `text` may spell: a CIK or a CUSIP may have lost its leading zeros."""
     keys = [text, text.upper(), as_ticker(text)]
     if digits := re.fullmatch(r"(?:CIK\s*)?([0-9]{1,10})", text, re.IGNORECASE):
         keys += [digits[1].zfill(10), digits[1].zfill(9)]
-    return list(dict.fromkeys(keys))
+    return tuple(dict.fromkeys(keys))
 
 
 def search_terms(text: str) -> list[str]:
     """Return the index terms of which every node that fits `text` has at least one."""
     asked = name_words(text)
-    return list(dict.fromkeys([*asked[:1], "".join(asked[:2]), "".join(asked), "".join(words(text))]))
+    return list(
+        dict.fromkeys(
+            [*asked[:1], "".join(asked[:2]), *_surname_first(asked)[:1], "".join(asked), "".join(words(text))]
+        )
+    )
 
 
 def fit(text: str, node: NodeRow) -> Fit:
     if node.key in possible_keys(text) and node.key not in node.tickers and node.kind != "document":
         return Fit.KEY if any(map(str.isdigit, text)) else max(Fit.WHOLE_NAME, _fit_by_name(text, node))
     by_name = _fit_by_name(text, node)
-    if as_ticker(text) not in node.tickers:
+    if not has_ticker(node, text):
         return by_name
-    if text.isupper() or re.search(r"[$./\-]", text):
+    if written_as_ticker(text):
         return Fit.TICKER
     # "Meta" is both a first word and the ticker; "Ford" is the ticker of another company.
     return max(by_name, Fit.WHOLE_NAME) if by_name >= Fit.FIRST_WORDS else Fit.LOWER_CASE_TICKER
 
 
-def short_name(name: str) -> tuple[str, ...]:
-    """Return the words of a name that come before its legal form."""
-    full = name_words(name)
-    return full[: next((n for n, word in enumerate(full) if n and word in _LEGAL_FORMS), len(full))]
+def has_ticker(node: NodeRow, text: str) -> bool:
+    """BRK.B is also written BRKB, but "a b" is not AB."""
+    asked = as_ticker(text)
+    return any(asked in (ticker, ticker.replace(".", "")) for ticker in node.tickers)
+
+
+def written_as_ticker(text: str) -> bool:
+    return text.isupper() or bool(re.search(r"[$./\-]|^\w{2,4} [a-c]$", text))
+
+
+def uses_every_word(text: str, names: Sequence[str]) -> bool:
+    """Whether a text that fits one of `names` is nothing more than that name, as "apple and" and "in tel" are."""
+    said = spelled_words(text)
+    loose = [word for word in said if word in STOP_WORDS and (len(word) > 1 or word in "ai")]
+    if len(said) < 2 or not loose:
+        return True
+    for name in names:
+        own = spelled_words(name)
+        # Filers drop "of" and "and", or write "&". Between the name's own words, in their order, these are part of it.
+        inner = CONNECTORS - {"the"} if covered(name_words(text), name_words(name)) else frozenset()
+        opens = said[0] not in CONNECTORS or said[:1] == own[:1]
+        if opens and said[-1] not in CONNECTORS and all(word in own or word in inner for word in loose):
+            return True
+    return False
 
 
 def _fit_by_name(text: str, node: NodeRow) -> Fit:
@@ -115,41 +115,27 @@ def _fit_by_name(text: str, node: NodeRow) -> Fit:
 
 
 def _fit_words(asked: tuple[str, ...], name: tuple[str, ...], whole: int) -> Fit:
-    covered = _covered(asked, name)
-    if covered > whole:
+    spelled = covered(asked, name)
+    if spelled > whole:
         return Fit.LEGAL_NAME
-    if covered:
-        return Fit.WHOLE_NAME if covered == whole else Fit.FIRST_WORDS
-    if len(asked) > 1 and asked[-1] in _LEGAL_FORMS:
+    if spelled:
+        return Fit.WHOLE_NAME if spelled == whole else Fit.FIRST_WORDS
+    if len(name) > 1 and len(name[1]) == 1 and (turned := _surname_first(asked)) and covered(turned, name):
+        return _fit_words(turned, name, whole)
+    if len(asked) > 1 and asked[-1] in LEGAL_FORMS:
         return _fit_words(asked[:-1], name, whole)
     if set(asked) <= set(name):
         # EDGAR files people as ICAHN CARL C.
-        return Fit.WHOLE_NAME if {word for word in name[:whole] if len(word) > 1} <= set(asked) else Fit.SOME_WORDS
+        spelled_out = {word for word in name[:whole] if len(word) > 1} or {*name[:whole]}
+        return Fit.WHOLE_NAME if spelled_out <= set(asked) else Fit.SOME_WORDS
     return Fit.NONE
 
 
-def _covered(asked: Sequence[str], name: Sequence[str]) -> int:
-    """Return how many opening words of `name` are spelled by all of `asked`; 0 if they differ."""
-    a = n = 0
-    while a < len(asked):
-        if n == len(name):
-            return 0
-        if asked[a] == name[n] or (n and _abbreviates(name[n], asked[a])):
-            a, n = a + 1, n + 1
-        elif asked[a] == "".join(name[n : n + 2]):
-            a, n = a + 1, n + 2
-        elif "".join(asked[a : a + 2]) == name[n]:
-            a, n = a + 2, n + 1
-        else:
-            return 0
-    return n
-
-
-def _abbreviates(short: str, word: str) -> bool:
-    """13F filers write BANK AMER, OCCIDENTAL PETE and GENERAL MTRS."""
-    letters = iter(word)
-    plausible = len(short) > 2 and short.isalpha() and short[0] == word[0] and short not in _LEGAL_FORMS
-    return plausible and all(letter in letters for letter in short)
+def _surname_first(asked: tuple[str, ...]) -> tuple[str, ...]:
+    """The SEC's lists have W. R. Berkley as BERKLEY W R. Return nothing for a name that opens with no initials."""
+    count = 2 if len(asked) > 2 and len(asked[0]) == len(asked[1]) == 1 else 1
+    opens = len(asked) > count and len(asked[0]) <= 2 and asked[0] not in STOP_WORDS - {"a", "d", "m", "s", "t"}
+    return (asked[count], *asked[:count], *asked[count + 1 :]) if opens else ()
 
 
 def roles(node: NodeRow) -> set[Role]:

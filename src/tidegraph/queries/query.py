@@ -68,11 +68,15 @@ class Query:
         )
         return Query(self.conn, request, self.version, self.memo, self.cpu)
 
-    async def subject(self, text: str | None, role: Role) -> Subject:
+    async def subject(self, text: str | None, role: Role, *, whole: bool = False) -> Subject:
+        """With `whole`, a request that gives no start is about all the data and not its latest quarter."""
         assert text is not None, "The request's validation requires it."
         first, last = self.asked_range
-        found = await resolve(self.conn, self.collection, text, role, first and quarter_start(first), last)
+        since = first and quarter_start(first)
+        found = await resolve(self.conn, self.collection, text, role, since, last, whole=whole)
         self.subjects.append(found)
+        if found.note:
+            self.note(found.note)
         return found
 
     async def nodes(self, ids: Iterable[UUID]) -> dict[UUID, NodeRow]:

@@ -1,42 +1,34 @@
 """From a CIK, CUSIP, ticker, name, node id or `kind:key` to the node that is meant."""
 
 import re
-from collections import defaultdict
-from collections.abc import Sequence
+from collections import Counter
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import date
+from itertools import groupby
 from uuid import UUID
 
 from rapidfuzz import fuzz, process
 
-from tidegraph.queries.name_matching import (
-    HOLDER_KINDS,
-    SECURITY_KINDS,
-    SHARE_CLASS,
-    Candidate,
-    Fit,
-    Role,
-    choose,
-    contenders,
-    fit,
-    known_as,
-    name_words,
-    possible_keys,
-    roles,
-    search_terms,
-)
+from tidegraph.queries.companies import by_company, completed
+from tidegraph.queries.known_names import KnownName, all_names
+from tidegraph.queries.name_matching import SHARE_CLASS, Candidate, Fit, Role, choose, contenders, roles
+from tidegraph.queries.name_search import KINDS_IN, Matches, match, match_all
 from tidegraph.schema.errors import Ambiguous, NotFound
+from tidegraph.schema.periods import quarter_end, quarter_label
 from tidegraph.store.database import Connection
 from tidegraph.store.graph import lookup
 from tidegraph.store.graph.lookup import KINDS, NodeRow
+from tidegraph.text.names import name_key, name_words
 from tidegraph.wording import counted, dollars, listed
 
-_KINDS: dict[Role, Sequence[str]] = {"holder": HOLDER_KINDS, "security": (*SECURITY_KINDS, "fund", "etf"), "any": KINDS}
 _CALLED: dict[Role, str] = {"holder": "manager, fund or ETF", "security": "security or issuer", "any": "node"}
-_NODE_ID = re.compile(r"[0-9a-f]{8}(-?[0-9a-f]{4}){3}-?[0-9a-f]{12}", re.IGNORECASE)
+_POSSESSIVE = re.compile(r"['’]s$", re.IGNORECASE)
 _LISTED = 8
 _MOST_COMPARED = 200
-_CLOSE_SPELLING = 75
+_CLOSE_SPELLING, _SUGGESTED = 75, 3
+# A suggestion whose score is this far below the best one's is noise.
+_NEARLY_AS_CLOSE = 8
 
 
 @dataclass(frozen=True)
@@ -45,6 +37,8 @@ class Subject:
     node: NodeRow
     securities: tuple[NodeRow, ...] = ()
     passed_over: tuple[NodeRow, ...] = ()
+    note: str | None = None
+    """What a reader must be told of the choice, such as that another filer has the firm's book for a time."""
 
     @property
     def security_ids(self) -> list[UUID]:
@@ -56,16 +50,109 @@ class Subject:
 
 
 async def resolve(
-    conn: Connection, collection: str, text: str, role: Role, since: date | None = None, until: date | None = None
+    conn: Connection,
+    collection: str,
+    text: str,
+    role: Role,
+    since: date | None = None,
+    until: date | None = None,
+    *,
+    whole: bool = False,
 ) -> Subject:
-    """Choose by the role that the query gives the node, then by its presence between the dates."""
-    found = await _candidates(conn, collection, text, role)
-    if not found and role != "holder" and (wanted := SHARE_CLASS.search(text)):
+    """Choose by the role that the query gives the node, then by its presence between the dates.
+
+    With no `since`, the question is about the latest quarter up to `until` or, if `whole`, about all of them.
+    """
+    matches = await _matches(conn, collection, text)
+    if found := await _choose(conn, collection, matches, role, since, until, whole=whole):
+        return replace(found, asked=text)
+    if role != "holder" and (wanted := SHARE_CLASS.search(text)):
         issuer = await resolve(conn, collection, text[: wanted.start()], "security", since, until)
         return _one_class(replace(issuer, asked=text), wanted[1].upper())
+    raise NotFound(await _unknown(conn, collection, matches, role))
+
+
+async def meanings(conn: Connection, collection: str, matches: Matches) -> list[NodeRow]:
+    """Return what `resolve` gives in each role that the text fits well, the likelier first."""
+    order: list[Role] = ["holder", "security"] if matches.holder_first else ["security", "holder"]
+    found: dict[UUID, NodeRow] = {}
+    for role in order:
+        fits = [Fit.WHOLE_NAME if one.known else one.fit for one in matches.fitting(role)]
+        if max(fits, default=Fit.NONE) >= Fit.WHOLE_NAME or SHARE_CLASS.search(matches.text):
+            with suppress(Ambiguous, NotFound):
+                node = (await resolve(conn, collection, matches.text, role)).node
+                found[node.node_id] = node
+    return list(found.values())
+
+
+async def names_a_holder(conn: Connection, collection: str, text: str) -> bool:
+    """Say whether a name that could play either role is first of all a holder's. Raise if it is neither's."""
+    matches = await _matches(conn, collection, SHARE_CLASS.sub("", text))
+    holder, security = matches.fitting("holder"), matches.fitting("security")
+    if not holder and not security:
+        raise NotFound(await _unknown(conn, collection, matches, "any"))
+    if security and SHARE_CLASS.search(text):
+        return False
+    if matches.holder_first:
+        # An absent investor is no reason to tell of a company that merely shares its first word.
+        return bool(holder) or max(one.fit for one in security) < Fit.WHOLE_NAME
+    return not security
+
+
+async def close_spellings(conn: Connection, collection: str, text: str, role: Role) -> list[tuple[str, NodeRow | None]]:
+    """Return what `text` may be a misspelling of. A name from a table has no node if the collection lacks it."""
+    asked = name_words(text[:100])
+    filed = await lookup.spellings(conn, collection, [kind for kind in KINDS_IN[role] if kind != "filing"])
+    known = [one for one in await all_names(conn, collection) if role == "any" or one.role in (role, None)]
+    spellings = [" ".join(name_words(one.said)) for one in known]
+    spellings += [" ".join(spelling.lower().split()[: len(asked)]) for _, spelling in filed]
+    hits = process.extract(" ".join(asked), spellings, scorer=fuzz.ratio, score_cutoff=_CLOSE_SPELLING, limit=50)
+    places = [place for _, score, place in hits if score >= hits[0][1] - _NEARLY_AS_CLOSE]
+    nodes = await lookup.by_ids(conn, collection, [filed[n - len(known)][0] for n in places if n >= len(known)])
+    named = await match_all(conn, collection, [known[n].said for n in places if n < len(known)])
+    close: dict[str, tuple[str, NodeRow | None]] = {}
+    for place in places:
+        if place < len(known):
+            one = known[place]
+            node = next((found.node for found in named[one.said].named if found.known == one), None)
+            name = node.name if node else one.firm
+            label = name if name_key(name).startswith(name_key(one.said)) else f"{one.said} ({name})"
+        else:
+            node = nodes[filed[place - len(known)][0]]
+            name, label = node.name, node.name + (f" ({node.ticker})" if node.ticker else "")
+        close.setdefault(name_key(name), (label, node))
+    return list(close.values())[:_SUGGESTED]
+
+
+async def _matches(conn: Connection, collection: str, text: str) -> Matches:
+    """Moody's is a name, and Buffett's is not."""
+    found = await match(conn, collection, text)
+    if found.filed or found.known or not _POSSESSIVE.search(text):
+        return found
+    return await match(conn, collection, _POSSESSIVE.sub("", text))
+
+
+async def _choose(
+    conn: Connection,
+    collection: str,
+    matches: Matches,
+    role: Role,
+    since: date | None,
+    until: date | None,
+    *,
+    whole: bool,
+) -> Subject | None:
+    text, found = matches.text, matches.fitting(role)
+    if role != "holder":
+        grouped = await by_company(conn, collection, found)
+        found = [one for one in grouped if one.securities or one.node.kind == "issuer" or role == "any"]
     if not found:
-        raise NotFound(await _unknown(conn, collection, text, role))
+        return None
     rivals = contenders(found, role)
+    if role != "holder" and len(rivals) <= _MOST_COMPARED:
+        rivals = await completed(conn, collection, rivals)
+    if len(rivals) > 1 and all(_is_filer_of(one, rivals[0].known) for one in rivals):
+        return await _main_filer(conn, text, [one.node for one in rivals], since, until, whole=whole)
     left = rivals
     if len(rivals) > 1:
         rivals = await _with_presence(conn, collection, rivals, until or date.max)
@@ -80,13 +167,54 @@ async def resolve(
     # A namesake that never holds and is never held is no rival worth naming.
     rivals.sort(key=lambda one: -one.dollars)
     others = [one.node for one in rivals if one.last_present and one.node.node_id != left[0].node.node_id]
-    return Subject(text, left[0].node, left[0].securities, tuple(others[:_LISTED]))
+    subject = Subject(text, left[0].node, left[0].securities, tuple(others[:_LISTED]), _other_meaning(matches, left[0]))
+    letter = left[0].known and left[0].known.share_class
+    return _one_class(subject, letter) if letter and subject.securities else subject
+
+
+def _other_meaning(matches: Matches, chosen: Candidate) -> str | None:
+    """HP is the ticker of Helmerich & Payne, and what people call HP Inc."""
+    if chosen.fit != Fit.TICKER or chosen.known or any(one.node in chosen.securities for one in matches.named):
+        return None
+    issuers = {chosen.node.key, chosen.node.meta.get("issuerCik")}
+    for one in matches.named:
+        if (
+            one.known
+            and one.known.role == "security"
+            and not one.known.is_ticker
+            and issuers.isdisjoint(one.known.ciks)
+        ):
+            return f"{matches.text} is the ticker of {chosen.node.name}. For {one.known.firm}, give that name."
+    return None
+
+
+def _is_filer_of(one: Candidate, firm: KnownName | None) -> bool:
+    return one.node.kind == "manager" and firm is not None and one.known == firm and not firm.is_own
+
+
+async def _main_filer(
+    conn: Connection, text: str, filers: list[NodeRow], since: date | None, until: date | None, *, whole: bool
+) -> Subject:
+    """Of one firm's filers, take the one whose book is the largest in most of the quarters asked about."""
+    nodes = {node.node_id: node for node in filers}
+    main = {period: holder for period, holder, _ in await lookup.book_values(conn, list(nodes))}
+    so_far = [period for period in main if not until or period <= quarter_end(until)]
+    asked = [period for period in so_far if period >= since] if since else so_far if whole else []
+    asked = asked or so_far[-1:] or list(main)[:1]
+    counts = Counter(main[period] for period in reversed(asked))
+    chosen = nodes[counts.most_common(1)[0][0]] if counts else filers[0]
+    note = None
+    if len(counts) > 1:
+        spans = [(nodes[holder].name, list(periods)) for holder, periods in groupby(asked, main.get) if holder]
+        told = [f"{name} from {quarter_label(periods[0])}" for name, periods in spans]
+        note = f"The main book of {text} is filed by {', then by '.join(told)}. Only {chosen.name} is covered here."
+    return Subject(text, chosen, (), tuple(node for node in filers if node != chosen), note)
 
 
 def _one_class(issuer: Subject, letter: str) -> Subject:
     def letters(security: NodeRow) -> list[str]:
         return [
-            *SHARE_CLASS.findall(f" {security.meta.get('class', '')}".upper()),
+            *SHARE_CLASS.findall(f" {security.meta.get('class', '')} {security.name}".upper()),
             *(security.ticker or "").split(".")[1:],
         ]
 
@@ -94,104 +222,6 @@ def _one_class(issuer: Subject, letter: str) -> Subject:
         return replace(issuer, node=chosen[0], securities=chosen)
     known = listed([security.ticker or security.key for security in issuer.securities], _LISTED)
     raise NotFound(f"No filing names a class {letter} of {issuer.node.name}. Its securities are {known or 'unknown'}.")
-
-
-async def names_a_holder(conn: Connection, collection: str, text: str) -> bool:
-    """Say whether a name that could play either role is first of all a holder's. Raise if it is neither's."""
-    text = SHARE_CLASS.sub("", text) if (has_class := SHARE_CLASS.search(text)) else text
-    holder, security = [
-        max((one.fit for one in await _fitting(conn, collection, text, role)), default=Fit.NONE)
-        for role in ("holder", "security")
-    ]
-    if not holder and not security:
-        raise NotFound(await _unknown(conn, collection, text, "any"))
-    return holder >= security and not (has_class and security)
-
-
-async def exact_nodes(conn: Connection, collection: str, text: str) -> list[NodeRow] | None:
-    """Return what a node id or `kind:key` names; None if `text` is neither."""
-    if _NODE_ID.fullmatch(text):
-        return list((await lookup.by_ids(conn, collection, [UUID(text)])).values())
-    kind, _, key = text.partition(":")
-    if key and kind.lower() in KINDS:
-        found = await lookup.by_keys(conn, collection, possible_keys(key.strip()), [kind.lower()])
-        return [node for node in found if node.key == key] or found or None
-    return None
-
-
-async def close_spellings(conn: Connection, collection: str, text: str, role: Role) -> list[NodeRow]:
-    asked = name_words(text[:100])
-    kinds = [kind for kind in _KINDS[role] if kind != "filing"]
-    known = await lookup.spellings(conn, collection, kinds)
-    openings = [" ".join(spelling.lower().split()[: len(asked)]) for _, spelling in known]
-    close = process.extract(" ".join(asked), openings, scorer=fuzz.ratio, score_cutoff=_CLOSE_SPELLING, limit=50)
-    close.sort(key=lambda hit: (-hit[1], len(known[hit[2]][1])))
-    nodes = await lookup.by_ids(conn, collection, [known[place][0] for _, _, place in close])
-    distinct = {name_words(nodes[known[place][0]].name): nodes[known[place][0]] for _, _, place in close}
-    return list(distinct.values())[:3]
-
-
-async def _candidates(conn: Connection, collection: str, text: str, role: Role) -> list[Candidate]:
-    fitting = await _fitting(conn, collection, text, role)
-    families = [one.node.node_id for one in fitting if "security" in roles(one.node)]
-    if role == "holder" or not families:
-        return fitting
-    grouped = _by_issuer(fitting, await lookup.issued(conn, collection, families))
-    return [one for one in grouped if one.securities or one.node.kind == "issuer" or role == "any"]
-
-
-async def _fitting(conn: Connection, collection: str, text: str, role: Role) -> list[Candidate]:
-    kinds = _KINDS[role]
-    exact = await exact_nodes(conn, collection, text)
-    if exact is not None:
-        return [Candidate(node, Fit.KEY) for node in exact if node.kind in kinds]
-    nodes = await lookup.by_keys(conn, collection, possible_keys(text), kinds)
-    if keyed := [Candidate(node, Fit.KEY) for node in nodes if fit(text, node) == Fit.KEY]:
-        return keyed
-    for spelling in filter(None, (known_as(text), text)):
-        # Asking for every word first keeps a common first word from bringing in thousands of names.
-        for groups in ([name_words(spelling)], [[term] for term in search_terms(spelling)]):
-            named = {node.node_id: node for node in nodes + await lookup.by_terms(conn, collection, groups, kinds)}
-            found = [Candidate(node, how) for node in named.values() if (how := fit(spelling, node))]
-            if any(one.fit >= Fit.WHOLE_NAME for one in found):
-                break
-        if found:
-            return found
-    return []
-
-
-def _by_issuer(fitting: list[Candidate], issued: list[tuple[NodeRow, NodeRow]]) -> list[Candidate]:
-    """Make one candidate of an issuer and its securities. A CUSIP or a class's own ticker means that class alone."""
-    # A fund's shares are the fund's, though a reference table also gives them to the trust that it belongs to.
-    by_rank = sorted(issued, key=lambda pair: pair[0].kind in HOLDER_KINDS)
-    issuer_of = {security.node_id: issuer for issuer, security in by_rank}
-    classes = defaultdict(list)
-    for issuer, security in issued:
-        classes[issuer.node_id].append(security)
-    families: dict[object, list[Candidate]] = defaultdict(list)
-    for one in sorted(fitting, key=lambda one: (-one.fit, one.node.key)):
-        head = issuer_of.get(one.node.node_id, one.node)
-        families[head.meta.get("issuerKey", head.node_id) if head.kind == "security" else head.node_id].append(one)
-    grouped = []
-    for members in families.values():
-        best = members[0]
-        head = issuer_of.get(best.node.node_id, best.node)
-        matched = tuple(one.node for one in members if one.node.kind == "security" and one.fit == best.fit)
-        if head.kind in HOLDER_KINDS:
-            securities = matched or tuple(classes[head.node_id])
-        elif matched and (head.kind == "security" or best.fit in (Fit.KEY, Fit.TICKER, Fit.LOWER_CASE_TICKER)):
-            head, securities = matched[0], matched
-        else:
-            securities = tuple(classes[head.node_id])
-        grouped.append(Candidate(head, best.fit, securities))
-    narrower = [{node.node_id for node in one.securities} for one in grouped if one.node.kind != "issuer"]
-    best_fit = max((one.fit for one in grouped if one.node.kind != "issuer"), default=Fit.NONE)
-
-    def is_umbrella(one: Candidate) -> bool:
-        own = {node.node_id for node in one.securities}
-        return one.node.kind == "issuer" and one.fit <= best_fit and any(ids and ids <= own for ids in narrower)
-
-    return [one for one in grouped if not is_umbrella(one)]
 
 
 async def _with_presence(conn: Connection, collection: str, rivals: list[Candidate], until: date) -> list[Candidate]:
@@ -211,15 +241,23 @@ def _option(candidate: Candidate) -> str:
     return f"{candidate.node.name} ({', '.join(filter(None, details))})"
 
 
-async def _unknown(conn: Connection, collection: str, text: str, role: Role) -> str:
+async def _unknown(conn: Connection, collection: str, matches: Matches, role: Role) -> str:
+    text = matches.text
+    if person := matches.person_for(role):
+        return f"{person.said} is {person.firm}, a holder and no security. Ask what it holds, or traded."
+    if known := matches.absent(role):
+        lacks = {"holder": "has no filings", "security": "is in no filing", None: "is not"}[known.role]
+        is_firm = name_key(known.said) == name_key(known.firm)
+        return f"{known.firm if is_firm else f'{known.said} is {known.firm}, which'} {lacks} in this collection."
     message = f"No {_CALLED[role]} is called {text[:100]!r} in the collection {collection!r}."
-    if role != "any" and (others := contenders(await _fitting(conn, collection, text, "any"), "any")):
+    if role != "any" and (others := contenders(matches.fitting("any"), "any")):
         other = min(others, key=lambda one: (KINDS.index(one.node.kind), one.node.key))
         if other.fit >= Fit.FIRST_WORDS:
             instead = {"holder": " Ask who holds it, or who traded it.", "security": " Ask what it holds, or traded."}
             advice = instead[role] if len(roles(other.node)) > 1 else ""
             return f"{message} There is the {other.node.kind} {other.node.name}.{advice}"
+    if matches.absent("any"):
+        return f"{message} {await _unknown(conn, collection, matches, 'any')}"
     if close := await close_spellings(conn, collection, text, role):
-        names = [node.name + (f" ({node.ticker})" if node.ticker else "") for node in close]
-        return f"{message} Did you mean {' or '.join(names)}?"
-    return f"{message} Give a name as it is filed, a ticker, a CUSIP or a CIK. Tickers need a reference table."
+        return f"{message} Did you mean {' or '.join(label for label, _ in close)}?"
+    return f"{message} Give a name as it is filed, a ticker, a CUSIP or a CIK. Most tickers need a reference table."

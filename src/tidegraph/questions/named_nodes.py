@@ -4,10 +4,12 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from tidegraph.queries.name_matching import SHARE_CLASS, Fit, Role, fit, known_as, name_words, roles, search_terms
+from tidegraph.queries.known_names import shipped_names
+from tidegraph.queries.name_matching import SHARE_CLASS, Fit, Role, fit, roles, search_terms
 from tidegraph.queries.sectors import SECTOR_WORDS
 from tidegraph.questions.cues import is_cue
 from tidegraph.store.graph.lookup import NodeRow
+from tidegraph.text.names import name_words
 from tidegraph.text.terms import STOP_WORDS
 
 _ASKING_WORDS = """
@@ -65,7 +67,6 @@ def question_terms(text: str) -> list[str]:
         if _may_open_a_name(text, tokens, n):
             pair = text[token.start() : tokens[min(n + 1, len(tokens) - 1)].end()]
             found += [*search_terms(token[0]), *search_terms(token[0] + "s"), *search_terms(pair)]
-            found += search_terms(known_as(pair) or known_as(token[0]) or "")
     return [term for term in dict.fromkeys(found) if term]
 
 
@@ -126,9 +127,9 @@ def _mention_at(
         if length == 1 and _is_plain(first[0]):
             floor = Fit.WHOLE_NAME
         for spelling in spellings:
-            other = known_as(spelling)
-            found = _roles(other, nodes, Fit.FIRST_WORDS) if other else frozenset()
-            if found := found or _roles(spelling, nearby, floor):
+            known = [] if _is_plain(spelling) else [one for one in shipped_names(spelling) if not one.is_ticker]
+            found = frozenset[Role](role for one in known for role in (one.role or "any", "any"))
+            if found := found | _roles(spelling, nearby, floor):
                 return NamedNode(spelling, first.start(), first.start() + len(spelling), found), length
     if _is_plain(first[0]) or not (in_place or _stands_out(text, first)):
         return None, 1

@@ -5,7 +5,8 @@ from datetime import date, timedelta
 from typing import Any
 
 from tidegraph.queries.name_matching import possible_keys
-from tidegraph.queries.resolve import close_spellings, exact_nodes, names_a_holder
+from tidegraph.queries.name_search import exact_nodes
+from tidegraph.queries.resolve import close_spellings, names_a_holder
 from tidegraph.queries.sectors import find_sectors
 from tidegraph.questions.intent import Intent, Span, read_intent
 from tidegraph.questions.named_nodes import NamedNode, find_mentions, question_keys, question_terms, with_sectors

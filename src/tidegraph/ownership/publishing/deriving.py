@@ -21,7 +21,7 @@ from tidegraph.schema.periods import previous_quarter
 from tidegraph.store.database import Connection
 from tidegraph.store.graph.segments import EdgeLoader
 from tidegraph.store.graph.writes import id_of
-from tidegraph.store.ownership import derivations, facts
+from tidegraph.store.ownership import aliases, derivations, facts
 
 RULES = "3:"
 """Raise this when a rule of derivation changes, and the next build of each collection derives it afresh."""
@@ -59,6 +59,7 @@ async def derive(
 
     await save(_CATALOG, fingerprint, subgraph, findings)
     await derivations.save(conn, collection, _PUBLIC_DAYS, RULES, {"days": catalog.public_days})
+    await aliases.save(conn, collection, catalog.directory.references.aliases())
     funds, described_by = nodes.funds_by_ticker(subgraph), [s for s, _ in contents["references"] + contents["stakes"]]
     fingerprint = RULES + await asyncio.to_thread(catalog.directory.fingerprint, repr((funds, described_by)))
     if derived.get(_SECURITIES) != fingerprint:

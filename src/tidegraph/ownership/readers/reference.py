@@ -1,4 +1,4 @@
-"""Reference data: tickers, CUSIP maps, sectors and market values; fails-to-deliver files; splits."""
+"""Reference data: tickers, CUSIP maps, sectors, market values and aliases; fails-to-deliver files; splits."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -25,6 +25,7 @@ _REFERENCE = {
     "series_id": "seriesid",
     "class_id": "classid",
     "name": _NAME,
+    "alias": "alias aliases nickname nicknames knownas alsoknownas aka",
     "exchange": "exchange",
     "sector": "sector gicssector sicsector sectorname",
     "industry": "industry gicssubindustry gicsindustry subindustry sicdesc sicdescription",
@@ -58,7 +59,7 @@ _UNCLASSIFIED = r"(?i)^(unclassified|unknown|none|null|nan|n/?a|not (available|c
 def is_reference(header: list[str]) -> bool:
     found = set(find_columns(header, _REFERENCE))
     keys = found & _IDENTIFIERS
-    said = {"sector", "industry", "sic", "market_cap"} | ({"name"} if keys - {"cik"} else set())
+    said = {"alias", "sector", "industry", "sic", "market_cap"} | ({"name"} if keys - {"cik"} else set())
     return len(keys) > 1 or bool(keys and found & said)
 
 
@@ -81,6 +82,7 @@ def read_reference(files: Sequence[LocalFile], hints: Hints) -> Facts:
         series_id=columns.words("series_id").str.to_uppercase(),
         class_id=columns.words("class_id").str.to_uppercase(),
         name=columns.words("name"),
+        alias=columns.words("alias"),
         exchange=columns.words("exchange"),
         sector=pl.when(~stated.str.contains(_UNCLASSIFIED)).then(stated.replace(GICS_NAMES)),
         industry=columns.words("industry"),
@@ -102,6 +104,8 @@ def read_reference(files: Sequence[LocalFile], hints: Hints) -> Facts:
     for field in ("cik", "sic"):
         invalid = (rows[field].is_null() & columns.words(field).is_not_null()).sum()
         columns.left_out(int(invalid), "cell", f"with no valid {field.upper()}")
+    aliases = pl.col("alias").str.extract_all(r"[^;|\n]*\w[^;|\n]*").list.eval(pl.element().str.strip_chars())
+    usable = usable.with_columns(aliases).explode("alias")
     return Facts(references=conform(usable, REFERENCES).unique(maintain_order=True), warnings=columns.warnings)
 
 

@@ -32,7 +32,7 @@ async def run(query: Query) -> History:
     node, target = query.request.node, query.request.target
     if not target and not await names_a_holder(query.conn, query.collection, node or ""):
         return await _security(query, await query.subject(node, "security"))
-    filer = await find_filer(query, await query.subject(node, "holder"), whole=True)
+    filer = await find_filer(query, await query.subject(node, "holder", whole=True), whole=True)
     if target:
         return await _position(query, filer, await query.subject(target, "security"))
     return await _book(query, filer)

@@ -10,7 +10,7 @@ from tidegraph.store.database import Connection
 
 KINDS = ("manager", "fund", "etf", "issuer", "security", "filing", "index_event", "entity", "document")
 _NODE = "n.node_id, n.kind, n.key_txt, n.name, n.meta"
-_MOST_PER_TERM = 2000
+MOST_PER_TERM = 2000
 _MOST_SCANNED = 50_000
 
 
@@ -71,7 +71,11 @@ async def by_keys(
 
 
 async def by_terms(
-    conn: Connection, collection: str, groups: Iterable[Sequence[str]], kinds: Sequence[str] = KINDS
+    conn: Connection,
+    collection: str,
+    groups: Iterable[Sequence[str]],
+    kinds: Sequence[str] = KINDS,
+    most: int = MOST_PER_TERM,
 ) -> list[NodeRow]:
     """Return the nodes whose names hold every term of any one group. Of very many, the shortest names are kept."""
     rows = await conn.fetch(
@@ -83,9 +87,55 @@ async def by_terms(
         collection,
         list({" ".join(group) for group in groups if all(group) and group}),
         kinds,
-        _MOST_PER_TERM,
+        most,
     )
     return [NodeRow(*row) for row in rows]
+
+
+async def opening_with(
+    conn: Connection, collection: str, terms: Iterable[str], kinds: Sequence[str] = KINDS
+) -> list[NodeRow]:
+    """Return the nodes with a name that opens with one of the terms, and a few that have it further on.
+
+    The index does not know where in a name a term stands, so the first letter is what keeps most of those out.
+    """
+    rows = await conn.fetch(
+        f"""SELECT DISTINCT ON (n.node_id) {_NODE} FROM unnest($2::text[]) AS asked (term), LATERAL (
+                SELECT * FROM (
+                    SELECT * FROM graph_nodes
+                    WHERE kind <> 'filing' AND name_terms(name, meta) @> ARRAY[asked.term] OFFSET 0) hit,
+                    lower(concat('"', ltrim(name), meta ->> 'aliases')) AS called
+                WHERE collection = $1 AND kind = ANY($3) AND (
+                    strpos(replace(called, '"the ', '"'), '"' || left(asked.term, 1)) > 0 OR ascii(name) > 127)
+                ORDER BY length(name), key_txt LIMIT $4) n""",
+        collection,
+        list(set(filter(None, terms))),
+        kinds,
+        MOST_PER_TERM,
+    )
+    return [NodeRow(*row) for row in rows]
+
+
+async def renumberings(conn: Connection, collection: str, securities: Sequence[UUID]) -> list[tuple[UUID, UUID, float]]:
+    """Return (old, new, confidence) for each change of CUSIP that one of the securities took part in."""
+    rows = await conn.fetch(
+        """SELECT security, successor, max(confidence) FROM corporate_actions
+           WHERE collection = $1 AND kind = 'cusip_change' AND (security = ANY($2) OR successor = ANY($2))
+           GROUP BY 1, 2 ORDER BY 1, 2""",
+        collection,
+        securities,
+    )
+    return [(row[0], row[1], row[2]) for row in rows]
+
+
+async def book_values(conn: Connection, holders: Sequence[UUID]) -> list[tuple[date, UUID, float]]:
+    """Return (quarter, holder, dollars) for the holders' books, by quarter and then the smallest first."""
+    rows = await conn.fetch(
+        """SELECT period, holder, coalesce(value_usd, 0) FROM books
+           WHERE holder = ANY($1) AND closing ORDER BY 1, 3, 2""",
+        holders,
+    )
+    return [(row[0], row[1], row[2]) for row in rows]
 
 
 async def spellings(conn: Connection, collection: str, kinds: Sequence[str]) -> list[tuple[UUID, str]]:
