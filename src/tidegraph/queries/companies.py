@@ -55,7 +55,7 @@ def _by_issuer(fitting: list[Candidate], issued: list[tuple[NodeRow, NodeRow]]) 
         matched = tuple(dict(_securities(members, best.fit)).values())
         if head.kind in HOLDER_KINDS:
             securities = matched or tuple(classes[head.node_id])
-        elif matched and (head.kind == "security" or _points_at_a_class(best)):
+        elif matched and (head.kind == "security" or _points_at_a_class(best) or _is_misfiled(best, head)):
             head, securities = matched[0], matched
         else:
             securities = tuple(classes[head.node_id])
@@ -78,6 +78,11 @@ def _points_at_a_class(one: Candidate) -> bool:
     if one.known:
         return one.node.key == one.known.key or one.known.ticker in one.node.tickers
     return one.fit in (Fit.KEY, *_TICKERS)
+
+
+def _is_misfiled(one: Candidate, issuer: NodeRow) -> bool:
+    """Whether reference data puts a known company's security under another CIK, as a foreign ticker can make it do."""
+    return bool(one.known and one.known.ciks and issuer.key not in one.known.ciks)
 
 
 def _is_one_class(one: Candidate) -> bool:
