@@ -17,6 +17,7 @@ from tidegraph.llm.tokens import TokenCounter
 from tidegraph.schema.answers import AnswerOptions, Evidence, Understanding
 from tidegraph.schema.jobs import Job
 from tidegraph.search import drift
+from tidegraph.search.readings import declined
 from tidegraph.search.reports.mapping import MapPoint, MapReply, read_points
 from tidegraph.store import explanations
 
@@ -71,7 +72,7 @@ async def test_without_a_model_the_draft_is_cited_and_stored_with_its_evidence(p
 async def test_json_formats_parse_citations_and_all(model, with_model, name, fields):
     answer = await write(brief(answer_format=name), model if with_model else None)
     assert json.loads(answer.answer).keys() == json.loads(answer.raw_answer).keys() == fields
-    assert 'The "Acme" Fund, n.d., 1-24-7' in str(json.loads(answer.answer))
+    assert '(The "Acme" Fund, n.d.)' in str(json.loads(answer.answer))
 
 
 @pytest.mark.parametrize("with_model", [False, True])
@@ -172,6 +173,22 @@ async def test_every_answer_says_what_was_understood_and_no_model_writes_a_refus
     assert len(stand_in.log) == (outcome == "answered")
 
 
+async def test_a_model_may_answer_what_the_rules_decline(model):
+    asked = declined(brief(), "No answer.", ["Who sold?"])
+    by_rule, by_model = await write(asked, None), await write(asked, model)
+    assert (by_rule.outcome, by_rule.answer, by_rule.suggestions) == ("declined", "No answer.", ["Who sold?"])
+    assert (by_model.outcome, by_model.suggestions, bool(by_model.sources)) == ("answered", [], True)
+
+
+async def test_a_stored_answer_loses_its_links_to_made_up_filings_and_keeps_the_others(pool, collection):
+    sale = SALE.model_copy(update={"accessions": ["0009900001-24-021400"], "url": "https://www.sec.gov/made-up"})
+    letter = LETTER.model_copy(update={"accessions": ["0000950123-24-005622"], "url": "https://www.sec.gov/real"})
+    saved = await explanations.save(pool, collection, "Why?", await write(brief([sale, letter]), None), "key")
+    opened = await explanations.get_explanation(pool, collection, saved.explanation_id)
+    for answer in (opened.answer, await explanations.recall(pool, collection, "key")):
+        assert [source.url for source in answer.sources] == [None, letter.url]
+
+
 def sellers(*names):
     rows = [Statement(text=f"{name} sold.", cites=[SALE.id], cells=[name, "1,200", ""]) for name in names]
     return Paragraph(heading="Sellers", columns=["Holder", ">Shares sold", "Note"], statements=rows, bullets=True)
@@ -186,6 +203,11 @@ async def test_a_paragraph_with_columns_is_a_table_in_which_names_stay_text(name
         "| ------------------------------------------------ | ----------: | ------------------------- |",
         "| 三菱                                             |       1,200 | [Data: Relationships (1)] |",
         r"| A\|B \*C\* \[x\](y) \[quoted Data: Sources (1)\] |       1,200 | [Data: Relationships (1)] |",
+    ]
+    assert answer.answer.splitlines()[-4:-1] == [
+        "| Holder                                           | Shares sold | Source                |",
+        "| ------------------------------------------------ | ----------: | --------------------- |",
+        '| 三菱                                             |       1,200 | The "Acme" Fund, n.d. |',
     ]
     assert ([source.id for source in answer.sources], answer.unverified) == ([SALE.id], [])
 

@@ -121,5 +121,5 @@ def test_a_report_is_cited_by_the_pages_behind_it():
     pages = [Evidence(type="Sources", id=str(n), title="Tide | Tables", dated=date(2023, 5, 1), page=n) for n in (9, 4)]
     sale = Evidence(type="Relationships", id="e", author="Acme", dated=date(2024, 3, 31), accessions=["1-24-7"])
     assert harvard([Evidence(type="Reports", id="r", title="Ports", passages=pages), sale]) == (
-        "Tide Tables, 2023, pp. 4, 9; Acme, 2024, 1-24-7"
+        "Tide Tables, 2023, pp. 4, 9; Acme, 2024"
     )

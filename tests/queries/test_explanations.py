@@ -1,10 +1,13 @@
 """Answers to questions: by rule and by the stand-in model."""
 
+import re
 from uuid import UUID
 
 import pytest
 
 from tidegraph.llm.tokens import load_counter
+from tidegraph.queries.browsing import filing_rows
+from tidegraph.sample import QUESTION
 
 APPLE = "Why are institutions rotating out of Apple in Q1 2024?"
 BERKSHIRES_FILING = "0000950123-24-005622"
@@ -36,7 +39,13 @@ async def test_the_premise_is_tested_and_conjecture_kept_apart(ask, pool):
     result = await ask(APPLE)
     facts, conjecture = result["answer"].split("**Conjecture**")
     assert facts.startswith("The filings show one large seller, not a broad rotation")
-    assert all(part in facts for part in ("116,191,550", "7 sellers", "13 buyers", "90 managers", BERKSHIRES_FILING))
+    opening = facts.partition("\n")[0]
+    assert all(part in opening for part in ("116,191,550", "7 sellers", "13 buyers", "90 managers"))
+    assert "(Berkshire Hathaway, 2024)" in opening and BERKSHIRES_FILING not in result["answer"]
+    row = next(line for line in facts.splitlines() if line.startswith("| Berkshire"))
+    cells = [cell.strip() for cell in row.split("|")[2:-1]]
+    assert cells == ["116,191,550", "$19.9bn", "-12.8%", "789,368,450", "filing of 2024-05-15"]
+    assert BERKSHIRES_FILING in result["sources"][0]["url"]
     assert " may " not in facts and "not why" in conjecture
     assert (result["generated_by"], result["unverified"]) == ("template", [])
     stored = await pool.fetchrow("SELECT * FROM graph_explanations WHERE explanation_id = $1", result["explanation_id"])
@@ -48,15 +57,47 @@ async def test_the_premise_is_tested_and_conjecture_kept_apart(ask, pool):
 @pytest.mark.parametrize(
     ("question", "says"),
     [
-        ("Why did Berkshire buy Apple in Q1 2024?", "The filings show the opposite"),
-        ("Did Tiger Global buy NVIDIA in Q2 2024?", "did not trade"),
-        ("Did Coatue sell NVIDIA in Q2 2024?", "is unknown"),
+        ("Why are institutions buying Alphabet in Q2 2024?", "The filings do not bear this out: "),
         ("Who sold Apple in Q3 2022?", "is unknown"),
         ("Why are institutions piling into Apple in Q1 2024?", "by the number of managers, but not by volume"),
     ],
 )
 async def test_a_false_or_unknowable_premise_is_called_so(ask, question, says):
     assert says in (await ask(question))["answer"].split("\n")[0]
+
+
+@pytest.mark.parametrize(
+    ("question", "starts"),
+    [
+        ("Are institutions selling Alphabet in Q2 2024?", "Yes: of the 90 managers compared, 33 sellers"),
+        ("Are institutions buying Alphabet in Q2 2024?", "No: of the 90 managers compared, 8 buyers"),
+        ("Are institutions selling Apple in Q1 2024?", "Not broadly"),
+        ("Who bought Alphabet in Q2 2024?", "TCI FUND MANAGEMENT LTD was the largest buyer"),
+        (ONE_OF_EACH["similar"], "H&H International Investment, LLC had the book closest"),
+        (ONE_OF_EACH["coordination"], "Fundsmith LLP and FUNDSMITH INVESTMENT SERVICES LTD. made the same trades"),
+        (ONE_OF_EACH["neighborhood"], "APPLE INC (AAPL) is linked directly to 24 managers"),
+        (ONE_OF_EACH["paths"], "Berkshire Hathaway Inc is connected to TIGER GLOBAL MANAGEMENT LLC"),
+        (ONE_OF_EACH["central"], "Markel Group Inc. is the most central"),
+    ],
+)
+async def test_the_first_sentence_answers_and_a_table_follows(ask, question, starts):
+    opening, _, table, *_ = (await ask(question))["answer"].split("\n\n")
+    assert opening.startswith(starts)
+    assert table.startswith("| ") and len(set(map(len, table.splitlines()))) == 1
+
+
+async def test_each_pair_of_a_group_cites_its_own_trades(ask, sample):
+    result = await ask(ONE_OF_EACH["coordination"], collection=sample)
+    authors = {source["number"]: source["author"] for source in result["sources"]}
+    rows = re.findall(r"^\| (.+?) +\|.*Relationships \((.*)\)", result["raw_answer"], re.MULTILINE)
+    assert len(rows) == 6
+    assert all(authors[int(number)] == pair for pair, numbers in rows for number in numbers.split(", "))
+
+
+async def test_made_up_filings_have_no_address_on_edgar(ask, pool, sample):
+    sources = (await ask(QUESTION, collection=sample))["sources"]
+    assert sources[0]["accessions"] and not any(source["url"] for source in sources)
+    assert (await filing_rows(pool, sample, sources[0]["accessions"][0])).url is None
 
 
 @pytest.mark.parametrize("kind", ONE_OF_EACH)

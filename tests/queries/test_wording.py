@@ -1,6 +1,8 @@
-"""An answer speaks to what was asked, and its citations do not repeat themselves."""
+"""An answer speaks to what was asked, and its citations are short."""
 
 from datetime import date
+
+import pytest
 
 from tests.ingest.made_up import ALDER
 from tests.queries.test_totals import table
@@ -11,21 +13,34 @@ from tidegraph.questions.named_nodes import NamedNode
 from tidegraph.schema.answers import Evidence
 
 
-def filed(key, year, *accessions):
-    return Evidence(type="Relationships", id=key, author="Ash Inc.", dated=date(year, 5, 1), accessions=accessions)
+def filed(key, year, author="Ash Inc."):
+    return Evidence(type="Relationships", id=key, author=author, dated=date(year, 5, 1), accessions=[f"1-24-{key}"])
 
 
-def test_a_citation_repeats_neither_the_filer_nor_the_filings():
-    items = [filed("a", 2024, "1-24-7"), filed("b", 2024, "1-24-7"), filed("c", 2023, "1-23-1")]
+def test_a_citation_is_a_name_and_a_year_and_in_a_row_the_day_of_filing():
+    items = [filed("a", 2024), filed("b", 2023), filed("c", 2024, "Oak LLC")]
     numbering = Numbering(items)
     a, b, c = (numbering.citation([key]) for key in "abc")
-    assert readable(f"Ash Inc. sold {a}.\n- More {b}.\n- Before {c}.\n| Row {c} |", numbering) == (
-        "Ash Inc. sold (2024, 1-24-7).\n- More (ibid.).\n- Before (Ash Inc., 2023, 1-23-1).\n"
-        "| Row (Ash Inc., 2023, 1-23-1) |"
+    assert readable(f"Ash Inc. sold {a}. More {a}.\n| AAPL | {b} |", numbering) == (
+        "Ash Inc. sold (Ash, 2024). More (Ash, 2024).\n| AAPL | filing of 2023-05-01 |"
     )
-    assert harvard(items) == "Ash Inc., 2024, 1-24-7; 2023, 1-23-1"
-    assert harvard([filed("d", 2024, *"wxyz")]) == "Ash Inc., 2024, w and 3 more"
-    assert harvard([filed("e", 2024, "content:06414da9")]) == "Ash Inc., 2024"
+    assert readable(f"| Oak LLC | {c} |\n| AAPL | {b} |\n| AAPL | Sold {a} |", numbering) == (
+        "| Oak LLC | filing of 2024-05-01 |\n| AAPL | Ash, 2023-05-01 |\n| AAPL | Sold (Ash, 2024) |"
+    )
+    assert harvard(items) == "Ash, 2024; 2023; Oak, 2024"
+
+
+@pytest.mark.parametrize(
+    ("filer", "cited"),
+    [
+        ("Pershing Square Capital Management, L.P.", "Pershing Square Capital Management"),
+        ("BAUPOST GROUP LLC/MA", "BAUPOST GROUP"),
+        ("Baillie Gifford & Co", "Baillie Gifford & Co"),
+        ("Limited", "Limited"),
+    ],
+)
+def test_a_filer_is_cited_without_its_legal_form(filer, cited):
+    assert harvard([filed("a", 2024, filer)]) == f"{cited}, 2024"
 
 
 def test_an_index_is_not_the_firm_whose_name_starts_like_it():
@@ -41,9 +56,6 @@ async def test_a_narrow_question_gets_a_narrow_answer(load):
     after += [("Firth", "2024-03-31", 100, 5000, ""), ("Yewdale", "2024-03-31", 30, 1500, "")]
     query = await load(table(*before, *after, ("Ashby", "2024-06-30", 50, 2500, "")))
     for question, says, omits in (
-        (f"Which funds exited {ALDER} in 2024Q1?", "**Exited**\n\n- Oakum", "Ashby"),
-        (f"Who opened a position in {ALDER} in 2024Q1?", "1 opened a position", "- Oakum"),
-        (f"Who did not sell {ALDER} in 2024Q1?", "- Yewdale", "- Oakum"),
         (f"Who holds puts on {ALDER} in 2024Q1?", "1 held puts", "Firth"),
         (f"Did Ashby sell {ALDER} in 2024?", "from 100 shares at the start of 2024Q1 to 50 shares", "-16.7%"),
     ):

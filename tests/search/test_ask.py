@@ -4,10 +4,13 @@ from datetime import date
 import pytest
 
 from tidegraph.answers.issuer_filings import filing_passages
+from tidegraph.cli.answers import print_answer
 from tidegraph.evidence.briefs import evidence_tokens
 from tidegraph.llm.embeddings import Embedders
 from tidegraph.llm.tokens import TokenCounter
+from tidegraph.schema.answers import Evidence, Source
 from tidegraph.schema.errors import InvalidInput
+from tidegraph.schema.search import AskResult
 
 TEN_K, TEN_Q = "0000320193-24-000123", "0000320193-23-000077"
 
@@ -51,6 +54,9 @@ async def test_a_holder_is_described_from_its_edges(service, market, method):
 async def test_a_name_in_the_filings_does_not_make_them_an_answer(service, market, question):
     result = await service.run("ask", collection=market, question=question)
     assert "no answer" in result["answer"].partition("\n")[0]
+    assert (result["outcome"], result["sources"], bool(result["suggestions"])) == ("declined", [], "Apple" in question)
+    for suggested in result["suggestions"]:
+        assert (await service.run("ask", collection=market, question=suggested))["outcome"] == "answered"
 
 
 @pytest.mark.slow
@@ -106,3 +112,28 @@ async def test_known_on_keeps_the_ownership_graph_and_refuses_reports_on_holders
         await service.run("ask", **asked, question="Which funds move together?")
     result = await service.run("ask", **asked, question="What are the main themes?")
     assert "reports_left_out" in [warning["code"] for warning in result["warnings"]]
+
+
+async def test_the_command_gives_the_reading_the_suggestions_and_each_filing_once(service, market, capsys):
+    async def printed(question):
+        result = AskResult(**await service.run("ask", collection=market, question=question))
+        capsys.readouterr()
+        print_answer(result, market)
+        return result, capsys.readouterr()
+
+    result, shown = await printed("Who is the CEO of Apple?")
+    assert shown.out.startswith(f"Read as: {result.reading}\n") and "CEO" in result.reading
+    assert f"\nYou could ask\n- {result.suggestions[0]}\n" in shown.out
+    result, shown = await printed("Why are institutions rotating out of Apple in Q1 2024?")
+    [line] = [line for line in shown.out.splitlines() if line.startswith("- Berkshire Hathaway, 2024: ")]
+    assert all(part in line for part in ("filing of 2024-05-15", "0000950123-24-005622", "0000950123-24-002518"))
+    assert all(source.accessions[0] in shown.out for source in result.sources)
+    assert result.explanation_id in shown.err
+
+
+def test_a_reports_line_puts_each_filer_beside_its_filings(capsys):
+    filed = [("Ash", ["1-24-1"]), ("Oak", ["content:9"]), ("Ash", ["1-24-1", "1-24-2"])]
+    edges = [Evidence(type="Relationships", id="e", author=name, accessions=keys) for name, keys in filed]
+    report = Source(type="Reports", id="r", number=1, title="Value funds", passages=edges)
+    print_answer(AskResult(answer="They hold banks.", sources=[report]), "default")
+    assert "- Value funds. From Ash (1-24-1, 1-24-2); Oak\n" in capsys.readouterr().out

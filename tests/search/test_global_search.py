@@ -89,6 +89,7 @@ async def test_an_off_topic_question_gets_no_points(by_rule, carol_reports, samp
     for collection in (sample, carol_reports):
         result = await by_rule(question, collection=collection)
         assert (result["answer"], result["sources"], result["status"]) == (NO_ANSWER, [], "complete")
+        assert result["outcome"] == "declined" and result["suggestions"] and "reports on groups" in result["reading"]
 
 
 async def test_the_quarter_in_a_question_chooses_the_reports(by_rule):

@@ -50,11 +50,18 @@ async def test_an_off_topic_question_has_no_answer_and_costs_nothing(model_servi
     result = await model_service.run(search, collection=staves, question="What is the boiling point of tungsten?")
     assert "no answer" in result["answer"]
     assert not result["sources"] and not stand_in.log
+    assert (result["outcome"], result["suggestions"]) == ("declined", ["What are the main themes here?"])
+    assert "for “boiling”, “point” and “tungsten”" in result["reading"]
 
 
-async def test_a_known_name_does_not_pass_for_an_answer(service, staves):
-    result = await service.run("localSearch", collection=staves, question="Do Bob Cratchit and Tiny Tim ski?")
-    assert result["answer"].startswith("The data may hold no answer. No passage mentions “ski”.")
+@pytest.mark.parametrize("search", SEARCHES)
+async def test_a_known_name_does_not_pass_for_an_answer(service, staves, search):
+    result = await service.run(search, collection=staves, question="Do Bob Cratchit and Tiny Tim ski?")
+    assert result["answer"] == "The data holds no answer to this question. No passage mentions “ski”."
+    assert (result["outcome"], result["sources"], len(result["suggestions"])) == ("declined", [], 2)
+    for question in result["suggestions"]:
+        answered = await service.run(search, collection=staves, question=question)
+        assert (answered["outcome"], answered["suggestions"], bool(answered["sources"])) == ("answered", [], True)
 
 
 async def test_the_walk_finds_a_passage_that_has_none_of_the_questions_words(service, films):

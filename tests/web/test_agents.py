@@ -31,12 +31,16 @@ async def test_the_tools_search_and_change_nothing(service, pool, harbour):
     async with Client(create_server(service.client, pool, harbour)) as agent:
         tools = {tool.name: tool for tool in (await agent.list_tools()).tools}
         answer = await agent.call_tool("ask", {"question": "Who is Mara Quill?"})
+        declined = await agent.call_tool("ask", {"question": "Does Mara Quill ski?"})
         found = await agent.call_tool("search", {"question": "Who pays Mara Quill?", "top_k": 1})
         nothing = await agent.call_tool("search", {"question": "Xylophone tuning"})
     assert FIELDS.keys() <= tools.keys()
     assert all(tool.annotations.read_only_hint for tool in tools.values())
     assert tools["paths"].input_schema["required"] == ["node", "target"]
     assert answer.structured_content["sources"]
+    assert (answer.structured_content["outcome"], declined.structured_content["outcome"]) == ("answered", "declined")
+    assert "“ski”" in declined.structured_content["reading"]
+    assert declined.structured_content["suggestions"] == ["Tell me about Mara Quill"]
     assert "smoked herring" in found.structured_content["passages"][0]["text"]
     assert nothing.structured_content["passages"] == []
     assert await collections.require(pool, harbour) == before

@@ -89,6 +89,17 @@ async def test_a_citation_of_a_trade_opens_the_filings_row(page, market):
     await expect(page.get_by_role("dialog").get_by_role("cell", name="789,368,450")).to_be_visible()
 
 
+async def test_a_suggestion_is_asked_with_one_click_and_a_rows_citation_opens_its_filing(page, market):
+    await page.goto(f"/c/{market}/ask")
+    await ask(page, "Who is the CEO of Apple?")
+    await expect(card(page, "No answer").locator(".reading")).to_contain_text("Read as: ")
+    await card(page, "No answer").get_by_role("button", name="Who sold").click()
+    row = card(page, "Answer").locator("tbody tr").first
+    await expect(row.locator(".number").first).to_have_css("text-align", "right")
+    await row.locator(".citation").first.click()
+    await expect(page.get_by_role("dialog").get_by_role("link", name="EDGAR").first).to_be_visible()
+
+
 async def test_from_an_upload_to_a_cited_answer_about_the_carol(page, shared, created, collection):
     stave = min((shared / "data/corpora/christmas_carol/staves").iterdir())
     files = {stave.name: stave.read_bytes(), "noise.bin": bytes(range(256)) * 9}
@@ -149,8 +160,8 @@ async def test_markdown_gives_structure_but_no_link_image_or_markup(page):
         "# A\n*b* `<c>`\nd": "<h3>A</h3><p><em>b</em> <code>&lt;c&gt;</code> d</p>",
         "3. a\n   - b": '<ol start="3"><li>a<ul><li>b</li></ul></li></ol>',
         "> a\n\n```\n<b>\n```": "<blockquote><p>a</p></blockquote><pre>&lt;b&gt;</pre>",
-        "| a |\n|--:|\n| b\\|c [Data: Sources (1)] |": '<div class="scroll"><table><thead><tr><th>a</th></tr></thead>'
-        '<tbody><tr><td><span class="cited">b|c#</span></td></tr></tbody></table></div>',
+        "| a |\n|--:|\n| b\\|c [Data: Sources (1)] |": '<div class="scroll"><table><thead><tr><th class="number">a</th>'
+        '</tr></thead><tbody><tr><td class="number"><span class="cited">b|c#</span></td></tr></tbody></table></div>',
     }
     assert {text: await page.evaluate(render, text) for text in expected} == expected
 

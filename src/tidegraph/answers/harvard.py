@@ -7,56 +7,61 @@ from tidegraph.evidence.brackets import CITATION
 from tidegraph.evidence.briefs import Numbering
 from tidegraph.evidence.citations import read_citation
 from tidegraph.schema.answers import Evidence
+from tidegraph.text.legal_forms import LEGAL_FORMS
 from tidegraph.wording import pages
 
 # A citation stands inside a sentence, so it is kept short. The answer's sources list everything.
 _MOST_WORKS = 4
-_MOST_ACCESSIONS = 3
 _LONGEST_NAME = 60
+_CELL_END = re.compile(r" *\|")
+# EDGAR tells namesakes apart by their state: BAUPOST GROUP LLC/MA.
+_STATE = re.compile(r" ?/ ?[A-Z]{2}/?$")
 _KINDS = {"Reports": "Report", "Entities": "Entity", "Relationships": "Relationship", "Claims": "Claim"}
 
 
 def readable(text: str, numbering: Numbering) -> str:
-    """Replace each checked citation in `text` with its Harvard form. Filings cited twice running are `ibid.`."""
-    previous, start = "", 0
+    """Replace each checked citation in `text` with its Harvard form, or in a cell of its own with a shorter one."""
+    cited = [item for match in CITATION.finditer(text) for item in read_citation(match, numbering)[0]]
+    one_filer = len({origin.author for item in cited for origin in _origins(item) if _is_filed(origin)}) == 1
 
     def rewrite(match: re.Match[str]) -> str:
-        nonlocal previous, start
         found, more, _ = read_citation(match, numbering)
-        space = " " if match.start() and text[match.start() - 1] != "\n" else ""
-        sentence = text[start : match.start()].rpartition("\n")[2]
-        filings = sorted({number for item in found for number in item.accessions})
-        only_filings = all(_is_filed(origin) for item in found for origin in _origins(item)) and not more
-        # A table's rows may be read in any order.
-        again = only_filings and filings and " ".join(filings) == previous and not text.startswith("|", _line(match))
-        previous, start = " ".join(filings) if only_filings else "", match.end()
-        return f"{space}({'ibid.' if again else harvard(found, more=bool(more), after=sentence)})"
+        before = text[text.rfind("\n", 0, match.start()) + 1 : match.start()]
+        if before.startswith("|") and before.rstrip().endswith("|") and _CELL_END.match(text, match.end()):
+            return f" {_in_row(found, before, more=bool(more), one_filer=one_filer)}"
+        return f"{' ' if before else ''}({harvard(found, more=bool(more))})"
 
     return CITATION.sub(rewrite, text)
 
 
-def harvard(cited: Sequence[Evidence], *, more: bool = False, after: str = "") -> str:
-    """Name the works behind `cited`: for a report, entity or relationship, its passages or filings.
-
-    A filer is named once, and not at all if it is the only one and the sentence that the citation comes `after` has it.
-    """
+def harvard(cited: Sequence[Evidence], *, more: bool = False) -> str:
+    """Name the works behind `cited`: for a report, entity or relationship, its passages or filings."""
     works: dict[str, list[Evidence]] = {}
     for item in cited:
         for origin in _origins(item):
             works.setdefault(_work(origin), []).append(origin)
-    # Accession numbers are long, so a citation of many filings leaves them to `sources`.
-    entries = []
-    filers = [_plain(items[0].author or "") if _is_filed(items[0]) else "" for items in works.values()]
-    last = filers[0] if len(set(filers)) == 1 and filers[0].rstrip("….").lower() in after.lower() else ""
-    for filer, (name, items) in zip(filers, works.items(), strict=True):
-        entry = name + _place(items, accessions=len(works) <= 2)
-        entries.append(entry.removeprefix(f"{filer}, ") if filer and filer == last else entry)
+    entries, last = [], ""
+    for name, items in works.items():
+        filer = _name(items[0]) if _is_filed(items[0]) else ""
+        entries.append((name.removeprefix(f"{filer}, ") if filer and filer == last else name) + _place(items))
         last = filer
     return "; ".join(entries[:_MOST_WORKS]) + ("; and others" if more or len(entries) > _MOST_WORKS else "")
 
 
-def _line(match: re.Match[str]) -> int:
-    return match.string.rfind("\n", 0, match.start()) + 1
+def _in_row(cited: Sequence[Evidence], row: str, *, more: bool, one_filer: bool) -> str:
+    """Give the date of a row's latest filing, and its filer unless that goes without saying."""
+    origins = [origin for item in cited for origin in _origins(item)]
+    if all(map(_is_unfiled, origins)):
+        return "the graph"
+    filed = [origin for origin in origins if origin.accessions and origin.type != "Reports"]
+    days = [origin.dated for origin in filed if origin.dated]
+    if not days or any(origin.type in ("Sources", "Reports") for origin in origins):
+        return harvard(cited, more=more)
+    filers = list(dict.fromkeys(_name(origin) for origin in filed if origin.author))
+    if len(filers) > 1:
+        return f"filings to {max(days)}"
+    named = one_filer or all(filer.rstrip("…").casefold() in row.casefold() for filer in filers)
+    return f"filing of {max(days)}" if named else f"{filers[0]}, {max(days)}"
 
 
 def _origins(item: Evidence) -> list[Evidence]:
@@ -68,26 +73,36 @@ def _is_filed(item: Evidence) -> bool:
     return item.type in ("Entities", "Relationships") and bool(item.author and item.accessions)
 
 
+def _is_unfiled(item: Evidence) -> bool:
+    """Is this a node or an edge with neither a filing nor a passage behind it?"""
+    return item.type in ("Entities", "Relationships") and not (item.author or item.accessions)
+
+
+def _name(item: Evidence) -> str:
+    """A filer goes by its name without the legal form: Berkshire Hathaway."""
+    words = (_STATE.sub("", item.author or "") if _is_filed(item) else item.author or item.title).split()
+    while _is_filed(item) and words[1:] and words[-2] not in ("&", "and") and _is_legal_form(words[-1]):
+        words = [*words[:-2], words[-2].rstrip(",")]
+    return _plain(" ".join(words)) or "Untitled"
+
+
+def _is_legal_form(word: str) -> bool:
+    return word.replace(".", "").casefold() in LEGAL_FORMS
+
+
 def _work(item: Evidence) -> str:
-    name = _plain(item.author or item.title) or "Untitled"
+    name = _name(item)
     if item.type != "Sources" and not item.author:
         return f"{_KINDS[item.type]}: {name}" + (f", {item.dated.year}" if item.dated else "")
     return f"{name}, {item.dated.year if item.dated else 'n.d.'}"
 
 
-def _place(items: Sequence[Evidence], *, accessions: bool) -> str:
+def _place(items: Sequence[Evidence]) -> str:
     if spans := [(item.page, item.last_page) for item in items if item.page is not None]:
         return f", {pages(spans)}"
     if len(sections := {item.section for item in items if item.section and item.section != item.title}) == 1:
         return f", {_plain(sections.pop())}"
-    filings = list(dict.fromkeys(number for item in items if item.type != "Reports" for number in item.accessions))
-    # A file with no accession number has a hash for its key, which tells a reader nothing.
-    filings = [number for number in filings if not number.startswith("content:")]
-    if not (accessions and filings):
-        return ""
-    if len(filings) > _MOST_ACCESSIONS:
-        return f", {filings[0]} and {len(filings) - 1} more"
-    return f", {', '.join(filings)}"
+    return ""
 
 
 def _plain(name: str) -> str:

@@ -9,6 +9,7 @@ from tidegraph.evidence.brackets import defused
 
 SOURCE = "Source"
 """The last column, which holds each row's citation."""
+_CITED_TABLE = re.compile(rf"^\| .* \| {SOURCE} +\|\n\| [-:| ]+ \|(?:\n\| .* \|)+$", re.MULTILINE)
 _MARKUP = re.compile(r"[\\|*`\[\]<]|(?<!\w)_|_(?!\w)")
 
 
@@ -18,6 +19,17 @@ def table(columns: Sequence[str], rows: Sequence[Sequence[str]], citations: Sequ
     named = [(name, [row[n] for row in body]) for n, name in enumerate(columns)]
     padded = [_padded(name, cells) for name, cells in (*named, (SOURCE, list(citations))) if any(cells)]
     return "\n".join(f"| {' | '.join(line)} |" for line in zip(*padded, strict=True))
+
+
+def squared(text: str) -> str:
+    """Pad the last column of each table again, now that its citations are of another length."""
+
+    def pad(found: re.Match[str]) -> str:
+        starts, ends = zip(*(line.removesuffix(" |").rsplit("| ", 1) for line in found[0].splitlines()), strict=True)
+        cells = _padded(SOURCE, [end.strip() for end in ends[2:]])
+        return "\n".join(f"{start}| {cell} |" for start, cell in zip(starts, cells, strict=True))
+
+    return _CITED_TABLE.sub(pad, text)
 
 
 def _padded(name: str, cells: Sequence[str]) -> list[str]:

@@ -7,6 +7,7 @@ from typing import Any
 from tidegraph.answers.harvard import harvard, readable
 from tidegraph.answers.layouts import Content, Format, as_text, choose_format, each_text, lay_out
 from tidegraph.answers.reflection import REFLECT, reflect
+from tidegraph.answers.tables import squared
 from tidegraph.evidence.brackets import CITATION
 from tidegraph.evidence.briefs import Brief, Numbering, Statement, evidence_tokens, fit
 from tidegraph.evidence.citations import check_citations
@@ -61,12 +62,14 @@ async def write(brief: Brief, model: ChatModel | None) -> Answer:
 async def estimate_answer(brief: Brief, model: ChatModel | None) -> Answer:
     """Add what `write` would spend to a dry run's usage."""
     form, warnings = choose_format(brief.options, by_model=model is not None)
+    understanding = brief.by_rule
     if model and _for_a_model(brief):
+        understanding = brief.understanding
         shown = _show(brief, brief.budget, model.server.counter)
         if await model.estimate([_call(brief, form, shown)]) and brief.options.reflect:
             tokens = model.server.counter.count(shown.material) + ANSWER.typical_reply_tokens
             await model.estimate_unseen(REFLECT, calls=1, input_tokens=tokens)
-    return Answer(**dict(brief.understanding), method=brief.method, warnings=[*brief.warnings, *warnings])
+    return Answer(**dict(understanding), method=brief.method, warnings=[*brief.warnings, *warnings])
 
 
 def _for_a_model(brief: Brief) -> bool:
@@ -193,11 +196,11 @@ def _checked(brief: Brief, content: Content, numbering: Numbering, writer: str, 
         if material is not None and brief.check_figures:
             text, failed = check_figures(text, material, UNVERIFIED_MARK)
             unverified.update(dict.fromkeys(failed))
-        return readable(text, numbering)
+        return squared(readable(text, numbering))
 
     raw = each_text(content, check)
     return Answer(
-        **dict(brief.understanding),
+        **dict(brief.by_rule if material is None else brief.understanding),
         answer=as_text(each_text(raw, present)),
         raw_answer=as_text(raw),
         sources=_sources(list(cited.values()), numbering),

@@ -32,8 +32,8 @@ def plain(text: str) -> str:
     return _CONTROL.sub("", text)
 
 
-def show(text: str = "", style: str = "") -> None:
-    console.print(Text(plain(text), style), soft_wrap=not console.is_terminal)
+def show(text: str = "", style: str = "", *, wrap: bool = True) -> None:
+    console.print(Text(plain(text), style), soft_wrap=not (wrap and console.is_terminal))
 
 
 def say(text: str, style: str = "dim") -> None:

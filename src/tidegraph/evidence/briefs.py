@@ -40,6 +40,9 @@ class Brief(Frozen):
     options: AnswerOptions
     understanding: Understanding = Understanding()
     draft: list[Paragraph] = Field(description="The answer by rule, main point first: used when no model writes one.")
+    refusal: Understanding | None = Field(
+        None, description="Set if `draft` says that there is no answer. A model may still find one in the evidence."
+    )
     evidence: list[Evidence] = Field([], description="Best first. A model is shown as much as fits the budget.")
     notes: list[Statement] = Field([], description="Findings, totals and caveats, shown ahead of the evidence.")
     background: list[Evidence] = Field([], description="What `notes` or `draft` cite without the model reading it.")
@@ -49,6 +52,11 @@ class Brief(Frozen):
     warnings: list[Notice] = []
     unverified: list[Unverified] = Field([], description="What failed a check in an earlier step.")
     complete: bool = Field(True, description="If not, the answer is partial, and is not kept for the same question.")
+
+    @property
+    def by_rule(self) -> Understanding:
+        """What an answer laid out from `draft` says of the question."""
+        return self.refusal or self.understanding
 
     def lacking(self, gaps: Sequence[Notice]) -> "Brief":
         """Return the brief as a partial one with these warnings, if there are any."""

@@ -12,6 +12,7 @@ from tidegraph.queries.name_matching import Fit, fit
 from tidegraph.queries.name_search import match, match_all
 from tidegraph.queries.resolve import close_spellings, meanings
 from tidegraph.queries.rows import as_security, as_stake, by_value, node_of
+from tidegraph.sample import is_made_up
 from tidegraph.schema.errors import NotFound
 from tidegraph.schema.periods import quarter_end
 from tidegraph.schema.query_data import FilingRows, Node, Position
@@ -140,6 +141,6 @@ def _rows_of(report: str, parts: list[tuple[str, bytes]]) -> dict[str, dict[str,
 
 def edgar_url(filing: NodeRow) -> str | None:
     cik = str(filing.meta.get("cik", ""))
-    if not (_ACCESSION.fullmatch(filing.key) and cik.isdigit()):
+    if not (_ACCESSION.fullmatch(filing.key) and cik.isdigit()) or is_made_up(filing.key):
         return None
     return f"https://www.sec.gov/Archives/edgar/data/{int(cik)}/{filing.key.replace('-', '')}/{filing.key}-index.htm"

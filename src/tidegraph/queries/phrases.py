@@ -16,7 +16,8 @@ from tidegraph.schema.query_data import (
 )
 from tidegraph.wording import counted, dollars, listed, number, percent
 
-_MANIFOLD = 1000
+MANIFOLD = 1000
+"""Percent. A larger rise is told by the shares that it started from."""
 OPTIONS = ("puts", "calls", "options")
 _Row = TypeVar("_Row", bound=Stake)
 
@@ -49,7 +50,7 @@ def traded(holder: str, verb: str, trade: Trade, security: str, period: str) -> 
         return f"{text}, a new position"
     if trade.percent is None or trade.shares_after is None:
         return text
-    if trade.percent > _MANIFOLD and trade.shares_before:
+    if trade.percent > MANIFOLD and trade.shares_before:
         return f"{text}, up from {number(trade.shares_before)}"
     change = f"{'adding' if verb == 'bought' else 'a cut of'} {percent(trade.percent / 100)}"
     return f"{text}, {change}, to {number(trade.shares_after)}"

@@ -164,10 +164,16 @@ def merge(local: Brief, leads: Sequence[Lead], counter: TokenCounter, *, complet
     # A follow-up by rule adds a name to the question, and often finds only that name.
     asked = {term for token in local.question.split() if token.islower() for term in topic_of(token)}
     needed = asked if local.evidence and not on_ownership else set()
+    # Where the question's own evidence holds no answer, what its follow-ups found is about something else.
+    more = [] if local.by_rule.outcome != "answered" and local.evidence else _draft(leads, own, needed)
+    understanding = local.understanding.model_copy(update={"reading": _with_follow_ups(local.understanding.reading)})
+    refusal = local.refusal and local.refusal.model_copy(update={"reading": understanding.reading})
     return local.model_copy(
         update={
             "method": "drift",
-            "draft": own + _draft(leads, own, needed),
+            "understanding": understanding,
+            "refusal": None if more else refusal,
+            "draft": own + more or local.draft,
             "notes": [*local.notes, *(point.as_note() for point in points)],
             "background": [*local.background, *behind],
             "check_figures": on_ownership,
@@ -175,6 +181,10 @@ def merge(local: Brief, leads: Sequence[Lead], counter: TokenCounter, *, complet
             "unverified": [failed for lead in leads for failed in lead.unverified],
         }
     )
+
+
+def _with_follow_ups(reading: str) -> str:
+    return reading and f"{reading.removesuffix('.')}, with follow-up questions."
 
 
 def merge_passages(own: Sequence[RetrievedPassage], leads: Sequence[Lead], limit: int) -> list[RetrievedPassage]:

@@ -10,8 +10,9 @@ from uuid import UUID
 
 from tidegraph.evidence.briefs import Brief, Paragraph, Statement, evidence_tokens, fit
 from tidegraph.llm.tokens import TokenCounter
-from tidegraph.schema.answers import Evidence, RetrievedPassage, SearchRequest, SourceType
+from tidegraph.schema.answers import Evidence, RetrievedPassage, SearchRequest, SourceType, Understanding
 from tidegraph.schema.communities import Community, Partition
+from tidegraph.schema.periods import quarter_label
 from tidegraph.search.answer_types import topic_of
 from tidegraph.search.entities import (
     GraphStatements,
@@ -22,10 +23,12 @@ from tidegraph.search.entities import (
     with_graph,
 )
 from tidegraph.search.passages.ranking import named_entities
+from tidegraph.search.readings import NO_ANSWER, declined, reading, topic_words
 from tidegraph.search.reports.tracing import traced_reports
-from tidegraph.search.retrieval import PERHAPS_NO_ANSWER, Retrieval, Searcher, SearchResult, either
+from tidegraph.search.retrieval import Retrieval, Searcher, SearchResult, either
 from tidegraph.search.topics import topic_terms
 from tidegraph.store.communities import hierarchy
+from tidegraph.store.graph import lookup
 from tidegraph.store.search import surroundings
 from tidegraph.store.search.passages import PassageIndex
 from tidegraph.store.search.surroundings import RelationshipRow
@@ -41,6 +44,10 @@ _FILED_EDGES = 8
 _SEED_PASSAGES = 5
 # A question that names no entity starts from this many of its passages'.
 _UNNAMED = 3
+_ASKED_OF = {
+    **dict.fromkeys(("issuer", "security"), ("Who held {}{}?", "Who sold {}{}?")),
+    **dict.fromkeys(("manager", "fund", "etf"), ("What did {} hold{}?", "What did {} buy and sell{}?")),
+}
 
 
 @dataclass(frozen=True)
@@ -65,19 +72,35 @@ async def gather_local(
     searcher: Searcher, request: SearchRequest, filed: OwnershipContext | None, budget: int, counter: TokenCounter
 ) -> SearchResult:
     retrieval = await searcher.retrieve(request.question, request.top_k, by_graph=True)
+    searched = "the documents and the graph around them" if searcher.index.size else "the graph"
     brief = Brief(
-        question=request.question, method="local", options=request, draft=[], warnings=searcher.warnings, budget=budget
+        question=request.question,
+        method="local",
+        options=request,
+        understanding=Understanding(reading=reading(request, searched, topic_words(request.question))),
+        draft=[],
+        warnings=searcher.warnings,
+        budget=budget,
     )
     if filed and not retrieval.relevant:
         return await _from_filings(searcher, request, filed, brief)
     if request.retrieve_only:
         return SearchResult(brief, retrieval.passages())
     around, said = await _surround(searcher, retrieval, request.community_level)
-    evidence, draft = retrieval.evidence + around, with_graph(await searcher.draft(retrieval), said)
+    quoted, evidence = await searcher.answer(retrieval, brief), retrieval.evidence + around
+    if filed and (filed.off_topic or filed.brief.by_rule.outcome != "answered"):
+        filed = None
+    if quoted.refusal and not (said.direct or filed):
+        brief, draft = quoted, quoted.draft
+    else:
+        draft = with_graph([] if quoted.refusal else quoted.draft, said)
     found: dict[str, object] = {"background": evidence}
-    if filed and not filed.off_topic:
+    if filed:
         lead = filed.brief.draft[0].statements
-        draft.append(Paragraph(heading="From the ownership filings", statements=lead))
+        if quoted.refusal and not said.direct:
+            draft = filed.brief.draft
+        else:
+            draft.append(Paragraph(heading="From the ownership filings", statements=lead))
         found = {"background": evidence + filed.brief.evidence, "notes": lead, "check_figures": True}
         evidence = [*[item for item in filed.brief.evidence if item.type != "Sources"][:_FILED_EDGES], *evidence]
     found |= {"evidence": _within_budget(evidence, budget, counter), "draft": draft}
@@ -101,16 +124,31 @@ async def _from_filings(
     ][:_REPORTS]
     reports = await traced(searcher, found, request.question)
     said = [Statement(text=it.report.summary, cites=[str(it.community_id)]) for it in found if it.report]
-    draft = [*own.draft[:-1], Paragraph(heading="Community", statements=said), *own.draft[-1:]]
-    if filed.off_topic:
-        caveat = f"{PERHAPS_NO_ANSWER} Holdings and trades say nothing of {either(filed.off_topic)}."
-        nearest = Paragraph(heading="What the filings show", statements=own.draft[0].statements)
-        draft = [Paragraph(statements=[Statement(text=caveat)]), nearest]
+    draft = own.draft
+    if own.by_rule.outcome == "answered":
+        at = len(draft) - (draft[-1].heading == "Limits")
+        draft = [*draft[:at], Paragraph(heading="Community", statements=said), *draft[at:]]
     evidence = [*own.evidence[:_FILED_EDGES], *reports, *own.evidence[_FILED_EDGES:]]
     kept = empty.model_dump(include={"method", "budget"}) | {"options": request, "draft": draft, "evidence": evidence}
+    if filed.off_topic or not own.understanding.reading:
+        kept["understanding"] = own.understanding.model_copy(
+            update={"reading": empty.understanding.reading, "plan": None}
+        )
+    brief = own.model_copy(update=kept)
+    if filed.off_topic:
+        text = f"{NO_ANSWER} Holdings and trades say nothing of {either(filed.off_topic)}."
+        brief = declined(brief, text, await _about_holdings(index, filed))
     rows = enumerate(evidence[: request.top_k], 1)
     passages = [RetrievedPassage(id=it.id, title=it.title, text=it.text, score=round(1 / n, 4)) for n, it in rows]
-    return SearchResult(own.model_copy(update=kept), passages)
+    return SearchResult(brief, passages)
+
+
+async def _about_holdings(index: PassageIndex, filed: OwnershipContext) -> list[str]:
+    """Return what the filings can say of the nodes that a question names."""
+    async with index.pool.acquire() as conn:
+        nodes = await lookup.by_ids(conn, index.collection, filed.nodes)
+    when = f" in {quarter_label(filed.period)}" if filed.period else ""
+    return [wording.format(node.name, when) for node in nodes.values() for wording in _ASKED_OF.get(node.kind, ())]
 
 
 async def entities_near(searcher: Searcher, retrieval: Retrieval) -> tuple[list[str], list[str]]:

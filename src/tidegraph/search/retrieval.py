@@ -10,19 +10,23 @@ from tidegraph.schema.common import Notice
 from tidegraph.search.answer_types import topic_of
 from tidegraph.search.passages.hops import walk
 from tidegraph.search.passages.indexes import Lookup, best
-from tidegraph.search.passages.ranking import WeightedQuestion, names_entity, rank_plainly, read_question
+from tidegraph.search.passages.ranking import (
+    WeightedQuestion,
+    named_entities,
+    names_entity,
+    rank_plainly,
+    read_question,
+)
 from tidegraph.search.quotations import choose, excerpts, introduction_first
+from tidegraph.search.readings import NO_ANSWER, OVERVIEWS, declined, topic_words
 from tidegraph.search.topics import FRAMING
 from tidegraph.store.communities import hierarchy
 from tidegraph.store.database import Pool
 from tidegraph.store.documents import vectors
 from tidegraph.store.search.passages import PassageIndex
-from tidegraph.store.search.surroundings import select_documents
+from tidegraph.store.search.surroundings import entities, select_documents
 from tidegraph.text.passages import IndexedPassage
 from tidegraph.wording import counted, listed
-
-NO_ANSWER = "The data holds no answer to this question."
-PERHAPS_NO_ANSWER = "The data may hold no answer."
 
 # If none of the first few passages is relevant, later ones are not either.
 _JUDGED = 3
@@ -34,6 +38,7 @@ _RELEVANT_BY_WORDS = 0.4
 _COMPARED_EXCERPTS = 24
 # An answer by rule is the best quote and a short list of others.
 _QUOTES = 4
+_SUGGESTED = 3
 # "How long" asks for a measure, which an answer gives without the word.
 _MEASURE = re.compile(r"\bhow (?:long|many|old|far|often|soon|big|large)\b", re.IGNORECASE)
 
@@ -124,12 +129,10 @@ class Searcher:
         if top and not relevant:
             # "How does Scrooge's redemption unfold?" has few of the text's words, and is still about it.
             relevant = await names_entity(self.lookup, text, capitalised=True)
-        spellings = dict.fromkeys(token.strip("?!.,;:\"'“”‘’()") for token in _MEASURE.sub("", text).split())
         absent = [
             word
-            for word in spellings
-            if (own := topic_of(word))
-            and all(term in question.weights and not self.lookup.postings(term) for term in own)
+            for word in topic_words(_MEASURE.sub("", text))
+            if all(term in question.weights and not self.lookup.postings(term) for term in topic_of(word))
         ]
         return Retrieval(question, [(self.lookup.passages[key], scores[key]) for key in top], relevant, absent)
 
@@ -145,22 +148,28 @@ class Searcher:
             meaning = dict(zip(texts, (found[1:] @ found[0]).tolist(), strict=True))
         return choose(candidates, meaning, _QUOTES, widen_first=True)
 
-    async def draft(self, retrieval: Retrieval) -> list[Paragraph]:
+    async def answer(self, retrieval: Retrieval, brief: Brief) -> Brief:
         """Answer by rule: the best quote first, then the others, then what the passages don't speak of."""
         caveat = f"No passage mentions {either(retrieval.absent)}." if retrieval.absent else ""
         if not self.index.size:
             caveat = "No passage is within the filter." if self.index.filtered else "The collection holds no documents."
-        if not (found := await self.quote(retrieval)):
-            return [Paragraph(statements=[Statement(text=f"{NO_ANSWER} {caveat}".strip())])]
-        if retrieval.names_only:
-            nearest = Paragraph(heading="Nearest in the sources", statements=found[:2], bullets=True)
-            return [Paragraph(statements=[Statement(text=f"{PERHAPS_NO_ANSWER} {caveat}")]), nearest]
+        if retrieval.names_only or not (found := await self.quote(retrieval)):
+            return declined(brief, f"{NO_ANSWER} {caveat}".strip(), await self._suggestions(retrieval))
         paragraphs = [
             Paragraph(statements=found[:1]),
             Paragraph(heading="Also in the sources", statements=found[1:], bullets=True),
             Paragraph(statements=[Statement(text=caveat)] if caveat else []),
         ]
-        return [paragraph for paragraph in paragraphs if paragraph.statements]
+        return brief.model_copy(update={"draft": [paragraph for paragraph in paragraphs if paragraph.statements]})
+
+    async def _suggestions(self, retrieval: Retrieval) -> list[str]:
+        """Offer what the documents say of the question's names, or else an overview of what there is."""
+        named = [it.entity_id for it in await named_entities(self.lookup, retrieval.question.text)]
+        seeds = [item.id for item in retrieval.evidence]
+        if named and seeds and (rows := await entities(self.index, named[:_SUGGESTED], seeds)):
+            return [f"Tell me about {row.name}" for row in rows]
+        partitions = [] if self.index.filtered else await hierarchy.partitions(self.index.pool, self.index.collection)
+        return list(dict.fromkeys(OVERVIEWS[partition.basis] for partition in partitions))
 
 
 def either(words: list[str]) -> str:

@@ -2,9 +2,11 @@
 
 from contextlib import suppress
 from datetime import datetime
+from typing import Any
 from uuid import UUID
 
 from tidegraph.ids import stable_id
+from tidegraph.sample import is_made_up
 from tidegraph.schema.answers import Answer
 from tidegraph.schema.common import Frozen
 from tidegraph.schema.errors import NotFound
@@ -50,7 +52,7 @@ async def recall(database: Database, collection: str, key: str) -> Answer | None
         """,
         *(collection, key),
     )
-    return Answer.model_validate(stored | {"from_store": True}) if stored else None
+    return _loaded(stored | {"from_store": True}) if stored else None
 
 
 async def get_explanation(database: Database, collection: str, explanation_id: UUID | str) -> Explanation:
@@ -60,7 +62,7 @@ async def get_explanation(database: Database, collection: str, explanation_id: U
     )
     if row is None:
         raise NotFound(f"The collection {collection!r} has no explanation {str(explanation_id)[:40]!r}.")
-    return Explanation(**row)
+    return Explanation(**{**row, "answer": _loaded(row["answer"])})
 
 
 async def latest_explanations(database: Database, collection: str, limit: int = 20) -> list[ExplanationEntry]:
@@ -72,6 +74,14 @@ async def latest_explanations(database: Database, collection: str, limit: int = 
         *(collection, limit),
     )
     return [ExplanationEntry(**row) for row in rows]
+
+
+def _loaded(stored: dict[str, Any]) -> Answer:
+    """Answers that 0.1.0 stored link made-up filings to EDGAR, which has no such page."""
+    for source in stored.get("sources", []):
+        if any(map(is_made_up, source.get("accessions", []))):
+            source["url"] = None
+    return Answer.model_validate(stored)
 
 
 def _uuid(text: str) -> UUID | None:

@@ -89,8 +89,10 @@ def _tools(client: Client, pool: Pool) -> dict[str, Tool]:
     return {
         "list_collections": Tool("Each collection, with its quarters and counts.", Request, list_collections),
         "ask": Tool(
-            "Answer a question with checked citations. It may call the language model that the service is set to use.",
-            _only(AskRequest, scope | {"method", "known_on", "answer_format", "max_cost_usd", "max_tokens"}),
+            "Answer a question with checked citations. `reading` says how it was understood. Unless `outcome` is "
+            "`answered` there is no answer, and `suggestions` are questions that have one. It may call the language "
+            "model that the service is set to use.",
+            _only(AskRequest, scope | {"method", "follows", "known_on", "answer_format", "max_cost_usd", "max_tokens"}),
             partial(run, "ask", {}),
         ),
         "search": Tool(

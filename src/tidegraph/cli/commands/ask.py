@@ -60,14 +60,14 @@ def ask(
     tidegraph ask "Who was Scrooge's partner?" --method local --document stave1.txt
     """
     options = {**locals(), "documents": document}
-    request = AskRequest(**{name: options[name] for name in AskRequest.model_fields if options[name] is not None})
+    request = AskRequest(**{name: options[name] for name in AskRequest.model_fields if options.get(name) is not None})
     result = run_workflow("ask", request, AskResult)
     if as_json:
         show_json(result)
     else:
         chosen = WORKFLOW_OF_METHOD[result.method or "local"] + (f" ({result.kind})" if result.kind else "")
         say(f"Using {chosen}: {result.reason}.\n")
-        print_answer(result)
+        print_answer(result, collection)
         if dry_run:
             show(f"It would take {describe_usage(result.usage)}.")
         elif retrieve_only and not result.passages:

@@ -119,7 +119,7 @@ def demo() -> None:
     _show(built, _DEMO)
     show(f"\n{sample.QUESTION}\n", "bold")
     answer = run_workflow("ask", AskRequest(collection=_DEMO, question=sample.QUESTION), AskResult)
-    print_answer(answer)
+    print_answer(answer, _DEMO)
     show("\nNext", "bold")
     for question in sample.MORE_QUESTIONS:
         show(f'  tidegraph ask -c {_DEMO} "{question}"')

@@ -1,10 +1,11 @@
 """`central`: managers or entities by PageRank."""
 
 from collections.abc import Callable, Iterator
+from math import isclose
 from typing import TYPE_CHECKING
 from uuid import UUID
 
-from tidegraph.queries.drafts import READ, Draft, said
+from tidegraph.queries.drafts import READ, Draft, in_cells, said
 from tidegraph.queries.phrases import when
 from tidegraph.queries.printing import Block, Table, heading
 from tidegraph.queries.query import Query
@@ -18,7 +19,7 @@ from tidegraph.schema.query_data import (
 from tidegraph.schema.validation import validated
 from tidegraph.store.communities import hierarchy
 from tidegraph.store.ownership import totals
-from tidegraph.wording import counted
+from tidegraph.wording import counted, listed
 
 if TYPE_CHECKING:
     from tidegraph.communities.subjects import EntityNetwork, HolderNetwork
@@ -77,7 +78,10 @@ def _ranked(read: Callable[[], "EntityNetwork | HolderNetwork"], limit: int) -> 
 
 
 async def explain(draft: Draft, data: Central) -> None:
-    facts = [draft.node(f"{row.name}: PageRank {row.pagerank:.4g}", row.node_id, row.name) for row in data.nodes[:READ]]
+    facts = []
+    for row in data.nodes[:READ]:
+        rank = f"{row.pagerank:.4g}"
+        facts.append(in_cells(draft.node(f"{row.name}: PageRank {rank}", row.node_id, row.name), row.name, rank))
     within = f"the community “{data.community}”" if data.community else "the graph"
     if not facts:
         draft.write(said(f"{within} has no members"))
@@ -87,15 +91,12 @@ async def explain(draft: Draft, data: Central) -> None:
         if data.basis == "entities"
         else f"links between managers with similar {data.basis}"
     )
-    draft.write(
-        said(
-            f"Of the {counted(data.members, 'member')} of {within}, {data.nodes[0].name} is the most central", facts[0]
-        ),
-        said(
-            f"This is PageRank over {linked}{f' {when(data)}' if data.period else ''}: it measures position, not size"
-        ),
-    )
-    draft.enumerate("Most central", facts, data.members)
+    best, period = data.nodes[0], f" {when(data)}" if data.period else ""
+    level = [row.name for row in data.nodes if isclose(row.pagerank, best.pagerank)]
+    lead = f"{listed(level, 3)} {'are equally' if level[1:] else 'is'} the most central"
+    draft.write(said(f"{lead} of the {counted(data.members, 'member')} of {within}{period}", facts[0]))
+    draft.table("Most central", ["Name", ">PageRank"], facts, data.members)
+    draft.limits.append(f"This is PageRank over {linked}: it measures position, not size")
 
 
 def show(data: Central) -> Iterator[Block]:

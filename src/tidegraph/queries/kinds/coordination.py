@@ -6,7 +6,7 @@ from typing import Any
 from uuid import UUID
 
 from tidegraph.evidence.briefs import Statement
-from tidegraph.queries.drafts import READ, Draft, first, said
+from tidegraph.queries.drafts import READ, Draft, in_cells, said
 from tidegraph.queries.phrases import named, when
 from tidegraph.queries.printing import Block, Columns, Table, heading
 from tidegraph.queries.query import Query
@@ -93,20 +93,26 @@ def _members(ids: Sequence[UUID], nodes: dict[UUID, NodeRow]) -> dict[str, Any]:
 
 
 async def explain(draft: Draft, data: Coordination) -> None:
-    found = f"{data.pairs_found:,}" if data.pairs else "none"
-    if draft.plan.request.node:
-        found += f" with {data.resolved[0].name} in it"
-    facts = [_pair(draft, pair) for pair in data.pairs[:READ]]
-    draft.write(
-        said(
-            f"Of {counted(data.pairs_tested, 'pair')} of managers tested {when(data)}, {found} made the same trades "
-            "more often than chance explains",
-            first(facts),
-        ),
-        said(
-            "The test allows for how much each manager trades and how popular each security is, and controls false "
-            "discoveries"
-        ),
+    own = data.resolved[0] if draft.plan.request.node else None
+    alike = f"more often than chance explains {when(data)}"
+    tested = f"{counted(data.pairs_tested, 'pair was', 'pairs were')} tested in all"
+    if not data.pairs:
+        none = f"No manager made the same trades as {own.name}" if own else "No two managers made the same trades"
+        draft.write(said(f"{none} {alike}"), said(tested))
+        return
+    facts, best = [_pair(draft, pair) for pair in data.pairs[:READ]], data.pairs[0]
+    names = listed([name for name, key in zip(best.names, best.node_ids, strict=True) if not own or key != own.node_id])
+    same = f"made the same trades{f' as {own.name}' if own else ''} {alike}"
+    odds = f"{counted(best.shared_count, 'shared trade')} where chance gives {best.expected or 0:.1f}"
+    if data.pairs_found == 1:
+        lead = f"{names} {same}, with {odds}"
+    else:
+        found = counted(data.pairs_found, "manager") if own else f"{data.pairs_found:,} pairs of managers"
+        lead = f"{found} {same}, most clearly {names}, with {odds}"
+    draft.write(said(lead, facts[0]), said(tested))
+    draft.limits.append(
+        "The test allows for how much each manager trades and how popular each security is, and controls false "
+        "discoveries"
     )
     groups = [
         said(
@@ -117,24 +123,29 @@ async def explain(draft: Draft, data: Coordination) -> None:
         if len(group.ciks) > 2
     ]
     draft.enumerate("Groups", groups)
-    draft.enumerate("Pairs", facts, data.pairs_found)
+    draft.table("Pairs", ["Managers", ">Shared", ">By chance", ">p", "Both"], facts, data.pairs_found)
 
 
 def _pair(draft: Draft, pair: Pair) -> Statement:
     both, trades = listed(pair.names), pair.shared_trades[:_BEHIND]
+    # An edge is one piece of evidence, and a manager's trade may be shared with several others.
+    uncited = [row for row in pair.shared_trades if str(row.edge_id) not in draft.evidence]
     support = [
         draft.fact(f"{both} both {row.direction} {named(row)} in {quarter_label(row.period)}", row, both, [row.cusip])
-        for row in trades
+        for row in uncited[:_BEHIND]
     ]
     ways: dict[str, list[str]] = {}
     for trade in trades:
         ways.setdefault(trade.direction, []).append(trade.ticker or trade.name)
     examples = ", and ".join(f"{direction} {listed(names)}" for direction, names in ways.items())
-    return said(
+    line = said(
         f"{both}: {counted(pair.shared_count, 'shared trade')} where chance gives {pair.expected or 0:.1f} "
         f"(p = {pair.p_value:.1g}). Both {examples}",
         *support,
     )
+    chance = f"{pair.expected or 0:.1f}", f"{pair.p_value:.1g}"
+    some = "; ".join(f"{direction} {', '.join(names)}" for direction, names in ways.items())
+    return in_cells(line, both, number(pair.shared_count), *chance, some)
 
 
 def show(data: Coordination) -> Iterator[Block]:

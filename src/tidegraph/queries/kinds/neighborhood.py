@@ -1,27 +1,30 @@
 """`neighborhood`: the subgraph around a node."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from uuid import UUID
 
-from tidegraph.queries.drafts import READ, Draft, said
+from tidegraph.evidence.briefs import Statement
+from tidegraph.queries.drafts import READ, Draft, in_cells, said
 from tidegraph.queries.phrases import named, when
 from tidegraph.queries.printing import Block, Columns, Remark, Table, heading, usd
 from tidegraph.queries.query import Query
 from tidegraph.queries.rows import node_of
 from tidegraph.queries.walking import check_relations, edge_fact, edge_of, find_walk
 from tidegraph.schema.query_data import (
+    Edge,
     Neighbor,
     Neighborhood,
     Node,
 )
 from tidegraph.store.graph import walks
 from tidegraph.store.graph.walks import WalkedEdge
-from tidegraph.wording import counted, listed, number
+from tidegraph.wording import counted, dollars, listed, number
 
 _NODES = 200
 _EDGES_PER_NODE = 10
 _EDGES_SHOWN = 30
+_UNWEIGHTED = ("filed", "issued", "manages", "rebalanced")
 
 
 async def run(query: Query) -> Neighborhood:
@@ -66,15 +69,35 @@ async def explain(draft: Draft, data: Neighborhood) -> None:
     if not data.edges:
         draft.write(said(f"{name} has no such edges{period}"))
         return
-    kinds = Counter(node.kind.replace("_", " ") for node in around).most_common()
-    found = listed(
-        [counted(count, kind, kind.removesuffix("y") + "ies" if kind[-1] == "y" else None) for kind, count in kinds]
+    facts = [_row(draft, edge, nodes) for edge in data.edges[:READ]]
+    hops, more = max(node.hop for node in data.nodes), "at least " if data.truncated else ""
+    direct = _by_kind([node for node in around if node.hop == 1])
+    if hops > 1:
+        lead = f"{name} is linked directly to {direct}{period}, and within {hops} hops to {more}{_by_kind(around)}"
+    else:
+        lead = f"{name} is linked directly to {more + direct if direct else 'no other node'}{period}"
+    draft.write(said(lead, facts[0]))
+    of_shares = all(nodes[edge.dst].kind == "security" for edge in data.edges[: draft.shown])
+    columns = ["From", "Relation", "To", ">Shares" if of_shares else ">Weight", ">Value", "As of"]
+    draft.table("Largest edges, nearest first", columns, facts, len(data.edges))
+
+
+def _by_kind(nodes: Sequence[Node]) -> str:
+    kinds = Counter(node.kind.replace("_", " ").replace("etf", "ETF") for node in nodes).most_common()
+    return listed([counted(count, kind, f"{kind[:-1]}ies" if kind[-1] == "y" else None) for kind, count in kinds])
+
+
+def _row(draft: Draft, edge: Edge, nodes: Mapping[UUID, Node]) -> Statement:
+    value, target = edge.attrs.get("valueUsd"), nodes[edge.dst]
+    return in_cells(
+        edge_fact(draft, edge, nodes),
+        nodes[edge.src].name,
+        edge.relation.replace("_", " "),
+        target.ticker or target.name,
+        "" if edge.relation in _UNWEIGHTED else number(edge.weight),
+        dollars(value, short=True) if value else "",
+        str(edge.asof or ""),
     )
-    hops = counted(max(node.hop for node in data.nodes) or 1, "hop")
-    facts = [edge_fact(draft, edge, nodes) for edge in data.edges[:READ]]
-    more = "at least " if data.truncated else ""
-    draft.write(said(f"Within {hops} of {name}{period} there are {more}{found or 'no other nodes'}", facts[0]))
-    draft.enumerate("Largest edges, nearest first", facts, len(data.edges))
 
 
 def show(data: Neighborhood) -> Iterator[Block]:

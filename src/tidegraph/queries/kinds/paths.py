@@ -5,7 +5,7 @@ from datetime import date
 from uuid import UUID
 
 from tidegraph.graph.paths import WeightedEdge, strongest_paths
-from tidegraph.queries.drafts import Draft, said
+from tidegraph.queries.drafts import Draft, in_cells, said
 from tidegraph.queries.phrases import named, when
 from tidegraph.queries.printing import Block, Table, heading
 from tidegraph.queries.query import Query
@@ -94,18 +94,20 @@ async def explain(draft: Draft, data: Paths) -> None:
     nodes = {node.node_id: node for path in data.paths for node in path.nodes}
     facts = {edge.edge_id: edge_fact(draft, edge, nodes) for edge in data.edges}
     best = data.paths[0]
-    through = f"runs through {listed([node.name for node in best.nodes[1:-1]])}" if best.nodes[2:] else "is direct"
-    draft.write(
-        said(f"The strongest path from {start} to {goal}{period} {through}"), *(facts[key] for key in best.edge_ids)
-    )
-    routes = [
-        said(
-            f"{' – '.join(node.name for node in path.nodes)}: strength {path.weight:.3g}",
-            *map(facts.get, path.edge_ids),
-        )
-        for path in data.paths
-    ]
-    draft.enumerate("Strongest paths", routes)
+    between = listed([named(node) for node in best.nodes[1:-1]])
+    through = f"most strongly through {between}" if between else "directly"
+    draft.write(said(f"{start} is connected to {goal}{period}, {through}"), *(facts[key] for key in best.edge_ids))
+    routes = []
+    for path in data.paths:
+        names = [named(node) if node.kind == "security" else node.name for node in path.nodes]
+        strength = f"{path.weight:.3g}"
+        line = said(f"{' – '.join(names)}: strength {strength}", *map(facts.get, path.edge_ids))
+        routes.append(in_cells(line, " – ".join(names[1:-1]) or "direct", str(len(path.edge_ids)), strength))
+    if len(routes) > 1:
+        draft.table("Strongest paths", ["Through", ">Edges", ">Strength"], routes)
+        of_books = any("valueUsd" in edge.attrs for edge in data.edges)
+        each = ": a position or a trade counts as its share of the holder's book" if of_books else ""
+        draft.limits.append(f"A path's strength is the product of its edges' strengths{each}")
 
 
 def show(data: Paths) -> Iterator[Block]:

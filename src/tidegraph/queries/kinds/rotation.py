@@ -6,10 +6,10 @@ from math import fsum
 from uuid import UUID
 
 from tidegraph.evidence.briefs import Statement
-from tidegraph.queries.drafts import READ, Draft, first, said
+from tidegraph.queries.drafts import READ, Draft, in_cells, said
 from tidegraph.queries.kinds.rotation_context import Mover, add_context
 from tidegraph.queries.netting import Net, Splits, adjustment, doubts, grouped, net, split_actions, total
-from tidegraph.queries.phrases import compared, named, size, traded, when
+from tidegraph.queries.phrases import MANIFOLD, compared, named, shares_worth, size, traded, when
 from tidegraph.queries.printing import (
     FUNDS,
     HOLDER,
@@ -43,6 +43,8 @@ _ROWS = 500
 _ASIDE = 50
 # One manager with this share of a side's volume is the story of that side.
 _DOMINANT = 2 / 3
+# Rows of the side that was not asked about.
+_OTHER_SIDE = 3
 
 
 async def run(query: Query) -> Rotation:
@@ -165,28 +167,17 @@ async def explain(draft: Draft, data: Rotation) -> None:
     premise = draft.plan.premise
     asked_to_buy = premise == "buying" or (premise is None and buying.volume > selling.volume)
     main, other = (buying, selling) if asked_to_buy else (selling, buying)
-    if len(data.resolved) == 2:
-        draft.write(_one_holder(data, name, main, other, premise is not None))
-    elif not (main.total.count or other.total.count):
-        draft.write(_no_trades(data, name))
-    elif draft.plan.focus == "whole":
-        _whole_positions(draft, data, name, main, other)
-    elif draft.plan.focus == "abstained":
-        draft.write(
-            said(
-                f"Of the {compared(data)} compared, {data.unchanged:,} held {name} unchanged {when(data)} "
-                f"and {other.in_words}, while {main.in_words}"
-            )
-        )
-        draft.enumerate(f"{other.noun.capitalize()}s", other.facts, other.total.count)
-        draft.limits.append("Those that held it unchanged are not listed here: ask who holds it")
+    request = draft.plan.request
+    if main.total.count or other.total.count:
+        draft.write(*_opening(draft, data, name, main, other))
+        brief = 0 if premise is None or not main.rows or request.limit or request.top_k else _OTHER_SIDE
+        for side, most in ((main, 0), (other, brief)):
+            draft.table(f"{side.noun.capitalize()}s", _columns(side.verb), side.facts, side.total.count, most)
     else:
-        verdict = _verdict(main, other) if premise and draft.plan.assumes else None
-        draft.write(verdict, *_balance(data, name, main, other))
-        for side in (main, other):
-            draft.enumerate(f"{side.noun.capitalize()}s", side.facts, side.total.count)
-    funds = _facts(draft, data, "sold", data.fund_sellers) + _facts(draft, data, "bought", data.fund_buyers)
-    draft.enumerate("Funds and ETFs, left out of the totals because their managers also report", funds)
+        draft.write(_no_trades(data, name))
+    for verb, rows in (("sold", data.fund_sellers), ("bought", data.fund_buyers)):
+        title = f"Funds and ETFs that {verb}, left out of the totals because their managers also report"
+        draft.table(title, _columns(verb), _facts(draft, data, verb, rows), len(rows), _OTHER_SIDE)
     if data.bought.whole == data.bought.count > 1 and not (data.sold.count or data.unchanged or data.unknown):
         draft.limits.append(
             "No manager here reported it before. If it was newly listed, shares that were held privately read as bought"
@@ -200,17 +191,16 @@ async def explain(draft: Draft, data: Rotation) -> None:
         draft.limits.append(f"These holders may or may not have traded: {'; '.join(holders)}{more}")
 
 
-def _whole_positions(draft: Draft, data: Rotation, name: str, main: _Side, other: _Side) -> None:
-    """Answer "Who exited?" and "Who opened a position?", which leave out those that trimmed or added."""
-    selling = main.verb == "sold"
-    rows = [row for row in main.rows if (row.shares_after if selling else row.shares_before) == 0]
-    facts = _facts(draft, data, main.verb, rows)
-    did = "exited" if selling else "opened a position in"
-    draft.write(
-        said(f"Of the {compared(data)} compared, {main.total.whole or 'none'} {did} {name} {when(data)}"),
-        said(f"In all, {main.in_words} and {other.in_words}"),
-    )
-    draft.enumerate("Exited" if selling else "New positions", facts, main.total.whole)
+def _columns(verb: str) -> list[str]:
+    return ["Holder", "Class", f">Shares {verb}", ">Value", ">Change", ">Held after"]
+
+
+def _change(verb: str, row: Trader) -> str:
+    if row.shares_after == 0 or row.shares_before == 0:
+        return "exited" if row.shares_after == 0 else "new"
+    if row.percent and row.percent > MANIFOLD and row.shares_before:
+        return f"from {number(row.shares_before)}"
+    return "" if row.percent is None else percent(row.percent / (100 if verb == "bought" else -100), signed=True)
 
 
 def _facts(draft: Draft, data: Rotation, verb: str, rows: Sequence[Trader]) -> list[Statement]:
@@ -218,52 +208,67 @@ def _facts(draft: Draft, data: Rotation, verb: str, rows: Sequence[Trader]) -> l
     statements = []
     for row in rows[:READ]:
         security = data.resolved[0].name
-        which = f" ({listed([classes[cusip] for cusip in row.cusips])})" if len(classes) > 1 else ""
+        own = listed([classes[cusip] for cusip in row.cusips]) if len(classes) > 1 else ""
+        which = own and f" ({own})"
         full = draft.fact(traded(row.name, verb, row, security + which, when(data)), row, row.name, row.cusips)
         # In a list under a heading, the security and the quarter go without saying.
-        short = full.text.replace(f" of {security}{which} {when(data)}", which.replace(" (", " of ").rstrip(")"), 1)
-        statements.append(said(short, full))
+        short = full.text.replace(f" of {security}{which} {when(data)}", own and f" of {own}", 1)
+        figures = number(row.shares), dollars(row.value_usd, short=True), _change(verb, row), number(row.shares_after)
+        statements.append(in_cells(said(short, full), row.name, own, *figures))
     return statements
 
 
-def _verdict(main: _Side, other: _Side) -> Statement:
+def _verdict(main: _Side, other: _Side, *, why: bool) -> str:
     """A rotation is broad when more managers, and more shares, went that way, and not by one manager's doing."""
     by_count, by_volume = main.total.count > other.total.count, main.volume > other.volume
-    rests_on_one = main.dominated and main.volume - main.leader_volume <= other.volume
-    if by_count and by_volume and not rests_on_one and main.total.count > 1:
-        return said("The filings bear this out")
-    if by_volume and rests_on_one:
-        return said(
-            f"The filings show one large {main.noun}, not a broad rotation"
-            if not by_count or main.total.count == 1
-            else f"The filings bear this out only in part: most of the volume is one {main.noun}'s"
-        )
+    if by_volume and _rests_on_one(main, other):
+        if not by_count or main.total.count == 1:
+            one = f"filings show one large {main.noun}"
+            return f"The {one}, not a broad rotation" if why else f"Not broadly, as the {one}"
+        partly = "The filings bear this out only in part" if why else "Only in part"
+        return f"{partly}, as one {main.noun} has most of the volume"
+    if by_count and by_volume:
+        return "The filings bear this out" if why else "Yes"
     if by_count or by_volume:
         holds, fails = ("the number of managers", "volume") if by_count else ("volume", "the number of managers")
-        return said(f"The filings bear this out by {holds}, but not by {fails}")
-    return said("The filings do not bear this out")
+        return f"{'The filings bear this out' if why else 'Yes'} by {holds}, but not by {fails}"
+    return "The filings do not bear this out" if why else "No"
 
 
-def _balance(data: Rotation, name: str, main: _Side, other: _Side) -> list[Statement]:
+def _rests_on_one(main: _Side, other: _Side) -> bool:
+    return main.dominated and main.volume - main.leader_volume <= other.volume
+
+
+def _opening(draft: Draft, data: Rotation, name: str, main: _Side, other: _Side) -> list[Statement]:
+    """Answer with the largest trader, or where the question claims something, with the figures that decide it."""
+    plan, of_whom = draft.plan, f"of the {compared(data)} compared"
+    verdict = f"{_verdict(main, other, why=plan.why)}: " if plan.premise and plan.assumes else ""
     still = f", while {data.unchanged:,} held it unchanged" if data.unchanged else ""
-    statements = [
-        said(
-            f"Of the {compared(data)} compared, {main.in_words}{' of' if main.total.count else ''} {name} {when(data)} "
-            f"and {other.in_words}{still}"
-        )
-    ]
-    if main.total.count > 1 and main.rows and main.volume:
-        leader, unit = main.rows[0], "dollars" if main.total.shares is None else "shares"
-        statements.append(
-            said(
-                f"{leader.name} {'alone ' if main.dominated else ''}{main.verb} {number(leader.shares)} shares, "
-                f"{percent(main.leader_volume / main.volume)} of all the {unit} {main.verb}",
-                main.facts[0],
-            )
-        )
-    if main.dominated and other.total.count and (rest := main.volume - main.leader_volume - other.volume):
+    if not main.rows:
+        what = f"{main.in_words}{' of' if main.total.count else ''} {name} {when(data)}"
+        return [said(f"{verdict}{of_whom}, {what} and {other.in_words}{still}")]
+    leader, unit = main.rows[0], "dollars" if main.total.shares is None else "shares"
+    did = f"{main.verb} {shares_worth(leader.shares, leader.value_usd)}"
+    part = ""
+    if main.total.count > 1 and main.volume:
+        part = f", {percent(main.leader_volume / main.volume)} of all the {unit} {main.verb}"
+    if verdict and not (main.volume > other.volume and _rests_on_one(main, other)):
+        statements = [said(f"{verdict}{of_whom}, {main.in_words} of {name} {when(data)} and {other.in_words}{still}")]
+        statements += [said(f"{leader.name} {did}{part}", main.facts[0])] if part else []
+    else:
+        rank = "the only" if main.total.count == 1 else "the largest"
+        text = f"{leader.name} was {rank} {main.noun} of {name} {when(data)}: it {did}"
+        if verdict or plan.request.offset:
+            text = f"{leader.name} {did} of {name} {when(data)}"
+        statements = [
+            said(f"{verdict}{text}{part}", main.facts[0]),
+            said(f"{of_whom}, {main.in_words} and {other.in_words}{still}"),
+        ]
+    rest = main.volume - main.leader_volume - other.volume
+    if main.dominated and main.total.count > 1 and other.total.count and rest:
         net = dollars(abs(rest)) if main.total.shares is None else f"{number(round(abs(rest), 4))} shares"
-        statements.append(said(f"Without it, the others were net {(main if rest > 0 else other).noun}s of {net}"))
+        others = (main if rest > 0 else other).noun
+        statements.append(said(f"Without {leader.name}, the others were net {others}s of {net}"))
     return statements
 
 
@@ -272,19 +277,6 @@ def _no_trades(data: Rotation, name: str) -> Statement:
         return said(f"Who traded {name} {when(data)} is unknown: no manager has books for both ends of a quarter")
     held = f": {data.unchanged:,} held it unchanged" if data.unchanged else ""
     return said(f"None of the {compared(data)} compared traded {name} {when(data)}{held}")
-
-
-def _one_holder(data: Rotation, name: str, main: _Side, other: _Side, assumed: bool) -> Statement:
-    holder = data.resolved[1].name
-    if side := main if main.rows else other if other.rows else None:
-        text = traded(holder, side.verb, side.rows[0], name, when(data))
-        contrary = assumed and side is other
-        return said(f"The filings show the opposite: {text}" if contrary else text, first(side.facts))
-    if data.unknown or not (data.coverage and data.coverage.managers_compared):
-        return said(f"Whether {holder} traded {name} {when(data)} is unknown: it has no two books to compare")
-    state = "it held the position unchanged" if data.unchanged else "it reported no shares at either end"
-    moved = any(action.holder for action in data.corporate_actions)
-    return said(f"{holder} did not trade {name} {when(data)}: {'see the corporate action below' if moved else state}")
 
 
 def show(data: Rotation) -> Iterator[Block]:

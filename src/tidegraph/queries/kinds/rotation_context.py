@@ -113,7 +113,7 @@ def _rest_of_book(draft: Draft, book: Changes, mover: Mover) -> list[Statement]:
         draft.fact(traded(holder, verb, row, named(row), when(book)), row, holder, [row.cusip]) for row in largest
     ]
     names = listed([f"{dollars(row.value_usd)} of {named(row)}" for row in largest])
-    text = f"Across its whole book it sold {dollars(sold)} and bought {dollars(bought)}"
+    text = f"Across its whole book, {holder} sold {dollars(sold)} and bought {dollars(bought)}"
     same, against = (sold, bought) if mover.verb == "sold" else (bought, sold)
     if same > _LOPSIDED * against:
         reading = (

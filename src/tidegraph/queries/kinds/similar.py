@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from tidegraph.evidence.briefs import Statement
-from tidegraph.queries.drafts import READ, Draft, said
+from tidegraph.queries.drafts import READ, Draft, in_cells, said
 from tidegraph.queries.filers import find_filer
 from tidegraph.queries.phrases import compared, named, when
 from tidegraph.queries.printing import HOLDER, Block, Columns, Table, heading
@@ -64,14 +64,14 @@ async def explain(draft: Draft, data: Similar) -> None:
         return
     facts = [_match(draft, data, match) for match in data.matches[:READ]]
     best = data.matches[0]
-    lead = f"Of the {compared(data)} compared {when(data)}, {best.name} has the book closest to that of {holder}, with"
+    overlap = f"{percent(best.overlap)} in {counted(best.shared_count, 'shared holding')}"
     if len(draft.plan.request.holders or ()) == 1:
-        lead = f"{when(data)}, the books of {holder} and {best.name} have"
-    draft.write(
-        said(f"{lead} an overlap of {percent(best.overlap)}", facts[0]),
-        said("Overlap adds up the smaller of the two books' weights in each holding that they share"),
-    )
-    draft.enumerate("Closest books", facts[: draft.shown])
+        lead = f"The books of {holder} and {best.name} overlapped by {overlap} {when(data)}"
+    else:
+        lead = f"{best.name} had the book closest to that of {holder} {when(data)}, with an overlap of {overlap}"
+    draft.write(said(lead, facts[0]))
+    draft.table("Closest books", ["Holder", ">Overlap", ">Shared", "Led by"], facts[: draft.shown])
+    draft.limits.append("Overlap adds up the smaller of the two books' weights in each holding that they share")
 
 
 def _match(draft: Draft, data: Similar, match: Match) -> Statement:
@@ -88,7 +88,9 @@ def _match(draft: Draft, data: Similar, match: Match) -> Statement:
     ]
     behind = listed([f"{row.ticker or row.name} ({percent(min(row.weight, row.match_weight))})" for row in shared])
     holdings = counted(match.shared_count, "shared holding")
-    return said(f"{match.name}: {percent(match.overlap)} in {holdings}, led by {behind}", *support)
+    line = said(f"{match.name}: {percent(match.overlap)} in {holdings}, led by {behind}", *support)
+    leading = ", ".join(row.ticker or row.name for row in shared)
+    return in_cells(line, match.name, percent(match.overlap), number(match.shared_count), leading)
 
 
 def show(data: Similar) -> Iterator[Block]:

@@ -6,12 +6,15 @@ from uuid import UUID
 
 from tidegraph.evidence.briefs import MAX_IDS_IN_LIST, Brief, Paragraph, Statement
 from tidegraph.llm.tokens import TokenCounter, take_within
-from tidegraph.schema.answers import GlobalSearchRequest
+from tidegraph.schema.answers import GlobalSearchRequest, Understanding
 from tidegraph.schema.communities import TEMPLATE, Community
 from tidegraph.schema.periods import quarter_label
+from tidegraph.search.readings import OVERVIEWS, declined, reading, topic_words
 from tidegraph.search.reports.points import Mapped, Point
 from tidegraph.search.reports.tracing import traced_reports
+from tidegraph.search.topics import topic_terms
 from tidegraph.store.database import Pool
+from tidegraph.text.terms import terms
 from tidegraph.wording import counted, listed
 
 NO_ANSWER = "The data holds no answer to this question: no community report bears on it."
@@ -68,16 +71,14 @@ async def reduce_points(
         caveats.append(
             f"{unread:,} of {counted(unread + len(mapped), 'batch', 'batches')} of reports could not be read."
         )
-    if points:
-        draft = _draft(points, by_id)
-        if any(it.basis == "entities" and it.report and it.report.generated_by == TEMPLATE for it, _ in cited):
-            draft.append(_paragraph(_NAMES_ONLY))
-    else:
-        draft = [_paragraph("No answer was found, but the search was not complete." if unread else NO_ANSWER)]
-    return Brief(
+    draft = _draft(points, by_id) if points else []
+    if any(it.basis == "entities" and it.report and it.report.generated_by == TEMPLATE for it, _ in cited):
+        draft.append(_paragraph(_NAMES_ONLY))
+    brief = Brief(
         question=request.question,
         method="global",
         options=request,
+        understanding=Understanding(reading=_reading(request, reports)),
         draft=[*draft, _paragraph(*caveats)],
         notes=[point.as_note() for point in points],
         background=await traced_reports(pool, request.collection, cited, documents),
@@ -87,6 +88,23 @@ async def reduce_points(
         unverified=[item for batch in mapped for item in batch.unverified][:_MOST_UNVERIFIED],
         complete=not unread,
     )
+    if points:
+        return brief
+    if unread:
+        return declined(brief, " ".join(["No answer was found, but the search was not complete.", *caveats]))
+    overviews = dict.fromkeys(OVERVIEWS[community.basis] for community in reports)
+    return declined(brief, NO_ANSWER, [question for question in overviews if question != request.question])
+
+
+def _reading(request: GlobalSearchRequest, reports: Sequence[Community]) -> str:
+    topic = set(topic_terms(request.question, on_ownership=any(it.basis != "entities" for it in reports)))
+    kinds = " and of ".join(dict.fromkeys(map(_kind, reports)))
+    words = [word for word in topic_words(request.question) if topic.intersection(terms(word))]
+    return reading(request, f"the reports on groups of {kinds}" if kinds else "the community reports", words)
+
+
+def _kind(community: Community) -> str:
+    return _KINDS[community.basis] + (f" in {quarter_label(community.period)}" if community.period else "")
 
 
 def _draft(points: Sequence[Point], reports: Mapping[str, Community]) -> list[Paragraph]:
@@ -117,7 +135,7 @@ def _lead(shown: Sequence[Community], searched: Collection[Community]) -> Statem
     """Say what was searched and what leads, in a sentence that can stand as the whole answer."""
     first = shown[0]
     alike = [community for community in searched if (community.basis, community.period) == (first.basis, first.period)]
-    kind = _KINDS[first.basis] + (f" in {quarter_label(first.period)}" if first.period else "")
+    kind = _kind(first)
     leading = [community for community in shown if community in alike][:_LEADING]
     names = "; ".join(map(_short_name, leading))
     text = f"Of {counted(len(alike), 'group')} of {kind}, the most relevant {'are' if leading[1:] else 'is'} {names}"

@@ -17,7 +17,9 @@ function build(root, tokens, cite) {
     if (markup.startsWith("_")) parent.append(markup); // Underscores belong to names and to the blanks of forms.
     else if (nesting < 0) open.pop();
     else if (nesting > 0) {
-      const element = h(type === "heading_open" ? "h3" : tag, { start: token.attrGet("start") });
+      const element = h(type === "heading_open" ? "h3" : tag, {
+        start: token.attrGet("start"), class: token.attrGet("style") === "text-align:right" && "number",
+      });
       parent.append(tag === "table" ? h("div.scroll", {}, element) : element);
       open.push(element);
     } else if (type === "inline") build(parent, token.children, cite);

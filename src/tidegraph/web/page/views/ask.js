@@ -7,6 +7,7 @@ import { filingRows } from "./filing.js";
 
 const METHODS = [["graph", "Choose for me"], ["global", "Global search"], ["local", "Local search"], ["drift", "DRIFT search"], ["basic", "Basic search"]];
 const TYPES = { Reports: "Report", Sources: "Passage", Entities: "Entity", Relationships: "Relationship", Claims: "Claim" };
+const TITLES = { answered: "Answer", declined: "No answer", ambiguous: "Which did you mean?" };
 // The reply knows what the stored answer does not: the run's own warnings and cost.
 let justAnswered;
 
@@ -18,9 +19,14 @@ export function questionForm(page, question, examples = []) {
 
   async function send() {
     const reply = await page.api.post("/query", { question: input.value, search_type: method.value });
-    if (!reply.explanation_id) return answerCards(page, reply);
+    if (!reply.explanation_id) return answerCards(page, reply, put);
     justAnswered = reply;
     return page.go(page.href(["answer", reply.explanation_id]));
+  }
+
+  function put(text) {
+    input.value = text;
+    if (!form.querySelector("button").disabled) form.requestSubmit();
   }
 
   function onsubmit(event) {
@@ -31,8 +37,9 @@ export function questionForm(page, question, examples = []) {
   }
 
   const form = h("form.question", { onsubmit }, input, method, h("button.primary", {}, "Ask"));
-  const example = (text) => h("button.small", { onclick: () => { input.value = text; form.requestSubmit(); } }, text);
-  return card(null, null, h("div.stack.tight", {}, form, examples.length > 0 && h("div.row.muted", {}, examples.map(example)), outcome));
+  const example = (text) => h("button.small", { onclick: () => put(text) }, text);
+  const element = card(null, null, h("div.stack.tight", {}, form, examples.length > 0 && h("div.row.muted", {}, examples.map(example)), outcome));
+  return Object.assign(element, { put });
 }
 
 export const earlierAnswers = (page) =>
@@ -52,10 +59,13 @@ export const ask = (page) => [
 export async function answer(page) {
   const { question, created_at, answer } = await page.api.get(`/explanations/${encodeURIComponent(page.subject)}`);
   const shown = justAnswered?.explanation_id === page.subject ? justAnswered : answer;
-  return [heading(question, `Answered ${moment(created_at)}`), answerCards(page, shown), questionForm(page)];
+  const form = questionForm(page);
+  const verb = shown.outcome === "answered" ? "Answered" : "Asked";
+  return [heading(question, `${verb} ${moment(created_at)}`), answerCards(page, shown, form.put), form];
 }
 
-function answerCards(page, { raw_answer, sources, unverified, generated_by, method, warnings, usage }) {
+/** `put(question)` asks one of the suggestions. */
+function answerCards(page, { outcome, reading, suggestions, raw_answer, sources, unverified, generated_by, method, warnings, usage }, put) {
   const button = (source) =>
     h("button.citation", { onclick: () => openSource(page, source, raw_answer), title: source.title }, sources.indexOf(source) + 1);
   const cite = (references) =>
@@ -70,8 +80,12 @@ function answerCards(page, { raw_answer, sources, unverified, generated_by, meth
     notices(warnings),
     h("div.with-side", {},
       h("div.stack", {},
-        card("Answer", method && tag(method === "graph" ? "graph query" : `${method} search`),
-          h("div.prose.large", {}, prose(raw_answer, cite)), footnote(author, spent)),
+        card(TITLES[outcome], method && tag(method === "graph" ? "graph query" : `${method} search`),
+          h("div.prose.large", {},
+            reading ? h("p.reading.muted", {}, "Read as: ", reading) : null,
+            prose(raw_answer, cite),
+            suggestions.length > 0 && h("div.row.suggestions", {}, suggestions.map((text) => h("button.small", { onclick: () => put(text) }, text)))),
+          footnote(author, spent)),
         unverified.length > 0 && card("Not verified", "These failed the check against the evidence",
           notices(unverified.map(({ text, reason }) => ({ message: `${text}: ${reason}` }))))),
       card("Sources", null, sources.length ? h("ul.list.sources", {}, sources.map(item)) : h("p.muted", {}, "This answer cites nothing."))),
