@@ -39,13 +39,14 @@ async def suggest(pool: Pool, collection: str, text: str, limit: int = 10) -> li
             return []
         matches = await match(conn, collection, text)
         meant = await meanings(conn, collection, matches)
-        found = [one.node for one in matches.filed]
+        found = [one.node for one in (*matches.filed, *matches.named)]
         found += await lookup.starting_with(conn, collection, text, _NAMED_KINDS, _WEIGHED)
         begun = await _known_beginning(conn, collection, text)
         if not (meant or found or begun or matches.absent("any")):
             begun = [node for _, node in await close_spellings(conn, collection, text, "any") if node]
         fits = {node.node_id: _closeness(text, node) for node in found}
         fits |= {node.node_id: max(fits.get(node.node_id, Fit.NONE), Fit.FIRST_WORDS) for node in begun}
+        fits |= {one.node.node_id: one.fit for one in matches.named if one.fit >= Fit.WHOLE_NAME}
         nodes = list({node.node_id: node for node in (*found, *begun)}.values())
         nodes.sort(key=lambda node: (-fits[node.node_id], len(node.name), node.key))
         issuers = {node.key for node in (*meant, *nodes) if node.kind == "issuer"}

@@ -100,7 +100,8 @@ def uses_every_word(text: str, names: Sequence[str]) -> bool:
     if len(said) < 2 or not loose:
         return True
     for name in names:
-        own = spelled_words(name)
+        # A name that was cut short may end in the IN of INC.
+        own = spelled_words(name.upper().removesuffix(" IN"))
         # Filers drop "of" and "and", or write "&". Between the name's own words, in their order, these are part of it.
         inner = CONNECTORS - {"the"} if covered(name_words(text), name_words(name)) else frozenset()
         opens = said[0] not in CONNECTORS or said[:1] == own[:1]
@@ -125,8 +126,8 @@ def _fit_words(asked: tuple[str, ...], name: tuple[str, ...], whole: int) -> Fit
     if len(asked) > 1 and asked[-1] in LEGAL_FORMS:
         return _fit_words(asked[:-1], name, whole)
     if set(asked) <= set(name):
-        # EDGAR files people as ICAHN CARL C.
-        spelled_out = {word for word in name[:whole] if len(word) > 1} or {*name[:whole]}
+        # EDGAR files people as ICAHN CARL C. A firm that opens with initials has nothing else to be told by.
+        spelled_out = {word for word in name[:whole] if len(word) > 1 or len(name[0]) == 1}
         return Fit.WHOLE_NAME if spelled_out <= set(asked) else Fit.SOME_WORDS
     return Fit.NONE
 
