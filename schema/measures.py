@@ -39,7 +39,7 @@ MEASURES: dict[str, Measure] = {
     **_family(
         "stake",
         False,
-        weight=("Weight", "fraction", "Value over the book's value; for several holders, over all their books'"),
+        weight=("Weight", "fraction", "Value over the book's value; without a holder, over all the screen's books"),
         average_weight=("Average weight", "fraction", "The mean weight of the positions held"),
         average_value_usd=("Average value", "usd", "The mean value of the positions held"),
         rank=("Rank in book", "number", "The position's place in its book by value; 1 is the largest"),
@@ -63,7 +63,7 @@ MEASURES: dict[str, Measure] = {
         added=("Added to", "flag", "Bought, and not new"),
         trimmed=("Trimmed", "flag", "Sold, and not exited"),
         exited=("Exited", "flag", "Sold, to none"),
-        unchanged=("Unchanged", "flag", "Held, and known not to have been traded"),
+        unchanged=("Unchanged", "flag", "Held, and known to have been neither traded nor converted"),
         doubtful=("Doubtful", "flag", "A trade in it is doubtful, so `change` is unknown"),
     ),
     **_family(

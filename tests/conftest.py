@@ -28,7 +28,7 @@ os.environ.update(_environment)
 
 
 def _group(item):
-    area = item.path.parent.name
+    area = "queries" if "queries" in item.path.parts[-3:-1] else item.path.parent.name
     if area in ("ownership", "queries", "questions", "web") or item.path.stem == "test_ask":
         return "filings"
     return item.path.stem if area in ("durability", "local", "workflows", "tests") else area

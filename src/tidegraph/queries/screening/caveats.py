@@ -25,7 +25,10 @@ _ROWS_READ = 25
 async def note_caveats(query: Query, table: Table) -> None:
     resolved, rows = table.resolved, table.rows[:_ROWS_READ]
     screen = resolved.screen
-    await _note_gaps(query, resolved)
+    for one in resolved.with_inner:
+        await _note_gaps(query, one)
+        if one is not resolved:
+            await doubtful_trades(query, one)
     _note_suspects(query, table, rows)
     await _note_actions(query, table, rows)
     _note_classes(query, table, rows)

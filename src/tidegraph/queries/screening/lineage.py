@@ -48,7 +48,10 @@ async def stocks(
     `named` are the classes of each issuer that was asked for, which the graph may not link.
     """
     renumbered = renumberings(one for one in await all_actions(query) if one.asof <= last)
-    issuers = [*named, *await query.remembered(context.share_classes, query.collection)]
+    issuers = [
+        *(own for own in named if len(own) > 1),
+        *await query.remembered(context.share_classes, query.collection),
+    ]
     issuers = [
         [key for key in own if key not in renumbered and (securities is None or key in securities)] for own in issuers
     ]

@@ -1,7 +1,7 @@
 """From a screen's names, dates and inner screens to the holders, securities and quarters that it covers."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import date
 from uuid import UUID
 
@@ -9,70 +9,114 @@ from tidegraph.queries.filers import LAST_BOOK, Filer
 from tidegraph.queries.query import Query, span_label
 from tidegraph.queries.resolve import Subject
 from tidegraph.queries.screening import lineage
+from tidegraph.queries.screening.missing_books import Unknowable as Unknowable
+from tidegraph.queries.screening.missing_books import check_books, lacking_books, lacking_in_words
+from tidegraph.queries.screening.resolved import Resolved as Resolved
+from tidegraph.queries.screening.resolved import families_of as families_of
 from tidegraph.queries.sectors import match_sector
 from tidegraph.schema.errors import InvalidInput, NotFound
-from tidegraph.schema.measures import MEASURES
-from tidegraph.schema.periods import next_quarter, previous_quarter, quarter_label, quarter_start, quarters_between
-from tidegraph.schema.screens import Members, Screen
+from tidegraph.schema.periods import next_quarter, previous_quarter, quarter_label, quarter_start
+from tidegraph.schema.screens import Grouping, Screen
 from tidegraph.store.graph import lookup
 from tidegraph.store.ownership import positions
 from tidegraph.store.ownership.positions import Market
 from tidegraph.store.ownership.screens import context, statements
 from tidegraph.store.ownership.screens.scope import Lineage, Scope
-from tidegraph.wording import listed
 
 # Of more holders than this, the missing books are counted and not named.
 _NAMED_HOLDERS = 10
 
 
-class Unknowable(NotFound):
-    """The books that a screen needs are missing, so no rows would read as "none" where the truth is "unknown"."""
-
-
 @dataclass(frozen=True)
-class Resolved:
-    screen: Screen
-    scope: Scope
-    filers: Sequence[Filer]
-    """The holders that it names, if they are few."""
-    securities: Sequence[Subject]
-    by_stock: bool
+class _Use:
+    """What a screen is resolved for."""
 
-    @property
-    def families(self) -> set[str]:
-        return families_of(self.screen)
-
-    @property
-    def earliest(self) -> date:
-        """The first quarter that it reads."""
-        scope = self.scope
-        looks_back = "before" in self.families or "trade" in self.families
-        return min(
-            scope.before if looks_back else scope.first, scope.since if "history" in self.families else scope.last
-        )
+    is_inner: bool = False
+    possibly: bool = False
+    """For `none_of`: whatever is not known to be outside it is in it."""
+    funds: tuple[UUID, ...] = ()
+    """Those that the screen around it names, which it must test like managers."""
 
 
-def families_of(screen: Screen) -> set[str]:
-    names = screen.all_measures
-    return {MEASURES[name].family for name in names} | ({"trade"} if "turnover" in names else set())
+@dataclass
+class _Sets:
+    """Works out the members of one screen's inner screens, and keeps what it resolved."""
+
+    query: Query
+    use: _Use
+    inner: list[Resolved] = field(default_factory=list)
+
+    async def holders(self, screen: Screen, funds: tuple[UUID, ...], *, negated: bool = False) -> set[UUID]:
+        if self.use.possibly == negated:
+            return await self._rows(await self._resolve(screen, _Use(True, False, funds)), "holder")
+        found = await self._resolve(screen, _Use(True, not screen.limit, funds))
+        return await self._possible_rows(found, "holder", funds) | await lacking_books(self.query, found)
+
+    async def securities(self, screen: Screen, *, negated: bool = False) -> set[UUID]:
+        """Among a whole market some holder's trades are always unknown, so only named holders' are in doubt."""
+        in_doubt = self.use.possibly != negated and bool(screen.holders.names)
+        found = await self._resolve(screen, _Use(True, in_doubt and not screen.limit))
+        group: Grouping = "stock" if "stock" in screen.group_by else "security"
+        if in_doubt and (lacking := await lacking_books(self.query, found)):
+            raise Unknowable(
+                await lacking_in_words(self.query, found, lacking, "What to leave out is unknown, for want of books")
+            )
+        units = await (self._possible_rows(found, group, ()) if in_doubt else self._rows(found, group))
+        units |= {key for key, head in found.scope.lineage.stock_of.items() if head in units}
+        return lineage.with_other_cusips(units, await lineage.all_actions(self.query))
+
+    async def _resolve(self, screen: Screen, use: _Use) -> Resolved:
+        self.inner.append(await _resolve(self.query, screen, use))
+        return self.inner[-1]
+
+    async def _rows(self, found: Resolved, group: Grouping) -> set[UUID]:
+        return await statements.members(self.query.conn, found.screen, found.scope, group, possibly=False)
+
+    async def _possible_rows(self, found: Resolved, group: Grouping, funds: tuple[UUID, ...]) -> set[UUID]:
+        screen = found.screen
+        rows = await statements.members(self.query.conn, screen, found.scope, group, possibly=not screen.limit)
+        if screen.having and not screen.limit:
+            # With the doubtful positions in its sums, a row may fail a test that it meets without them.
+            rows |= await self._rows(await _resolve(self.query, screen, _Use(True, False, funds)), group)
+        return rows
 
 
-async def resolve_screen(query: Query, screen: Screen, *, every_holder: bool = False) -> Resolved:
-    """With `every_holder`, it is an error that any holder named lacks the books; otherwise only that all do."""
+async def resolve_screen(query: Query, screen: Screen) -> Resolved:
+    return await _resolve(query, screen, _Use())
+
+
+async def _resolve(query: Query, screen: Screen, use: _Use) -> Resolved:
     own = _with_its_dates(query, screen)
     named = [await own.subject(text, "holder") for text in screen.holders.names or query.request.holders or ()]
     filers = [await _filer(own, one) for one in named] if len(named) <= _NAMED_HOLDERS else []
     first, last = await _quarters(own, screen, filers if screen.holders.names else [])
-    since = screen.compare_with or (first if own.request.period_start else (await query.calendar())[0])
-    around = _dated(query, first, last)
-    scope = Scope(query.collection, first, last, since, by_quarter="quarter" in screen.group_by)
-    scope = await _with_holders(around, screen.holders, scope, named)
-    subjects = [await around.subject(text, "security") for text in screen.securities.names]
+    earliest = (await query.calendar())[0]
+    scope = Scope(
+        query.collection,
+        first,
+        last,
+        since=screen.compare_with or (first if own.request.period_start else earliest),
+        by_quarter="quarter" in screen.group_by,
+        opens_the_data=first == earliest,
+        every_book=_has_every_book(screen, use),
+    )
+    sets = _Sets(_dated(query, first, last), use)
+    scope = await _with_holders(sets, screen, scope, named)
+    subjects = [await sets.query.subject(text, "security") for text in screen.securities.names]
     by_stock = "stock" in screen.group_by or (bool(screen.securities.any_of) and "security" not in screen.group_by)
-    scope = await _with_securities(around, screen, scope, subjects, by_stock)
-    resolved = Resolved(screen, scope, filers, subjects, by_stock)
-    _check_books(query, resolved, every_holder and bool(screen.holders.names))
+    scope = await _with_securities(sets, screen, scope, subjects, by_stock)
+    resolved = Resolved(screen, scope, filers, subjects, by_stock, sets.inner)
+    await check_books(query, resolved)
     return replace(resolved, scope=replace(scope, lineage=await _lineage(query, resolved)))
+
+
+def _has_every_book(screen: Screen, use: _Use) -> bool:
+    """A list of a security's holders is not padded with all the others, unless a row of zeros is what is asked for."""
+    if screen.where or not set(screen.group_by) <= {"holder", "quarter"}:
+        return False
+    chooses = screen.securities.any_of or screen.securities.all_of or screen.sectors
+    asks_of_each = screen.having or (screen.holders.names and not use.is_inner)
+    return bool(not chooses or "holder" not in screen.group_by or asks_of_each)
 
 
 def _with_its_dates(query: Query, screen: Screen) -> Query:
@@ -119,54 +163,47 @@ async def _quarters(query: Query, screen: Screen, filers: Sequence[Filer]) -> tu
     return next_quarter(earlier), last
 
 
-async def _with_holders(query: Query, members: Members, scope: Scope, named: Sequence[Subject]) -> Scope:
+async def _with_holders(sets: _Sets, screen: Screen, scope: Scope, named: Sequence[Subject]) -> Scope:
+    members, query = screen.holders, sets.query
+    funds = (*sets.use.funds, *(one.node.node_id for one in named if one.node.kind != "manager"))
     chosen = {one.node.node_id for one in named} if members.names else None
     for inner in (one for one in members.any_of if isinstance(one, Screen)):
-        chosen = (chosen or set()) | await _members(query, inner, "holder")
+        chosen = (chosen or set()) | await sets.holders(inner, sets.use.funds)
+    funds = (*funds, *(key for found in sets.inner for key in found.scope.funds))
     if named and not members.names:
         chosen = _both(chosen, {one.node.node_id for one in named})
     for inner in members.all_of:
-        chosen = _both(chosen, await _members(query, inner, "holder"))
+        chosen = _both(chosen, await sets.holders(inner, funds))
+        funds = (*funds, *sets.inner[-1].scope.funds)
     excluded: set[UUID] = set()
     for one in members.none_of:
         if isinstance(one, str):
             excluded.add((await query.subject(one, "holder")).node.node_id)
             continue
-        other = await resolve_screen(query, one)
-        excluded |= await statements.members(query.conn, one, other.scope, "holder", possibly=not one.limit)
-        if not one.limit:
-            chosen = await _known_in(query, other, chosen, excluded)
-    funds = tuple(one.node.node_id for one in named if one.node.kind != "manager")
-    holders = None if chosen is None else tuple(sorted(chosen - excluded))
-    return replace(scope, holders=holders, not_holders=tuple(sorted(excluded)) if chosen is None else (), funds=funds)
-
-
-async def _known_in(query: Query, other: Resolved, chosen: set[UUID] | None, excluded: set[UUID]) -> set[UUID]:
-    """A holder with no book is not known to be outside a screen."""
-    scope, of_trades = other.scope, "trade" in other.families
-    first = scope.since if "history" in other.families else scope.first if of_trades or scope.by_quarter else scope.last
-    counts = await query.remembered(context.reporting, query.collection, first, scope.last, of_trades)
-    needed = 1 if "history" in other.families else len(quarters_between(first, scope.last))
-    known = {holder for holder, count in counts.items() if count >= needed}
-    if chosen is not None and (unknown := chosen - known - excluded):
-        names = sorted(node.name for node in (await query.nodes(unknown)).values())
-        query.note(f"Left out for want of books in {span_label(first, scope.last)}: {listed(names, 4)}.")
-    return _both(chosen, known)
+        left = None if chosen is None else chosen - excluded
+        excluded |= await sets.holders(one, funds, negated=True)
+        if left and not sets.use.possibly and (unknown := left & await lacking_books(query, sets.inner[-1])):
+            query.note(await lacking_in_words(query, sets.inner[-1], unknown, "Left out for want of books"))
+    scope = replace(scope, funds=tuple(sorted(set(funds))))
+    if chosen is None:
+        return replace(scope, not_holders=tuple(sorted(excluded)))
+    return replace(scope, holders=tuple(sorted(chosen - excluded)))
 
 
 async def _with_securities(
-    query: Query, screen: Screen, scope: Scope, named: Sequence[Subject], by_stock: bool
+    sets: _Sets, screen: Screen, scope: Scope, named: Sequence[Subject], by_stock: bool
 ) -> Scope:
-    members, actions = screen.securities, await lineage.all_actions(query)
+    members, query = screen.securities, sets.query
+    actions = await lineage.all_actions(query)
 
     def cusips(subject: Subject) -> set[UUID]:
         return lineage.with_other_cusips(subject.security_ids, actions) if by_stock else set(subject.security_ids)
 
     chosen = set[UUID]().union(*map(cusips, named)) if members.any_of else None
     for inner in (one for one in members.any_of if isinstance(one, Screen)):
-        chosen = (chosen or set()) | await _members(query, inner, "security")
+        chosen = (chosen or set()) | await sets.securities(inner)
     for inner in members.all_of:
-        chosen = _both(chosen, await _members(query, inner, "security"))
+        chosen = _both(chosen, await sets.securities(inner))
     if screen.sectors:
         chosen = _both(chosen, await _in_sectors(query, screen.sectors))
     excluded = await _in_sectors(query, screen.not_sectors)
@@ -174,22 +211,10 @@ async def _with_securities(
         if isinstance(one, str):
             excluded |= cusips(await query.subject(one, "security"))
         else:
-            excluded |= await _members(query, one, "security", negated=True)
+            excluded |= await sets.securities(one, negated=True)
     if chosen is None:
         return replace(scope, not_securities=tuple(sorted(excluded)))
     return replace(scope, securities=tuple(sorted(chosen - excluded)))
-
-
-async def _members(query: Query, inner: Screen, of: str, *, negated: bool = False) -> set[UUID]:
-    found = await resolve_screen(query, inner, every_holder=negated)
-    if of == "holder":
-        return await statements.members(query.conn, inner, found.scope, "holder", possibly=False)
-    possibly = negated and bool(inner.holders.names) and not inner.limit
-    units = await statements.members(
-        query.conn, inner, found.scope, "stock" if "stock" in inner.group_by else "security", possibly=possibly
-    )
-    units |= {key for key, head in found.scope.lineage.stock_of.items() if head in units}
-    return lineage.with_other_cusips(units, await lineage.all_actions(query))
 
 
 async def _in_sectors(query: Query, names: Sequence[str]) -> set[UUID]:
@@ -206,46 +231,6 @@ def _both(chosen: set[UUID] | None, further: set[UUID]) -> set[UUID]:
     return further if chosen is None else chosen & further
 
 
-def _check_books(query: Query, resolved: Resolved, every_holder: bool) -> None:
-    scope, families = resolved.scope, resolved.families
-    of_trades = "trade" in families and not scope.by_quarter and _turns_on_trades(resolved.screen)
-    first = (
-        scope.since if "history" in families else scope.first if "trade" in families or scope.by_quarter else scope.last
-    )
-    unknown = []
-    for filer in (one for one in resolved.filers if one.books):
-        why = (
-            filer.why_no_trades
-            if of_trades
-            else lambda day, filer=filer: None if day in filer.books else filer.why_no_book(day)
-        )
-        quarters = quarters_between(first, scope.last)
-        reasons = {day: reason for day in quarters if (reason := why(day))}
-        what, name = "trades" if of_trades else "holdings", filer.node.name
-        earlier = resolved.screen.compare_with
-        if len(reasons) == len(quarters) and not (earlier in filer.books and scope.last in filer.books):
-            unknown.append(
-                f"The {what} of {name} in {span_label(first, scope.last)} are unknown: {reasons[scope.last]}."
-            )
-        elif earlier and earlier not in filer.books:
-            unknown.append(
-                f"The holdings of {name} in {quarter_label(earlier)} are unknown: {filer.why_no_book(earlier)}."
-            )
-        elif missing := [day for day in reasons if day > min(filer.books) or "history" not in families]:
-            labels = listed([quarter_label(day) for day in missing], 6)
-            query.note(f"The {what} of {name} are unknown for {labels}: {reasons[missing[-1]]}.")
-    if unknown and (every_holder or len(unknown) == len(resolved.filers)):
-        raise Unknowable(" ".join(unknown))
-    for text in unknown:
-        query.note(text)
-
-
-def _turns_on_trades(screen: Screen) -> bool:
-    """Without the trades it has nothing to show, where a list of holdings would only lack a column."""
-    deciding = [one.measure for either in (*screen.where, *screen.having) for one in either] + screen.row_measures[:1]
-    return any(MEASURES[name].family == "trade" or name == "turnover" for name in deciding)
-
-
 async def _lineage(query: Query, resolved: Resolved) -> Lineage:
     scope, by_stock = resolved.scope, resolved.by_stock
     chosen = None if scope.securities is None else set(scope.securities)
@@ -257,10 +242,16 @@ async def _lineage(query: Query, resolved: Resolved) -> Lineage:
     dates = await query.remembered(context.book_dates, query.collection)
     looks_back = scope.first != scope.last or resolved.families & {"before", "history"}
     since = min(resolved.earliest, previous_quarter(scope.first)) if looks_back else scope.last
-    days = [day for day in dates if quarter_start(since) <= day <= scope.last]
+    # A stated trade is dated at the quarter's end, whether or not a book is.
+    days = [day for day in sorted({*dates, *scope.quarters}) if quarter_start(since) <= day <= scope.last]
     with_actions = scope.is_netted or {"split", "corporate_action", "action"} & set(resolved.screen.all_measures)
+    stock_of = await lineage.stocks(query, chosen, named, scope.last) if by_stock else {}
+    if by_stock and chosen is not None and "rank" in resolved.screen.all_measures:
+        # The rest of the book is ranked by stock too.
+        others = await lineage.stocks(query, None, (), scope.last)
+        stock_of |= {key: head for key, head in others.items() if not {key, head} & chosen}
     return Lineage(
-        await lineage.stocks(query, chosen, named, scope.last) if by_stock else {},
+        stock_of,
         lineage.factors(actions, days, chosen, by_stock=by_stock),
         await lineage.in_words(query, chosen, scope.first, scope.last) if with_actions else (),
     )

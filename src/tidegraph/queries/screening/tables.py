@@ -54,14 +54,14 @@ async def tabulate(query: Query, screen: Screen, offset: int, size: int) -> Tabl
     cited = [one for own in behind.values() for one in own]
     scope, since = resolved.scope, quarter_start(previous_quarter(resolved.earliest))
     edges = await context.edges_by_id(query.conn, [key for one in cited for key in one.edge_ids], since, scope.last)
-    books = await context.filings_of(query.conn, list({one.holder for one in cited}), scope.first, scope.last)
+    books = await context.filings_of(query.conn, list({one.holder for one in cited}), since, scope.last)
     ids = [part for key, _ in page for part in key if isinstance(part, UUID)]
     nodes = await query.nodes([*ids, *(one.holder for one in cited), *(edge.dst for edge in edges.values())])
     rows = [
         ScreenRow(
             **_named(screen.group_by, key, nodes),
             **{name: _figure(name, value) for name, value in values.items()},
-            **_evidence(behind.get(key, []), edges, books),
+            **_evidence(resolved, behind.get(key, []), edges, books),
         )
         for key, values in page
     ]
@@ -133,13 +133,19 @@ def _figure(name: str, value: Any) -> Any:
 
 
 def _evidence(
-    behind: Sequence[Behind], edges: Mapping[UUID, EdgeRow], books: Mapping[tuple[UUID, date], list[str]]
+    resolved: Resolved,
+    behind: Sequence[Behind],
+    edges: Mapping[UUID, EdgeRow],
+    books: Mapping[tuple[UUID, date], list[str]],
 ) -> dict[str, Any]:
-    """A row with no edge, such as a book's value or a position that is not held, rests on the book."""
+    """A figure with no edge, such as a book's value or a position that is no longer held, rests on the book."""
     each = _EDGES_A_ROW // max(len(behind), 1)
     own = [edges[key] for one in behind for key in one.edge_ids[:each]]
     accessions = [key for edge in own for key in edge.attrs.get("accessions", ())]
-    accessions += [key for one in behind if not one.edge_ids for key in books.get((one.holder, one.quarter), ())]
+    for one in behind:
+        before = previous_quarter(one.quarter) if resolved.scope.by_quarter else resolved.scope.before
+        for quarter in (one.quarter, before) if resolved.reads_the_book_before else (one.quarter,):
+            accessions += books.get((one.holder, quarter), ())
     return {
         "edge_id": own[0].edge_id if own else None,
         "edge_ids": [edge.edge_id for edge in own],

@@ -37,15 +37,43 @@ async def book_dates(conn: Connection, collection: str) -> list[date]:
     return [row[0] for row in rows]
 
 
-async def reporting(conn: Connection, collection: str, first: date, last: date, compared: bool) -> dict[UUID, int]:
-    """Count each holder's books in these quarters, or only those whose trades are known."""
+async def holders(conn: Connection, collection: str) -> frozenset[UUID]:
     rows = await conn.fetch(
-        """SELECT holder, count(*) FROM books
-           WHERE collection = $1 AND closing AND period BETWEEN $2 AND $3 AND (compared_with IS NOT NULL OR NOT $4)
-           GROUP BY 1""",
-        *(collection, first, last, compared),
+        "SELECT node_id FROM graph_nodes WHERE collection = $1 AND kind IN ('manager', 'fund', 'etf')", collection
     )
-    return {row[0]: row[1] for row in rows}
+    return frozenset(row[0] for row in rows)
+
+
+async def reporting(
+    conn: Connection, collection: str, quarters: Sequence[date], least: int, compared: bool
+) -> frozenset[UUID]:
+    """Return the holders with a book for at `least` so many of these quarters, and if `compared` with its trades."""
+    rows = await conn.fetch(
+        """SELECT holder FROM books
+           WHERE collection = $1 AND closing AND period = ANY($2) AND (compared_with IS NOT NULL OR NOT $4)
+           GROUP BY 1 HAVING count(*) >= $3""",
+        *(collection, list(quarters), least, compared),
+    )
+    return frozenset(row[0] for row in rows)
+
+
+async def any_trade(conn: Connection, collection: str, first: date, last: date) -> bool:
+    found: bool = await conn.fetchval(
+        """SELECT EXISTS (SELECT FROM graph_edges
+                          WHERE collection = $1 AND relation IN ('bought', 'sold') AND asof BETWEEN $2 AND $3)""",
+        *(collection, quarter_start(first), last),
+    )
+    return found
+
+
+async def stated_traders(conn: Connection, holders: Sequence[UUID], first: date, last: date) -> set[UUID]:
+    """Return those of `holders` with a trade that `rotation_edges` states."""
+    rows = await conn.fetch(
+        """SELECT DISTINCT src FROM graph_edges
+           WHERE src = ANY($1) AND relation IN ('bought', 'sold') AND asof BETWEEN $2 AND $3 AND attrs ? 'source' """,
+        *(holders, quarter_start(first), last),
+    )
+    return {row[0] for row in rows}
 
 
 async def doubtful(conn: Connection, collection: str, first: date, last: date) -> list[EdgeRow]:

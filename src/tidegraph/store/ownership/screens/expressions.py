@@ -8,6 +8,7 @@ import re
 from collections.abc import Collection
 
 from tidegraph.schema.measures import MEASURES
+from tidegraph.store.ownership.screens.scope import Scope
 
 # After a split, fractions of a share are paid out, so less than this is no share.
 _NONE = 0.5
@@ -30,9 +31,8 @@ _OF_POSITION = {
     "rank": "s.place",
     "price": "s.value / nullif(s.filed, 0)",
     "holders": "{held}::int",
-    "change": """CASE WHEN s.doubts > 0 THEN NULL WHEN k.holder IS NULL THEN s.net
-                      WHEN k.compared = k.length THEN coalesce(s.net, 0) END""",
-    "start": "{shares} - {change}",
+    "change": """CASE WHEN s.doubts > 0 THEN NULL WHEN k.complete THEN coalesce(s.net, 0) ELSE s.net END""",
+    "start": f"CASE WHEN {{shares}} - {{change}} > -{_NONE} THEN {{shares}} - {{change}} END",
     "trade_price": """CASE WHEN {change} > 0 THEN s.bought_value / nullif(s.bought_shares, 0)
                            ELSE s.sold_value / nullif(s.sold_shares, 0) END""",
     "net_usd": "CASE WHEN {change} = 0 THEN 0 ELSE {change} * {trade_price} END",
@@ -48,7 +48,7 @@ _OF_POSITION = {
     "added": f"{{bought}} AND {{start}} >= {_NONE}",
     "trimmed": "{sold} AND {held}",
     "exited": "{sold} AND NOT {held}",
-    "unchanged": "{held} AND {change} = 0 AND s.adjustments IS NULL",
+    "unchanged": "{held} AND {change} = 0 AND coalesce(abs(s.adjusted), 0) < 1",
     "doubtful": "coalesce(s.doubts, 0) > 0",
     "relative_change": f"CASE WHEN {{start}} >= {_NONE} THEN {{change}} / {{start}} END",
     "buyers": "{bought}::int",
@@ -70,22 +70,24 @@ _OF_POSITION = {
     "corporate_action": "a.unit IS NOT NULL",
     "action": "a.text",
     "first_book": "h.first_book",
+    "no_trades": "CASE WHEN h.compared > 0 THEN 0 END",
+    "streak_is_known": "k.last_compared AND coalesce(s.last_doubts, 0) = 0",
     "books_without": "h.books - {quarters_held}",
     "first_held": "s.first_held",
     "last_held": "s.last_held",
     "held_since": "CASE WHEN k.has_now THEN s.held_since END",
-    "quarters_held": "coalesce(s.quarters_held, 0)",
+    "quarters_held": "CASE WHEN h.books > 0 THEN coalesce(s.quarters_held, 0) END",
     "held_streak": "CASE WHEN k.has_now THEN coalesce(s.held_streak, 0) END",
-    "quarters_bought": "coalesce(s.quarters_bought, 0)",
-    "quarters_sold": "coalesce(s.quarters_sold, 0)",
-    "buying_streak": "CASE WHEN k.last_compared THEN coalesce(s.buying_streak, 0) END",
-    "selling_streak": "CASE WHEN k.last_compared THEN coalesce(s.selling_streak, 0) END",
-    "longest_buying_streak": "coalesce(s.longest_buying, 0)",
-    "longest_selling_streak": "coalesce(s.longest_selling, 0)",
-    "peak_shares": "s.peak_shares",
+    "quarters_bought": "coalesce(nullif(s.quarters_bought, 0), {no_trades})",
+    "quarters_sold": "coalesce(nullif(s.quarters_sold, 0), {no_trades})",
+    "buying_streak": "CASE WHEN {streak_is_known} THEN coalesce(s.buying_streak, 0) END",
+    "selling_streak": "CASE WHEN {streak_is_known} THEN coalesce(s.selling_streak, 0) END",
+    "longest_buying_streak": "coalesce(s.longest_buying, {no_trades})",
+    "longest_selling_streak": "coalesce(s.longest_selling, {no_trades})",
+    "peak_shares": "CASE WHEN h.books > 0 THEN coalesce(s.peak_shares, 0) END",
     "peak_quarter": "s.peak_quarter",
-    "peak_value_usd": "s.peak_value",
-    "peak_weight": "s.peak_weight",
+    "peak_value_usd": "CASE WHEN s.books_with > 0 THEN s.peak_value WHEN h.books > 0 THEN 0 END",
+    "peak_weight": "CASE WHEN s.books_with > 0 THEN s.peak_weight WHEN h.books > 0 THEN 0 END",
     "book_value_usd": "k.value",
     "book_value_before_usd": "k.value_0",
     "book_change_usd": "k.value - k.value_0",
@@ -96,20 +98,24 @@ _OF_POSITION = {
     "top_weight": "c.top1 / nullif(k.value, 0)",
     "top5_weight": "c.top5 / nullif(k.value, 0)",
     "top10_weight": "c.top10 / nullif(k.value, 0)",
-    "turnover": "CASE WHEN k.compared = k.length THEN coalesce(t.traded, 0) / nullif(k.value + k.value_0, 0) END",
+    "turnover": "CASE WHEN k.complete THEN coalesce(t.traded, 0) / nullif(k.value + k.value_0, 0) END",
 }
 # Over several quarters: the trades if all are known; across a missing book, the difference of the two ends; and where
-# the holder's books begin or end inside the period, the trades that are known.
+# the holder's books begin or end inside the period, the trades that are known, if there are any.
 _OVER_QUARTERS = {
-    "change": """CASE WHEN s.doubts > 0 THEN NULL WHEN k.holder IS NULL THEN round(s.net::numeric, 4)::float8
-        WHEN k.compared < k.length AND k.has_now AND k.has_before AND NOT k.incomparable THEN
+    "change": """CASE WHEN s.doubts > 0 THEN NULL
+        WHEN k.complete THEN round(coalesce(s.net, 0)::numeric, 4)::float8
+        WHEN k.has_now AND k.has_before AND NOT k.incomparable THEN
             CASE WHEN a.other IS NOT true AND s.suspects IS NULL AND s.suspects_0 IS NULL
                  THEN round(({shares} - {shares_before})::numeric, 4)::float8 END
-        WHEN k.compared > 0 THEN round(coalesce(s.net, 0)::numeric, 4)::float8 END""",
+        ELSE nullif(round(s.net::numeric, 4), 0)::float8 END""",
+    # A merger late in the period takes shares away that were there to trade.
+    "start": f"""CASE WHEN {{change}} IS NOT NULL THEN greatest({_OF_POSITION["start"]}, {{shares_before}}) END""",
     "trade_price": f"""coalesce({_OF_POSITION["trade_price"]}, s.value / nullif(s.shares, 0),
                                 s.value_0 / nullif(s.shares_0, 0))""",
 }
 _HOLDERS_WHO = {"holders": "{held}", "buyers": "{bought}", "sellers": "{sold}", "holders_before": "{held_before}"}
+_COUNTS_OF_HOLDERS = {*_HOLDERS_WHO, "net_buyers", "holders_change"}
 _OF_ROW = {
     "average_weight": "avg({average_weight})",
     "average_value_usd": "avg({average_value_usd})",
@@ -124,20 +130,23 @@ _REFERENCE = re.compile(r"\{(\w+)\}")
 
 
 class Expressions:
-    def __init__(self, groups: Collection[str], *, is_netted: bool) -> None:
-        self._position = _OF_POSITION | (_OVER_QUARTERS if is_netted else {})
-        self._of_one_holder = "holder" in groups
-        self._of_one_security = "security" in groups or "stock" in groups
-
-    @property
-    def rows_are_positions(self) -> bool:
-        return self._of_one_holder and self._of_one_security
+    def __init__(self, groups: Collection[str], scope: Scope) -> None:
+        self._position = _OF_POSITION | (_OVER_QUARTERS if scope.is_netted else {})
+        self._of_one_holder, by_security = "holder" in groups, "security" in groups or "stock" in groups
+        self._of_one_security = by_security or scope.is_of_one_unit
+        self._may_be_empty = not groups
+        self.rows_are_positions = self._of_one_holder and by_security
 
     def of_position(self, measure: str) -> str:
         return self._expand(f"{{{measure}}}" + ("::int" if MEASURES[measure].unit == "flag" else ""))
 
     def of_row(self, measure: str) -> str:
-        return self.of_position(measure) if self.rows_are_positions else self._expand(self._grouped(measure))
+        if self.rows_are_positions:
+            return self.of_position(measure)
+        sql, about = self._expand(self._grouped(measure)), MEASURES[measure]
+        if self._may_be_empty and (about.adds_up or measure in _COUNTS_OF_HOLDERS):
+            return f"CASE WHEN count(*) = 0 THEN 0 ELSE {sql} END"
+        return sql
 
     def _grouped(self, measure: str) -> str:
         about, own = MEASURES[measure], f"{{{measure}}}"
@@ -153,7 +162,8 @@ class Expressions:
                 now, before = "CASE WHEN k.has_before THEN {held} END", "CASE WHEN k.has_now THEN {held_before} END"
                 return f"{self._holders_who(now)} - {self._holders_who(before)}"
             case "relative_change":
-                ratio = f"sum({{change}}) FILTER (WHERE k.has_now) / nullif(greatest(sum({{start}}), {_NONE}), {_NONE})"
+                start = f"nullif(greatest(sum({{start}}), {_NONE}), {_NONE})"
+                ratio = f"sum({{change}}) FILTER (WHERE {{start}} IS NOT NULL) / {start}"
                 return self._if_alike(ratio, "abs({start}) + abs({change})")
             case "price":
                 price = "sum(s.value) FILTER (WHERE s.filed > 0) / nullif(sum(s.filed), 0)"
@@ -172,13 +182,21 @@ class Expressions:
     def _holders_who(self, condition: str) -> str:
         if self._of_one_security:
             return f"sum(({condition})::int)"
+        if self._of_one_holder:
+            return f"bool_or({condition})::int"
         return f"CASE WHEN count({condition}) > 0 THEN count(DISTINCT s.holder) FILTER (WHERE {condition}) END"
 
     def _if_alike(self, total: str, shares: str) -> str:
         """The shares of different securities have no sum."""
         if self._of_one_security:
             return total
-        return f"CASE WHEN count(DISTINCT s.unit) FILTER (WHERE {shares} <> 0) < 2 THEN {total} END"
+        return f"CASE WHEN {at_most_one('s.unit', f'{shares} <> 0')} THEN {total} END"
 
     def _expand(self, text: str) -> str:
         return _REFERENCE.sub(lambda match: f"({self._expand(self._position[match[1]])})", text)
+
+
+def at_most_one(ids: str, condition: str) -> str:
+    """Counting distinct ids would sort them."""
+    least, most = (f'{name}({ids}::text COLLATE "C") FILTER (WHERE {condition})' for name in ("min", "max"))
+    return f"{least} IS NOT DISTINCT FROM {most}"

@@ -1,6 +1,6 @@
 """The edges and books that a screen reads, summed into one row a position. Only what its measures need is read."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from datetime import date
 
@@ -22,7 +22,8 @@ _HELD = {
     "suspects": "CASE WHEN e.attrs ? 'suspect' THEN 1::float8 END",
 }
 _TRADED = {
-    "net": f"{_SHARES} * CASE e.relation WHEN 'sold' THEN -1 ELSE 1 END",
+    # A row of `rotation_edges` may state options alone, which says nothing of the shares.
+    "net": f"nullif({_SHARES}, 0) * CASE e.relation WHEN 'sold' THEN -1 ELSE 1 END",
     "doubts": f"CASE WHEN {DOUBTFUL} THEN 1::float8 END",
     **{
         f"{side}_{name}": f"CASE WHEN e.relation = '{side}' AND e.attrs ? 'valueUsd' THEN {amount} END"
@@ -34,7 +35,8 @@ _HISTORY = {
     "first_held": "min(quarter) FILTER (WHERE shares > 0)",
     "last_held": "max(quarter) FILTER (WHERE shares > 0)",
     "held_since": "min(quarter) FILTER (WHERE shares > 0 AND held_run = 0)",
-    "peak_quarter": "(array_agg(quarter ORDER BY round(shares) DESC, quarter) FILTER (WHERE shares > 0))[1]",
+    "peak_quarter": """(array_agg(quarter ORDER BY round(shares::numeric, 4) DESC, quarter)
+                        FILTER (WHERE shares > 0))[1]""",
     "quarters_held": "count(*) FILTER (WHERE shares > 0)::float8",
     "held_streak": "count(*) FILTER (WHERE shares > 0 AND held_run = 0)::float8",
     "quarters_bought": "count(*) FILTER (WHERE side > 0)::float8",
@@ -43,20 +45,22 @@ _HISTORY = {
     "selling_streak": "count(*) FILTER (WHERE side < 0 AND run = 0)::float8",
     "longest_buying": "max(run_length) FILTER (WHERE side > 0)::float8",
     "longest_selling": "max(run_length) FILTER (WHERE side < 0)::float8",
-    "peak_shares": "max(shares) FILTER (WHERE shares > 0)",
-    "peak_value": "max(value) FILTER (WHERE shares > 0)",
-    "peak_weight": "max(weight) FILTER (WHERE shares > 0)",
+    "last_doubts": "count(*) FILTER (WHERE doubted AND back = 0)::float8",
+    "books_with": "count(shares)::float8",
+    "peak_shares": "max(shares)",
+    "peak_value": "max(value)",
+    "peak_weight": "max(weight)",
 }
+_DAYS_A_QUARTER = 91.3125
 _DATES = ("first_held", "last_held", "held_since", "peak_quarter")
 
 COLUMNS: dict[str, dict[str, str]] = {
     "trades": _TRADED,
     "now": _HELD,
     "before": {f"{name}_0": sql for name, sql in _HELD.items()},
-    "adjusted": {"adjustments": "1::float8"},
+    "adjusted": {"adjusted": "(e.attrs -> 'change')::float8 * {factor}"},
     "history": _HISTORY,
     "rank": {"place": "place::float8"},
-    "books": {},
 }
 """The parts of a position, and the columns that each gives. Their edges are cited in this order."""
 
@@ -69,12 +73,25 @@ class Reader:
     def positions(self, parts: Collection[str], columns: Collection[str], *, with_edges: bool = False) -> str:
         """Return a query of `holder`, `unit`, `quarter` and `columns`, and perhaps `edges`, the ids behind them."""
         chosen = [part for part in COLUMNS if part in parts]
-        wanted = [name for part in chosen for name in COLUMNS[part] if name in columns]
+        if not chosen:
+            return f"SELECT holder, NULL::uuid AS unit, quarter{_CITES_NOTHING * with_edges} FROM k WHERE has_now"
+        found = self._summed(chosen, columns, with_edges)
+        if not self.scope.every_book:
+            return found
+        return f"""SELECT * FROM ({found}) s FULL JOIN (SELECT holder, quarter FROM k WHERE has_now) k
+                   USING (holder, quarter)"""
+
+    def _summed(self, parts: Sequence[str], columns: Collection[str], with_edges: bool) -> str:
+        wanted = [name for part in parts for name in COLUMNS[part] if name in columns]
+        # Shares that a corporate action moved make no position by themselves.
+        counts = "adjusted" in parts
         selects = []
-        for part in chosen:
+        for part in parts:
             cells = [f"{COLUMNS[part].get(name) or _null(name)} AS {name}" for name in wanted]
+            cells += [f"{part != 'adjusted'} AS counts"] * counts
             selects.append(self._parts[part](cells, with_edges).replace("{part}", str(list(COLUMNS).index(part))))
-        one_edge_each = len(chosen) == 1 and not (self.scope.lineage.stock_of or self.scope.is_netted)
+        # A holder may have a stated sale and a stated purchase of one security.
+        one_edge_each = parts in (["now"], ["before"]) and not self.scope.lineage.stock_of
         if one_edge_each and not with_edges:
             # The fence keeps each attribute from being read again for every expression that uses it.
             return f"{selects[0]} OFFSET 0"
@@ -82,14 +99,14 @@ class Reader:
         if with_edges:
             sums.append("string_agg(edges, ' ' ORDER BY part, size DESC NULLS LAST, edges) AS edges, max(size) AS size")
         return f"""SELECT {", ".join(["holder, unit, quarter", *sums])}
-                   FROM ({" UNION ALL ".join(selects)}) parts GROUP BY 1, 2, 3"""
+                   FROM ({" UNION ALL ".join(selects)}) parts GROUP BY 1, 2, 3 {"HAVING bool_or(counts)" * counts}"""
 
     def spans(self) -> str:
         """Each position's `quarter`, the quarter `before` its trades, and how many quarters they cover."""
         scope = self.scope
         quarters = scope.quarters if scope.by_quarter else [scope.last]
         before = [previous_quarter(day) for day in quarters] if scope.by_quarter else [scope.before]
-        length = self.given(len(scope.quarters) if scope.is_netted else 1, "int")
+        length = self.given(len(scope.trading_quarters) if scope.is_netted else 1, "int")
         return f"""SELECT quarter, before, {length} AS length
                    FROM unnest({self.given(quarters, "date[]")}, {self.given(before, "date[]")}) q (quarter, before)"""
 
@@ -102,19 +119,20 @@ class Reader:
         return f"""
             SELECT *, sum(value) OVER (PARTITION BY quarter) AS all_value,
                    sum(value_0) OVER (PARTITION BY quarter) AS all_value_0
-            FROM (SELECT b.holder, q.quarter, q.length, count(*) {now} > 0 AS has_now,
+            FROM (SELECT b.holder, q.quarter, count(*) {now} > 0 AS has_now,
                          count(*) {before} > 0 AS has_before, count(b.compared_with) {now} > 0 AS last_compared,
-                         count(b.compared_with) FILTER (WHERE b.period > q.before) AS compared,
+                         count(b.compared_with) FILTER (WHERE b.period > q.before) >= q.length AS complete,
                          {f"bool_or({unbroken})" if self.scope.is_netted else "false"} AS incomparable,
                          max(b.value_usd) {now} AS value, max(b.value_usd) {before} AS value_0,
                          max(b.positions) {now} AS positions, max(b.positions) {before} AS positions_0
                   FROM books b JOIN spans q ON b.period BETWEEN q.before AND q.quarter
-                  WHERE {self._counted_books()} GROUP BY 1, 2, 3) b"""
+                  WHERE {self._counted_books()} GROUP BY 1, 2, q.length) b"""
 
     def careers(self) -> str:
         """Each holder's first book, and how many it has in the quarters that measures of history look at."""
         since, last = self.given(self.scope.since, "date"), self.given(self.scope.last, "date")
-        return f"""SELECT holder, min(period) AS first_book, count(*) FILTER (WHERE period >= {since}) AS books
+        return f"""SELECT holder, min(period) AS first_book, count(*) FILTER (WHERE period >= {since}) AS books,
+                          count(compared_with) FILTER (WHERE period >= {since}) AS compared
                    FROM books b WHERE {self._counted_books()} AND period <= {last} GROUP BY 1"""
 
     def shapes(self) -> str:
@@ -152,9 +170,6 @@ class Reader:
             "adjusted": self._plain("'adjusted'", "b.period", scope.first, scope.last),
             "history": self._history,
             "rank": self._rank,
-            "books": lambda cells, with_edges: _select(
-                "holder, NULL::uuid AS unit, quarter", cells, _NO_EDGES * with_edges, "FROM k WHERE has_now"
-            ),
         }
 
     @property
@@ -174,7 +189,9 @@ class Reader:
         source = f"""FROM (
             SELECT e.src AS holder, {self._unit} AS unit, b.period AS quarter,
                    bool_or(true {self._chosen_securities()}) AS chosen,
-                   rank() OVER (PARTITION BY e.src, b.period ORDER BY sum({_VALUE}) DESC NULLS LAST) AS place
+                   CASE WHEN sum({_VALUE}) > 0
+                        THEN rank() OVER (PARTITION BY e.src, b.period ORDER BY sum({_VALUE}) DESC NULLS LAST)
+                   END AS place
             {self._edges("'holds'", *self._last_books, whole_books=True)} GROUP BY 1, 2, 3) ranked WHERE chosen"""
         return _select("holder, unit, quarter", cells, _NO_EDGES * with_edges, source)
 
@@ -185,25 +202,27 @@ class Reader:
         proves no purchase, and no exit.
         """
         last, holds = self.given(self.scope.last, "date"), "FILTER (WHERE e.relation = 'holds')"
-        back = f"((extract(year FROM {last}) - extract(year FROM quarter)) * 4 + extract(quarter FROM {last}) - extract(quarter FROM quarter))"  # fmt: skip  # noqa: E501
+        doubted = f"bool_or(e.relation <> 'holds' AND {DOUBTFUL})"
         cells_by_quarter = f"""
             SELECT e.src AS holder, {self._unit} AS unit, {QUARTER_OF_EDGE} AS quarter,
                    sum({_SHARES}) {holds} AS shares, sum({_VALUE}) {holds} AS value,
                    sum({_VALUE} / nullif(b.value_usd, 0)) {holds} AS weight, min(e.edge_id::text) AS edge,
-                   CASE WHEN NOT bool_or(e.relation <> 'holds' AND {DOUBTFUL})
+                   {doubted} AS doubted, CASE WHEN NOT {doubted}
                         THEN sign(sum({_TRADED["net"]}) FILTER (WHERE e.relation <> 'holds')) END AS side
             {self._edges("'holds', 'bought', 'sold'", self.scope.since, self.scope.last)} GROUP BY 1, 2, 3"""
         source = f"""FROM (
             SELECT *, count(*) OVER (PARTITION BY holder, unit, side, run) AS run_length FROM (
-                SELECT *, {back} + 1 - row_number() OVER (PARTITION BY holder, unit, side ORDER BY quarter DESC) AS run,
+                SELECT *, back + 1 - row_number() OVER (PARTITION BY holder, unit, side ORDER BY quarter DESC) AS run,
                        place - row_number() OVER (PARTITION BY holder, unit, shares > 0 ORDER BY quarter DESC)
                            AS held_run
-                FROM ({cells_by_quarter}) cells LEFT JOIN (
+                FROM (SELECT *, round(({last} - quarter) / {_DAYS_A_QUARTER})::int AS back
+                      FROM ({cells_by_quarter}) cells) cells LEFT JOIN (
                     SELECT holder, period AS quarter,
                            row_number() OVER (PARTITION BY holder ORDER BY period DESC) AS place
                     FROM books b WHERE {self._counted_books()} AND period <= {last}) own USING (holder, quarter)) runs
             ) runs GROUP BY holder, unit"""
-        ends = "(array_agg(edge ORDER BY quarter))[1] || ' ' || (array_agg(edge ORDER BY quarter DESC))[1]"
+        orders = ("quarter", "quarter DESC", "shares DESC NULLS LAST, quarter")
+        ends = " || ' ' || ".join(f"(array_agg(edge ORDER BY {order}))[1]" for order in orders)
         edges = f", {ends} AS edges, max(value) AS size, {{part}} AS part" * with_edges
         return _select(f"holder, unit, {last} AS quarter", cells, edges, source).replace("{factor}", self._factor)
 
@@ -224,10 +243,10 @@ class Reader:
             joins.append(
                 f"LEFT JOIN unnest({arrays}) f (security, day, factor) ON (f.security, f.day) = (e.dst, e.asof)"
             )
-        # A holder known only from `rotation_edges` has trades and no book.
+        # A holder known only from `rotation_edges` has trades and no book. Edge lists may name a relation `sold` too.
         return f"""FROM graph_edges e {" ".join(joins)}
                    WHERE e.collection = {collection} AND e.relation IN ({relations}) AND e.asof {between}
-                     AND coalesce({self._counted}, true)
+                     AND coalesce({self._counted}, e.origin NOT IN ('edge_list', 'documents'))
                      {self._among("e.src", self.scope.holders, self.scope.not_holders)}
                      {"" if whole_books else self._chosen_securities()}"""
 
@@ -261,7 +280,8 @@ class Reader:
         return "coalesce(f.factor, 1)" if self.scope.lineage.factors else "1"
 
 
-_NO_EDGES = ", NULL::text AS edges, NULL::float8 AS size, {part} AS part"
+_CITES_NOTHING = ", NULL::text AS edges, NULL::float8 AS size"
+_NO_EDGES = _CITES_NOTHING + ", {part} AS part"
 
 
 def _select(keys: str, cells: list[str], edges: str, source: str) -> str:

@@ -36,6 +36,10 @@ class Scope:
     securities: tuple[UUID, ...] | None = None
     not_securities: tuple[UUID, ...] = ()
     lineage: Lineage = field(default_factory=Lineage)
+    opens_the_data: bool = False
+    """No book is earlier than `first`."""
+    every_book: bool = False
+    """A book with none of the securities counts as one empty position, so that its row says zero."""
 
     @property
     def before(self) -> date:
@@ -49,6 +53,16 @@ class Scope:
     def is_netted(self) -> bool:
         """A position runs over several quarters."""
         return self.first != self.last and not self.by_quarter
+
+    @property
+    def trading_quarters(self) -> list[date]:
+        """Those whose trades must be known before it can be said that there were none."""
+        return self.quarters[1:] if self.opens_the_data and self.first != self.last else self.quarters
+
+    @property
+    def is_of_one_unit(self) -> bool:
+        """It chooses one security, or those of one stock."""
+        return len({self.lineage.stock_of.get(key, key) for key in self.securities or ()}) == 1
 
 
 class Parameters:

@@ -10,7 +10,7 @@ from uuid import UUID
 from tidegraph.schema.measures import MEASURES
 from tidegraph.schema.screens import Condition, Grouping, Screen
 from tidegraph.store.database import Connection
-from tidegraph.store.ownership.screens.expressions import Expressions
+from tidegraph.store.ownership.screens.expressions import Expressions, at_most_one
 from tidegraph.store.ownership.screens.reading import COLUMNS, Reader
 from tidegraph.store.ownership.screens.scope import Parameters, Scope
 
@@ -77,11 +77,11 @@ async def members(conn: Connection, screen: Screen, scope: Scope, group: Groupin
 
 
 async def behind(conn: Connection, screen: Screen, scope: Scope, keys: Sequence[Key]) -> dict[Key, list[Behind]]:
-    """Return the largest positions of each of these rows."""
+    """Return the positions that add most to each of these rows."""
     compiler = _Compiler(screen, scope)
     groups = [_KEYS[group] for group in screen.group_by]
     partition = f"PARTITION BY {', '.join(groups)}" if groups else ""
-    place = f"row_number() OVER ({partition} ORDER BY s.size DESC NULLS LAST, s.holder, s.unit) AS place"
+    place = f"row_number() OVER ({partition} ORDER BY {compiler.bearing()}, s.holder, s.unit) AS place"
     cells = [*compiler.key_cells, "s.holder, s.quarter, s.edges", place]
     among = []
     if compiler.expressions.rows_are_positions:
@@ -103,7 +103,7 @@ class _Compiler:
     def __init__(self, screen: Screen, scope: Scope, possibly: bool = False) -> None:
         self.screen, self.possibly, self.given = screen, possibly, Parameters()
         self.reader = Reader(scope, self.given)
-        self.expressions = Expressions(screen.group_by, is_netted=scope.is_netted)
+        self.expressions = Expressions(screen.group_by, scope)
         self.keys = [f"g{n}" for n in range(len(screen.group_by))]
         self.key_cells = [f"{_KEYS[group]} AS g{n}" for n, group in enumerate(screen.group_by)]
 
@@ -135,7 +135,8 @@ class _Compiler:
             "a": (self.reader.actions, "(a.unit, a.quarter) = (s.unit, s.quarter)"),
             "n": (lambda: "SELECT node_id, meta FROM graph_nodes WHERE kind = 'security'", "n.node_id = s.unit"),
         }
-        joins = [f"LEFT JOIN ({sql()}) {name} ON {on}" for name, (sql, on) in joined.items() if re.search(rf"\b{name}\.", text)]  # fmt: skip  # noqa: E501
+        used = set(re.findall(r"\b([a-z])\.", text))
+        joins = [f"LEFT JOIN ({sql()}) {name} ON {on}" for name, (sql, on) in joined.items() if name in used]
         positions = self.reader.positions(self._parts(), columns, with_edges=with_edges)
         return f"SELECT {', '.join(cells)} FROM ({positions}) s {' '.join(joins)} WHERE {' AND '.join(where) or 'true'}"
 
@@ -155,6 +156,19 @@ class _Compiler:
         rest = [f"{self._column(name)} DESC NULLS LAST" for name in screen.row_measures if name != by]
         return f"ORDER BY {', '.join([f'{first} {_direction(screen)} NULLS LAST', *rest, *self.keys])}"
 
+    def bearing(self) -> str:
+        """Order a row's positions by their part in the measure that leads it, and then by dollars."""
+        screen = self.screen
+        name = screen.order_by if screen.order_by in MEASURES else screen.row_measures[0]
+        about, own = MEASURES[name or ""], self.expressions.of_position(name or "")
+        if about.unit == "text":
+            first = f"{own} IS NULL"
+        elif about.unit == "quarter" or name == "rank":
+            first = f"{own} {'DESC' if name == 'last_held' else 'ASC'} NULLS LAST"
+        else:
+            first = f"abs({own}) DESC NULLS LAST"
+        return f"{first}, s.size DESC NULLS LAST"
+
     def totals(self) -> dict[str, str]:
         screen = self.screen
         key = dict(zip(screen.group_by, self.keys, strict=True))
@@ -168,8 +182,8 @@ class _Compiler:
             repeated = ("quarter" in key and about.family != "trade") or (about.family == "book" and len(key) > 1)
             if about.adds_up and not repeated:
                 found[name] = f"CASE WHEN count(*) = 0 THEN 0 ELSE sum({column}) END::float8"
-                if about.unit == "shares":
-                    alike = f"count(DISTINCT {unit}) FILTER (WHERE {column} <> 0) < 2" if unit else "count(*) < 2"
+                if about.unit == "shares" and not self.reader.scope.is_of_one_unit:
+                    alike = at_most_one(unit, f"{column} <> 0") if unit else "count(*) < 2"
                     found[name] = f"CASE WHEN {alike} THEN {found[name]} END"
         return found
 
@@ -184,11 +198,10 @@ class _Compiler:
         whole_books = set(screen.group_by) <= {"holder", "quarter"}
         unfiltered = scope.securities is None and not scope.not_securities
         if whole_books and unfiltered and families == {"book"}:
-            return {"books"}
+            return set()
         only_trades = not self.possibly and any(all(map(_needs_a_trade, either)) for either in screen.where)
         parts |= set() if only_trades else {"now"}
-        parts |= {"before"} if "before" in families else set()
-        return parts | ({"books"} if whole_books and not screen.where else set())
+        return parts | ({"before", "history"} & families)
 
     def _column(self, measure: str) -> str:
         return f"m{self.screen.row_measures.index(measure)}"

@@ -1,0 +1,93 @@
+"""Seeded random screens give what the plain computation gives."""
+
+import random
+from datetime import date
+
+import pytest
+
+from tests.queries.screens import made_up
+from tests.queries.screens.plain import Run, between, earlier, is_doubtful
+from tidegraph.queries.screening.scopes import Unknowable
+from tidegraph.schema.measures import MEASURES
+from tidegraph.schema.periods import quarter_label
+
+LEADING = [name for name in MEASURES if name != "action"]
+_KEYS = {"holder": "cik", "security": "cusip", "stock": "cusip"}
+
+
+def as_given(name, value):
+    if isinstance(value, date):
+        return quarter_label(value)
+    if value is None or isinstance(value, str):
+        return value
+    unit = MEASURES[name].unit if name in MEASURES else "count"
+    return pytest.approx(float(value), rel=1e-6, abs={"usd": 0.011, "fraction": 1e-9}.get(unit, 1e-4))
+
+
+def check(world, screen, data):
+    plain = Run(world, screen)
+    expected = plain.first_rows()
+    keys = [tuple(row[_KEYS.get(group, group)] for group in screen.group_by) for row in data.rows]
+    assert keys == [tuple(as_given("", part) for part in row["key"]) for row in expected]
+    for row, same in zip(data.rows, expected, strict=True):
+        for name in screen.row_measures:
+            assert row[name] == as_given(name, same[name]), (name, same["key"])
+        check_evidence(world, plain, row, same["positions"])
+    if screen.totals:
+        assert data.totals == {name: as_given(name, value) for name, value in plain.totals().items()}
+
+
+def check_evidence(world, plain, row, positions):
+    """Each edge is of a position in the row and of a quarter that is read, and each filing of one of its holders."""
+
+    def quarters(one):
+        return between(
+            min(earlier(one.first), plain.since) if "history" in plain.families else earlier(one.first), one.last
+        )
+
+    for edge in map(world.edges.get, row.edge_ids):
+        assert any(
+            edge["holder"] == one.holder and edge["cusip"] in one.cusips and edge["quarter"] in quarters(one)
+            for one in positions
+        )
+        assert set(edge["accessions"]) <= set(row.accessions)
+    books = [world.books.get((one.holder, day)) for one in positions for day in {*quarters(one), earlier(plain.since)}]
+    assert set(row.accessions) <= {key for book in books if book for key in book["accessions"]}
+    assert row.edge_ids or row.accessions or not positions
+
+
+async def check_seeds(world, screened, seeds):
+    with_rows = 0
+    for seed in seeds:
+        screen = made_up.random_screen(random.Random(seed), world, LEADING[seed % len(LEADING)])
+        try:
+            data = await screened(screen, limit=2000)
+            check(world, screen, data)
+            with_rows += bool(data.rows)
+        except Unknowable:
+            continue
+        except Exception as error:
+            error.add_note(f"Seed {seed}: {screen.model_dump_json(exclude_defaults=True)}")
+            raise
+    assert with_rows > 0.4 * len(seeds)
+
+
+async def test_the_market_has_each_hard_case(world):
+    edges = world.edges.values()
+    assert {one["kind"] for one in world.actions} >= {"split", "cusip_change", "delisting"}
+    assert {book["holder_kind"] for book in world.books.values()} == {"manager", "etf"}
+    assert all(any(name in edge for edge in edges) for name in ("putShares", "principal", "suspect", "source"))
+    assert any(is_doubtful(edge) and edge["relation"] == "sold" for edge in edges)
+    assert any("valueUsd" not in edge and edge["relation"] == "holds" for edge in edges)
+    assert world.books[f"{made_up.RESTATED:010}", made_up.QUARTERS[3]]["not_compared"]
+    assert world.stock(made_up.BIRCH_C, made_up.QUARTERS[0], world.securities) == made_up.BIRCH_A
+
+
+async def test_random_screens(world, screened):
+    await check_seeds(world, screened, range(3 * len(LEADING)))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("start", range(1000, 5000, 1000))
+async def test_more_random_screens(world, screened, start):
+    await check_seeds(world, screened, range(start, start + 1000))
