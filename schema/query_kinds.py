@@ -188,8 +188,12 @@ KINDS: dict[Kind, QueryKind] = {
         required=("screen",),
         lists=("rows",),
         lines_are_sums=True,
-        arguments={"screen": Argument("SCREEN", "A screen, as JSON.")},
-        not_options=("further", "subgraph"),
-        examples=("""'{"securities": ["Apple"], "where": ["weight > 5%"]}'""",),
+        examples=(
+            '--security Apple --where "weight > 5%" --order-by weight',
+            "--holder Berkshire --where held --order-by value_usd --ascending --limit 5",
+            "--sector energy --where new --group-by stock --measure buyers --measure bought_usd",
+            "--holder Berkshire --period 2024Q2 --compare-with 2023Q4 --measure shares,shares_before",
+            """'{"holders": [{"securities": ["Apple"], "where": ["sold"], "group_by": ["holder"]}]}' --where new""",
+        ),
     ),
 }

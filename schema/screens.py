@@ -1,12 +1,14 @@
 """A screen: which positions, grouped how, measured by what and in which order."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from datetime import date
 from difflib import get_close_matches
+from statistics import mode
 from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import AfterValidator, BeforeValidator, Discriminator, Field, Tag, WithJsonSchema, model_validator
+from typing_extensions import TypeAliasType
 
 from tidegraph.schema.common import Input, NodeName
 from tidegraph.schema.measures import MEASURES
@@ -18,6 +20,8 @@ MOST_SCREENS = 24
 MOST_CONDITIONS = 16
 MOST_MEASURES = 24
 MOST_NAMES = 500
+"""In a screen and those within it."""
+_LONGEST_CONDITIONS = 1000
 
 Grouping = Literal["holder", "security", "stock", "sector", "industry", "quarter"]
 Operator = Literal[">", ">=", "<", "<=", "=", "!="]
@@ -35,7 +39,11 @@ def _measure(name: str) -> str:
     return name
 
 
-MeasureName = Annotated[str, AfterValidator(_measure), WithJsonSchema({"type": "string", "enum": list(MEASURES)})]
+# As an alias with a name, its long list stands only once in a JSON schema.
+MeasureName = TypeAliasType(
+    "MeasureName",
+    Annotated[str, AfterValidator(_measure), WithJsonSchema({"type": "string", "enum": list(MEASURES)})],
+)
 
 
 class Condition(Input):
@@ -49,13 +57,13 @@ class Condition(Input):
     @classmethod
     def _from_text(cls, given: Any) -> Any:
         if isinstance(given, str):
-            text = given.strip()
+            text = _short(given)
             if match := _CONDITION.fullmatch(text):
                 given = {"measure": match[1], "op": match[2].replace("==", "="), "value": match[3]}
             else:
                 given = {"measure": text.removeprefix("not ").strip(), "op": "=" if text.startswith("not ") else ">"}
         if isinstance(given, dict) and isinstance(value := given.get("value"), str):
-            return given | {"value": _amount(value.strip())}
+            return given | {"value": _amount(_short(value))}
         return given
 
     @model_validator(mode="after")
@@ -66,6 +74,12 @@ class Condition(Input):
         if (unit == "quarter") != isinstance(self.value, date):
             raise ValueError(f"compare `{self.measure}` with {'a quarter' if unit == 'quarter' else 'a number'}")
         return self
+
+
+def _short(text: str) -> str:
+    if len(text) > _LONGEST_CONDITIONS:
+        raise ValueError(f"a condition has at most {_LONGEST_CONDITIONS:,} characters")
+    return text.strip()
 
 
 def _amount(text: str) -> float | date:
@@ -79,10 +93,38 @@ def _amount(text: str) -> float | date:
 
 
 def _alternatives(given: Any) -> Any:
-    return given.split(" or ") if isinstance(given, str) else given if isinstance(given, list | tuple) else [given]
+    return _short(given).split(" or ") if isinstance(given, str) else _as_list(given)
 
 
-Either = Annotated[list[Condition], Field(min_length=1, max_length=MOST_CONDITIONS), BeforeValidator(_alternatives)]
+def _as_list(given: Any) -> Sequence[Any]:
+    return given if isinstance(given, list | tuple) else [given]
+
+
+def _check_size(screen: dict[str, Any]) -> None:
+    """Count what is nested in a screen as it was written, before any of it is validated."""
+    level, depth, screens, names = [screen], 1, 1, 0
+    while level:
+        members = []
+        for field, given in ((field, one.get(field, ())) for one in level for field in ("holders", "securities")):
+            for listed in given.values() if isinstance(given, dict) else [given]:
+                members += [(field, one) for one in _as_list(listed)[: MOST_NAMES + 1]]
+                if len(members) > MOST_NAMES + MOST_SCREENS:
+                    break
+        level = [one for _, one in members if isinstance(one, dict)]
+        depth, screens, names = depth + bool(level), screens + len(level), names + len(members) - len(level)
+        if depth > MOST_DEPTH or screens > MOST_SCREENS:
+            field = next(field for field, one in members if isinstance(one, dict))
+            raise ValueError(f"`{field}` nests too much: screens can be {MOST_DEPTH} deep, and {MOST_SCREENS} in all")
+        if names > MOST_NAMES:
+            field = mode(field for field, _ in members)
+            raise ValueError(f"`{field}` is too long: a screen can have {MOST_NAMES} names in all")
+
+
+Either = Annotated[
+    list[Condition],
+    Field(min_length=1, max_length=MOST_CONDITIONS),
+    BeforeValidator(_alternatives, json_schema_input_type=str | Condition | list[Condition]),
+]
 """Conditions of which one must hold. One alone needs no list, and text takes `or`: `new or exited`."""
 Member = Annotated[
     Annotated[NodeName, Tag("name")] | Annotated["Screen", Tag("screen")],
@@ -94,7 +136,7 @@ class Members(Input):
     """Holders or securities, by name or as the rows of other screens. A plain list means `any_of`."""
 
     any_of: list[Member] = Field([], max_length=MOST_NAMES, description="Either: those named, or in any of these.")
-    all_of: list["Screen"] = Field([], description="Both: those in every one of these.")
+    all_of: list["Screen"] = Field([], max_length=MOST_SCREENS, description="Both: those in every one of these.")
     none_of: list[Member] = Field([], max_length=MOST_NAMES, description="But not: those known to be in none of these.")
 
     @model_validator(mode="before")
@@ -130,6 +172,7 @@ class Screen(Input):
     where: list[Either] = Field([], max_length=MOST_CONDITIONS, description="What each position must meet.")
     group_by: list[Grouping] = Field(
         ["holder", "security"],
+        max_length=len(get_args(Grouping)),
         description="`security` is a CUSIP. `stock` is an issuer's classes that are alike in price. [] gives one row.",
     )
     having: list[Either] = Field([], max_length=MOST_CONDITIONS, description="What each row must meet.")
@@ -139,6 +182,13 @@ class Screen(Input):
     limit: int | None = Field(None, ge=1, le=10**6, description="Only the first rows.")
     limit_per: Grouping | None = Field(None, description="`limit` holds for each holder, quarter or sector.")
     totals: bool = Field(False, description="Also count all the rows, and add them up.")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _is_small(cls, given: Any) -> Any:
+        if isinstance(given, dict):
+            _check_size(given)
+        return given
 
     @model_validator(mode="after")
     def _is_sound(self) -> Self:

@@ -15,7 +15,7 @@ import typer
 from pyarrow import parquet
 from typer.testing import CliRunner
 
-from tidegraph.cli.commands.queries import app
+from tidegraph.cli.main import application
 from tidegraph.cli.query_tables import print_data
 from tidegraph.queries.exports import export
 from tidegraph.queries.kinds import file_of
@@ -37,6 +37,7 @@ REQUESTS = {
     "neighborhood": ({"node": "Apple", "period": "2024Q1"}, "789,368,450"),
     "paths": ({"node": "Berkshire", "target": "H&H", "period": "2024Q1"}, "–holds→ AAPL ←holds–"),
     "central": ({"period": "2024Q1"}, "PageRank"),
+    "screen": ({"screen": {"securities": ["Apple"], "where": ["sold"]}, "period": "2024Q1"}, "-116,191,550"),
 }
 FORMULAS = ["=1+1", "+SUM(A1)", "-2+3", "@cmd"]
 
@@ -112,10 +113,10 @@ def test_each_example_of_a_command_is_a_valid_request(kind, tmp_path, monkeypatc
         assert (workflow_type, request.kind) == ("graphQuery", kind)
         raise typer.Exit(42)
 
-    monkeypatch.setattr("tidegraph.cli.commands.queries.run_workflow", started)
+    monkeypatch.setattr("tidegraph.cli.querying.run_workflow", started)
     monkeypatch.chdir(tmp_path)
     for example in KINDS[kind].examples:
-        assert CliRunner().invoke(app, [kind, *shlex.split(example)]).exit_code == 42, example
+        assert CliRunner().invoke(application(), [kind, *shlex.split(example)]).exit_code == 42, example
 
 
 def test_each_kind_has_a_command_with_examples_and_no_heavy_import():

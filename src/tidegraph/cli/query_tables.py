@@ -3,13 +3,14 @@
 from tidegraph.cli.output import say, show, show_table
 from tidegraph.queries.kinds import file_of
 from tidegraph.queries.printing import Block, Heading, Line, Remark, Table
-from tidegraph.schema.query_data import QueryData
+from tidegraph.schema.query_data import QueryData, Tabled
 from tidegraph.schema.query_kinds import KINDS
 from tidegraph.wording import counted, dollars, listed
 
 
 def print_data(data: QueryData) -> None:
-    for block in file_of(data.kind).show(data):
+    kind = "screen" if isinstance(data, Tabled) and data.columns else data.kind
+    for block in file_of(kind).show(data):
         _print(block)
     for choice in data.resolved:
         others = f", not {listed(choice.passed_over, 2)}" if choice.passed_over else ""
@@ -27,7 +28,7 @@ def print_data(data: QueryData) -> None:
         say(f"Sectors follow {scheme}.")
     for note in data.notes:
         say(note)
-    if data.truncated and not KINDS[data.kind].is_subgraph:
+    if data.truncated and not KINDS[kind].is_subgraph:
         say(f"There are more rows: raise --limit{', or --export them all' if data.next_offset else ''}.", "yellow")
 
 

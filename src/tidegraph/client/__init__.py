@@ -20,13 +20,13 @@ from temporalio.common import (
     WorkflowIDConflictPolicy,
     WorkflowIDReusePolicy,
 )
-from temporalio.contrib.pydantic import pydantic_data_converter
 from temporalio.envconfig import ClientConfig
 from temporalio.exceptions import WorkflowAlreadyStartedError
 from temporalio.runtime import Runtime
 from temporalio.service import RPCError
 
 from tidegraph.client.listing import find_runs, has_collection_attribute
+from tidegraph.client.payloads import DATA_CONVERTER
 from tidegraph.client.run import Run
 from tidegraph.client.workers import live_workers
 from tidegraph.schema.answers import Answer, GlobalSearchRequest, SearchRequest
@@ -35,6 +35,7 @@ from tidegraph.schema.catalog import WORKFLOWS
 from tidegraph.schema.communities import DetectRequest, DetectResult, SummarizeRequest, SummarizeResult
 from tidegraph.schema.endpoints import Endpoints, find_endpoints, temporal_variables
 from tidegraph.schema.errors import NotFound, TidegraphError, Unavailable
+from tidegraph.schema.input_size import check_size
 from tidegraph.schema.queries import QueryRequest, QueryResult
 from tidegraph.schema.refresh import RefreshRequest, RefreshResult
 from tidegraph.schema.runs import COLLECTION_ATTRIBUTE, RunSummary, asked, cut_summary
@@ -54,7 +55,7 @@ async def connect_temporal(endpoints: Endpoints, *, runtime: Runtime | None = No
     config = ClientConfig.load_client_connect_config(override_env_vars=env) if env else {}
     options: dict[str, Any] = {**config, "target_host": address, "namespace": endpoints.namespace}
     try:
-        return await temporal.Client.connect(**options, data_converter=pydantic_data_converter, runtime=runtime)
+        return await temporal.Client.connect(**options, data_converter=DATA_CONVERTER, runtime=runtime)
     except (RuntimeError, ValueError) as error:
         raise Unavailable(f"Cannot connect to Temporal at {address}: {error}") from None
 
@@ -107,6 +108,7 @@ class Client:
         Lists of runs show `summary` as what it was asked, in place of its input.
         """
         given = request.model_dump(mode="json", exclude_unset=True) if isinstance(request, BaseModel) else dict(request)
+        check_size(given)
         collection, summary = str(given.get("collection", "default")), summary or asked(given)
         key = f"{collection}\n{idempotency_key}" if idempotency_key else uuid4().hex
         run_id = f"{workflow_type}-{hashlib.sha256(key.encode()).hexdigest()[:20]}"

@@ -26,9 +26,16 @@ _GRAPHML = "http://graphml.graphdrawing.org/xmlns"
 def export(data: QueryData, file_format: Format, further_pages: Sequence[QueryData] = ()) -> bytes:
     """Return the file's bytes. `further_pages` are the results for each `next_offset`."""
     if file_format not in formats_of(data.kind):
-        raise InvalidInput(f"Only a subgraph exports as {file_format}. Export {data.kind} as csv, parquet or xlsx.")
+        advice = ", or ask for its `subgraph`" if data.kind == "screen" else ""
+        raise InvalidInput(
+            f"Only a subgraph exports as {file_format}. Export {data.kind} as csv, parquet or xlsx{advice}."
+        )
     if isinstance(data, Neighborhood | Paths) and file_format in SUBGRAPH_FORMATS:
         graph = _node_link(data)
+        for page in (_node_link(one) for one in further_pages if isinstance(one, Neighborhood)):
+            for name, key in (("nodes", "id"), ("edges", "key")):
+                graph[name] = list({item[key]: item for item in (*graph[name], *page[name])}.values())
+            graph["graph"] = page["graph"]
         return _graphml(graph) if file_format == "graphml" else json.dumps(graph, ensure_ascii=False).encode()
     return _TABLES[file_format](columns_of(data), flat_rows([data, *further_pages]))
 

@@ -1,4 +1,4 @@
-"""A query's result as one table, whose columns depend on its kind and never on its rows."""
+"""A query's result as one table, whose columns depend on its kind or its screen, and never on its rows."""
 
 import json
 from collections.abc import Iterator, Sequence
@@ -9,12 +9,15 @@ from uuid import UUID
 from pydantic import BaseModel
 
 from tidegraph.schema import query_data as shapes
+from tidegraph.schema.measures import Unit
+from tidegraph.schema.periods import parse_period
 from tidegraph.schema.query_data import QueryData
 from tidegraph.schema.query_kinds import KINDS
 
 Row = dict[str, Any]
 
 _FIRST = ("list", "name", "names", "source", "relation", "target", "ticker", "cik", "cusip", "period", "shares")
+_UNITS: dict[Unit, type] = {"count": int, "flag": int, "quarter": date, "text": str}
 _LAST = ("accessions", "confidence", "kind", "node_id", "edge_id", "edge_ids")
 
 
@@ -23,6 +26,8 @@ def columns_of(data: QueryData) -> dict[str, type]:
 
     Where a kind has several lists, the column `list` says which a row is from.
     """
+    if isinstance(data, shapes.Tabled) and data.columns:
+        return _screen_columns(data)
     lists = KINDS[data.kind].lists
     columns: dict[str, type] = {"list": str} if len(lists) > 1 else {}
     if isinstance(data, shapes.Neighborhood):
@@ -37,7 +42,27 @@ def columns_of(data: QueryData) -> dict[str, type]:
 
 def flat_rows(pages: Sequence[QueryData]) -> list[Row]:
     """Return the rows of a result's pages, list by list."""
+    if screens := [page for page in pages if isinstance(page, shapes.Tabled) and page.columns]:
+        numbers = range(1 + len(screens[0].further))
+        return [row for n in numbers for page in screens for row in _screen_rows(page, n)]
     return [row for name in KINDS[pages[0].kind].lists for page in pages for row in _rows(page, name)]
+
+
+def _screen_columns(data: shapes.Tabled) -> dict[str, type]:
+    """With `further` screens, the column `screen` numbers them from 0."""
+    columns: dict[str, type] = {"screen": int} if data.further else {}
+    columns |= {one.name: _UNITS.get(one.unit, float) for table in (data, *data.further) for one in table.columns}
+    evidence = {"accessions": str, "confidence": float, "edge_id": str, "edge_ids": str}
+    return columns | {"period_start": date, "period": date} | evidence
+
+
+def _screen_rows(data: shapes.Tabled, number: int) -> Iterator[Row]:
+    table = data.further[number - 1] if number else data
+    quarters = [one.name for one in table.columns if one.unit == "quarter"]
+    for item in table.rows:
+        row = {"screen": number, "period_start": table.period_start, "period": table.period}
+        cells = {field: _cell(value) for field, value in item}
+        yield row | cells | {name: parse_period(item[name]) for name in quarters if item[name]}
 
 
 def _rows(data: QueryData, name: str) -> Iterator[Row]:

@@ -4,7 +4,7 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from functools import partial
 from importlib.metadata import version
-from typing import Any
+from typing import Any, get_args
 
 from mcp import types
 from mcp.server import Server
@@ -17,6 +17,7 @@ from tidegraph.queries import browsing
 from tidegraph.schema.common import NodeName, Request
 from tidegraph.schema.endpoints import Endpoints
 from tidegraph.schema.errors import NotFound, TidegraphError
+from tidegraph.schema.measures import MEASURES
 from tidegraph.schema.queries import QueryRequest
 from tidegraph.schema.query_kinds import KINDS
 from tidegraph.schema.search import AskRequest
@@ -34,6 +35,11 @@ _INSTRUCTIONS = (
 )
 # An agent pays for every row that it reads. Results say when they were cut, and `limit` asks for more.
 _ROWS = 25
+_ABOUT_SCREENS = (
+    ' What the sellers of Apple bought: {"screen": {"holders": {"any_of": [{"securities": {"any_of": ["Apple"]}, '
+    '"where": ["sold"], "group_by": ["holder"]}]}, "where": ["bought"], "group_by": ["stock"], '
+    '"measures": ["bought_usd", "buyers"]}}\nMeasures:\n'
+) + "\n".join(f"{name}: {about.meaning}" for name, about in MEASURES.items())
 
 
 @dataclass(frozen=True)
@@ -60,7 +66,9 @@ class GetCommunity(Request):
 def _only(model: type[BaseModel], names: set[str], required: tuple[str, ...] = ()) -> type[Request]:
     """Return a request with some of `model`'s fields, so that a tool offers only what applies to it."""
     fields: dict[str, Any] = {
-        name: (NodeName, Field(description=field.description)) if name in required else (field.annotation, field)
+        name: (get_args(field.annotation)[0], Field(description=field.description))
+        if name in required
+        else (field.annotation, field)
         for name, field in model.model_fields.items()
         if name in names
     }
@@ -109,8 +117,8 @@ def _tools(client: Client, pool: Pool) -> dict[str, Tool]:
         "get_community": Tool("A community's report and its top members.", GetCommunity, get_community),
     } | {
         name: Tool(
-            kind.summary,
-            _only(QueryRequest, kind.fields | {"known_on"}, kind.required),
+            kind.summary + (_ABOUT_SCREENS if name == "screen" else ""),
+            _only(QueryRequest, kind.fields - {"subgraph"} | {"known_on"}, kind.required),
             partial(run, "graphQuery", {"kind": name} | ({"limit": _ROWS} if "limit" in kind.fields else {})),
         )
         for name, kind in KINDS.items()

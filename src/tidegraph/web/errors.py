@@ -1,5 +1,6 @@
 """Every failure leaves as `{"error": {"code", "message"}}`, under the status that fits it."""
 
+import json
 from collections.abc import Mapping
 from http import HTTPStatus
 from typing import Any
@@ -10,7 +11,8 @@ from fastapi.responses import JSONResponse
 from starlette.exceptions import HTTPException
 
 from tidegraph.schema.common import Frozen, Notice
-from tidegraph.schema.errors import TidegraphError
+from tidegraph.schema.errors import InvalidInput, TidegraphError
+from tidegraph.schema.input_size import check_size, pruned
 from tidegraph.schema.validation import describe_problems
 from tidegraph.store.postgres.outages import is_passing
 
@@ -68,11 +70,23 @@ async def respond(request: Request, error: Exception) -> JSONResponse:
         return problem(_STATUSES.get(error.code, _RUN_FAILED), error.code, str(error))
     if isinstance(error, RequestValidationError):
         return problem(422, "invalid_input", _describe(error))
+    if isinstance(error, HTTPException) and isinstance(error.__cause__, RecursionError):
+        return problem(422, "invalid_input", _too_deep(await request.body()))
     if isinstance(error, HTTPException):
         return problem(error.status_code, HTTPStatus(error.status_code).name.lower(), error.detail, error.headers)
     if is_passing(error):
         return problem(503, "unavailable", "Postgres cannot be reached. Try again shortly.")
     return problem(500, "failed", "The server met an error that it did not expect. Its log has the cause.")
+
+
+def _too_deep(body: bytes) -> str:
+    try:
+        check_size(dict(json.loads(pruned(body))))
+    except InvalidInput as error:
+        return str(error)
+    except (ValueError, TypeError, RecursionError):
+        pass
+    return "The body is nested too deep"
 
 
 def _describe(error: RequestValidationError) -> str:

@@ -1,97 +1,32 @@
-"""One command for each kind of graph query, made from its declaration."""
+"""One command for each kind of graph query, made from its declaration. `screen` has a file of its own."""
 
 from pathlib import Path
 from typing import Any
 
 import typer
 
-from tidegraph.cli.output import say, show_json
 from tidegraph.cli.query_options import signature_of
-from tidegraph.cli.running import finish, run_workflow
-from tidegraph.queries import exports
-from tidegraph.queries.flat_tables import flat_rows
-from tidegraph.schema.errors import InvalidInput, Unavailable
-from tidegraph.schema.queries import MAX_ROWS, QueryRequest, QueryResult
-from tidegraph.schema.query_data import Kind, QueryData
+from tidegraph.cli.querying import PANEL, help_of, run_query
+from tidegraph.schema.queries import QueryRequest
+from tidegraph.schema.query_data import Kind
 from tidegraph.schema.query_kinds import KINDS
-from tidegraph.schema.screens import Screen
-from tidegraph.wording import counted
 
 app = typer.Typer()
 
-_ROWS_ON_SCREEN = 20
-_OF_ONE_PAGE = ("truncated", "next_offset")
-
 
 def _add_command(name: Kind) -> None:
-    def command(**options: Any) -> None:
-        _query(name, **options)
-
     kind = KINDS[name]
+
+    def command(export: Path | None, as_json: bool, **fields: Any) -> None:
+        given = {field: value for field, value in fields.items() if value is not None}
+        if not any(map(given.get, kind.needs_one_of)):
+            given |= kind.default_fields
+        run_query(QueryRequest(kind=name, **given), export, as_json=as_json)
+
     command.__signature__ = signature_of(kind)  # type: ignore[attr-defined]
-    examples = "\n".join(f"tidegraph {name} {example}" for example in kind.examples)
-    app.command(name, help=f"{kind.summary}\n\n\b\n{examples}", rich_help_panel="Query the graph")(command)
+    app.command(name, help=help_of(name), rich_help_panel=PANEL)(command)
 
 
 for _name in KINDS:
-    _add_command(_name)
-
-
-def _query(kind: Kind, export: Path | None, as_json: bool, **fields: Any) -> None:
-    given = {name: value for name, value in fields.items() if value is not None}
-    if "screen" in given:
-        given["screen"] = Screen.model_validate_json(given["screen"])
-    if not any(map(given.get, KINDS[kind].needs_one_of)):
-        given |= KINDS[kind].default_fields
-    request = QueryRequest(kind=kind, **given)
-    file_format = export and _format_of(kind, export)
-    paged = "offset" in KINDS[kind].fields and request.limit is None
-    if paged and (export or not as_json):
-        request = QueryRequest(kind=kind, limit=MAX_ROWS if export else _ROWS_ON_SCREEN, **given)
-    result = run_workflow("graphQuery", request, QueryResult)
-    if export and file_format:
-        _write(export, file_format, _all_pages(request, result.data) if paged else [result.data])
-    if as_json:
-        show_json(result)
-    elif not export:
-        from tidegraph.cli.query_tables import print_data
-
-        print_data(result.data)
-    finish(result, quiet=True)
-
-
-def _format_of(kind: Kind, path: Path) -> exports.Format:
-    """Check the file before the query runs."""
-    file_format = next((one for one in exports.FORMATS if path.suffix.lower() == f".{one}"), None)
-    if file_format not in exports.formats_of(kind):
-        endings = ", ".join(f".{one}" for one in exports.formats_of(kind))
-        raise typer.BadParameter(f"the name of a file for {kind} must end in one of {endings}", param_hint="--export")
-    if not path.parent.is_dir():
-        raise typer.BadParameter(f"there is no folder {path.parent}", param_hint="--export")
-    return file_format
-
-
-def _all_pages(request: QueryRequest, first: QueryData) -> list[QueryData]:
-    pages = [first]
-    while offset := pages[-1].next_offset:
-        pages.append(run_workflow("graphQuery", request.model_copy(update={"offset": offset}), QueryResult).data)
-        if _totals(pages[-1]) != _totals(first):
-            raise Unavailable("A build changed the collection during the export, so nothing was written. Run it again.")
-    return pages
-
-
-def _totals(page: QueryData) -> dict[str, object]:
-    return {name: value for name, value in page if not isinstance(value, list) and name not in _OF_ONE_PAGE}
-
-
-def _write(path: Path, file_format: exports.Format, pages: list[QueryData]) -> None:
-    try:
-        path.write_bytes(exports.export(pages[0], file_format, pages[1:]))
-    except OSError as error:
-        raise InvalidInput(f"Cannot write {path}: {error.strerror}.") from error
-    what = "the subgraph" if file_format in exports.SUBGRAPH_FORMATS else counted(len(flat_rows(pages)), "row")
-    say(f"Wrote {what} to {path}.")
-    for note in pages[0].notes:
-        say(note)
-    if pages[-1].truncated:
-        say("The result was cut at its limit: see --limit.", "yellow")
+    if _name != "screen":
+        _add_command(_name)

@@ -1,13 +1,11 @@
 """`run`, `runs`, and the commands that act on a started run."""
 
 import asyncio
-import json
-import sys
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from tidegraph.cli.json_input import read_object
 from tidegraph.cli.output import PARTIAL, JsonOption, say, show, show_json
 from tidegraph.cli.running import describe_usage, follow, why_it_waits, with_client
 from tidegraph.schema.errors import TidegraphError
@@ -35,7 +33,7 @@ def run(
     tidegraph run graphQuery --input '{"kind": "rotation", "node": "AAPL", "period": "2024Q1"}'
     tidegraph run graphBuild --input @build.json
     """
-    request = _read(given)
+    request = read_object(given, "--input")
     _show(follow(lambda client: client.start(workflow_type, request, idempotency_key=key)))
 
 
@@ -125,21 +123,6 @@ def _standing(run: "RunSummary") -> list[str]:
         return list(dict.fromkeys([str(run.progress), why_it_waits(run)]))
     counts = [counted(count, noun) for count, noun in ((run.rejected, "rejection"), (run.warnings, "warning")) if count]
     return ["; ".join([*counts, *([describe_usage(run.usage)] if run.usage and run.usage.calls else [])])]
-
-
-def _read(given: str) -> dict[str, Any]:
-    source = given[1:] if given.startswith("@") else "the input"
-    try:
-        # From bytes, json tells UTF-8 from UTF-16, with or without a byte order mark.
-        text = sys.stdin.buffer.read() if given == "-" else Path(source).read_bytes() if given[:1] == "@" else given
-        request = json.loads(text, parse_constant=str)
-    except OSError as error:
-        raise typer.BadParameter(f"{source}: {error.strerror}", param_hint="--input") from None
-    except (ValueError, RecursionError) as error:
-        raise typer.BadParameter(f"{source} is not JSON: {error}", param_hint="--input") from None
-    if not isinstance(request, dict):
-        raise typer.BadParameter(f"{source} must be one JSON object", param_hint="--input")
-    return request
 
 
 def _show(result: dict[str, Any]) -> None:
