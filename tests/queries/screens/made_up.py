@@ -75,7 +75,7 @@ def write_market(folder, seed=12):
     stated = [
         f"{STATED_ONLY},9001,{ALDER},700,,{QUARTERS[2]},",
         f"9003,{STATED_ONLY},{DOGWOOD},300,,{QUARTERS[4]},0.9",
-        f"{STATED_ONLY},9002,{DOGWOOD},100,,{QUARTERS[1]},0.9",
+        f"{STATED_ONLY},9004,{DOGWOOD},100,,{QUARTERS[2]},0.9",
         f"{STATED_ONLY},9004,{HAZEL},900,,{QUARTERS[3]},0.4",
         f"{STATED_ONLY},9004,{IVY},,500,{QUARTERS[3]},0.8",
         f"9004,{STATED_ONLY},{ALDER},200,,{QUARTERS[2]},0.8",
@@ -155,11 +155,18 @@ def random_screen(rng, world, leading=None):
 
 
 def _fields(rng, world, groups, leading, depth):
+    # A screen of one family of measures is read by a path of its own.
+    family = MEASURES[leading].family if leading else rng.choice(["stake", "trade"])
+    narrow = [name for name in _MEASURES if MEASURES[name].family == family] if rng.random() < 0.4 else []
+    narrow += (
+        ["new", "exited", "added", "trimmed", "sold", "bought", "traded"] * 4 * (family == "trade" and bool(narrow))
+    )
+
     def some(choose, *counts):
         return [choose() for _ in range(rng.choice(counts))]
 
     def measure():
-        return rng.choice(_USUAL if rng.random() < 0.4 else _MEASURES)
+        return rng.choice(_USUAL if rng.random() < 0.4 and not narrow else narrow or _MEASURES)
 
     def condition():
         unit = MEASURES[name := measure()].unit

@@ -384,6 +384,9 @@ class Run:
             return between(screen.compare_with, screen.period)[1], screen.period, screen.compare_with
         if screen.period:
             return screen.period, screen.period, earliest
+        firsts = [quarter for holder, quarter in self.world.books if holder in screen.holders.names]
+        if screen.period_end and not screen.period_start and firsts and "quarter" in screen.group_by:
+            return min(screen.period_end, *firsts), screen.period_end, earliest
         if screen.period_end:
             return screen.period_start or earliest, screen.period_end, screen.period_start or earliest
         return around.first, around.last, around.first if around.first != around.last else earliest

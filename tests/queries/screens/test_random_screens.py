@@ -56,18 +56,34 @@ def check_evidence(world, plain, row, positions):
     assert row.edge_ids or row.accessions or not positions
 
 
-async def check_seeds(world, screened, seeds):
+def check_refusal(world, screen):
+    """A screen is refused only if what it would give is unknown."""
+    if screen.inner or screen.compare_with:
+        return
+    plain = Run(world, screen)
+    tested = [one.measure for either in (*screen.where, *screen.having) for one in either] + screen.row_measures[:1]
+    # A figure that is false whatever the trade was, or that rests on no book, shows nothing.
+    telling = [name for name in tested if name not in ("doubtful", "split", "corporate_action")]
+    for one in plain.positions():
+        assert len(telling) < len(tested) or not all(one.figures[name] for name in telling), (one.holder, one.unit)
+
+
+async def check_seeds(worlds, screened, seeds):
     with_rows = 0
     for seed in seeds:
-        screen = made_up.random_screen(random.Random(seed), world, LEADING[seed % len(LEADING)])
+        rng = random.Random(seed)
+        world = worlds[collection := rng.choice(sorted(worlds))]
+        screen = made_up.random_screen(rng, world, LEADING[seed % len(LEADING)])
         try:
-            data = await screened(screen, limit=2000)
+            try:
+                data = await screened(screen, collection, limit=2000)
+            except Unknowable:
+                check_refusal(world, screen)
+                continue
             check(world, screen, data)
             with_rows += bool(data.rows)
-        except Unknowable:
-            continue
         except Exception as error:
-            error.add_note(f"Seed {seed}: {screen.model_dump_json(exclude_defaults=True)}")
+            error.add_note(f"Seed {seed}, in {collection}: {screen.model_dump_json(exclude_defaults=True)}")
             raise
     assert with_rows > 0.4 * len(seeds)
 
@@ -83,11 +99,11 @@ async def test_the_market_has_each_hard_case(world):
     assert world.stock(made_up.BIRCH_C, made_up.QUARTERS[0], world.securities) == made_up.BIRCH_A
 
 
-async def test_random_screens(world, screened):
-    await check_seeds(world, screened, range(3 * len(LEADING)))
+async def test_random_screens(worlds, screened):
+    await check_seeds(worlds, screened, range(3 * len(LEADING)))
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize("start", range(1000, 5000, 1000))
-async def test_more_random_screens(world, screened, start):
-    await check_seeds(world, screened, range(start, start + 1000))
+async def test_more_random_screens(worlds, screened, start):
+    await check_seeds(worlds, screened, range(start, start + 1000))

@@ -76,6 +76,11 @@ async def test_classes_named_one_by_one_are_one_stock(screened):
     assert [row["cusip"] for row in data.rows] == [BIRCH_A]
 
 
+async def test_a_class_that_is_left_out_does_not_stand_for_its_stock(screened):
+    data = await screened({"period": "2023Q4", "securities": {"none_of": [BIRCH_A]}, "group_by": ["stock"]})
+    assert {row["cusip"] for row in data.rows} & {BIRCH_A, BIRCH_C} == {BIRCH_C}
+
+
 async def test_corporate_actions_in_words(screened):
     dates = {"period_start": "2023Q3", "period_end": "2023Q4"}
     data = await screened({**dates, "where": ["corporate_action"], "group_by": ["security"], "measures": ["action"]})

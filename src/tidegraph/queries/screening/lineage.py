@@ -1,6 +1,6 @@
 """Which CUSIPs are one stock, and what splits and new CUSIPs have done to a share."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from datetime import date
 from uuid import UUID
 
@@ -41,7 +41,7 @@ def with_other_cusips(securities: Iterable[UUID], actions: Sequence[StoredAction
 
 
 async def stocks(
-    query: Query, securities: Collection[UUID] | None, named: Sequence[Sequence[UUID]], last: date
+    query: Query, is_chosen: Callable[[UUID], bool], named: Sequence[Sequence[UUID]], last: date
 ) -> dict[UUID, UUID]:
     """Map former CUSIPs, and classes that are alike in price, to the security that stands for them.
 
@@ -52,16 +52,14 @@ async def stocks(
         *(own for own in named if len(own) > 1),
         *await query.remembered(context.share_classes, query.collection),
     ]
-    issuers = [
-        [key for key in own if key not in renumbered and (securities is None or key in securities)] for own in issuers
-    ]
+    issuers = [[key for key in own if key not in renumbered and is_chosen(key)] for own in issuers]
     classes = tuple(key for own in issuers if len(own) > 1 for key in own)
     prices = await query.remembered(positions.prices, classes, last) if classes else {}
     heads: dict[UUID, UUID] = {}
     for own in issuers:
         heads |= alike_classes([key for key in own if key not in heads], prices)
     for old in renumbered:
-        if securities is None or old in securities:
+        if is_chosen(old):
             newest = _chain(old, renumbered)[-1].successor or old
             heads[old] = heads.get(newest, newest)
     return {key: head for key, head in heads.items() if key != head}

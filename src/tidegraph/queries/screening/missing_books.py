@@ -45,7 +45,7 @@ async def check_books(query: Query, resolved: Resolved) -> None:
     """Refuse a screen that no book bears on, and say which books the holders that it names lack."""
     scope = resolved.scope
     unknown, stated = [], set[UUID]()
-    if _is_of_trades(resolved) and resolved.filers:
+    if _is_of_trades(resolved) and scope.has_stated_trades:
         ids = [one.node.node_id for one in resolved.filers if one.why_no_trades(scope.last)]
         stated = await context.stated_traders(query.conn, ids, scope.first, scope.last) if ids else stated
     for filer in resolved.filers:

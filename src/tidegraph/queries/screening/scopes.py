@@ -98,6 +98,7 @@ async def _resolve(query: Query, screen: Screen, use: _Use) -> Resolved:
         since=screen.compare_with or (first if own.request.period_start else earliest),
         by_quarter="quarter" in screen.group_by,
         opens_the_data=first == earliest,
+        has_stated_trades=await query.remembered(context.has_stated_trades, query.collection),
         every_book=_has_every_book(screen, use),
     )
     sets = _Sets(_dated(query, first, last), use)
@@ -245,11 +246,15 @@ async def _lineage(query: Query, resolved: Resolved) -> Lineage:
     # A stated trade is dated at the quarter's end, whether or not a book is.
     days = [day for day in sorted({*dates, *scope.quarters}) if quarter_start(since) <= day <= scope.last]
     with_actions = scope.is_netted or {"split", "corporate_action", "action"} & set(resolved.screen.all_measures)
-    stock_of = await lineage.stocks(query, chosen, named, scope.last) if by_stock else {}
-    if by_stock and chosen is not None and "rank" in resolved.screen.all_measures:
+    excluded = set(scope.not_securities)
+
+    def is_chosen(security: UUID) -> bool:
+        return security not in excluded and (chosen is None or security in chosen)
+
+    stock_of = await lineage.stocks(query, is_chosen, named, scope.last) if by_stock else {}
+    if by_stock and "rank" in resolved.screen.all_measures:
         # The rest of the book is ranked by stock too.
-        others = await lineage.stocks(query, None, (), scope.last)
-        stock_of |= {key: head for key, head in others.items() if not {key, head} & chosen}
+        stock_of |= await lineage.stocks(query, lambda security: not is_chosen(security), (), scope.last)
     return Lineage(
         stock_of,
         lineage.factors(actions, days, chosen, by_stock=by_stock),

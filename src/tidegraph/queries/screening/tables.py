@@ -83,10 +83,11 @@ def columns_of(screen: Screen) -> list[Column]:
 
 async def _behind(query: Query, resolved: Resolved, keys: Sequence[Key]) -> dict[Key, list[Behind]]:
     screen, found = resolved.screen, dict[Key, list[Behind]]()
-    if keys and "holder" not in screen.group_by and resolved.scope.holders is None:
+    holders = resolved.scope.holders
+    if keys and "holder" not in screen.group_by and (holders is None or len(holders) > _LARGEST_BOOKS):
         largest = await query.remembered(context.largest_books, query.collection, resolved.scope.last, _LARGEST_BOOKS)
         if len(largest) == _LARGEST_BOOKS:
-            scope = replace(_narrowed(resolved, keys), holders=tuple(largest))
+            scope = replace(_narrowed(resolved, keys), holders=tuple(sorted(set(largest) & set(holders or largest))))
             found = await statements.behind(query.conn, screen, scope, keys)
     if rest := [key for key in keys if key not in found]:
         found |= await statements.behind(query.conn, screen, _narrowed(resolved, rest), rest)

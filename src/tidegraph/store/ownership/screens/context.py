@@ -66,6 +66,11 @@ async def any_trade(conn: Connection, collection: str, first: date, last: date) 
     return found
 
 
+async def has_stated_trades(conn: Connection, collection: str) -> bool:
+    query = "SELECT EXISTS (SELECT FROM fact_parts WHERE collection = $1 AND topic = 'rotations')"
+    return bool(await conn.fetchval(query, collection))
+
+
 async def stated_traders(conn: Connection, holders: Sequence[UUID], first: date, last: date) -> set[UUID]:
     """Return those of `holders` with a trade that `rotation_edges` states."""
     rows = await conn.fetch(

@@ -1,8 +1,9 @@
 """The edges and books that a screen reads, summed into one row a position. Only what its measures need is read."""
 
-from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
 from datetime import date
+from uuid import UUID
 
 from tidegraph.schema.periods import previous_quarter, quarter_start
 from tidegraph.store.ownership.positions import DOUBTFUL, NEXT_PERIOD, QUARTER_OF_EDGE
@@ -19,6 +20,7 @@ _HELD = {
     "options": "(e.attrs -> 'optionsValueUsd')::float8",
     "principal": "(e.attrs -> 'principal')::float8",
     "lines": "1::float8",
+    "book": "b.value_usd",
     "suspects": "CASE WHEN e.attrs ? 'suspect' THEN 1::float8 END",
 }
 _TRADED = {
@@ -31,6 +33,24 @@ _TRADED = {
         for name, amount in (("shares", _SHARES), ("value", _VALUE))
     },
 }
+_AFTER_A_TRADE = {
+    "shares": "(e.attrs -> 'sharesAfter')::float8 * {factor}",
+    "filed": "(e.attrs -> 'sharesAfter')::float8",
+}
+_OF_ONE_TRADE = {
+    "doubts": "NULL::float8",
+    **{f"{side}_shares": "abs(net)" for side in ("bought", "sold")},
+    **{f"{side}_value": "dollars" for side in ("bought", "sold")},
+}
+TRADE_COLUMNS = {*_TRADED, *_AFTER_A_TRADE}
+OF_A_TRADE = {
+    "traded": "true",
+    **dict.fromkeys(("bought", "added"), "e.relation = 'bought'"),
+    **dict.fromkeys(("sold", "trimmed"), "e.relation = 'sold'"),
+    "new": "e.relation = 'bought' AND (e.attrs -> 'sharesBefore' < '1' OR {factor} < 1)",
+    "exited": "e.relation = 'sold' AND e.attrs -> 'sharesAfter' = '0'",
+}
+"""The flags that only a traded position has, each with a cheap test that the edge of such a trade passes."""
 _HISTORY = {
     "first_held": "min(quarter) FILTER (WHERE shares > 0)",
     "last_held": "max(quarter) FILTER (WHERE shares > 0)",
@@ -72,34 +92,76 @@ class Reader:
 
     def positions(self, parts: Collection[str], columns: Collection[str], *, with_edges: bool = False) -> str:
         """Return a query of `holder`, `unit`, `quarter` and `columns`, and perhaps `edges`, the ids behind them."""
-        chosen = [part for part in COLUMNS if part in parts]
-        if not chosen:
+        if not parts:
             return f"SELECT holder, NULL::uuid AS unit, quarter{_CITES_NOTHING * with_edges} FROM k WHERE has_now"
-        found = self._summed(chosen, columns, with_edges)
+        return self._with_every_book(self._summed(parts, columns, with_edges))
+
+    def holdings(self, columns: Collection[str]) -> str:
+        """The same for the last book alone, where most positions are one edge and need no summing."""
+        cells = {name: sql for name, sql in _HELD.items() if name in columns}
+        single = self._unsummed(cells, "'holds'", "true", *self._last_books)
+        return self._with_every_book(self._with_shared(single, {"now"}, list(cells)))
+
+    def trades(self, columns: Collection[str], tests: Sequence[Collection[str]]) -> str:
+        """The same for a quarter's trades, which know the shares left. Each test is flags, one of which is needed."""
+        wanted = " AND ".join(f"({' OR '.join(OF_A_TRADE[flag] for flag in flags)})" for flags in tests)
+        cells = {name: sql for name, sql in _AFTER_A_TRADE.items() if name in columns}
+        parts = {"trades", "now"} if cells else {"trades"}
+        cells |= {"net": _TRADED["net"], "dollars": _VALUE}
+        test, span = f"{wanted} AND NOT {DOUBTFUL}", (self.scope.first, self.scope.last)
+        derived = {name: sql for name, sql in _OF_ONE_TRADE.items() if name in columns}
+        single = self._unsummed(cells, "'bought', 'sold'", test, *span)
+        names = [*(name for name in cells if name != "dollars"), *derived]
+        selected = ", ".join(f"{derived.get(name, name)} AS {name}" for name in names)
+        return self._with_shared(f"SELECT holder, unit, quarter, {selected} FROM ({single}) single", parts, names)
+
+    def _unsummed(self, cells: Mapping[str, str], relations: str, test: str, first: date, last: date) -> str:
+        """Return the positions in CUSIPs that stand alone."""
+        lineage = replace(self.scope.lineage, stock_of={})
+        excluded = (*self.scope.not_securities, *self._shared)
+        alone = Reader(replace(self.scope, lineage=lineage, not_securities=excluded), self.given)
+        keys = f"e.src AS holder, e.dst AS unit, {self._quarter('b.period')} AS quarter"
+        source = f"{alone._edges(relations, first, last)} AND b.holder IS NOT NULL AND {test}"
+        select = _select(keys, [f"{sql} AS {name}" for name, sql in cells.items()], "", source)
+        # The fence keeps each attribute from being read again for every expression that uses it.
+        return f"({select.replace('{factor}', self._factor)} OFFSET 0)"
+
+    def _with_shared(self, unsummed: str, parts: Collection[str], columns: Sequence[str]) -> str:
+        """Add the positions in CUSIPs that share a stock, which must be summed."""
+        if not self._shared:
+            return unsummed
+        shared = Reader(replace(self.scope, securities=self._shared, not_securities=()), self.given)
+        names = ", ".join(["holder, unit, quarter", *columns])
+        return f"{unsummed} UNION ALL SELECT {names} FROM ({shared._summed(parts, columns, False)}) summed"
+
+    @property
+    def _shared(self) -> tuple[UUID, ...]:
+        scope = self.scope
+        shared = {*scope.lineage.stock_of, *scope.lineage.stock_of.values()} - set(scope.not_securities)
+        return tuple(sorted(shared if scope.securities is None else shared & set(scope.securities)))
+
+    def _with_every_book(self, positions: str) -> str:
         if not self.scope.every_book:
-            return found
-        return f"""SELECT * FROM ({found}) s FULL JOIN (SELECT holder, quarter FROM k WHERE has_now) k
+            return positions
+        return f"""SELECT * FROM ({positions}) s FULL JOIN (SELECT holder, quarter FROM k WHERE has_now) k
                    USING (holder, quarter)"""
 
-    def _summed(self, parts: Sequence[str], columns: Collection[str], with_edges: bool) -> str:
-        wanted = [name for part in parts for name in COLUMNS[part] if name in columns]
+    def _summed(self, parts: Collection[str], columns: Collection[str], with_edges: bool) -> str:
+        chosen = [part for part in COLUMNS if part in parts]
+        wanted = [name for part in chosen for name in COLUMNS[part] if name in columns]
         # Shares that a corporate action moved make no position by themselves.
         counts = "adjusted" in parts
         selects = []
-        for part in parts:
+        for part in chosen:
             cells = [f"{COLUMNS[part].get(name) or _null(name)} AS {name}" for name in wanted]
             cells += [f"{part != 'adjusted'} AS counts"] * counts
             selects.append(self._parts[part](cells, with_edges).replace("{part}", str(list(COLUMNS).index(part))))
-        # A holder may have a stated sale and a stated purchase of one security.
-        one_edge_each = parts in (["now"], ["before"]) and not self.scope.lineage.stock_of
-        if one_edge_each and not with_edges:
-            # The fence keeps each attribute from being read again for every expression that uses it.
-            return f"{selects[0]} OFFSET 0"
-        sums = [f"{'max' if name in _DATES else 'sum'}({name}) AS {name}" for name in wanted]
+        sums = [f"{'max' if name in (*_DATES, 'book') else 'sum'}({name}) AS {name}" for name in wanted]
         if with_edges:
             sums.append("string_agg(edges, ' ' ORDER BY part, size DESC NULLS LAST, edges) AS edges, max(size) AS size")
-        return f"""SELECT {", ".join(["holder, unit, quarter", *sums])}
-                   FROM ({" UNION ALL ".join(selects)}) parts GROUP BY 1, 2, 3 {"HAVING bool_or(counts)" * counts}"""
+        return f"""SELECT {", ".join([f"holder, unit, {self._quarter('quarter')} AS quarter", *sums])}
+                   FROM ({" UNION ALL ".join(selects)}) parts GROUP BY 1, 2{", 3" * self.scope.by_quarter}
+                   {"HAVING bool_or(counts)" * counts}"""
 
     def spans(self) -> str:
         """Each position's `quarter`, the quarter `before` its trades, and how many quarters they cover."""
@@ -258,8 +320,9 @@ class Reader:
         return self._among("e.dst", self.scope.securities, self.scope.not_securities)
 
     def _among(self, column: str, chosen: tuple[object, ...] | None, excluded: tuple[object, ...]) -> str:
+        # The planner would weigh each id of an array that is excluded, which takes longer than the query.
         only = f"AND {column} = ANY({self.given(chosen, 'uuid[]')})" if chosen is not None else ""
-        return only + (f" AND {column} <> ALL({self.given(excluded, 'uuid[]')})" if excluded else "")
+        return only + (f" AND {column} NOT IN (SELECT unnest({self.given(excluded, 'uuid[]')}))" if excluded else "")
 
     def _quarter(self, own: str) -> str:
         return own if self.scope.by_quarter else self.given(self.scope.last, "date")

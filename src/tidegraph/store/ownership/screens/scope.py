@@ -38,6 +38,8 @@ class Scope:
     lineage: Lineage = field(default_factory=Lineage)
     opens_the_data: bool = False
     """No book is earlier than `first`."""
+    has_stated_trades: bool = True
+    """`rotation_edges` gives some trades. They may have no book, and come two to a position."""
     every_book: bool = False
     """A book with none of the securities counts as one empty position, so that its row says zero."""
 

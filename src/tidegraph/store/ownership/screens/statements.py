@@ -11,7 +11,7 @@ from tidegraph.schema.measures import MEASURES
 from tidegraph.schema.screens import Condition, Grouping, Screen
 from tidegraph.store.database import Connection
 from tidegraph.store.ownership.screens.expressions import Expressions, at_most_one
-from tidegraph.store.ownership.screens.reading import COLUMNS, Reader
+from tidegraph.store.ownership.screens.reading import COLUMNS, OF_A_TRADE, TRADE_COLUMNS, Reader
 from tidegraph.store.ownership.screens.scope import Parameters, Scope
 
 Key = tuple[Any, ...]
@@ -25,7 +25,6 @@ _KEYS: dict[Grouping, str] = {
     "industry": "n.meta ->> 'industry'",
     "quarter": "s.quarter",
 }
-_OF_A_TRADE = {"bought", "sold", "traded", "new", "added", "trimmed", "exited"}
 _POSITIONS_CITED = 3
 # Sums of floats carry noise, which must not put exactly a half on the wrong side of 50%.
 _NOISE = 1e-12
@@ -69,6 +68,9 @@ async def page(conn: Connection, screen: Screen, scope: Scope, offset: int, size
 async def members(conn: Connection, screen: Screen, scope: Scope, group: Grouping, *, possibly: bool) -> set[UUID]:
     """Return the holders or securities of a screen's rows. With `possibly`, a condition that is unknown is met."""
     compiler = _Compiler(screen, scope, possibly)
+    if not (screen.limit or screen.having):
+        found = await compiler.fetch(conn, compiler.select([f"DISTINCT {_KEYS[group]}"]), "TABLE kept")
+        return {row[0] for row in found}
     key = compiler.keys[screen.group_by.index(group)]
     chosen = compiler.first_rows() if screen.limit else "SELECT * FROM kept"
     if screen.limit and not screen.limit_per:
@@ -124,9 +126,10 @@ class _Compiler:
 
     def select(self, cells: Sequence[str], further: Sequence[str] = (), *, with_edges: bool = False) -> str:
         where = [*(self._either(either, self.expressions.of_position) for either in self.screen.where), *further]
-        text = " ".join([*cells, *where])
-        columns = set(re.findall(r"\bs\.(\w+)", text))
-        same_holder = "({0}.holder, {0}.quarter) = (s.holder, s.quarter)"
+        head, tests = ", ".join(cells), " AND ".join(where) or "true"
+        positions, known = self._positions(set(re.findall(r"\bs\.(\w+)", f"{head} {tests}")), with_edges)
+        head, tests = (re.sub(r"\bk\.\w+", lambda name: known.get(name[0], name[0]), sql) for sql in (head, tests))
+        same_holder = "{0}.holder = s.holder" + " AND {0}.quarter = s.quarter" * self.reader.scope.by_quarter
         joined: dict[str, tuple[Callable[[], str], str]] = {
             "k": (lambda: "TABLE k", same_holder.format("k")),
             "c": (self.reader.shapes, same_holder.format("c")),
@@ -135,10 +138,26 @@ class _Compiler:
             "a": (self.reader.actions, "(a.unit, a.quarter) = (s.unit, s.quarter)"),
             "n": (lambda: "SELECT node_id, meta FROM graph_nodes WHERE kind = 'security'", "n.node_id = s.unit"),
         }
-        used = set(re.findall(r"\b([a-z])\.", text))
+        used = set(re.findall(r"\b([a-z])\.", f"{head} {tests}"))
         joins = [f"LEFT JOIN ({sql()}) {name} ON {on}" for name, (sql, on) in joined.items() if name in used]
-        positions = self.reader.positions(self._parts(), columns, with_edges=with_edges)
-        return f"SELECT {', '.join(cells)} FROM ({positions}) s {' '.join(joins)} WHERE {' AND '.join(where) or 'true'}"
+        return f"SELECT {head} FROM ({positions}) s {' '.join(joins)} WHERE {tests}"
+
+    def _positions(self, columns: set[str], with_edges: bool) -> tuple[str, dict[str, str]]:
+        """Return the cheapest query of the positions, and what it makes needless to look up in the books."""
+        scope, parts = self.reader.scope, self._parts()
+        if parts == {"now"} and not with_edges:
+            own_book = {} if scope.every_book else {"k.value": "s.book"}
+            return self.reader.holdings({*columns, "book"}), {"k.has_now": "true", **own_book}
+        plain_trades = self._trade_tests and not (scope.is_netted or scope.has_stated_trades or with_edges)
+        if plain_trades and parts <= {"trades", "now"} and columns <= {"holder", "unit", "quarter", *TRADE_COLUMNS}:
+            return self.reader.trades(columns, self._trade_tests), {"k.has_now": "true", "k.complete": "true"}
+        return self.reader.positions(parts, columns, with_edges=with_edges), {}
+
+    @property
+    def _trade_tests(self) -> list[list[str]]:
+        """The tests of `where` that only a traded position meets."""
+        tests = [] if self.possibly else self.screen.where
+        return [[one.measure for one in either] for either in tests if all(map(_needs_a_trade, either))]
 
     def first_rows(self) -> str:
         screen = self.screen
@@ -199,8 +218,7 @@ class _Compiler:
         unfiltered = scope.securities is None and not scope.not_securities
         if whole_books and unfiltered and families == {"book"}:
             return set()
-        only_trades = not self.possibly and any(all(map(_needs_a_trade, either)) for either in screen.where)
-        parts |= set() if only_trades else {"now"}
+        parts |= set() if self._trade_tests else {"now"}
         return parts | ({"before", "history"} & families)
 
     def _column(self, measure: str) -> str:
@@ -222,7 +240,7 @@ class _Compiler:
 
 
 def _needs_a_trade(condition: Condition) -> bool:
-    return condition.measure in _OF_A_TRADE and (condition.op, condition.value) == (">", 0)
+    return condition.measure in OF_A_TRADE and (condition.op, condition.value) == (">", 0)
 
 
 def _direction(screen: Screen) -> str:
