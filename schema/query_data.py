@@ -360,7 +360,7 @@ class Column(Frozen):
 class ScreenRow(Cited):
     """It has a field for each column, and `holder_id` and `security_id` where it is of one.
 
-    Its edges are those of its three largest positions.
+    Its edges are those of the three positions that add most to it.
     """
 
     model_config = ConfigDict(extra="allow")

@@ -64,7 +64,7 @@ LINES = {
             AND e.relation = 'bought' AND e.attrs -> 'sharesBefore' = '0' GROUP BY 1""",
     ),
     "The largest net buyers": Line(
-        {"where": ["traded"], "group_by": ["holder"], "measures": ["net_usd", "traded"]},
+        {"group_by": ["holder"], "measures": ["net_usd", "traded"]},
         f"""SELECT e.src AS id, sum({_VALUE} * CASE e.relation WHEN 'sold' THEN -1 ELSE 1 END) AS a, count(*) AS b
             FROM {_SURE} AND e.relation IN ('bought', 'sold') GROUP BY 1""",
     ),
@@ -85,6 +85,13 @@ LINES = {
         {"holders": [_SELLERS], "where": ["bought"], "group_by": ["security"], "measures": ["bought_usd", "buyers"]},
         f"""SELECT e.dst AS id, sum({_VALUE}) AS a, count(*) AS b FROM {_SURE} AND e.relation = 'bought'
             AND e.src IN (SELECT e.src FROM {_SURE} AND e.relation = 'sold' AND e.dst = '{{first}}') GROUP BY 1""",
+    ),
+    "The most bought securities, with their holders": Line(
+        {"group_by": ["security"], "measures": ["net_usd", "holders"]},
+        f"""SELECT id, a, coalesce(b, 0) AS b FROM (
+                SELECT e.dst AS id, sum({_VALUE} * CASE e.relation WHEN 'sold' THEN -1 ELSE 1 END) AS a
+                FROM {_SURE} AND e.relation IN ('bought', 'sold') GROUP BY 1) traded
+            LEFT JOIN (SELECT e.dst AS id, count(*) AS b FROM {_HOLDS} GROUP BY 1) held USING (id)""",
     ),
     "The holders of one security but not another": Line(
         {

@@ -13,6 +13,7 @@ import typer
 from scripts.own_service import temporary_home
 from tests.harness import ROOT, command, slow, writable_copy
 from tidegraph.cli.vetting import all_variables
+from tidegraph.schema.measures import MEASURES
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 QUICK = ("README", "api", "workflows", "operations")
@@ -85,6 +86,11 @@ def test_its_links_lead_somewhere(page):
         if anchor:
             headings = re.findall(r"^#+ (.*)", linked.read_text(), re.MULTILINE)
             assert anchor in [re.sub(r"[^\w -]", "", each.lower()).replace(" ", "-") for each in headings], anchor
+
+
+def test_every_measure_is_documented_as_it_is_declared():
+    page = (ROOT / "docs/screens.md").read_text()
+    assert [name for name, about in MEASURES.items() if f"| `{name}` | {about.meaning}" not in page] == []
 
 
 def test_every_setting_is_documented():

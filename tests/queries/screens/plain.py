@@ -10,6 +10,7 @@ from tidegraph.schema.measures import MEASURES
 
 TESTS = {">": operator.gt, ">=": operator.ge, "<": operator.lt, "<=": operator.le, "=": operator.eq, "!=": operator.ne}
 OF_TWO_BOOKS = {"book_value_before_usd", "book_change_usd", "book_growth", "book_positions_before", "turnover"}
+OF_SHARES_LEFT = {"new", "added", "trimmed", "exited", "unchanged", "relative_change"}
 COUNTS_OF_HOLDERS = {"holders", "buyers", "sellers", "holders_before", "net_buyers", "holders_change"}
 
 
@@ -482,6 +483,8 @@ class Run:
         for holder in sorted(self.holders):
             for first, last in self.spans:
                 held, traded = [last], between(first, last) if trading else []
+                if with_zeros and first == last and self.families == {"trade"} and not trading & OF_SHARES_LEFT:
+                    held = []
                 if "before" in self.families or (first != last and trading - {"doubtful"}):
                     held.append(earlier(first))
                 if "history" in self.families:

@@ -71,12 +71,17 @@ async def test_holders(query, screen):
     assert figures("cik", rows, *names) == by("cik", holders, *names)
 
 
-async def test_crowding(query, screen):
-    crowded = (await query("crowding", limit=25, **Q1))["rows"]
+async def test_crowding(query, screen, pool, market):
     names = ["holders", "buyers", "sellers", "value_usd", "net_usd"]
-    for one in crowded[::4]:
-        (row,) = await screen(Q1, securities=[one["node_id"]], group_by=[], measures=names)
-        theirs = one | {"value_usd": one["held_usd"]}
+    rows = {row["ticker"]: row for row in await screen(Q1, group_by=["stock"], measures=names)}
+    # Crowding adds all of an issuer's securities up in dollars, where a stock has only the classes that are alike.
+    several = """SELECT array_agg(meta ->> 'ticker') FROM graph_nodes WHERE collection = $1 AND kind = 'security'
+                 GROUP BY meta ->> 'issuerCik' HAVING count(*) > 1"""
+    apart = {ticker for (tickers,) in await pool.fetch(several, market) for ticker in tickers} - {"GOOG", "GOOGL"}
+    crowded = [one for one in (await query("crowding", limit=25, **Q1))["rows"] if one["ticker"] not in apart]
+    assert len(crowded) > 15
+    for one in crowded:
+        row, theirs = rows.get(one["ticker"]) or rows["GOOG"], one | {"value_usd": one["held_usd"]}
         assert [row[name] for name in names] == pytest.approx([theirs[name] for name in names], rel=1e-3), one["name"]
 
 

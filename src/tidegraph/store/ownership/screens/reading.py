@@ -38,7 +38,6 @@ _AFTER_A_TRADE = {
     "filed": "(e.attrs -> 'sharesAfter')::float8",
 }
 _OF_ONE_TRADE = {
-    "doubts": "NULL::float8",
     **{f"{side}_shares": "abs(net)" for side in ("bought", "sold")},
     **{f"{side}_value": "dollars" for side in ("bought", "sold")},
 }
@@ -104,16 +103,18 @@ class Reader:
 
     def trades(self, columns: Collection[str], tests: Sequence[Collection[str]]) -> str:
         """The same for a quarter's trades, which know the shares left. Each test is flags, one of which is needed."""
-        wanted = " AND ".join(f"({' OR '.join(OF_A_TRADE[flag] for flag in flags)})" for flags in tests)
+        wanted = [f"({' OR '.join(OF_A_TRADE[flag] for flag in flags)})" for flags in tests]
+        test = " AND ".join([*wanted, f"NOT {DOUBTFUL}"]) if tests else "true"
         cells = {name: sql for name, sql in _AFTER_A_TRADE.items() if name in columns}
         parts = {"trades", "now"} if cells else {"trades"}
-        cells |= {"net": _TRADED["net"], "dollars": _VALUE}
-        test, span = f"{wanted} AND NOT {DOUBTFUL}", (self.scope.first, self.scope.last)
-        derived = {name: sql for name, sql in _OF_ONE_TRADE.items() if name in columns}
-        single = self._unsummed(cells, "'bought', 'sold'", test, *span)
-        names = [*(name for name in cells if name != "dollars"), *derived]
-        selected = ", ".join(f"{derived.get(name, name)} AS {name}" for name in names)
-        return self._with_shared(f"SELECT holder, unit, quarter, {selected} FROM ({single}) single", parts, names)
+        cells |= {"net": _TRADED["net"], "doubts": "NULL::float8" if tests else _TRADED["doubts"]}
+        single = self._unsummed(
+            cells | {"dollars": _VALUE}, "'bought', 'sold'", test, self.scope.first, self.scope.last
+        )
+        own = {name: name for name in cells} | {name: sql for name, sql in _OF_ONE_TRADE.items() if name in columns}
+        selected = ", ".join(f"{sql} AS {name}" for name, sql in own.items())
+        found = self._with_shared(f"SELECT holder, unit, quarter, {selected} FROM ({single}) single", parts, list(own))
+        return self._with_every_book(found)
 
     def _unsummed(self, cells: Mapping[str, str], relations: str, test: str, first: date, last: date) -> str:
         """Return the positions in CUSIPs that stand alone."""
@@ -143,7 +144,7 @@ class Reader:
     def _with_every_book(self, positions: str) -> str:
         if not self.scope.every_book:
             return positions
-        return f"""SELECT * FROM ({positions}) s FULL JOIN (SELECT holder, quarter FROM k WHERE has_now) k
+        return f"""SELECT * FROM ({positions}) s FULL JOIN (SELECT holder, quarter, complete FROM k WHERE has_now) k
                    USING (holder, quarter)"""
 
     def _summed(self, parts: Collection[str], columns: Collection[str], with_edges: bool) -> str:

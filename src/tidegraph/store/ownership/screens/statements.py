@@ -148,9 +148,12 @@ class _Compiler:
         if parts == {"now"} and not with_edges:
             own_book = {} if scope.every_book else {"k.value": "s.book"}
             return self.reader.holdings({*columns, "book"}), {"k.has_now": "true", **own_book}
-        plain_trades = self._trade_tests and not (scope.is_netted or scope.has_stated_trades or with_edges)
+        plain_trades = (self._trade_tests or parts == {"trades"}) and not (
+            scope.is_netted or scope.has_stated_trades or with_edges
+        )
         if plain_trades and parts <= {"trades", "now"} and columns <= {"holder", "unit", "quarter", *TRADE_COLUMNS}:
-            return self.reader.trades(columns, self._trade_tests), {"k.has_now": "true", "k.complete": "true"}
+            complete = "s.complete" if scope.every_book else "true"
+            return self.reader.trades(columns, self._trade_tests), {"k.has_now": "true", "k.complete": complete}
         return self.reader.positions(parts, columns, with_edges=with_edges), {}
 
     @property
@@ -218,7 +221,9 @@ class _Compiler:
         unfiltered = scope.securities is None and not scope.not_securities
         if whole_books and unfiltered and families == {"book"}:
             return set()
-        parts |= set() if self._trade_tests else {"now"}
+        # Where each book has a row anyway, positions that were not traded add nothing to sums of trades.
+        sums_trades = scope.every_book and families == {"trade"} and parts == {"trades"} and not scope.is_netted
+        parts |= set() if self._trade_tests or sums_trades else {"now"}
         return parts | ({"before", "history"} & families)
 
     def _column(self, measure: str) -> str:
