@@ -1,14 +1,17 @@
 """The edges and books that a screen reads, summed into one row a position. Only what its measures need is read."""
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 from uuid import UUID
 
-from tidegraph.schema.periods import previous_quarter, quarter_start
+from tidegraph.schema.periods import previous_quarter, quarter_start, quarters_between
 from tidegraph.store.ownership.positions import DOUBTFUL, NEXT_PERIOD, QUARTER_OF_EDGE
 from tidegraph.store.ownership.screens.scope import Parameters, Scope
 
+# It keeps each attribute from being read again for every expression that uses it. Postgres takes a bare 0, which needs
+# a cast, for a real offset, and then runs nothing above it in parallel.
+_FENCE = "OFFSET '0'"
 _VALUE = "(e.attrs -> 'valueUsd')::float8"
 _SHARES = "e.weight::float8 * {factor}"
 _HELD = {
@@ -21,6 +24,7 @@ _HELD = {
     "principal": "(e.attrs -> 'principal')::float8",
     "lines": "1::float8",
     "book": "b.value_usd",
+    "uncompared": "CASE WHEN b.compared_with IS NULL THEN 1::float8 END",
     "suspects": "CASE WHEN e.attrs ? 'suspect' THEN 1::float8 END",
 }
 _TRADED = {
@@ -97,24 +101,39 @@ class Reader:
 
     def holdings(self, columns: Collection[str]) -> str:
         """The same for the last book alone, where most positions are one edge and need no summing."""
-        cells = {name: sql for name, sql in _HELD.items() if name in columns}
-        single = self._unsummed(cells, "'holds'", "true", *self._last_books)
-        return self._with_every_book(self._with_shared(single, {"now"}, list(cells)))
+        cells = _held_cells(columns)
+        return self._with_every_book(self._with_shared(self._single_holdings(cells), {"now"}, list(cells)))
 
     def trades(self, columns: Collection[str], tests: Sequence[Collection[str]]) -> str:
         """The same for a quarter's trades, which know the shares left. Each test is flags, one of which is needed."""
+        after = {name: sql for name, sql in _AFTER_A_TRADE.items() if name in columns}
+        parts = {"trades", "now"} if after else {"trades"}
+        return self._with_every_book(self._of_trades(self._single_trades(after, tests), parts, after, columns))
+
+    def holdings_and_trades(self, columns: Collection[str], tests: Sequence[Collection[str]]) -> str:
+        """The same for a quarter's book beside its trades. To pair two edges takes less time than to sum them."""
+        cells = _held_cells(columns)
+        # Only a full join is never a nested loop, which would read all the holdings for each trade.
+        paired = f"""SELECT * FROM {self._single_holdings(cells)} held
+                     FULL JOIN {self._single_trades({}, tests)} traded USING (holder, unit, quarter)"""
+        # Without the fence, the planner expects a group for each position, and forms the groups in one process.
+        return self._with_every_book(self._of_trades(f"({paired} {_FENCE})", {"trades", "now"}, cells, columns))
+
+    def _single_holdings(self, cells: Mapping[str, str]) -> str:
+        return self._unsummed(cells, "'holds'", "true", *self._last_books)
+
+    def _single_trades(self, further: Mapping[str, str], tests: Sequence[Collection[str]]) -> str:
         wanted = [f"({' OR '.join(OF_A_TRADE[flag] for flag in flags)})" for flags in tests]
         test = " AND ".join([*wanted, f"NOT {DOUBTFUL}"]) if tests else "true"
-        cells = {name: sql for name, sql in _AFTER_A_TRADE.items() if name in columns}
-        parts = {"trades", "now"} if cells else {"trades"}
-        cells |= {"net": _TRADED["net"], "doubts": "NULL::float8" if tests else _TRADED["doubts"]}
-        single = self._unsummed(
-            cells | {"dollars": _VALUE}, "'bought', 'sold'", test, self.scope.first, self.scope.last
-        )
-        own = {name: name for name in cells} | {name: sql for name, sql in _OF_ONE_TRADE.items() if name in columns}
+        cells = {"net": _TRADED["net"], "doubts": "NULL::float8" if tests else _TRADED["doubts"], "dollars": _VALUE}
+        return self._unsummed({**further, **cells}, "'bought', 'sold'", test, self.scope.first, self.scope.last)
+
+    def _of_trades(self, single: str, parts: Collection[str], further: Iterable[str], columns: Collection[str]) -> str:
+        """Give single trades the columns that summed ones have, and add the summed ones."""
+        own = {name: name for name in (*further, "net", "doubts")}
+        own |= {name: sql for name, sql in _OF_ONE_TRADE.items() if name in columns}
         selected = ", ".join(f"{sql} AS {name}" for name, sql in own.items())
-        found = self._with_shared(f"SELECT holder, unit, quarter, {selected} FROM ({single}) single", parts, list(own))
-        return self._with_every_book(found)
+        return self._with_shared(f"SELECT holder, unit, quarter, {selected} FROM {single} single", parts, list(own))
 
     def _unsummed(self, cells: Mapping[str, str], relations: str, test: str, first: date, last: date) -> str:
         """Return the positions in CUSIPs that stand alone."""
@@ -124,8 +143,7 @@ class Reader:
         keys = f"e.src AS holder, e.dst AS unit, {self._quarter('b.period')} AS quarter"
         source = f"{alone._edges(relations, first, last)} AND b.holder IS NOT NULL AND {test}"
         select = _select(keys, [f"{sql} AS {name}" for name, sql in cells.items()], "", source)
-        # The fence keeps each attribute from being read again for every expression that uses it.
-        return f"({select.replace('{factor}', self._factor)} OFFSET 0)"
+        return f"({select.replace('{factor}', self._factor)} {_FENCE})"
 
     def _with_shared(self, unsummed: str, parts: Collection[str], columns: Sequence[str]) -> str:
         """Add the positions in CUSIPs that share a stock, which must be summed."""
@@ -144,8 +162,11 @@ class Reader:
     def _with_every_book(self, positions: str) -> str:
         if not self.scope.every_book:
             return positions
-        return f"""SELECT * FROM ({positions}) s FULL JOIN (SELECT holder, quarter, complete FROM k WHERE has_now) k
-                   USING (holder, quarter)"""
+        # The planner knows the size of `books`, and not of `k`: it would hash the positions.
+        quarters = self.given(quarters_between(*self._last_books), "date[]")
+        return f"""SELECT * FROM ({positions}) s FULL JOIN (
+                       SELECT holder, period AS quarter, compared_with IS NOT NULL AS compared FROM books b
+                       WHERE {self._counted_books()} AND period = ANY({quarters})) b USING (holder, quarter)"""
 
     def _summed(self, parts: Collection[str], columns: Collection[str], with_edges: bool) -> str:
         chosen = [part for part in COLUMNS if part in parts]
@@ -321,9 +342,11 @@ class Reader:
         return self._among("e.dst", self.scope.securities, self.scope.not_securities)
 
     def _among(self, column: str, chosen: tuple[object, ...] | None, excluded: tuple[object, ...]) -> str:
+        if chosen is not None:
+            left_out = set(excluded)
+            return f"AND {column} = ANY({self.given([key for key in chosen if key not in left_out], 'uuid[]')})"
         # The planner would weigh each id of an array that is excluded, which takes longer than the query.
-        only = f"AND {column} = ANY({self.given(chosen, 'uuid[]')})" if chosen is not None else ""
-        return only + (f" AND {column} NOT IN (SELECT unnest({self.given(excluded, 'uuid[]')}))" if excluded else "")
+        return f"AND {column} NOT IN (SELECT unnest({self.given(excluded, 'uuid[]')}))" if excluded else ""
 
     def _quarter(self, own: str) -> str:
         return own if self.scope.by_quarter else self.given(self.scope.last, "date")
@@ -346,6 +369,10 @@ class Reader:
 
 _CITES_NOTHING = ", NULL::text AS edges, NULL::float8 AS size"
 _NO_EDGES = _CITES_NOTHING + ", {part} AS part"
+
+
+def _held_cells(columns: Collection[str]) -> dict[str, str]:
+    return {name: sql for name, sql in _HELD.items() if name in columns}
 
 
 def _select(keys: str, cells: list[str], edges: str, source: str) -> str:

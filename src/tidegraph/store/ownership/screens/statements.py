@@ -148,13 +148,16 @@ class _Compiler:
         if parts == {"now"} and not with_edges:
             own_book = {} if scope.every_book else {"k.value": "s.book"}
             return self.reader.holdings({*columns, "book"}), {"k.has_now": "true", **own_book}
-        plain_trades = (self._trade_tests or parts == {"trades"}) and not (
-            scope.is_netted or scope.has_stated_trades or with_edges
-        )
-        if plain_trades and parts <= {"trades", "now"} and columns <= {"holder", "unit", "quarter", *TRADE_COLUMNS}:
-            complete = "s.complete" if scope.every_book else "true"
-            return self.reader.trades(columns, self._trade_tests), {"k.has_now": "true", "k.complete": complete}
-        return self.reader.positions(parts, columns, with_edges=with_edges), {}
+        summed = scope.is_netted or scope.has_stated_trades or with_edges
+        if summed or parts - {"now"} != {"trades"}:
+            return self.reader.positions(parts, columns, with_edges=with_edges), {}
+        tests = self._trade_tests
+        if parts == {"trades"} or (tests and columns <= {"holder", "unit", "quarter", *TRADE_COLUMNS}):
+            positions, complete = self.reader.trades(columns, tests), "true"
+        else:
+            positions = self.reader.holdings_and_trades({*columns, "uncompared"}, tests)
+            complete = "(s.uncompared IS NULL)"
+        return positions, {"k.has_now": "true", "k.complete": "s.compared" if scope.every_book else complete}
 
     @property
     def _trade_tests(self) -> list[list[str]]:
