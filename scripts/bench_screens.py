@@ -4,7 +4,8 @@
 
 Two quarters of a made-up market are built, and the second is screened. The SQL by hand is given node ids, and returns
 keys and figures; the screen also resolves names, and gives each row its evidence and caveats. Both must give the same
-rows. All lines take turns, so that a busy machine slows them alike. The exit status is 1 if the target is missed.
+rows. Each screen is also run in this process, to tell its own time from Temporal's. All lines take turns, so that a
+busy machine slows them alike. The exit status is 1 if the target is missed.
 """
 
 import argparse
@@ -26,8 +27,11 @@ from scripts.make_market import ROWS_A_MANAGER, write_market
 from scripts.own_service import own_service
 from scripts.sec_format import made_up_cusip
 from tidegraph.client import Client
+from tidegraph.queries.query import Memo, Query
+from tidegraph.queries.running import run
 from tidegraph.schema.endpoints import Endpoints
-from tidegraph.store.database import Pool, connected
+from tidegraph.schema.queries import QueryRequest
+from tidegraph.store.database import Pool, connected, snapshot
 
 COLLECTION, MOST_RATIO, ROWS = "market", 2, 20
 FIRST, SECOND = made_up_cusip(1), made_up_cusip(2)
@@ -117,6 +121,11 @@ async def _run(client: Client, workflow_type: str, request: dict[str, Any]) -> d
     return await (await client.start(workflow_type, request)).wait()
 
 
+async def _run_here(pool: Pool, memo: Memo, request: dict[str, Any]) -> None:
+    async with snapshot(pool) as conn:
+        await run(Query(conn, QueryRequest.model_validate(request), 0, memo, asyncio.to_thread))
+
+
 def _check(name: str, line: Line, rows: list[dict[str, Any]], by_hand: list[Any]) -> None:
     key = "cusip" if line.screen.get("group_by") == ["security"] else "cik"
     for row, (handle, *figures) in zip(rows, by_hand, strict=True):
@@ -126,10 +135,11 @@ def _check(name: str, line: Line, rows: list[dict[str, Any]], by_hand: list[Any]
 
 
 async def measure(client: Client, pool: Pool, rounds: int) -> dict[tuple[str, str], list[float]]:
-    """Return the milliseconds of each line, by screen and by hand."""
+    """Return the milliseconds of each line, by screen, by hand and without Temporal."""
     query = "SELECT node_id FROM graph_nodes WHERE collection = $1 AND kind = 'security' AND key_txt = $2"
     first, second = [await pool.fetchval(query, COLLECTION, cusip) for cusip in (FIRST, SECOND)]
     idle, times = replace(client, task_queue=empty_workflow.TASK_QUEUE), defaultdict[tuple[str, str], list[float]](list)
+    memo = Memo()
     for _ in range(rounds + 1):
         for name, line in LINES.items():
             sql = f"""SELECT key_txt, a, b FROM ({line.by_hand.format(first=first, second=second)}
@@ -139,6 +149,7 @@ async def measure(client: Client, pool: Pool, rounds: int) -> dict[tuple[str, st
             await _timed(_run(idle, "empty", {}), times["", "empty"])
             result = await _timed(_run(client, "graphQuery", request), times[name, "screen"])
             _check(name, line, result["data"]["rows"], await _timed(pool.fetch(sql), times[name, "by hand"]))
+            await _timed(_run_here(pool, memo, request), times[name, "here"])
     return times
 
 
@@ -146,12 +157,14 @@ def report(times: dict[tuple[str, str], list[float]]) -> bool:
     """Print a table, and say whether every line meets the target. The first round fills the caches."""
     floor, met = median(times["", "empty"]), True
     print(f"\nAn empty workflow takes {floor:.0f} ms.\n")
-    print("| Median, ms | By hand | Screen, less empty | Ratio | Target | First run |\n|---|--:|--:|--:|---|--:|")
+    print("| Median, ms | By hand | Screen, less empty | Ratio | Target | Without Temporal | First run |")
+    print("|---|--:|--:|--:|---|--:|--:|")
     for name in LINES:
         by_hand, screen = median(times[name, "by hand"][1:]), median(times[name, "screen"][1:]) - floor
         met &= (holds := screen <= MOST_RATIO * by_hand)
         verdict, first = "Met" if holds else "Missed", times[name, "screen"][0] - floor
-        print(f"| {name} | {by_hand:,.0f} | {screen:,.0f} | {screen / by_hand:.2f}× | {verdict} | {first:,.0f} |")
+        figures = f"{by_hand:,.0f} | {screen:,.0f} | {screen / by_hand:.2f}×"
+        print(f"| {name} | {figures} | {verdict} | {median(times[name, 'here'][1:]):,.0f} | {first:,.0f} |")
     return met
 
 
