@@ -29,6 +29,12 @@ def next_quarter(day: date) -> date:
     return quarter_end(quarter_end(day) + timedelta(days=1))
 
 
+def quarters_later(day: date, count: int) -> date:
+    """Return the quarter `count` after that of `day`, or before it if negative."""
+    year, month = divmod(day.year * 12 + day.month - 1 + 3 * count, 12)
+    return quarter_end(date(year, month + 1, 1))
+
+
 def quarters_between(first: date, last: date) -> list[date]:
     quarters = [first]
     while quarters[-1] < last:

@@ -1,167 +1,204 @@
-"""Finds the quarters that a question is about."""
+"""The periods that a question is about: its dates given their years, and joined into ranges."""
 
 import re
 from dataclasses import dataclass, replace
 from datetime import date
+from itertools import pairwise
 
 from tidegraph.schema.errors import InvalidInput
-from tidegraph.schema.periods import next_quarter, previous_quarter, quarter_end
-from tidegraph.text.months import MONTHS, full_year, month_number
-from tidegraph.text.number_words import NUMBER_WORDS, ORDINALS
+from tidegraph.schema.periods import next_quarter, previous_quarter, quarter_end, quarters_later
+from tidegraph.text.dates import Mention, find_dates
 
-_MONTH = rf"(?P<month>{'|'.join([*MONTHS, 'sept', *(name[:3] for name in MONTHS)])})\.?"
-_YEAR = r"(?:fy|cy)?(?P<year>(?:19|20)\d\d)"
-_OF_YEAR = r"[\s,/_\-]*(?:of\s+|in\s+)?(?:fy|cy)?\s?['’]?(?P<year>(?:19|20)\d\d|\d\d)"
-_NTH = "|".join(ORDINALS)
-_DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th)?"
-
-
-def _patterns(*patterns: str) -> list[re.Pattern[str]]:
-    return [re.compile(rf"(?<!\w)(?:{pattern})(?!\w)", re.IGNORECASE) for pattern in patterns]
-
-
-_DAYS = (
-    _YEAR + r"[-/](?P<month>\d\d?)[-/](?P<day>\d\d?)",
-    r"(?P<month>\d\d?)/(?P<day>\d\d?)/" + _YEAR,
-    rf"{_MONTH}\s+{_DAY},?\s+{_YEAR}",
-    rf"{_DAY}\s+(?:of\s+)?{_MONTH},?\s+{_YEAR}",
+_UP_TO = re.compile(r" *(?:to|until|till|into|->|→|>) *(?:the )?")
+_THROUGH = re.compile(r" *(?:through|thru|[-–—]|\.\.+) *(?:the )?")
+_AND = re.compile(r",? *(?:and|&) *(?:the )?")
+_BEFORE_A_DATE = re.compile(
+    r"\b(?P<word>(?:the )?(?:quarter|qtr) (?:after|following|before|prior to)|(?:ever )?since"
+    r"|starting(?: in| from| with)?"
+    r"|after|before|prior to|through|thru|until|(?<!been )up to|between|from|vs\.?|versus|than|compared (?:to|with)) "
+    r"+(?:the )?$"
 )
-_KNOWN = r"(?:as\s+)?(?:(?:was|were|we)\s+)?(?:known|knew|public|filed|available)\s+(?:on|by|at|as\s+of)\s+"
-_KNOWN_ON = _patterns(*(_KNOWN + day for day in _DAYS))
-# The most specific spelling comes first, since each match is blanked before the next is tried.
-_DATED = _patterns(
-    *_DAYS,
-    _YEAR + r"[\s/_\-]*q(?P<quarter>[1-4])",
-    r"q(?P<quarter>[1-4])" + _OF_YEAR,
-    r"(?P<quarter>[1-4])q" + _OF_YEAR,
-    rf"(?P<quarter>{_NTH}|last|final)[\s\-]+quarter" + _OF_YEAR,
-    rf"{_YEAR}(?:['’]s)?\s+(?P<quarter>{_NTH})[\s\-]+quarter",
-    rf"{_MONTH}(?:\s+quarter)?,?\s+(?:of\s+)?{_YEAR}",
-    r"h(?P<half>[12])" + _OF_YEAR,
-    r"(?P<half>[12])h" + _OF_YEAR,
-    r"(?P<half>first|1st|second|2nd)[\s\-]+half" + _OF_YEAR,
-    rf"(?:year[\s\-]?)?(?P<quarter>end|late|early|start|beginning)[\s\-]+(?:of\s+)?{_YEAR}",
-    r"q(?P<quarter>[1-4])",
-    rf"(?P<quarter>{_NTH})[\s\-]+quarter",
-    rf"(?<!russell )(?<![$,.]){_YEAR}(?!\s+shares)",
-)
-_RECENT = _patterns(
-    rf"(?:last|past|previous|latest|recent|trailing)\s+(?P<count>\d{{1,3}}|{'|'.join(NUMBER_WORDS)}|few)\s+"
-    r"(?P<unit>quarters?|years?|months?)",
-    r"(?:the\s+last|past|trailing)\s+(?P<count>)(?P<unit>year)",
-)
-_THIS_YEAR, _LAST_YEAR = _patterns(r"this\s+year|year[\s\-]to[\s\-]date|ytd", r"(?:last|previous)\s+year")
-_QUARTER_WORDS = {**ORDINALS, "early": 1, "start": 1, "beginning": 1, "last": 4, "final": 4, "end": 4, "late": 4}
+_ONWARD = re.compile(r" (?:on(?:wards?)?(?![\w ])|onwards?|to date|forward)")
+_COMPARING = ("vs", "vs.", "versus", "than", "compared to", "compared with", "since", "from")
 
 
 @dataclass(frozen=True)
-class Timing:
-    """The dates in a question. Words such as "the last year" count back from the latest quarter in the data."""
+class When:
+    """Quarters, each named by its last day. With no `first` it runs from the beginning."""
 
-    first: date | None = None
-    last: date | None = None
-    known_on: date | None = None
-    compares: bool = False
-    """Two adjacent books are set against each other, so only the later quarter's trades are meant."""
+    first: date | None
+    last: date
+    earlier: date | None = None
+    """The book that `last` is set against, in "from … to" and "since": the trades are those after it."""
+    since: bool = False
+    opening: bool = False
+    """The moment at which `first` begins: for a position, the book before."""
+    inexact: bool = False
+    is_now: bool = False
+    """ "Now" and "the latest filing" name no quarter, so a holder's own last book will do."""
+
+    @property
+    def is_one_year(self) -> bool:
+        """It is a calendar year, so "its holdings in 2024" can be those at its end."""
+        return self.first is not None and (self.first.year, self.first.month, self.last.month) == (
+            self.last.year,
+            3,
+            12,
+        )
+
+    @property
+    def is_range(self) -> bool:
+        return self.first != self.last
 
 
 @dataclass(frozen=True)
-class _Named:
+class Dated:
     start: int
     end: int
-    year: int | None
-    quarters: tuple[int, int]
+    when: When
 
 
-def find_timing(question: str, latest: date) -> tuple[Timing, str]:
-    """Return the question's dates, and the question with them blanked so that none is taken for a name."""
-    text, known_on, named = question, None, []
-    for pattern in _KNOWN_ON:
-        if match := pattern.search(text):
-            known_on, text = _day(match), _blank(text, match)
-    for pattern in _DATED:
-        for match in list(pattern.finditer(text)):
-            named.append(_read(match))
-            text = _blank(text, match)
-    if named:
-        timing = _span(sorted(named, key=lambda one: one.start), question, latest)
-    else:
-        timing, text = _relative(text, latest)
-    return replace(timing, known_on=known_on), text
+def find_periods(text: str, earliest: date, latest: date, anchor: When | None = None) -> list[Dated]:
+    """`anchor` is the period that was spoken of before, from which "Q2" takes its year and "a year earlier" counts."""
+    lowered = "".join(c.lower()[0] for c in text)
+    mentions = _stated_once(find_dates(text, earliest, latest))
+    words = [_BEFORE_A_DATE.search(lowered, max(0, one.start - 30), one.start) for one in mentions]
+    mentions = [_compared(one, word) for one, word in zip(mentions, words, strict=True)]
+    gaps = [lowered[one.end : after.start] for one, after in pairwise(mentions)]
+    joined = [
+        bool(
+            _UP_TO.fullmatch(gap)
+            or _THROUGH.fullmatch(gap)
+            or (_AND.fullmatch(gap) and word and word["word"] == "between")
+        )
+        for gap, word in zip(gaps, words, strict=False)
+    ]
+    whens = _placed(mentions, joined, earliest, latest, anchor)
+    found, n = [], 0
+    while n < len(mentions):
+        one, word = mentions[n], words[n]
+        if n < len(joined) and joined[n]:
+            start = word.start() if word and word["word"] in ("from", "between", "since") else one.start
+            when = _range(whens[n], whens[n + 1], inclusive=bool(_THROUGH.fullmatch(gaps[n])))
+            found.append(Dated(start, mentions[n + 1].end, when))
+            n += 1
+        elif onward := _ONWARD.match(lowered, one.end):
+            found.append(Dated(one.start, onward.end(), When(whens[n].first, max(latest, whens[n].last), since=True)))
+        elif word and (bounded := _bounded(word["word"], whens[n], latest)):
+            found.append(Dated(word.start(), one.end, bounded))
+        else:
+            found.append(Dated(one.start, one.end, whens[n]))
+        n += 1
+    return found
 
 
-def _span(named: list[_Named], question: str, latest: date) -> Timing:
-    # "Q1 to Q3 2024" and "In 2024, who sold in Q2?" state the year once.
-    year = next((one.year for one in named if one.year), None)
-    if any(one.year is None for one in named):
-        named = [one for one in named if one.quarters != (1, 4)]
-    ends = [_quarter(one.year or year, number, latest) for one in named for number in one.quarters]
-    first, last = min(ends), max(ends)
-    before = question[: named[0].start].lower()
-    if len(named) > 1:
-        between = before + question[named[0].end : named[-1].start].lower()
-        against = re.search(r"\b(between|vs|versus|compared?|from)\b", between)
-        return Timing(first, last, compares=bool(against) and next_quarter(first) == last)
-    if re.search(r"\bsince\s+(the\s+)?$", before):
-        return Timing(first, max(last, latest))
-    if re.search(r"\bafter\s+(the\s+)?$", before):
-        return Timing(next_quarter(last), max(next_quarter(last), latest))
-    if re.search(r"\bbefore\s+(the\s+)?$", before):
-        return Timing(None, previous_quarter(first))
-    if re.search(r"\b(until|through|up\s+to)\s+(the\s+)?$", before):
-        return Timing(None, last)
-    return Timing(first, last)
+def find_timing(question: str, latest: date) -> tuple[When | None, str]:
+    """Return one period that covers the question's dates, and the question with them blanked."""
+    periods = find_periods(question, latest, latest)
+    for one in periods:
+        question = question[: one.start] + " " * (one.end - one.start) + question[one.end :]
+    if not periods:
+        return None, question
+    firsts = [one.when.first for one in periods]
+    return When(min(filter(None, firsts)) if all(firsts) else None, max(one.when.last for one in periods)), question
 
 
-def _relative(text: str, latest: date) -> tuple[Timing, str]:
-    for pattern in _RECENT:
-        if match := pattern.search(text):
-            word = match["count"].lower() or "one"
-            count = int(word) if word.isdigit() else 3 if word == "few" else NUMBER_WORDS[word]
-            quarters = {"q": count, "y": count * 4, "m": -(-count // 3)}[match["unit"][0].lower()]
-            first = latest
-            for _ in range(min(quarters, 200) - 1):
-                first = previous_quarter(first)
-            return Timing(first, latest), _blank(text, match)
-    if match := _THIS_YEAR.search(text):
-        return Timing(date(latest.year, 3, 31), latest), _blank(text, match)
-    if match := _LAST_YEAR.search(text):
-        return Timing(date(latest.year - 1, 3, 31), date(latest.year - 1, 12, 31)), _blank(text, match)
-    return Timing(), text
+def _stated_once(mentions: list[Mention]) -> list[Mention]:
+    """ "In 2024, who sold in Q2?" has one date."""
+    years = [one for one in mentions if one.year]
+    if len(years) == 1 and years[0].quarters == (1, 4) and any(one.quarters and not one.year for one in mentions):
+        year = years[0]
+        kept = [one if one.year or not one.quarters else replace(one, year=year.year) for one in mentions]
+        nearest = min(
+            (one for one in kept if one is not year and one.quarters), key=lambda one: abs(one.start - year.start)
+        )
+        return [replace(nearest, start=year.start, end=year.end) if one is year else one for one in kept]
+    return mentions
 
 
-def _read(match: re.Match[str]) -> _Named:
-    parts = {name: value.lower() for name, value in match.groupdict().items() if value}
-    year = full_year(parts["year"]) if "year" in parts else None
-    if "month" in parts:
-        quarters = ((_day(match).month + 2) // 3,) * 2
-    elif "quarter" in parts:
-        quarters = (_QUARTER_WORDS.get(parts["quarter"]) or int(parts["quarter"]),) * 2
-    elif "half" in parts:
-        half = ORDINALS.get(parts["half"]) or int(parts["half"])
-        quarters = (half * 2 - 1, half * 2)
-    else:
-        quarters = (1, 4)
-    return _Named(match.start(), match.end(), year, quarters)
+def _compared(one: Mention, word: re.Match[str] | None) -> Mention:
+    """After "than" or "versus", "last quarter" is the one before the latest."""
+    return replace(one, edge="", shift=-1) if one.edge == "last" and word and word["word"] in _COMPARING else one
 
 
-def _day(match: re.Match[str]) -> date:
-    month = match["month"].lower()
-    number = int(month) if month.isdigit() else month_number(month)
-    day = int(match.groupdict().get("day") or 1)
-    if number > 12 >= day:
-        number, day = day, number
-    try:
-        return date(int(match["year"]), number, day)
-    except ValueError:
-        raise InvalidInput(f"{match[0]!r} is not a date: write it as 2024-03-31") from None
+def _placed(
+    mentions: list[Mention], joined: list[bool], earliest: date, latest: date, anchor: When | None
+) -> list[When]:
+    """Place the dates that stand by themselves, then each of the others by its nearest placed neighbour."""
+    placed: dict[int, When] = {}
+    for n, one in enumerate(mentions):
+        if one.year:
+            placed[n] = _in_year(one, one.year)
+        elif one.back:
+            placed[n] = When(quarters_later(latest, 1 - one.back), latest)
+        elif one.edge == "all":
+            placed[n] = When(earliest, latest)
+        elif one.edge:
+            day = earliest if one.edge == "earliest" else latest
+            placed[n] = When(day, day, is_now=one.edge == "latest")
+    for n in sorted(set(range(len(mentions))) - placed.keys(), key=lambda n: (mentions[n].shift is not None, -n)):
+        one, near = mentions[n], min(placed, key=lambda other: (abs(other - n), other), default=None)
+        base = anchor or When(latest, latest) if near is None else placed[near]
+        if one.shift is not None:
+            day = quarters_later(base.last, one.shift)
+            placed[n] = When(day, base.last, earlier=day) if one.compares else When(day, day)
+            if one.compares and near is not None and not base.is_range:
+                # "Year on year, as of Q2" is one period.
+                placed[near] = placed[n]
+        elif near is not None and abs(near - n) == 1 and joined[min(near, n)]:
+            placed[n] = _in_order(one, base, before=n < near)
+        else:
+            placed[n] = _in_year(one, base.last.year)
+            if near is not None or anchor:
+                follows = near is None or near < n
+                turn = {(4, 1): follows, (1, 4): -(not follows)}.get(
+                    (base.last.month // 3, placed[n].last.month // 3), 0
+                )
+                placed[n] = _in_year(one, base.last.year + turn)
+            if (placed[n].first or latest) > latest:
+                placed[n] = _in_year(one, placed[n].last.year - 1)
+    return [placed[n] for n in range(len(mentions))]
 
 
-def _quarter(year: int | None, number: int, latest: date) -> date:
-    """Return that quarter of the year or, with no year, its most recent occurrence."""
-    end = quarter_end(date(year or latest.year, number * 3, 1))
-    return end.replace(year=end.year - 1) if year is None and end > latest else end
+def _in_year(one: Mention, year: int) -> When:
+    assert one.quarters, "Only a date on the calendar has a year."
+    if not 1900 < year < 2200:
+        raise InvalidInput(f"{year} is not a year that filings can have")
+    first, last = (quarter_end(date(year, number * 3, 1)) for number in one.quarters)
+    return When(first, last, opening=one.opening, inexact=one.inexact)
 
 
-def _blank(text: str, match: re.Match[str]) -> str:
-    return text[: match.start()] + " " * len(match[0]) + text[match.end() :]
+def _in_order(one: Mention, other: When, *, before: bool) -> When:
+    """In "from Q4 to Q1 2024", Q4 is of 2023."""
+    when = _in_year(one, other.last.year)
+    # "October to December" is one quarter.
+    within = when.last == other.last and (one.opening or one.inexact or other.opening or other.inexact)
+    wrong = not within and (when.last >= other.last if before else when.last <= other.last)
+    return _in_year(one, other.last.year + (-1 if before else 1)) if wrong else when
+
+
+def _range(one: When, other: When, *, inclusive: bool) -> When:
+    one, other = sorted((one, other), key=lambda when: when.last)
+    inexact = one.inexact or other.inexact
+    if one.last == other.last and not one.is_range:
+        return When(one.first, one.last)
+    if one.opening and one.first:
+        return When(one.first, other.last, earlier=previous_quarter(one.first), inexact=other.inexact)
+    plain = inclusive or one.is_range or one.last == other.last
+    return When(one.first, other.last, earlier=None if plain else one.last, inexact=inexact)
+
+
+def _bounded(word: str, when: When, latest: date) -> When | None:
+    first, last = when.first or when.last, max(latest, when.last)
+    if "quarter " in word or "qtr " in word:
+        day = next_quarter(when.last) if word.endswith(("after", "following")) else previous_quarter(first)
+        return When(day, day)
+    if word.endswith("since"):
+        return replace(_range(when, When(last, last), inclusive=False), since=True)
+    if word.startswith("starting"):
+        return When(first, last, since=True)
+    if word == "after":
+        return When(next_quarter(when.last), max(next_quarter(when.last), latest))
+    if word in ("before", "prior to"):
+        return When(None, previous_quarter(first))
+    return When(None, when.last) if word in ("through", "thru", "until", "up to") else None

@@ -14,7 +14,7 @@ from tidegraph.documents.entities.aliases import (
     WOMENS_TITLES,
     fold,
 )
-from tidegraph.documents.entities.dictionary import is_ordinary, is_word
+from tidegraph.text.dictionary import is_ordinary, is_word
 from tidegraph.text.legal_forms import LEGAL_FORMS_IN_PROSE, SHORT_FORMS
 from tidegraph.text.months import MONTHS
 from tidegraph.text.sentences import ABBREVIATIONS, sentences

@@ -21,3 +21,8 @@ def is_word(word: str) -> bool:
 def is_ordinary(word: str) -> bool:
     """Tell whether it is a word and no known name: "revenue", and not "smith"."""
     return word in STOP_WORDS or (is_word(word) and word.title() not in _lemmas())
+
+
+def lemma(word: str) -> str:
+    """Return the form under which it is listed: "sell" for "sold"."""
+    return _lemmas().get(word, word).lower()
