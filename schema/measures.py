@@ -63,6 +63,8 @@ MEASURES: dict[str, Measure] = {
         added=("Added to", "flag", "Bought, and not new"),
         trimmed=("Trimmed", "flag", "Sold, and not exited"),
         exited=("Exited", "flag", "Sold, to none"),
+        openings=("Openings", "count", "Times that a CUSIP was bought from none, in any quarter of the period"),
+        closings=("Closings", "count", "Times that a CUSIP was sold to none, in any quarter of the period"),
         unchanged=("Unchanged", "flag", "Held, and known to have been neither traded nor converted"),
         doubtful=("Doubtful", "flag", "A trade in it is doubtful, so `change` is unknown"),
     ),

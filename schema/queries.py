@@ -5,18 +5,18 @@ from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
-from tidegraph.schema.answers import Answer, AnswerOptions
-from tidegraph.schema.common import Frozen, NodeName, Text
+from tidegraph.schema.answers import Answer, AnswerOptions, Outcome
+from tidegraph.schema.common import Frozen, Input, NodeName, Notice, Text
 from tidegraph.schema.periods import Period
 from tidegraph.schema.query_data import Kind, QueryData
 from tidegraph.schema.query_kinds import KINDS
-from tidegraph.schema.screens import Screen
+from tidegraph.schema.screens import Either, Screen
 
 MAX_ROWS = 2000
 MOST_FURTHER = 5
 
 Side = Literal["buying", "selling"]
-Focus = Literal["whole", "abstained", "puts", "calls", "options"]
+Subject = Literal["holder", "stock", "sector", "quarter", "position", "book"]
 
 FIELDS: dict[Kind, set[str]] = {name: kind.fields for name, kind in KINDS.items()}
 REQUIRED: dict[Kind, tuple[str, ...]] = {name: kind.required for name, kind in KINDS.items() if kind.required}
@@ -92,15 +92,39 @@ class QueryResult(Answer):
     data: QueryData
 
 
+class Refusal(Frozen):
+    outcome: Outcome = "declined"
+    text: str
+    reading: str
+    suggestions: list[str]
+    unplaced: bool = Field(description="The grammar could not read it, so a model may try.")
+    off_topic: bool = Field(False, description="Nothing in it is about ownership or the graph.")
+
+
+class Part(Input):
+    """One thing that a question asks, as a screen and the way to read its rows."""
+
+    screen: Screen
+    about: Subject = Field(description="What the answer names or counts. `position` is one holder's in one security.")
+    form: Literal["list", "rank", "count", "total", "whether"] = Field(
+        "list", description="The first sentence says how many rows there are, the first of them, a sum, or yes or no."
+    )
+    whether: list[Either] = Field([], description="For yes or no of a position: what would make it yes.")
+    nth: int | None = Field(None, ge=1, le=100, description="The place asked for, as in “the second largest”.")
+    shown: Literal["both", "sentence", "table", "aside"] = Field("both", description="An aside is said if it has rows.")
+    every_row: bool = Field(False, description="The question asks for the full list.")
+
+
 class Plan(Frozen):
-    """A request with its kind and fields filled in, and what else its question said."""
+    """A question as it was read: the query whose `data` goes with the answer, and what the answer is written from."""
 
     request: QueryRequest
+    parts: list[Part] = Field([], description="If there are none, the request's kind explains its own data.")
     premise: Side | None = Field(None, description="The direction of trading that the question assumes or asks about.")
     assumes: bool = Field(False, description="It claims, or asks whether, the trading went that way.")
     why: bool = False
     topical: bool = Field(False, description="It also asks about the company's own affairs.")
-    focus: Focus | None = Field(
-        None, description="It asks only for positions opened or closed, for who did not trade that way, or for options."
-    )
-    ignored: list[str] = Field([], description="Names in the question that this kind of query has no place for.")
+    ignored: list[str] = Field([], description="Words of the question that the answer takes no account of.")
+    assumptions: list[str] = Field([], description="How the question was taken, where it could be taken otherwise.")
+    refusal: Refusal | None = None
+    gaps: list[Notice] = Field([], description="What failed while it was planned, so that another try may do better.")

@@ -32,8 +32,6 @@ class QueryKind:
     quick: bool = False
     """It reads the edges of a few nodes by index, so it skips the task queue. Fixed: see `workflows.replay`."""
 
-    of_trades: bool = False
-    """Its figures are of trades, so an answer to "why" says that filings give no reasons."""
     of_one_holder: bool = False
     """It is about one holder, as a rule, so the number of managers covered goes unsaid."""
     lines_are_sums: bool = False
@@ -64,7 +62,6 @@ KINDS: dict[Kind, QueryKind] = {
         required=("node",),
         lists=("sellers", "buyers", "unknown", "fund_sellers", "fund_buyers", "corporate_actions"),
         quick=True,
-        of_trades=True,
         arguments={"node": _SECURITY},
         examples=("Apple --period 2024Q1", "NVDA --from 2024Q1 --to 2024Q4 --export nvda.csv"),
     ),
@@ -85,7 +82,6 @@ KINDS: dict[Kind, QueryKind] = {
         required=("node",),
         lists=("new", "added", "trimmed", "exited", "corporate_actions"),
         quick=True,
-        of_trades=True,
         of_one_holder=True,
         arguments={"node": _HOLDER},
         examples=("Berkshire --period 2024Q1", '"Tiger Global" --from 2024Q1 --to 2024Q4 --export tiger.xlsx'),
@@ -97,7 +93,6 @@ KINDS: dict[Kind, QueryKind] = {
         required=("node",),
         lists=("quarters",),
         quick=True,
-        of_trades=True,
         of_one_holder=True,
         arguments={
             "node": Argument("NODE", "A holder, or a security across all its holders."),
@@ -110,7 +105,6 @@ KINDS: dict[Kind, QueryKind] = {
         summary="Securities or sectors ranked by holders, buyers, sellers and net dollars.",
         fields={"by", "side", "sector", *_LIST, *_RANGE},
         lists=("rows",),
-        of_trades=True,
         lines_are_sums=True,
         examples=("--side buying --period 2024Q1", "--by sector"),
         help={"side": "Rank by buying or by selling. Default: by holders."},
@@ -129,7 +123,6 @@ KINDS: dict[Kind, QueryKind] = {
         fields={"sector", "nodes", "out_of", "side", *_LIST, *_RANGE},
         needs_one_of=("sector", "nodes"),
         lists=("holders",),
-        of_trades=True,
         lines_are_sums=True,
         arguments={"nodes": Argument("[SECURITY]...", "In place of --sector. With neither, all securities.")},
         examples=("--sector tech --period 2024Q1", "NVDA AMD AVGO --side selling", "--sector energy --out-of tech"),
@@ -148,7 +141,6 @@ KINDS: dict[Kind, QueryKind] = {
         summary="Managers that trade alike more often than chance explains. It is no proof of collusion.",
         fields={"node", "holders", *_FIRST_ROWS, *_RANGE},
         lists=("pairs", "groups"),
-        of_trades=True,
         lines_are_sums=True,
         examples=("--from 2024Q1 --to 2024Q4",),
         not_options=("node",),

@@ -25,9 +25,13 @@ class Ask(Flow):
     async def run(self, given: Any = None) -> AskResult:
         request = self.begin(AskRequest, given)
         route = await self.step(ROUTE, request)
+        if request.follows and route.method != "graph":
+            self.warn("follows_ignored", "A search takes the question by itself, without the answer that it follows.")
         result = QueryResult if route.method == "graph" else Answer
         found = await self.child(WORKFLOW_OF_METHOD[route.method], _passed_on(request, route), result)
         fields = {name: value for name, value in found if name in AskResult.model_fields and value is not None}
+        if found.outcome != "answered" and not getattr(fields.get("data"), "resolved", None):
+            fields |= {"kind": None, "data": None}
         return await self.finish(AskResult(**fields | {"method": route.method, "reason": route.reason}))
 
 

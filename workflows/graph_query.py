@@ -4,13 +4,16 @@ from typing import Any
 
 from temporalio import workflow
 
-from tidegraph.activities.steps.queries import EXPLAIN_QUERY, LOOK_UP, PLAN_QUERY, RUN_QUERY
+from tidegraph.activities.steps.queries import EXPLAIN_QUERY, LOOK_UP, PLAN_BY_MODEL, PLAN_QUERY, RUN_QUERY
 from tidegraph.schema.answers import Answer
+from tidegraph.schema.errors import InvalidInput
 from tidegraph.schema.queries import QueryRequest, QueryResult
 from tidegraph.schema.query_data import QueryData
 from tidegraph.schema.query_kinds import KINDS
 from tidegraph.workflows.answering import recall, write_answer
 from tidegraph.workflows.flow import Flow
+
+_EXAMPLES = '"Who sold Apple in Q1 2024?", "What does Berkshire hold?" or "Which funds are rotating into tech stocks?"'
 
 
 @workflow.defn(name="graphQuery")
@@ -22,7 +25,15 @@ class GraphQuery(Flow):
             return await self._result(await self._data(request), Answer(method="graph"))
         recalled = await recall(self, "graph", request)
         plan = await self.step(PLAN_QUERY, request, stage="Reading the question")
-        if recalled.answer:
+        if plan.refusal and plan.refusal.unplaced:
+            plan = await self.step(PLAN_BY_MODEL, plan, stage="Planning with the model")
+        # Asked by `ask`, it was chosen for want of anything better, and that is no mistake of the caller's.
+        if plan.refusal and plan.refusal.off_topic and not workflow.info().parent:
+            raise InvalidInput(
+                f"This question is no graph query. Ask one like {_EXAMPLES}, give a `kind` ({', '.join(KINDS)}), "
+                "or let `tidegraph ask` choose a search."
+            )
+        if recalled.answer and recalled.answer.outcome == "answered" and not plan.refusal:
             return await self._result(await self._data(plan.request), recalled.answer)
         explained = await self.step(EXPLAIN_QUERY, plan, stage="Gathering the evidence")
         return await self._result(explained.data, await write_answer(self, explained.brief, recalled.key))
@@ -32,7 +43,7 @@ class GraphQuery(Flow):
         return (await self.step(LOOK_UP if quick else RUN_QUERY, request, stage="Querying the graph")).data
 
     async def _result(self, data: QueryData, answer: Answer) -> QueryResult:
-        if data.truncated:
+        if data.truncated and not (answer.answer and data.kind in ("similar", "central")):
             self.warn("truncated", "Only the first rows are given: see `limit`. Counts and totals cover them all.")
         if data.kind == "changes" and data.unknown:
             self.warn("trades_unknown", f"The lists are empty because the trades are unknown: {data.unknown}.")

@@ -5,7 +5,7 @@ from contextlib import asynccontextmanager
 
 from tidegraph.activities.context import Context, implements
 from tidegraph.activities.steps.queries import EXPLAIN_QUERY, LOOK_UP, PLAN_QUERY, RUN_QUERY, Explained, QueryOutput
-from tidegraph.answers import explanations
+from tidegraph.answers import explanations, refusals
 from tidegraph.answers.issuer_filings import filing_passages
 from tidegraph.evidence.briefs import Brief
 from tidegraph.llm.embeddings import Embedders
@@ -21,7 +21,7 @@ from tidegraph.store.runs import work
 
 
 @asynccontextmanager
-async def _opened(ctx: Context, request: QueryRequest) -> AsyncIterator[Query]:
+async def opened(ctx: Context, request: QueryRequest) -> AsyncIterator[Query]:
     async with known_on.snapshot(ctx.pool, request.collection, request.known_on, ctx.transaction_apart) as conn:
         collection = await collections.require(conn, request.collection)
         yield Query(conn, request, collection.version, ctx.shared(Memo), ctx.cpu)
@@ -35,7 +35,7 @@ async def plan_query(ctx: Context, request: QueryRequest) -> Plan:
 
 @implements(RUN_QUERY)
 async def run_query(ctx: Context, request: QueryRequest) -> QueryOutput:
-    async with _opened(ctx, request) as query:
+    async with opened(ctx, request) as query:
         return QueryOutput(data=await run(query))
 
 
@@ -44,6 +44,9 @@ look_up = implements(LOOK_UP)(run_query.function)
 
 @implements(EXPLAIN_QUERY)
 async def explain_query(ctx: Context, plan: Plan) -> Explained:
+    if not (plan.parts or plan.refusal or plan.request.kind in planning.EXPLAIN_THEMSELVES):
+        # A worker of 0.1.0 planned it, in a run that was open at the upgrade.
+        plan = await plan_query.function(ctx, plan.request)
     data, brief = await brief_of(ctx, plan)
     return Explained(data=data, brief=await work.put(ctx.pool, ctx.job, "brief", [brief]))
 
@@ -51,12 +54,15 @@ async def explain_query(ctx: Context, plan: Plan) -> Explained:
 async def brief_of(ctx: Context, plan: Plan) -> tuple[QueryData, Brief]:
     """Run a planned question, and return its result with the evidence that explains it."""
     request = plan.request
-    async with _opened(ctx, request) as query:
-        data = await run(query)
-        draft = await explanations.explain(query, plan, data)
+    if plan.refusal:
+        return refusals.NO_DATA, refusals.brief(plan, plan.refusal)
+    async with opened(ctx, request) as query:
+        data, draft = await explanations.explain(query, plan)
+        if draft.refusal:
+            return data, refusals.brief(plan, draft.refusal)
         issuers = await explanations.issuers_of(query, data)
     passages, unaffordable, counter = [], [], ctx.shared(load_counter)
-    if issuers and (draft.evidence or plan.topical):
+    if issuers and (plan.topical or (draft.evidence and (plan.why or not plan.parts))):
         embedders = ctx.shared(Embedders).paid_by(ctx.pool, ctx.job)
         passages = await filing_passages(
             ctx.pool,

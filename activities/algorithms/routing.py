@@ -3,11 +3,12 @@
 from tidegraph.activities.context import Context, implements
 from tidegraph.activities.steps.search import ROUTE
 from tidegraph.questions import planning
-from tidegraph.questions.routing import Situation, choose_route
+from tidegraph.questions.routing import Situation, choose_route, wording_of
+from tidegraph.schema.queries import QueryRequest
 from tidegraph.schema.search import AskRequest, Route
 from tidegraph.search.passages.indexes import Lookup
 from tidegraph.search.passages.ranking import names_entity
-from tidegraph.store import collections
+from tidegraph.store import collections, database
 from tidegraph.store.communities import hierarchy
 from tidegraph.store.search.passages import PassageIndex
 
@@ -18,9 +19,14 @@ async def route(ctx: Context, request: AskRequest) -> Route:
     await collections.require(ctx.pool, collection)
     index = PassageIndex(ctx.pool, collection)
     await index.count()
+    async with database.snapshot(ctx.pool) as conn:
+        given = request.model_dump(include={"collection", "question", "follows", "known_on"})
+        asked = await planning.gather(conn, QueryRequest(**given))
+        names_node = await planning.names_node(conn, asked)
     found = Situation(
-        kind=await planning.graph_kind(ctx.pool, collection, question),
-        names_node=await planning.names_node(ctx.pool, collection, question),
+        wording=wording_of(asked),
+        has_ownership=asked.has_ownership,
+        names_node=names_node,
         names_entity=await names_entity(Lookup(index), question, capitalised=not question.islower()),
         has_passages=index.size > 0,
         bases={partition.basis for partition in await hierarchy.partitions(ctx.pool, collection)},

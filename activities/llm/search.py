@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from tidegraph.activities.algorithms.queries import brief_of, plan_query
+from tidegraph.activities.algorithms.queries import brief_of
 from tidegraph.activities.context import Context, implements
 from tidegraph.activities.steps.search import GATHER_BASIC, GATHER_LOCAL, Gathered
 from tidegraph.evidence.briefs import EVIDENCE_TOKENS, Brief
@@ -16,6 +16,7 @@ from tidegraph.schema.queries import QueryRequest
 from tidegraph.search.basic import gather_basic
 from tidegraph.search.local import OwnershipContext, gather_local, off_topic_words
 from tidegraph.search.retrieval import Searcher, SearchResult
+from tidegraph.store import database
 from tidegraph.store.runs import work
 
 # A workflow's result may take 2 MiB.
@@ -61,17 +62,22 @@ async def _filed(ctx: Context, searcher: Searcher, request: SearchRequest) -> Ow
     """Return what the ownership graph says of the nodes that the question names. A filter asks for documents alone."""
     if request.filtered or request.basis == "entities":
         return None
-    if not await planning.names_node(ctx.pool, request.collection, request.question):
-        return None
     try:
-        plan = await plan_query(ctx, QueryRequest(**request.model_dump(include=_QUERY_FIELDS)))
+        async with database.snapshot(ctx.pool) as conn:
+            plan = await planning.plan_about_names(conn, QueryRequest(**request.model_dump(include=_QUERY_FIELDS)))
+        if plan is None:
+            return None
         data, brief = await brief_of(ctx, plan)
     except (Ambiguous, InvalidInput, NotFound):
         # The name is ambiguous, or has no filing in the period. That matters only if holdings were asked about.
         if searcher.index.size or (off_topic_words(request.question) and not request.question.islower()):
             return None
         raise
-    off_topic = off_topic_words(request.question, [*plan.ignored, *(node.asked for node in data.resolved)])
+    off_topic = (
+        []
+        if plan.parts and not plan.ignored
+        else off_topic_words(request.question, [node.asked for node in data.resolved])
+    )
     return OwnershipContext(brief, [node.node_id for node in data.resolved], data.period, off_topic)
 
 

@@ -16,6 +16,7 @@ class Explained(QueryOutput):
 
 
 PLAN_QUERY = Step("plan_query", QueryRequest, Plan, lane="quick")
+PLAN_BY_MODEL = Step("plan_by_model", Plan, Plan, lane="llm")
 LOOK_UP = Step("look_up", QueryRequest, QueryOutput, lane="quick")
 RUN_QUERY = Step("run_query", QueryRequest, QueryOutput, lane="query", leaves_nothing=True)
 EXPLAIN_QUERY = Step("explain_query", Plan, Explained, lane="query")

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from decimal import Decimal
+from math import floor, log10
 
 Number = int | float | Decimal
 UNKNOWN = "unknown"
@@ -33,6 +34,8 @@ def percent(fraction: Number | None, *, signed: bool = False) -> str:
     if fraction is None:
         return UNKNOWN
     size = abs(float(fraction)) * 100
+    if 0 < size < 0.0005:
+        return f"{_sign(fraction, signed)}{size:.{-floor(log10(size))}f}%"
     digits = 3 if 0 < size < 0.05 or 99.95 <= size < 100 else 1
     return f"{_sign(fraction, signed)}{size:,.{digits}f}%"
 

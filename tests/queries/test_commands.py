@@ -104,7 +104,7 @@ def test_each_kind_is_declared_with_its_data_and_has_its_file():
         named = {*kind.required, *kind.needs_one_of, *kind.arguments, *kind.help}
         named |= {*kind.not_options, *kind.default_fields}
         assert named <= kind.fields <= set(QueryRequest.model_fields), name
-        assert all(callable(getattr(file_of(name), function)) for function in ("run", "explain", "show"))
+        assert all(callable(getattr(file_of(name), function)) for function in ("run", "show"))
 
 
 @pytest.mark.parametrize("kind", KINDS)

@@ -58,7 +58,7 @@ async def test_the_premise_is_tested_and_conjecture_kept_apart(ask, pool):
     ("question", "says"),
     [
         ("Why are institutions buying Alphabet in Q2 2024?", "The filings do not bear this out: "),
-        ("Who sold Apple in Q3 2022?", "is unknown"),
+        ("Who sold Apple in Q3 2022?", "are unknown"),
         ("Why are institutions piling into Apple in Q1 2024?", "by the number of managers, but not by volume"),
     ],
 )
@@ -72,7 +72,7 @@ async def test_a_false_or_unknowable_premise_is_called_so(ask, question, says):
         ("Are institutions selling Alphabet in Q2 2024?", "Yes: of the 90 managers compared, 33 sellers"),
         ("Are institutions buying Alphabet in Q2 2024?", "No: of the 90 managers compared, 8 buyers"),
         ("Are institutions selling Apple in Q1 2024?", "Not broadly"),
-        ("Who bought Alphabet in Q2 2024?", "TCI FUND MANAGEMENT LTD was the largest buyer"),
+        ("Who bought Alphabet in Q2 2024?", "8 managers bought ALPHABET INC in 2024Q2, led by TCI FUND"),
         (ONE_OF_EACH["similar"], "H&H International Investment, LLC had the book closest"),
         (ONE_OF_EACH["coordination"], "Fundsmith LLP and FUNDSMITH INVESTMENT SERVICES LTD. made the same trades"),
         (ONE_OF_EACH["neighborhood"], "APPLE INC (AAPL) is linked directly to 24 managers"),
@@ -81,7 +81,8 @@ async def test_a_false_or_unknowable_premise_is_called_so(ask, question, says):
     ],
 )
 async def test_the_first_sentence_answers_and_a_table_follows(ask, question, starts):
-    opening, _, table, *_ = (await ask(question))["answer"].split("\n\n")
+    opening, *rest = (await ask(question))["answer"].split("\n\n")
+    table = rest[rest[0].startswith("**")]
     assert opening.startswith(starts)
     assert table.startswith("| ") and len(set(map(len, table.splitlines()))) == 1
 

@@ -8,8 +8,6 @@ from tests.ingest.made_up import ALDER
 from tests.queries.test_totals import table
 from tidegraph.answers.harvard import harvard, readable
 from tidegraph.evidence.briefs import Numbering
-from tidegraph.questions.intent import read_intent
-from tidegraph.questions.named_nodes import NamedNode
 from tidegraph.schema.answers import Evidence
 
 
@@ -43,12 +41,6 @@ def test_a_filer_is_cited_without_its_legal_form(filer, cited):
     assert harvard([filed("a", 2024, filer)]) == f"{cited}, 2024"
 
 
-def test_an_index_is_not_the_firm_whose_name_starts_like_it():
-    text = "Which stocks were added to the S&P 500?"
-    start = text.index("S&P")
-    assert not read_intent(text, [NamedNode("S&P", start, start + 3, frozenset({"holder", "any"}))]).sure
-
-
 async def test_a_narrow_question_gets_a_narrow_answer(load):
     before = [(name, "2023-12-31", 100, 5000, "") for name in ("Ashby", "Oakum", "Firth")]
     before.append(("Yewdale", "2023-12-31", 7, 350, "put"))
@@ -56,8 +48,12 @@ async def test_a_narrow_question_gets_a_narrow_answer(load):
     after += [("Firth", "2024-03-31", 100, 5000, ""), ("Yewdale", "2024-03-31", 30, 1500, "")]
     query = await load(table(*before, *after, ("Ashby", "2024-06-30", 50, 2500, "")))
     for question, says, omits in (
-        (f"Who holds puts on {ALDER} in 2024Q1?", "1 held puts", "Firth"),
-        (f"Did Ashby sell {ALDER} in 2024?", "from 100 shares at the start of 2024Q1 to 50 shares", "-16.7%"),
+        (f"Who holds puts on {ALDER} in 2024Q1?", "1 manager held puts", "Firth"),
+        (
+            f"Did Ashby sell {ALDER} in 2024?",
+            "Yes: Ashby sold shares of 012345104: 40 in 2024Q1 and 10 in 2024Q2",
+            "Oakum",
+        ),
     ):
         answer = (await query(question=question))["answer"]
         assert says in answer and omits not in answer, answer

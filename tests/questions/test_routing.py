@@ -6,9 +6,11 @@ from tidegraph.questions.routing import Situation, choose_route
 from tidegraph.schema.errors import InvalidInput
 from tidegraph.schema.search import AskRequest
 
-DOCUMENTS = Situation(kind=None, names_node=False, names_entity=False, has_passages=True, bases={"entities"})
-FILINGS = replace(DOCUMENTS, has_passages=False, bases={"holdings", "trades"})
-BOTH = replace(DOCUMENTS, bases={"entities", "holdings"})
+DOCUMENTS = Situation(
+    wording="other", has_ownership=False, names_node=False, names_entity=False, has_passages=True, bases={"entities"}
+)
+FILINGS = replace(DOCUMENTS, has_ownership=True, has_passages=False, bases={"holdings", "trades"})
+BOTH = replace(DOCUMENTS, has_ownership=True, bases={"entities", "holdings"})
 NAMED = replace(DOCUMENTS, names_entity=True)
 
 
@@ -30,9 +32,10 @@ def route(question, found, **more):
         ("What are the main themes here?", replace(DOCUMENTS, bases=()), "global"),
         ("Which groups of institutions move together?", FILINGS, "global"),
         ("What kinds of investors are there?", BOTH, "global"),
-        ("Which funds favour value?", BOTH, "global"),
+        ("Which funds favour value?", replace(BOTH, wording="ownership"), "graph"),
+        ("What is the weather like?", FILINGS, "graph"),
         ("Which community is Berkshire in?", replace(FILINGS, names_node=True), "local"),
-        ("Tell me about Berkshire", replace(FILINGS, names_node=True), "local"),
+        ("Tell me about Berkshire", replace(FILINGS, wording="name", names_node=True), "local"),
         ("Who is Scrooge, and what are his main relationships?", NAMED, "local"),
         ("Which groups did Ilse Varga sing in?", NAMED, "local"),
         ("Who wrote the theme for Harbour Lights?", NAMED, "local"),
@@ -41,7 +44,7 @@ def route(question, found, **more):
         ("How does Scrooge change over the course of the story?", NAMED, "drift"),
         ("What role does Marley play?", NAMED, "drift"),
         ("What role does Marley play?", replace(NAMED, bases=()), "local"),
-        ("What groups of institutions are coordinating?", replace(FILINGS, kind="coordination"), "graph"),
+        ("What groups of institutions are coordinating?", replace(FILINGS, wording="query"), "graph"),
     ],
 )
 def test_the_wording_and_the_collection_choose_the_search(question, found, method):
@@ -61,7 +64,7 @@ def test_with_filings_and_documents_the_question_picks_whose_reports(question, b
 
 
 def test_a_filter_or_a_date_rules_out_the_searches_that_cannot_keep_it():
-    sold = replace(BOTH, kind="rotation", names_node=True)
+    sold = replace(BOTH, wording="query", names_node=True)
     assert route("Who sold Apple?", sold, documents=["10-K"]).method == "local"
     assert route("What are the main themes?", FILINGS, known_on="2024-03-01").method == "graph"
     with pytest.raises(InvalidInput, match="reads no passages"):

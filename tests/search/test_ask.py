@@ -53,8 +53,7 @@ async def test_a_holder_is_described_from_its_edges(service, market, method):
 @pytest.mark.parametrize("question", ["What is the capital of France?", "Who is the CEO of Apple?"])
 async def test_a_name_in_the_filings_does_not_make_them_an_answer(service, market, question):
     result = await service.run("ask", collection=market, question=question)
-    assert "no answer" in result["answer"].partition("\n")[0]
-    assert (result["outcome"], result["sources"], bool(result["suggestions"])) == ("declined", [], "Apple" in question)
+    assert (result["outcome"], result["sources"], result["data"]) == ("declined", [], None) and result["suggestions"]
     for suggested in result["suggestions"]:
         assert (await service.run("ask", collection=market, question=suggested))["outcome"] == "answered"
 
@@ -122,7 +121,7 @@ async def test_the_command_gives_the_reading_the_suggestions_and_each_filing_onc
         return result, capsys.readouterr()
 
     result, shown = await printed("Who is the CEO of Apple?")
-    assert shown.out.startswith(f"Read as: {result.reading}\n") and "CEO" in result.reading
+    assert shown.out.startswith(f"Read as: {result.reading}\n") and "Apple" in result.reading
     assert f"\nYou could ask\n- {result.suggestions[0]}\n" in shown.out
     result, shown = await printed("Why are institutions rotating out of Apple in Q1 2024?")
     [line] = [line for line in shown.out.splitlines() if line.startswith("- Berkshire Hathaway, 2024: ")]

@@ -93,7 +93,7 @@ async def test_a_suggestion_is_asked_with_one_click_and_a_rows_citation_opens_it
     await page.goto(f"/c/{market}/ask")
     await ask(page, "Who is the CEO of Apple?")
     await expect(card(page, "No answer").locator(".reading")).to_contain_text("Read as: ")
-    await card(page, "No answer").get_by_role("button", name="Who sold").click()
+    await card(page, "No answer").get_by_role("button", name="Who bought and sold").click()
     row = card(page, "Answer").locator("tbody tr").first
     await expect(row.locator(".number").first).to_have_css("text-align", "right")
     await row.locator(".citation").first.click()

@@ -2,23 +2,33 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import date
 from importlib.resources import files
+from typing import Any
 from uuid import UUID
 
 from tidegraph.answers.length import shortened
+from tidegraph.answers.refusals import NO_DATA, unknown
 from tidegraph.evidence.briefs import Brief, Paragraph, Statement
 from tidegraph.llm.tokens import TokenCounter
 from tidegraph.queries.browsing import edgar_url
 from tidegraph.queries.drafts import Draft, said
 from tidegraph.queries.filers import LAST_BOOK
 from tidegraph.queries.kinds import file_of
+from tidegraph.queries.kinds.screen import run_with_tables
+from tidegraph.queries.phrases import when
 from tidegraph.queries.query import Query
-from tidegraph.schema import query_data
-from tidegraph.schema.answers import AnswerOptions, Evidence
+from tidegraph.queries.running import fits_a_result, run
+from tidegraph.queries.screening.scopes import Unknowable, families_of
+from tidegraph.queries.screening.tables import Table
+from tidegraph.queries.telling.explaining import explain_parts
+from tidegraph.questions.planning import with_fields
+from tidegraph.schema.answers import AnswerOptions, Evidence, Understanding
+from tidegraph.schema.measures import MEASURES
 from tidegraph.schema.periods import quarter_label
-from tidegraph.schema.queries import Plan
-from tidegraph.schema.query_data import QueryData
+from tidegraph.schema.queries import Plan, QueryRequest
+from tidegraph.schema.query_data import Data, QueryData
 from tidegraph.schema.query_kinds import KINDS
 from tidegraph.search.quotations import quotes
 from tidegraph.store.graph import lookup
@@ -28,19 +38,43 @@ from tidegraph.wording import counted, listed
 _BUDGET_WITH_PASSAGES = 14_500
 _EDGES_BEFORE_PASSAGES = 16
 _QUOTES = 2
+_DEFINED = {"concentration", "turnover", "book_value_usd"}
+"""Analysts work these out in several ways, so an answer says how."""
 _ANNUAL = re.compile(r"\b(?:10-K|20-F|annual report)", re.IGNORECASE)
 # A question that names no topic is matched to what a company says of its results, whichever way they went.
 _RESULTS = "net sales and revenue increased or decreased during the period, due primarily to higher or lower demand"
 
 
-async def explain(query: Query, plan: Plan, data: QueryData) -> Draft:
-    """Write the facts and the limits, and date each piece of evidence by its latest filing."""
-    draft = Draft(query, plan)
-    await file_of(data.kind).explain(draft, data)
+async def explain(query: Query, plan: Plan) -> tuple[QueryData, Draft]:
+    """Run the plan. Write the facts and the limits, and date each piece of evidence by its latest filing."""
+    draft, request = Draft(query, plan), plan.request
+    data = await run(query) if request.kind != "screen" else NO_DATA
+    told: Data = data
+    if plan.parts:
+        screens = with_fields(_without_kind(request), None, plan.parts) if request.kind != "screen" else request
+        screening = replace(query, request=screens, subjects=[], notes=[])
+        try:
+            told, tables = await run_with_tables(screening)
+            data = await _within_a_result(query, told) if request.kind == "screen" else data
+            _refuse_if_none_compared(told, tables)
+            draft.reading = explain_parts(draft, screening, plan.parts, tables)
+        except Unknowable as error:
+            draft.refusal = unknown(
+                " ".join([str(error), *(note for note in screening.notes if "doubtful" in note or "unknown" in note)]),
+                screening,
+            )
+            return data, draft
+    else:
+        draft.reading = _reading(request, data)
+    kind = file_of(request.kind or "screen")
+    if writer := getattr(kind, "supplement" if plan.parts else "explain", None):
+        await writer(draft, data)
     # What the answer leaves out of the question comes straight after it, where it can't be missed.
-    if unanswered := _unanswered(plan, data):
-        draft.paragraphs.insert(1, Paragraph(statements=[said(text) for text in unanswered]))
-    draft.limits[:0] = _limits(plan, data)
+    if plan.ignored:
+        words = listed([f"“{text[:60]}”" for text in plan.ignored], 6)
+        left_out = said(f"This answers the query that was given, and takes no account of {words}")
+        draft.paragraphs.insert(1, Paragraph(statements=[left_out]))
+    draft.limits[:0] = _limits(plan, told)
     keys = list({key for item in draft.evidence.values() for key in item.accessions})
     filings = {node.key: node for node in await lookup.by_keys(query.conn, query.collection, keys, ["filing"])}
     for item in list(draft.evidence.values()):
@@ -54,7 +88,39 @@ async def explain(query: Query, plan: Plan, data: QueryData) -> Draft:
                 "url": edgar_url(own[0]),
             }
             draft.evidence[item.id] = item.model_copy(update=update)
-    return draft
+    return data, draft
+
+
+def _without_kind(request: QueryRequest) -> QueryRequest:
+    """Keep what holds for any query: the collection, the date of knowledge, the watchlist and how many rows."""
+    kept = request.model_dump(include={"collection", "question", "known_on", "holders"}, exclude_none=True)
+    return QueryRequest(**kept)
+
+
+async def _within_a_result(query: Query, data: QueryData) -> QueryData:
+    return data if fits_a_result(data) else await run(query)
+
+
+def _refuse_if_none_compared(data: Data, tables: Sequence[Table]) -> None:
+    scope = tables[0].resolved.scope
+    if not tables[0].rows and scope.holders != () and data.coverage and not data.coverage.managers_compared:
+        raise Unknowable(f"That is unknown: no manager has the books that it needs {when(data)}.")
+
+
+def _reading(request: QueryRequest, data: QueryData) -> str:
+    names = [one.name for one in data.resolved]
+    subject, among = next(iter(names), ""), f", among {listed(names[1:], 5)}" * bool(names[1:])
+    of_those = f", of {listed(names, 5)}," * bool(names)
+    within = f" in the community {request.community}" * bool(request.community)
+    text = {
+        "rotation": f"who sold {subject} and who bought it{among},",
+        "similar": f"the books that overlap most with that of {subject}{among},",
+        "coordination": f"the managers that trade alike more often than chance explains{of_those}",
+        "neighborhood": f"the nodes within {counted(request.hops or 2, 'hop')} of {subject},",
+        "paths": f"the strongest paths between {listed(names)},",
+        "central": f"the nodes with the highest PageRank{within},",
+    }
+    return said(f"{text[data.kind]} {when(data)}").text
 
 
 async def issuers_of(query: Query, data: QueryData) -> list[UUID]:
@@ -75,7 +141,7 @@ def topic(plan: Plan) -> str:
 def brief(draft: Draft, data: QueryData, passages: Sequence[Evidence], counter: TokenCounter) -> Brief:
     plan, request = draft.plan, draft.plan.request
     unexplained = []
-    if KINDS[data.kind].of_trades and plan.why:
+    if plan.why:
         caution = "13F filings show what changed, not why"
         readings = ". These readings fit the facts above, and nothing in the filings confirms them"
         unexplained = [
@@ -92,16 +158,17 @@ def brief(draft: Draft, data: QueryData, passages: Sequence[Evidence], counter: 
     prose = [one for paragraph in draft.paragraphs if not paragraph.bullets for one in paragraph.statements]
     # A list's line is its own evidence unless it sums up several edges.
     lines = [one for paragraph in draft.paragraphs if paragraph.bullets for one in paragraph.statements]
-    sums = lines if KINDS[data.kind].lines_are_sums else []
+    sums = lines if plan.parts or KINDS[data.kind].lines_are_sums else []
     edges = _cited_first(draft)
     paragraphs = [*draft.paragraphs, *(paragraph for paragraph in closing if paragraph.statements)]
     return Brief(
         question=request.question or "",
         method="graph",
         options=AnswerOptions(**request.model_dump(include=set(AnswerOptions.model_fields))),
+        understanding=Understanding(reading=draft.reading, plan=as_input(request), follows=request.follows),
         draft=shortened(paragraphs, draft.evidence | {one.id: one for one in passages}, counter),
         evidence=[*edges[:_EDGES_BEFORE_PASSAGES], *passages, *edges[_EDGES_BEFORE_PASSAGES:]],
-        notes=[*prose, *limits, *sums, *guesses],
+        notes=[said(f"The question was read as: {draft.reading}"), *prose, *limits, *sums, *guesses],
         guidance=files(__package__).joinpath("prompts/guidance.txt").read_text("utf-8") if data.coverage else "",
         check_figures=data.period is not None,
         **({"budget": _BUDGET_WITH_PASSAGES} if passages else {}),
@@ -130,36 +197,36 @@ def _quoted(plan: Plan, data: QueryData, passages: Sequence[Evidence]) -> list[S
     return statements[:_QUOTES]
 
 
-def _unanswered(plan: Plan, data: QueryData) -> list[str]:
-    texts = []
-    if plan.ignored:
-        texts.append(f"This answer does not single out {listed(plan.ignored, 5)}: ask about that separately")
-    if plan.focus in ("puts", "calls", "options") and data.kind not in ("holders", "holdings"):
-        texts.append(f"These figures are not of {plan.focus}: ask who holds {plan.focus} on a stock, in each quarter")
-    if plan.focus == "whole" and data.kind in ("flows", "crowding"):
-        texts.append("These figures count every trade, not only those that opened or closed a position")
-    if plan.focus == "abstained" and data.kind != "rotation":
-        texts.append("This answer shows who traded, not who did not")
-    return texts
+def as_input(request: QueryRequest) -> dict[str, Any]:
+    """Return the `graphQuery` input that gives the same data, with no question."""
+    left_out = {*AnswerOptions.model_fields, "question", "follows"} - {"collection"}
+    return {"collection": request.collection} | request.model_dump(mode="json", exclude_defaults=True, exclude=left_out)
 
 
-def _limits(plan: Plan, data: QueryData) -> list[str]:
-    kind, limits = KINDS[data.kind], []
+def _limits(plan: Plan, data: Data) -> list[str]:
+    request, limits = plan.request, list(plan.assumptions)
+    screens = [part.screen for part in plan.parts]
     for choice in data.resolved:
         if choice.passed_over:
             limits.append(f"“{choice.asked}” was taken to mean {choice.name}, not {listed(choice.passed_over, 2)}")
-    request = plan.request
-    explained = any(LAST_BOOK in note for note in data.notes)
-    if data.period and not (request.period or request.period_end or data.period_start or explained):
+    dated = request.period or request.period_end or any(one.period or one.period_end for one in screens)
+    if data.period and not (dated or data.period_start or any(LAST_BOOK in note for note in data.notes)):
         limits.append(f"No quarter was named, so this is the latest, {quarter_label(data.period)}")
     if data.known_on:
         limits.append(f"Only filings that were public on {data.known_on} are used")
-    if data.coverage and not kind.of_one_holder and not request.holders:
+    chosen = request.holders or (screens and all(one.holders.names or one.holders.all_of for one in screens))
+    if data.coverage and not chosen:
         missing = data.coverage.books_missing
         lack = f"; {counted(missing, 'more lacks', 'more lack')} a book that it needs" if missing else ""
         managers = counted(data.coverage.managers_compared, "manager")
         limits.append(f"This covers {managers} in this collection, not the whole market{lack}")
-    limits += [note for note in data.notes if not (isinstance(data, query_data.Changes) and data.unknown)]
-    if kind.of_trades and data.kind != "coordination" and data.coverage and data.coverage.managers_compared:
+    limits += data.notes
+    leading = {name for one in screens for name in one.row_measures[:1]}
+    if (request.kind == "rotation" and not screens) or any(
+        "trade" in families_of(one) and "net_usd" in one.measures for one in screens
+    ):
         limits.append("A trade is the change between two quarter ends, valued at the closing price, not the price paid")
-    return limits
+    return limits + [
+        f"{MEASURES[name].title} is {MEASURES[name].meaning[0].lower()}{MEASURES[name].meaning[1:]}"
+        for name in sorted(leading & _DEFINED)
+    ]

@@ -26,6 +26,8 @@ _FUNDS = _vocabulary("ETF ETFS ETN FDS FUNDS ISHARES SPDR PROSHARES")
 # Property companies, banks and closed-end funds bear these too.
 _TRUSTS = _vocabulary("TR TRUST FD FUND")
 _FUND_FAMILY = _FUNDS | _TRUSTS | _vocabulary("SER SERIES")
+WARRANT = r"(?i)^\*W|\b(WTS?|WARRANTS?|RTS?|RIGHTS?)\b"
+"""What the title of a class says of a warrant or a right."""
 # Filers cut names short and space them at will, so names that begin with so many like letters agree.
 _SAME_START = 6
 # The letters of a shorter word are found, in order, in too many others.

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import polars as pl
 
 from tidegraph.ownership import facts as read
+from tidegraph.ownership.company_names import WARRANT
 from tidegraph.ownership.facts import Facts, Schema, conform
 from tidegraph.ownership.prices import OWN_PRICES, own_prices
 
@@ -14,7 +15,6 @@ from tidegraph.ownership.prices import OWN_PRICES, own_prices
 DAYS_TO_FILE = 45
 _DAYS_TO_FILE_BY_ORIGIN = {"nport": 60, "sponsor": 0}
 _NAMES_KEPT = 3
-_WARRANT = r"(?i)^\*W|\b(WTS?|WARRANTS?|RTS?|RIGHTS?)\b"
 
 AMOUNTS = ["shares", "put_shares", "call_shares", "principal"]
 VALUES = ["share_value", "other_value", "options_value"]
@@ -108,7 +108,7 @@ def _positions(rows: pl.LazyFrame) -> pl.DataFrame:
         "period",
         "report",
         pl.col("security").cast(pl.Categorical),
-        warrant=pl.col("title").str.contains(_WARRANT).fill_null(False),
+        warrant=pl.col("title").str.contains(WARRANT).fill_null(False),
         shares=part("amount", share),
         put_shares=part("amount", pl.col("put_call") == "put"),
         call_shares=part("amount", pl.col("put_call") == "call"),

@@ -9,14 +9,11 @@ from tidegraph.ids import node_id
 from tidegraph.queries.phrases import named, shares_worth
 from tidegraph.queries.query import Query, span_label
 from tidegraph.schema.answers import Evidence
-from tidegraph.schema.queries import Plan
+from tidegraph.schema.queries import Plan, Refusal
 from tidegraph.schema.query_data import (
     Cited,
-    Crowding,
     Example,
-    Flows,
 )
-from tidegraph.wording import dollars
 
 SHOWN = 7
 """Rows of a list in the prose. A model reads up to `READ` of them."""
@@ -33,6 +30,8 @@ class Draft:
     evidence: dict[str, Evidence] = field(default_factory=dict)
     limits: list[str] = field(default_factory=list)
     conjecture: list[Statement] = field(default_factory=list)
+    reading: str = ""
+    refusal: Refusal | None = None
 
     @property
     def shown(self) -> int:
@@ -78,15 +77,6 @@ class Draft:
             heading += f" ({len(shown)} of {count:,})"
         if shown:
             self.paragraphs.append(Paragraph(statements=shown, heading=heading, bullets=True, columns=list(columns)))
-
-    def note_sectors(self, data: Flows | Crowding) -> None:
-        if data.sector_scheme:
-            self.limits.append(f"Sectors follow {data.sector_scheme}")
-        if data.coverage and data.coverage.dollars_unclassified:
-            self.limits.append(
-                f"Trades of {dollars(data.coverage.dollars_unclassified)} are in securities with no known sector, "
-                "and are left out"
-            )
 
     def _record(self, item: Evidence, text: str, accessions: Sequence[str]) -> Statement:
         statement = Statement(text=said(text).text, cites=[item.id])

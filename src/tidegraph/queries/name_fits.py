@@ -25,6 +25,8 @@ class NameFit:
     """It is in the shipped or the user's table of names, even if this collection lacks that filer or company."""
     holder_first: bool
     """Where it fits both roles and the sentence doesn't tell, people mean the holder."""
+    meanings: frozenset[str] = frozenset()
+    """The keys of the filers and issuers that it fits best. Two names that share one may be the same."""
 
 
 async def name_fits(conn: Connection, collection: str, texts: Sequence[str]) -> dict[str, NameFit]:
@@ -64,7 +66,16 @@ def _name_fit(matches: Matches, listed_funds: set[UUID]) -> NameFit | None:
     security = max(security, Fit.WHOLE_NAME) if matches.absent("security") else security
     if not (holder or security or other):
         return None
-    return NameFit(holder, security, other, matches.is_known, bool(holder) and (not security or matches.holder_first))
+    best = [
+        one.node
+        for fit, found in ((holder, matches.fitting("holder")), (security, shares))
+        for one in found
+        if one.fit == fit
+    ]
+    meanings = frozenset(node.meta.get("issuerKey", node.key) for node in best)
+    return NameFit(
+        holder, security, other, matches.is_known, bool(holder) and (not security or matches.holder_first), meanings
+    )
 
 
 def _is_fund(one: Candidate) -> bool:

@@ -153,12 +153,6 @@ async def match_all(
     return found
 
 
-async def exact_nodes(conn: Connection, collection: str, text: str) -> list[NodeRow] | None:
-    """Return what a node id or `kind:key` names; None if `text` is neither."""
-    found = await _exact(conn, collection, [text])
-    return [one.node for one in found[text]] if text in found else None
-
-
 async def _exact(conn: Connection, collection: str, texts: Sequence[str]) -> dict[str, list[Candidate]]:
     ids = {text: UUID(text) for text in texts if _NODE_ID.fullmatch(text)}
     by_id = await lookup.by_ids(conn, collection, ids.values()) if ids else {}

@@ -26,11 +26,19 @@ _SYNONYMS = (
 _INDUSTRIES = {
     "chip": ["semiconductor"], "chips": ["semiconductor"], "chipmakers": ["semiconductor"], "semis": ["semiconductor"],
     "pharma": ["pharmaceutical"], "biotech": ["biotechnology", "biological"], "insurers": ["insurance"],
+    "etf": ["etfs"], "etfs": ["etfs"], "railroads": ["railroads"], "rails": ["railroads"], "retailers": ["retail"],
+    "homebuilders": ["homebuilding", "operative builders"], "restaurants": ["restaurants", "eating places"],
+    "autos": ["automobile", "motor vehicles"], "automakers": ["automobile", "motor vehicles"],
+    "miners": ["mining", "ores"],
+    "hotels": ["hotels"], "aerospace": ["aerospace", "aircraft"], "semi": ["semiconductor"],
+    "tobacco": ["tobacco", "cigarettes"],
+    "airline": ["airlines", "air transportation"], "reit": ["reits", "real estate investment trusts"],
     "airlines": ["airlines", "air transportation"], "reits": ["reits", "real estate investment trusts"],
 }  # fmt: skip
 _PLAIN_INDUSTRIES = ("semiconductor", "semiconductors", "software", "bank", "banks", "banking", "insurance", "retail")
 _PHRASES = {*(phrase for names in _SYNONYMS for phrase in names), *_INDUSTRIES, *_PLAIN_INDUSTRIES, "consumer"} - {"it"}
-SECTOR_WORDS = frozenset(word for phrase in _PHRASES for word in phrase.split())
+
+_SINGULARS = {word[:-1]: word for word in _INDUSTRIES if word.endswith("ers")}
 _SCHEMES = {"user": "the reference table that was loaded", "GICS": "GICS", "SIC": "SIC codes"}
 
 
@@ -48,7 +56,7 @@ class Sector:
 
 def find_sectors(text: str, labels: Iterable[SectorLabel]) -> list[re.Match[str]]:
     """Return where `text` names a sector or an industry."""
-    phrases = _PHRASES | {label.label.lower() for label in labels if label.label.lower() != "other"}
+    phrases = _PHRASES | _SINGULARS.keys() | {label.label.lower() for label in labels if label.label.lower() != "other"}
     named = "|".join(map(re.escape, sorted(phrases, key=lambda phrase: (-len(phrase), phrase))))
     return list(re.finditer(rf"(?<!\w)(?:{named}|(?-i:IT)(?= (?:stocks|sector|names)))(?!\w)", text, re.IGNORECASE))
 
@@ -57,7 +65,7 @@ def match_sector(asked: str, labels: list[SectorLabel]) -> Sector:
     """Prefer a whole sector under any of its names, then a whole industry, then labels that hold the words."""
     spelled = " ".join(words(asked.replace("&", " and ")))
     synonyms = next((names for names in _SYNONYMS if spelled in names), (spelled,))
-    wanted = [set(terms(phrase)) for phrase in _INDUSTRIES.get(spelled, [spelled])]
+    wanted = [set(terms(phrase)) for phrase in _INDUSTRIES.get(_SINGULARS.get(spelled, spelled), [spelled])]
     whole = [one for one in labels if " ".join(words(one.label.replace("&", " and "))) in synonyms]
     partial = [one for one in labels if any(stems and stems <= set(terms(one.label)) for stems in wanted)]
     for fitting in (whole, partial):

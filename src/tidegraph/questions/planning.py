@@ -1,136 +1,257 @@
-"""From a plain question to the query that answers it."""
+"""From a request with a question to the plan that answers it, or to a refusal."""
 
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date, timedelta
 from typing import Any
 
-from tidegraph.queries.name_matching import possible_keys
-from tidegraph.queries.name_search import exact_nodes
-from tidegraph.queries.resolve import close_spellings, names_a_holder
-from tidegraph.queries.sectors import find_sectors
-from tidegraph.questions.intent import Intent, Span, read_intent
-from tidegraph.questions.named_nodes import NamedNode, find_mentions, question_keys, question_terms, with_sectors
-from tidegraph.schema.errors import InvalidInput
-from tidegraph.schema.periods import previous_quarter, quarter_end
-from tidegraph.schema.queries import FIELDS, REQUIRED, Plan, QueryRequest
+from tidegraph.queries.name_fits import name_fits
+from tidegraph.queries.resolve import names_a_holder
+from tidegraph.questions.fixed_kinds import covering_kind, given_tags, kind_tags
+from tidegraph.questions.reading import Reading, read
+from tidegraph.questions.refusals import refusal
+from tidegraph.questions.words.known import Known
+from tidegraph.questions.words.tagging import tag
+from tidegraph.questions.words.tags import Tag, Unread, first, implied
+from tidegraph.questions.words.tokens import possible_names
+from tidegraph.schema.answers import AnswerOptions
+from tidegraph.schema.errors import InvalidInput, NotFound
+from tidegraph.schema.periods import parse_period, previous_quarter, quarter_end
+from tidegraph.schema.queries import FIELDS, REQUIRED, Part, Plan, QueryRequest
 from tidegraph.schema.query_data import Kind
-from tidegraph.store.database import Connection, Pool, snapshot
+from tidegraph.schema.screens import Screen
+from tidegraph.schema.validation import validated
+from tidegraph.store import explanations
+from tidegraph.store.database import Connection
+from tidegraph.store.explanations import Explanation
 from tidegraph.store.graph import lookup
 from tidegraph.store.ownership import totals
-from tidegraph.text.timing import Timing, find_timing
+from tidegraph.text.dates import find_known_on
+from tidegraph.text.timing import When
 
-_ANY_GRAPH: tuple[Kind, ...] = ("neighborhood", "paths", "central")
-_TRADES_IN_A_PERIOD: tuple[Kind, ...] = ("rotation", "changes", "flows", "crowding", "coordination")
+ANY_GRAPH: tuple[Kind, ...] = ("neighborhood", "paths", "central")
+_NOT_OF_POSITIONS: tuple[Kind, ...] = (*ANY_GRAPH, "similar", "coordination")
+EXPLAIN_THEMSELVES: tuple[Kind, ...] = (*_NOT_OF_POSITIONS, "rotation")
+"""Their answers can be written with no screen."""
+_OF_A_SECURITY: tuple[Kind, ...] = ("rotation", "holders")
 _TIME_TO_FILE = timedelta(days=44)
-_FIRST_DAY = date(1900, 1, 1)
-_EXAMPLES = '"Who sold Apple in Q1 2024?", "What does Berkshire hold?" or "Which funds are rotating into tech stocks?"'
+_FIRST_DAY = date(1901, 1, 1)
+_LONGEST_CONVERSATION = 12
+_DATES = {"period", "period_start", "period_end"}
+_KEPT = {*AnswerOptions.model_fields, "question", "follows", "known_on"}
 
 
 @dataclass(frozen=True)
-class _Reading:
-    intent: Intent
-    timing: Timing
-    mentions: list[NamedNode]
+class Asked:
+    """A request's question, with all that reading it needs."""
+
+    request: QueryRequest
+    text: str
+    """Without its "as known on"."""
+    known: Known
     has_ownership: bool
+    earlier: Sequence[Explanation]
+    """The answers that it goes on from, oldest first."""
+
+    def read(self, given: Sequence[Tag] = ()) -> Reading:
+        return read(self.text, self.known, self._earlier_tags(), given)
+
+    def tags(self) -> list[Tag]:
+        with suppress(Unread, InvalidInput):
+            return tag(self.text, self.known)
+        return []
+
+    def _earlier_tags(self) -> Sequence[Tag] | None:
+        tags = None
+        for one in self.earlier:
+            if one.answer.outcome == "answered":
+                try:
+                    tags = read(_without_known_on(one.question)[0], self.known, tags).tags
+                except Unread:
+                    raise Unread("It goes on from a question that the grammar did not read") from None
+                if (period := (one.answer.plan or {}).get("period")) and not first(tags, "date"):
+                    tags = [*tags, implied("date", value=When(*(parse_period(period),) * 2))]
+        return tags
 
 
-async def graph_kind(pool: Pool, collection: str, question: str) -> Kind | None:
-    """Return the kind of query that a question asks for, or None if a search would answer it better."""
-    async with snapshot(pool) as conn:
-        found = await _read(conn, QueryRequest(collection=collection, question=question))
-        kind = found.intent.kind
-        if not found.intent.sure or not (found.has_ownership or kind in _ANY_GRAPH):
-            return None
-        # A misspelled name gets a suggestion from the query. A name like none in the graph may be in a document.
-        for mention in found.mentions:
-            if not (mention.roles or mention.is_sector or await close_spellings(conn, collection, mention.text, "any")):
-                return None if await lookup.has_kind(conn, collection, "document") else kind
-        return kind
+async def gather(conn: Connection, request: QueryRequest) -> Asked:
+    earlier: list[Explanation] = []
+    follows = request.follows
+    while follows and len(earlier) < _LONGEST_CONVERSATION:
+        earlier.insert(0, await explanations.get_explanation(conn, request.collection, follows))
+        follows = earlier[0].answer.follows
+    text, known_on = _without_known_on(request.question or "")
+    inherited = earlier and (earlier[-1].answer.plan or {}).get("known_on")
+    if known_on := request.known_on or known_on or (date.fromisoformat(inherited) if inherited else None):
+        request = request.model_copy(update={"known_on": known_on})
+    calendar = await totals.periods(conn, request.collection)
+    latest = calendar[2] if calendar else quarter_end(date.today())
+    if known_on:
+        # "Q1" and "the last two quarters" count back from the last quarter that was due by then.
+        latest = min(latest, previous_quarter(quarter_end(max(known_on, _FIRST_DAY) - _TIME_TO_FILE)))
+    runs = [run for question in (*(one.question for one in earlier), text) for run in possible_names(question)]
+    known = Known(
+        min(calendar[0], latest) if calendar else latest,
+        latest,
+        await name_fits(conn, request.collection, list(dict.fromkeys(runs))),
+        await lookup.sector_labels(conn, request.collection) if calendar else (),
+    )
+    return Asked(request, text, known, calendar is not None, earlier)
 
 
-async def names_node(pool: Pool, collection: str, question: str) -> bool:
-    """Say whether a question names a holder, a security, an issuer or a node of an edge list."""
-    async with snapshot(pool) as conn:
-        _, text = find_timing(question, quarter_end(date.today()))
-        nodes = await lookup.without_documents(conn, await _nodes_in(conn, collection, text))
-    return any(mention.roles for mention in find_mentions(text, nodes))
+def _without_known_on(question: str) -> tuple[str, date | None]:
+    if not (found := find_known_on(question)):
+        return question, None
+    day, start, end = found
+    return question[:start] + " " * (end - start) + question[end:], day
 
 
 async def plan(conn: Connection, request: QueryRequest) -> Plan:
     """Fill in from the question whatever the request leaves open."""
-    found = await _read(conn, request)
-    intent = found.intent
-    if intent.kind is None:
-        raise InvalidInput(
-            f"This question is no graph query. Ask one like {_EXAMPLES}, give a `kind` ({', '.join(FIELDS)}), "
-            "or let `tidegraph ask` choose a search."
-        )
-    given = request.model_dump(exclude_none=True, exclude_unset=True)
-    read = dict(intent.fields)
-    if not {"period", "period_start", "period_end"} & given.keys():
-        read |= _dates(intent.kind, found.timing)
-    if "sector" in given or "nodes" in given:
-        read = {name: value for name, value in read.items() if name not in ("sector", "nodes")}
-    if intent.kind == "history" and request.node and await names_a_holder(conn, request.collection, request.node):
-        # "How has its Apple position moved?", with `node` saying whose.
-        read.setdefault("target", next((one.text for one in found.mentions if one.roles == {"security", "any"}), None))
-    wanted = {**read, "known_on": found.timing.known_on, **given, "kind": intent.kind}
-    if missing := [name for name in REQUIRED.get(intent.kind, ()) if not wanted.get(name)]:
-        raise InvalidInput(
-            f"The question asks for {intent.kind} but names no `{missing[0]}`. Name one, or give the field."
-        )
-    unused = set().union(*FIELDS.values()) - FIELDS[intent.kind]
-    if stray := sorted(unused & given.keys()):
-        raise InvalidInput(f"The question asks for {intent.kind}, which has no field `{stray[0]}`.")
-    used = {text for value in wanted.values() for text in (value if isinstance(value, list) else [value])}
-    used.update(intent.asides)
+    asked = await gather(conn, request)
+    request = asked.request
+    if request.screen:
+        return Plan(request=request, parts=[_as_part(one) for one in (request.screen, *(request.further or ()))])
+    latest = When(asked.known.latest, asked.known.latest)
+    given = given_tags(request, await _role_of_node(conn, request), latest)
+    try:
+        return _planned(request, asked.read(given if request.kind not in _NOT_OF_POSITIONS else ()))
+    except Unread as unread:
+        if request.kind and request.kind != "screen" and unread.why != "beyond":
+            return _as_given(asked, given, unread)
+        return Plan(request=request, refusal=refusal(asked.text, unread, asked.known))
+
+
+async def plan_about_names(conn: Connection, request: QueryRequest) -> Plan | None:
+    """Plan a search's question or, if it is no query, the trades of what it names. None if it names nothing."""
+    asked = await gather(conn, request)
+    names = [one for one in asked.tags() if one.kind == "name"]
+    if not await _in_the_graph(conn, asked, names):
+        return None
+    with suppress(Unread):
+        if not (reading := asked.read()).has_unknown_name:
+            return _planned(asked.request, reading)
+    fit = asked.known.names[names[0].value]
+    is_holder = fit.holder and (fit.holder_first or not fit.security)
+    kind = "changes" if is_holder else "rotation" if fit.security else "paths" if names[1:] else "neighborhood"
+    target = {"target": names[1].value} if kind == "paths" else {}
+    own = asked.request.model_copy(update={"kind": kind, "node": names[0].value, **target})
+    return await plan(conn, own)
+
+
+async def names_node(conn: Connection, asked: Asked) -> bool:
+    """Say whether a question names a holder, a security, an issuer or a node of an edge list."""
+    return await _in_the_graph(conn, asked, [one for one in asked.tags() if one.kind == "name"])
+
+
+async def _in_the_graph(conn: Connection, asked: Asked, names: Sequence[Tag]) -> bool:
+    fits = [asked.known.names[one.value] for one in names]
+    if asked.has_ownership and any(fit.holder or fit.security for fit in fits):
+        return True
+    return any(fit.other for fit in fits) and await lookup.has_plain_entities(conn, asked.request.collection)
+
+
+async def _role_of_node(conn: Connection, request: QueryRequest) -> str:
+    if request.kind in _OF_A_SECURITY or not request.node:
+        return "security"
+    with suppress(NotFound):
+        if request.kind in (None, "history") and not request.target:
+            return "holder" if await names_a_holder(conn, request.collection, request.node) else "security"
+    return "holder"
+
+
+def _as_part(screen: Screen) -> Part:
+    groups = {"security": "stock", "industry": "sector"}
+    about = next(
+        (groups.get(one, one) for one in screen.group_by if not (one == "holder" and len(screen.holders.names) == 1)),
+        "holder",
+    )
+    return Part(screen=screen.model_copy(update={"totals": True}), about=about, form="rank")
+
+
+def _planned(request: QueryRequest, reading: Reading) -> Plan:
+    other = reading.other
+    read_fields = {"kind": other.kind, **other.fields} if other else covering_kind(reading.parts)
+    explains_itself = request.kind in _NOT_OF_POSITIONS
+    if explains_itself and not (other and other.kind == request.kind):
+        raise Unread("It asks for something other than this kind of query gives")
+    if request.kind and request.kind != "screen":
+        read_fields = _slots(request.kind, reading.tags) | {
+            name: value
+            for name, value in (read_fields or {}).items()
+            if name in FIELDS[request.kind] and (read_fields or {})["kind"] == request.kind
+        }
+    if other and request.kind and other.kind != request.kind:
+        raise Unread("It asks for something other than this kind of query gives")
     return Plan(
-        request=QueryRequest.model_validate(wanted),
-        premise=intent.premise,
-        assumes=intent.assumes,
-        why=intent.why,
-        topical=intent.topical,
-        focus=intent.focus,
-        ignored=[one.text for one in found.mentions if one.text not in used and "node" not in given],
+        request=with_fields(request, read_fields if request.kind != "screen" else None, reading.parts),
+        parts=reading.parts,
+        premise=other and other.premise,
+        assumes=bool(other and other.assumes),
+        why=reading.why,
+        topical=bool(reading.topic),
+        assumptions=reading.assumptions,
     )
 
 
-async def _read(conn: Connection, request: QueryRequest) -> _Reading:
-    calendar = await totals.periods(conn, request.collection)
-    latest = calendar[2] if calendar else quarter_end(date.today())
-    timing, text = find_timing(request.question or "", latest)
-    if known_on := request.known_on or timing.known_on:
-        # "Q1" and "the last two quarters" count back from the last quarter that was due by then.
-        due = previous_quarter(quarter_end(max(known_on, _FIRST_DAY) - _TIME_TO_FILE))
-        timing, text = find_timing(request.question or "", min(latest, due))
-    mentions = find_mentions(text, await _nodes_in(conn, request.collection, text))
-    if calendar:
-        mentions = with_sectors(mentions, find_sectors(text, await lookup.sector_labels(conn, request.collection)))
-    span: Span = "none" if not timing.last else "quarter" if timing.first == timing.last else "range"
-    if timing.compares:
-        span = "two quarters"
-    if request.period or request.period_start or request.period_end:
-        span = "quarter" if request.period else "range"
-    intent = read_intent(text, mentions, span, request.kind)
-    # "Which stocks were bought aggressively?" is about the market; "Who sold zzyzx?" is about an unknown name.
-    known = [one for one in mentions if one.roles or one.is_sector or not one.text.islower()]
-    plainly = read_intent(text, known, span, request.kind)
-    if plainly.sure and (known or plainly.kind in ("crowding", "coordination", "central") or request.node):
-        intent, mentions = plainly, known
-    return _Reading(intent, timing, mentions, calendar is not None)
+def with_fields(request: QueryRequest, fields: dict[str, Any] | None, parts: Sequence[Part]) -> QueryRequest:
+    """Return the request with a kind's fields or, given none, with the parts' screens. Its own fields win."""
+    given = request.model_dump(exclude_none=True, exclude_unset=True)
+    if fields is None:
+        screens = [part.screen for part in parts]
+        fields = {
+            "kind": "screen",
+            "screen": screens[0],
+            "further": screens[1:] or None,
+            "subgraph": request.kind is None or None,
+        }
+        given = {
+            name: value for name, value in given.items() if name not in ("node", "target", "nodes", "sector", *_DATES)
+        }
+    if _DATES & given.keys():
+        fields = {name: value for name, value in fields.items() if name not in _DATES}
+    if "sector" in given or "nodes" in given:
+        fields = {name: value for name, value in fields.items() if name not in ("sector", "nodes")}
+    wanted = {name: value for name, value in (fields | given).items() if value is not None}
+    kind = wanted["kind"]
+    if missing := [name for name in REQUIRED.get(kind, ()) if not wanted.get(name)]:
+        raise InvalidInput(f"The question asks for {kind} but names no `{missing[0]}`. Name one, or give the field.")
+    if stray := sorted(wanted.keys() - FIELDS[kind] - _KEPT - {"kind"}):
+        raise InvalidInput(f"The question asks for {kind}, which has no field `{stray[0]}`.")
+    return validated(QueryRequest, wanted)
 
 
-async def _nodes_in(conn: Connection, collection: str, text: str) -> list[lookup.NodeRow]:
-    codes = question_keys(text)
-    nodes = await lookup.by_terms(conn, collection, [[term] for term in question_terms(text)])
-    if codes:
-        nodes += await lookup.by_keys(conn, collection, [key for code in codes for key in possible_keys(code)])
-        nodes += [node for code in codes for node in await exact_nodes(conn, collection, code) or ()]
-    return nodes
+def _slots(kind: Kind, tags: Sequence[Tag]) -> dict[str, Any]:
+    """Return what a question's names and date fill of a kind that it did not ask for itself."""
+    roles = ("security",) if kind in _OF_A_SECURITY else ("holder", "security", "node")
+    names = [name for role in roles for one in tags if one.kind == role for name in one.value]
+    found: dict[str, Any] = dict(zip(("node", "target"), names, strict=False))
+    if kind == "flows":
+        found["sector"] = next((one.value[0] for one in tags if one.kind == "sector"), "all")
+    if day := first(tags, "date"):
+        ranged = day.value.is_range and "period_start" in FIELDS[kind]
+        found |= (
+            {"period_start": day.value.first, "period_end": day.value.last} if ranged else {"period": day.value.last}
+        )
+    return {"kind": kind} | {name: value for name, value in found.items() if name in FIELDS[kind]}
 
 
-def _dates(kind: Kind, timing: Timing) -> dict[str, Any]:
-    single = timing.first == timing.last or (timing.compares and kind in _TRADES_IN_A_PERIOD)
-    if single or "period_start" not in FIELDS[kind]:
-        return {"period": timing.last}
-    return {"period_start": timing.first, "period_end": timing.last}
+def _as_given(asked: Asked, given: Sequence[Tag], unread: Unread) -> Plan:
+    """With a `kind`, the query is stated. Answer that, and say which words of the question it takes no account of."""
+    request, tags = asked.request, asked.tags()
+    assert request.kind
+    role = "security" if request.kind in _OF_A_SECURITY else "holder"
+    named = [implied(role, "or", (one.value,)) for one in tags if one.kind == "name"][
+        : 2 if request.kind == "paths" else 1
+    ]
+    own = [*([] if request.node else named), *(one for one in tags if one.is_("date", "sector"))]
+    query = with_fields(request, _slots(request.kind, own), ())
+    parts: list[Part] = []
+    if (stated := kind_tags(query)) and query.kind != "rotation":
+        latest = When(asked.known.latest, asked.known.latest)
+        of_node = next((one.kind for one in given if one.is_("holder", "security")), role)
+        parts = read("", asked.known, given=[*stated, *given_tags(query, of_node, latest)]).parts
+    ignored = [one.text for one in unread.words if one.text]
+    why = first(tags, "why") is not None
+    return Plan(request=query, parts=parts, why=why, topical=first(tags, "affairs") is not None, ignored=ignored)

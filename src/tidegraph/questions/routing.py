@@ -3,7 +3,10 @@
 import re
 from collections.abc import Collection
 from dataclasses import dataclass
+from typing import Literal
 
+from tidegraph.questions.planning import ANY_GRAPH, Asked
+from tidegraph.questions.words.tags import Unread, first
 from tidegraph.schema.communities import Basis
 from tidegraph.schema.errors import InvalidInput
 from tidegraph.schema.search import AskRequest, Route
@@ -54,12 +57,48 @@ _DOCUMENTS = re.compile(
 )
 
 
+Wording = Literal["query", "ownership", "name", "other"]
+"""A query that the grammar placed; one about ownership that it did not; only a name; or anything else."""
+_OF_OWNERSHIP = ("holders", "crowd", "agent:hold", "position", "book", "measure:aum", "measure:weight")
+
+
+def wording_of(asked: Asked) -> Wording:
+    tags = [tag for tag in asked.tags() if not tag.is_("filler", "chat", "comma", "stop")]
+    fits = [asked.known.names[tag.value] for tag in tags if tag.kind == "name"]
+    goes_on = bool(asked.earlier and asked.earlier[-1].answer.method == "graph")
+    if fits and not goes_on and all(tag.is_("name", "mark:about", "wh", "who", "aux", "poss", "and") for tag in tags):
+        return "name"
+    of_a_manager = any(fit.holder and fit.holder_first for fit in fits)
+    speaks_of_it = asked.has_ownership and bool(of_a_manager or goes_on or first(tags, *_OF_OWNERSHIP))
+    try:
+        reading = asked.read()
+    except (Unread, InvalidInput):
+        return "ownership" if speaks_of_it and not first(tags, "affairs") else "other"
+    if reading.other and reading.other.kind in ANY_GRAPH:
+        # How two characters of a story are connected is a question for the passages, unless it asks for a path.
+        of_the_graph = (
+            first(tags, "kind:graph", "kind:neighborhood", "community")
+            or "path" in asked.text.lower()
+            or "pagerank" in asked.text.lower()
+        )
+        return (
+            "query"
+            if of_the_graph
+            or (asked.has_ownership and all(fit.holder or fit.security for fit in fits) and (fits or speaks_of_it))
+            else "other"
+        )
+    if not asked.has_ownership:
+        return "other"
+    # A name like none in the graph may be in a document.
+    return "query" if not reading.has_unknown_name else "ownership" if speaks_of_it else "other"
+
+
 @dataclass(frozen=True)
 class Situation:
     """What the collection holds, and what of it the question names."""
 
-    kind: str | None
-    """The graph query that the question words, if it does."""
+    wording: Wording
+    has_ownership: bool
     names_node: bool
     """It names a holder, a security, or a node of an edge list."""
     names_entity: bool
@@ -79,8 +118,24 @@ def choose_route(request: AskRequest, found: Situation) -> Route:
 
 def _by_wording(request: AskRequest, found: Situation) -> Route:
     question = request.question
-    if found.kind and not (request.filtered or request.retrieve_only):
+    may_query = not (request.filtered or request.retrieve_only)
+    if found.wording == "query" and may_query:
         return Route(method="graph", reason="the graph answers this exactly")
+    # A search of filings alone would find something near the question, and cite it.
+    only_filings = (
+        found.has_ownership
+        and not found.has_passages
+        and found.wording != "name"
+        and "communit" not in question.lower()
+    )
+    of_groups = (
+        _WHOLE.search(question)
+        or _SURVEY.search(question)
+        or request.community
+        or (_BROAD.search(question) and not found.names_node and found.wording != "ownership")
+    )
+    if may_query and not of_groups and (only_filings or found.wording == "ownership"):
+        return Route(method="graph", reason="the question is for the filings, which only a query reads exactly")
     # Reports rest on every filing that has been loaded, so they know what came after `known_on`.
     if request.known_on and not found.has_passages:
         return Route(method="graph", reason="a query goes back to what was known on a date")
@@ -94,16 +149,12 @@ def _by_wording(request: AskRequest, found: Situation) -> Route:
             return Route(method="global", reason=reason, basis=_basis(request, found))
         if broad and found.names_entity and found.bases and not request.filtered:
             return Route(method="drift", reason="the question is a broad one about something that it names")
-        if found.bases and not named and (not found.has_passages or _is_on_holders(request, found)):
+        if found.bases and not named and not found.has_passages:
             reason = "the question names nothing in the graph, so the community reports are searched"
             return Route(method="global", reason=reason, basis=_basis(request, found))
     if named:
         return Route(method="local", reason="the question is about something in the graph")
     return Route(method="local", reason="the question is a specific one, for the passages nearest to it")
-
-
-def _is_on_holders(request: AskRequest, found: Situation) -> bool:
-    return bool(set(found.bases) - {"entities"} and _HOLDERS.search(request.question)) and not request.filtered
 
 
 def _basis(request: AskRequest, found: Situation) -> Basis | None:

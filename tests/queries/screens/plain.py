@@ -275,6 +275,9 @@ class Position:
         moved = [edge for quarter in quarters for edge in self.run.world.moved.get((self.holder, quarter), ())]
         stayed = abs(sum(self.adjusted(edge, "change") for edge in moved if edge["cusip"] in self.cusips)) < 1
         found = {"doubtful": any(map(is_doubtful, self.trades(quarters)))}
+        for name, end in (("openings", "sharesBefore"), ("closings", "sharesAfter")):
+            count = sum(edge.get(end) == 0 and not is_doubtful(edge) for edge in self.trades(quarters))
+            found[name] = count if count or self.is_complete(quarters) else None
         if change is None:
             # What is still held was not exited, and what is not held was neither trimmed nor left alone.
             found |= {"exited": both(None, negated(now["held"])), "trimmed": both(None, now["held"])}

@@ -26,6 +26,7 @@ def ask(
     question: Annotated[str, typer.Argument(help="In plain words, in quotes.")],
     method: Annotated[str, typer.Option("--method", "-m", help="auto, graph, global, local, drift or basic.")] = "auto",
     collection: CollectionOption = "default",
+    follows: Annotated[str | None, typer.Option(help="Go on from this answer: its explanation id.")] = None,
     period: Annotated[str | None, typer.Option(help="A quarter, such as 2024Q1.")] = None,
     known_on: Annotated[str | None, typer.Option(help="Use only what was public on this date.")] = None,
     document: Annotated[list[str] | None, typer.Option(help="Only this document: an id, title or path.")] = None,
@@ -56,6 +57,7 @@ def ask(
 
     \b
     tidegraph ask "Why are institutions rotating out of Apple in Q1 2024?"
+    tidegraph ask "Who cut their Microsoft stake by more than half in Q1 2024?"
     tidegraph ask "Which groups of institutions move together?"
     tidegraph ask "Who was Scrooge's partner?" --method local --document stave1.txt
     """
@@ -65,7 +67,7 @@ def ask(
     if as_json:
         show_json(result)
     else:
-        chosen = WORKFLOW_OF_METHOD[result.method or "local"] + (f" ({result.kind})" if result.kind else "")
+        chosen = WORKFLOW_OF_METHOD[result.method or "local"] + (f" ({result.plan['kind']})" if result.plan else "")
         say(f"Using {chosen}: {result.reason}.\n")
         print_answer(result, collection)
         if dry_run:

@@ -1,4 +1,4 @@
-"""One file for each query kind, named after it, with the functions `run`, `explain` and `show`.
+"""One file for each query kind, named after it, with the functions `run` and `show`.
 
 A kind may import the rest of `queries`, and other kinds. Its fields and command are declared in `schema.query_kinds`.
 """
@@ -18,7 +18,10 @@ class KindFile(Protocol):
         """Return the kind's data for `query.request`."""
 
     async def explain(self, draft: Draft, data: Any) -> None:
-        """Write the cited sentences from which a question is answered."""
+        """Write the cited sentences of an answer that no screen gives. Only kinds that have some need it."""
+
+    async def supplement(self, draft: Draft, data: Any) -> None:
+        """Add to an answer that screens gave what only this kind's data has. It is optional too."""
 
     def show(self, data: Any) -> Iterator[Block]:
         """Yield what the kind's command prints."""

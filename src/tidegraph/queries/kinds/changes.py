@@ -2,11 +2,8 @@
 
 from collections.abc import Iterator
 
-from tidegraph.evidence.briefs import Statement
-from tidegraph.queries.drafts import READ, Draft, first, said
 from tidegraph.queries.filers import find_filer, note_odd_spans
 from tidegraph.queries.netting import Net, Splits, adjustment, doubts, grouped, net, split_actions, total
-from tidegraph.queries.phrases import named, size, traded, when
 from tidegraph.queries.printing import SECURITY, TRADE, Block, Table, actions_table, heading
 from tidegraph.queries.query import Query, span_label
 from tidegraph.queries.rows import as_security
@@ -74,45 +71,6 @@ async def run(query: Query) -> Changes:
             market.first, market.last, Coverage(managers_compared=int(not unknown), books_missing=len(reasons))
         ),
     )
-
-
-async def explain(draft: Draft, data: Changes) -> None:
-    holder, counts = data.resolved[0].name, data.counts
-    if data.unknown:
-        draft.write(said(f"What {holder} traded {when(data)} is unknown: {data.unknown}"))
-        return
-
-    def facts(verb: str, rows: list[Change]) -> list[Statement]:
-        statements = []
-        for row in sorted(rows, key=lambda row: -(row.value_usd or 0))[:READ]:
-            full = draft.fact(traded(holder, verb, row, named(row), when(data)), row, holder, [row.cusip])
-            short = full.text.removeprefix(said(holder).text[:-1]).lstrip(". ").replace(f" {when(data)}", "", 1)
-            statements.append(said(short, full))
-        return statements
-
-    sides = [
-        ("Sold", facts("sold", [*data.exited, *data.trimmed]), data.sold.count),
-        ("Bought", facts("bought", [*data.new, *data.added]), data.bought.count),
-    ]
-    if data.sold.count or data.bought.count:
-        sold = f"sold {size(data.sold)} ({counts['exited']:,} exited, {counts['trimmed']:,} trimmed)"
-        bought = f"bought {size(data.bought)} ({counts['new']:,} new, {counts['added']:,} added to)"
-        sold, bought = sold if data.sold.count else "sold nothing", bought if data.bought.count else "bought nothing"
-        text = f"{when(data)}, {holder} {sold} and {bought}"
-        draft.write(said(text, first(sides[0][1]), first(sides[1][1])))
-    else:
-        draft.write(said(f"{holder} neither bought nor sold any shares {when(data)}"))
-    if draft.plan.focus == "whole" and draft.plan.premise == "buying":
-        sides = [("New positions", facts("bought", data.new), counts["new"])]
-    elif draft.plan.focus == "whole":
-        sides = [("Exited", facts("sold", data.exited), counts["exited"])]
-    for title, statements, count in sides[::-1] if draft.plan.premise == "buying" else sides:
-        draft.enumerate(title, statements, count)
-    actions = [
-        draft.edge(one.description, one.edge_id, one.accessions, one.holder, [one.cusip])
-        for one in data.corporate_actions[:READ]
-    ]
-    draft.enumerate("Corporate actions, which are no trades", actions, len(data.corporate_actions))
 
 
 def show(data: Changes) -> Iterator[Block]:

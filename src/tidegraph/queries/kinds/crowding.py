@@ -5,10 +5,7 @@ from dataclasses import replace
 from typing import Literal
 from uuid import UUID
 
-from tidegraph.evidence.briefs import Statement
 from tidegraph.queries.baskets import Basket, find_basket
-from tidegraph.queries.drafts import READ, Draft, first, said
-from tidegraph.queries.phrases import compared, net_in_words, when
 from tidegraph.queries.printing import COUNTS, NET, Block, Columns, Table, heading, usd
 from tidegraph.queries.query import Query
 from tidegraph.queries.rows import amount, example, optional
@@ -19,7 +16,6 @@ from tidegraph.store.graph.lookup import NodeRow
 from tidegraph.store.ownership import totals
 from tidegraph.store.ownership.positions import TRADES, Market
 from tidegraph.store.ownership.totals import Tally
-from tidegraph.wording import counted, dollars, listed
 
 _ROWS = 200
 _LEADERS = 10
@@ -113,72 +109,6 @@ async def _examples(query: Query, market: Market, securities: tuple[UUID, ...]) 
     edges += await totals.largest(query.conn, replace(market, first=market.last), securities, ("holds",), 1, "all")
     nodes = await query.nodes(key for edge in edges for key in (edge.src, edge.dst))
     return [example(edge, nodes[edge.src], nodes[edge.dst]) for edge in edges]
-
-
-async def explain(draft: Draft, data: Crowding) -> None:
-    measure = data.ranked_by
-    rows = [row for row in data.rows[:READ] if getattr(row, measure)]
-    within = f" in {data.sector}" if data.sector else ""
-    if not rows:
-        draft.write(said(f"The {compared(data)} compared show no {measure}{within} {when(data)}"))
-        return
-    if len(draft.plan.request.holders or ()) == 1:
-        _one_book(draft, data, within)
-        draft.note_sectors(data)
-        return
-    facts = [_crowd_fact(draft, row, measure) for row in rows]
-    top = getattr(rows[0], measure)
-    leaders = listed([row.name for row in rows if getattr(row, measure) == top], 3)
-    lead = f"{when(data)}, {leaders} had the most {measure}{within}: {top:,}, with {compared(data)} compared"
-    extremes = [
-        said(
-            f"By dollars, {row.name} saw the most {net_in_words(row.net_usd).replace(' of ', ', ')}",
-            _crowd_fact(draft, row, side),
-        )
-        for row, side, sign in ((data.by_net_usd[0], "buyers", 1), (data.by_net_sales[0], "sellers", -1))
-        if (row.net_usd or 0) * sign > 0 and measure in (side, "holders")
-    ]
-    draft.write(said(lead, facts[0]), *extremes)
-    draft.enumerate(f"By number of {measure}", facts[: draft.shown])
-    draft.note_sectors(data)
-
-
-def _one_book(draft: Draft, data: Crowding, within: str) -> None:
-    """One holder is no crowd, so its sectors or securities are ranked by dollars."""
-    holder, measure = data.resolved[-1].name, data.ranked_by
-    verb, relation = {"holders": ("held", "holds"), "buyers": ("bought",) * 2, "sellers": ("sold",) * 2}[measure]
-    sign = -1 if measure == "sellers" else 1
-
-    def value(row: Crowd) -> float:
-        return (row.held_usd or 0) if measure == "holders" else sign * (row.net_usd or 0)
-
-    rows = sorted((row for row in data.rows if value(row) > 0), key=lambda row: -value(row))
-    facts = [
-        said(
-            f"{row.name}{f' ({row.ticker})' if row.ticker else ''}: {dollars(value(row))}",
-            *(draft.example(one) for one in row.largest if one.relation == relation),
-        )
-        for row in rows[:READ]
-    ]
-    count = counted(len(rows), "sector") if data.by == "sector" else counted(len(rows), "security", "securities")
-    what = f"{'at least ' if data.truncated else ''}{count}{within} {when(data)}"
-    role = "held" if measure == "holders" else f"was a net {measure[:-1]} of"
-    text = f"{holder} {role} {what}: {dollars(sum(map(value, rows)))} in {'that one' if len(rows) == 1 else 'those'}"
-    draft.write(said(text, first(facts)))
-    draft.enumerate(verb.capitalize(), facts, len(rows))
-
-
-def _crowd_fact(draft: Draft, row: Crowd, measure: str) -> Statement:
-    relation = {"holders": "holds", "buyers": "bought", "sellers": "sold"}[measure]
-    name = f"{row.name} ({row.ticker})" if row.ticker else row.name
-    text = (
-        f"{name}: {counted(row.buyers, 'buyer')} and {counted(row.sellers, 'seller')}, {net_in_words(row.net_usd)}; "
-        f"{counted(row.holders, 'holder')} with {dollars(row.held_usd)}"
-    )
-    largest = next((one for one in row.largest if one.relation == relation), None)
-    if largest is None:
-        return said(text)
-    return said(f"{text}. Largest {measure[:-1]}: {largest.name}", draft.example(largest))
 
 
 def show(data: Crowding) -> Iterator[Block]:

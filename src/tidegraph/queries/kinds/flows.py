@@ -5,11 +5,8 @@ from dataclasses import replace
 from math import fsum
 from uuid import UUID
 
-from tidegraph.evidence.briefs import Statement
 from tidegraph.queries.baskets import Basket, find_basket
-from tidegraph.queries.drafts import READ, Draft, first, said
 from tidegraph.queries.netting import grouped
-from tidegraph.queries.phrases import compared, net_in_words, when
 from tidegraph.queries.printing import HOLDER, NET, SIDES, Block, Columns, Table, heading, usd
 from tidegraph.queries.query import Query
 from tidegraph.queries.rows import amount, example
@@ -19,7 +16,7 @@ from tidegraph.store.graph.lookup import NodeRow
 from tidegraph.store.ownership import totals
 from tidegraph.store.ownership.positions import TRADES, EdgeRow
 from tidegraph.store.ownership.totals import HolderFlow
-from tidegraph.wording import counted, dollars, listed
+from tidegraph.wording import counted
 
 _ROWS = 200
 _LEGS = 3
@@ -93,52 +90,6 @@ def _flow(
         trades=flow.trades,
         largest=[example(edge, holder, nodes[edge.dst]) for edge in own],
     )
-
-
-async def explain(draft: Draft, data: Flows) -> None:
-    what = data.of or "all securities"
-    sign = 1 if data.side == "buying" else -1
-    facts = {row.node_id: _flow_fact(draft, data, row) for row in data.holders[:READ]}
-    along = [facts[row.node_id] for row in data.holders[:READ] if (row.net_usd or 0) * sign > 0]
-    counts = {"buyer": data.net_buyers, "seller": data.net_sellers}
-    noun, opposite = ("buyer", "seller") if sign > 0 else ("seller", "buyer")
-    among = f"Of the {compared(data)} compared" + (
-        f", among those that were net sellers of {data.out_of}" if data.out_of else ""
-    )
-    if not data.holders and not any(counts.values()):
-        draft.write(said(f"{among}, none traded {what} {when(data)}"))
-    elif len(data.holders) == 1 and draft.plan.request.holders:
-        draft.write(said(f"In {what} {when(data)}, {_flow_text(data, data.holders[0])}", *facts.values()))
-        along = [draft.example(leg) for leg in data.holders[0].largest]
-        draft.enumerate("Its largest trades that way", along)
-    else:
-        leader = data.holders[0] if along else None
-        draft.write(
-            said(
-                f"{among}, {counted(counts[noun], f'was a net {noun}', f'were net {noun}s')} of {what} {when(data)} "
-                f"and {counted(counts[opposite], f'a net {opposite}', f'net {opposite}s')}"
-            ),
-            said(f"{leader.name} led, at {dollars(abs(leader.net_usd or 0))} net", first(along)) if leader else None,
-            said(
-                f"Together they bought {dollars(data.bought_usd)} and sold {dollars(data.sold_usd)}: "
-                f"{net_in_words(data.net_usd)}"
-            ),
-        )
-        draft.enumerate(f"Largest net {noun}s", along, counts[noun])
-    draft.note_sectors(data)
-
-
-def _flow_fact(draft: Draft, data: Flows, row: Flow) -> Statement:
-    legs = listed([f"{leg.security.ticker or leg.security.name} ({dollars(leg.value_usd)})" for leg in row.largest])
-    text = _flow_text(data, row) + (f"; most of all {legs}" if row.trades > 1 and legs else "")
-    return said(text, *map(draft.example, row.largest))
-
-
-def _flow_text(data: Flows, row: Flow) -> str:
-    if row.net_usd is None:
-        return f"{row.name} made {counted(row.trades, 'trade')} with no known price"
-    text = f"{row.name} {'bought' if row.net_usd >= 0 else 'sold'} a net {dollars(abs(row.net_usd))}"
-    return text + (f", and sold a net {dollars(-row.out_of_usd)} of {data.out_of}" if row.out_of_usd else "")
 
 
 def show(data: Flows) -> Iterator[Block]:

@@ -6,10 +6,9 @@ from datetime import date
 from math import fsum
 from uuid import UUID
 
-from tidegraph.evidence.briefs import Statement
-from tidegraph.queries.drafts import READ, Draft, first, said
+from tidegraph.queries.drafts import READ, Draft
 from tidegraph.queries.netting import grouped
-from tidegraph.queries.phrases import OPTIONS, compared, named, size, stake_in_words, with_options
+from tidegraph.queries.phrases import shares_worth
 from tidegraph.queries.printing import (
     FUNDS,
     HOLDER,
@@ -24,17 +23,15 @@ from tidegraph.queries.printing import (
 from tidegraph.queries.query import Query
 from tidegraph.queries.rows import amount, as_holder, as_stake, cited, known_sum, security_of
 from tidegraph.queries.share_classes import class_heads, cusips_of
-from tidegraph.schema.periods import quarter_label
 from tidegraph.schema.query_data import (
     BeneficialOwner,
     Holders,
     Owner,
     Total,
-    class_names,
 )
 from tidegraph.store.ownership import positions
 from tidegraph.store.ownership.positions import TRADES, Market
-from tidegraph.wording import listed, number
+from tidegraph.wording import number, percent
 
 _ROWS = 500
 _ASIDE = 50
@@ -100,61 +97,24 @@ async def _beneficial_owners(query: Query, market: Market, securities: Sequence[
     ]
 
 
-async def explain(draft: Draft, data: Holders) -> None:
-    assert data.period
-    name, at = named(data.resolved[0]), f"at the end of {quarter_label(data.period)}"
-    classes = class_names(data.securities, [*data.holders, *data.funds])
-
-    def facts(rows: Sequence[Owner], dated: bool) -> list[Statement]:
-        statements = []
-        for row in rows[:READ]:
-            which = f" ({listed([classes[cusip] for cusip in row.cusips])})" if len(classes) > 1 else ""
-            text = f"{row.name}{which}{f', on {row.asof}' if dated else ''}: {stake_in_words(row, 'its')}"
-            statements.append(draft.fact(text, row, row.name, row.cusips))
-        return statements
-
-    if draft.plan.focus in OPTIONS and len(data.resolved) != 2:
-        rows = with_options(draft.plan.focus, data.holders)
-        among = (
-            f"the {len(data.holders):,} largest holders" if data.truncated else f"the {compared(data)} that reported"
-        )
-        holders = facts(rows, dated=False)
-        draft.write(said(f"Of {among} {at}, {len(rows) or 'none'} held {draft.plan.focus} on {name}"))
-        draft.enumerate(f"Holders of {draft.plan.focus}", holders, len(rows))
-        draft.limits.append("A 13F shows options that were bought, not those written, and no strike or expiry")
-        return
-    holders = facts(data.holders, dated=False)
-    if len(data.resolved) == 2:
-        holder = data.resolved[1].name
-        if data.holders:
-            draft.write(
-                said(
-                    f"{at}, the position of {holder} in {name} was {stake_in_words(data.holders[0], 'its')}", holders[0]
-                )
-            )
-        elif data.coverage and data.coverage.managers_compared:
-            draft.write(said(f"{holder} reported no position in {name} {at}"))
-        else:
-            draft.write(said(f"Whether {holder} held {name} {at} is unknown: it has no book for that quarter"))
-    else:
-        held = (
-            f"{data.total.count:,} held {name}: {size(data.total)} in all" if data.total.count else f"none held {name}"
-        )
-        draft.write(said(f"Of the {compared(data)} that reported {at}, {held}", first(holders)))
-    if len(data.resolved) != 2 or len(holders) > 1:
-        draft.enumerate("Largest holders", holders, max(data.total.count, len(holders)))
-    draft.enumerate("Funds and ETFs, left out of the total because their managers also report", facts(data.funds, True))
-    stakes = [
+async def supplement(draft: Draft, data: Holders) -> None:
+    """Add those whom a screen leaves out: funds, and the filers of Schedules 13D and 13G."""
+    name = data.resolved[0].name
+    funds = [
         draft.fact(
-            f"{row.name} declared {number(row.shares)} shares"
-            + (f", {number(row.percent)}% of the class," if row.percent is not None else "")
-            + f" as of {row.asof}",
+            f"{row.name} held {shares_worth(row.shares, row.value_usd)} of {name} on {row.asof}",
             row,
             row.name,
+            row.cusips,
         )
-        for row in data.beneficial_owners[:READ]
+        for row in data.funds[:READ]
     ]
-    draft.enumerate("Schedules 13D and 13G, which may count the same shares again", stakes)
+    draft.enumerate("Funds and ETFs, left out of the totals because their managers also report", funds, len(data.funds))
+    stakes = []
+    for row in data.beneficial_owners[:READ]:
+        part = f", {percent(row.percent / 100)} of the class" if row.percent else ""
+        stakes.append(draft.fact(f"{row.name} reported {number(row.shares)} shares on {row.asof}{part}", row, row.name))
+    draft.enumerate("Schedules 13D and 13G", stakes, len(data.beneficial_owners))
 
 
 def show(data: Holders) -> Iterator[Block]:

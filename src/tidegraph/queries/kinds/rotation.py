@@ -7,7 +7,7 @@ from uuid import UUID
 
 from tidegraph.evidence.briefs import Statement
 from tidegraph.queries.drafts import READ, Draft, in_cells, said
-from tidegraph.queries.kinds.rotation_context import Mover, add_context
+from tidegraph.queries.kinds.rotation_context import Mover, add_context, index_events
 from tidegraph.queries.netting import Net, Splits, adjustment, doubts, grouped, net, split_actions, total
 from tidegraph.queries.phrases import MANIFOLD, compared, named, shares_worth, size, traded, when
 from tidegraph.queries.printing import (
@@ -277,6 +277,10 @@ def _no_trades(data: Rotation, name: str) -> Statement:
         return said(f"Who traded {name} {when(data)} is unknown: no manager has books for both ends of a quarter")
     held = f": {data.unchanged:,} held it unchanged" if data.unchanged else ""
     return said(f"None of the {compared(data)} compared traded {name} {when(data)}{held}")
+
+
+async def supplement(draft: Draft, data: Rotation) -> None:
+    draft.write(*index_events(draft, data), heading="Context")
 
 
 def show(data: Rotation) -> Iterator[Block]:

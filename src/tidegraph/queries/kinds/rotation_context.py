@@ -32,7 +32,7 @@ class Mover:
 
 
 async def add_context(draft: Draft, data: Rotation, mover: Mover | None) -> None:
-    facts = [*_index_events(draft, data), *_corporate_actions(draft, data)]
+    facts = [*index_events(draft, data), *_corporate_actions(draft, data)]
     if mover and draft.plan.why:
         facts += await _price(draft, data, mover)
         facts += await _weight(draft, data, mover)
@@ -42,7 +42,7 @@ async def add_context(draft: Draft, data: Rotation, mover: Mover | None) -> None
     draft.write(*facts, heading="Context")
 
 
-def _index_events(draft: Draft, data: Rotation) -> list[Statement]:
+def index_events(draft: Draft, data: Rotation) -> list[Statement]:
     facts = []
     for event in data.index_events:
         way = {"added": "added to", "removed": "removed from"}.get(event.action, "reweighted in")

@@ -10,6 +10,7 @@ from tidegraph.queries.phrases import compared, named, when
 from tidegraph.queries.printing import HOLDER, Block, Columns, Table, heading
 from tidegraph.queries.query import Query
 from tidegraph.queries.rows import as_holder, as_security, cited
+from tidegraph.queries.screening.missing_books import Unknowable
 from tidegraph.schema.query_data import (
     Match,
     SharedHolding,
@@ -59,6 +60,8 @@ async def run(query: Query) -> Similar:
 
 async def explain(draft: Draft, data: Similar) -> None:
     holder = data.resolved[0].name
+    if data.coverage and not data.coverage.managers_compared:
+        raise Unknowable(f"That is unknown: there is no other book to compare with that of {holder} {when(data)}.")
     if not data.matches:
         draft.write(said(f"None of the {compared(data)} compared shared a holding with {holder} {when(data)}"))
         return

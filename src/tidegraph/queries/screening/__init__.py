@@ -1,4 +1,4 @@
-"""A screen from its names to its rows, with their evidence and caveats, and from its rows to an answer's sentences.
+"""A screen from its names to its rows, with their evidence and caveats.
 
 The SQL is in `store.ownership.screens`.
 """

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from uuid import UUID
 
+from tidegraph.queries.filers import note_odd_spans
 from tidegraph.queries.query import Query
 from tidegraph.queries.rows import example
 from tidegraph.queries.screening import lineage
@@ -32,7 +33,16 @@ async def note_caveats(query: Query, table: Table) -> None:
     _note_suspects(query, table, rows)
     await _note_actions(query, table, rows)
     _note_classes(query, table, rows)
+    await _note_unclassified(query, resolved)
     for filer in resolved.filers[:_NAMED]:
+        note_odd_spans(
+            query,
+            [
+                filer.books[day]
+                for day in resolved.scope.quarters
+                if day in filer.books and "trade" in resolved.families
+            ],
+        )
         for text in book.notes[:_NAMED] if (book := filer.books.get(resolved.scope.last)) else ():
             query.note(f"{filer.node.name}, {quarter_label(resolved.scope.last)}: {text}")
     by_sector = {"sector", "industry"} & set(screen.group_by)
@@ -42,6 +52,20 @@ async def note_caveats(query: Query, table: Table) -> None:
         query.note(
             f"Sectors follow {classes}, and a security of unknown sector {rest}." if classes else "No sector is known."
         )
+
+
+async def _note_unclassified(query: Query, resolved: Resolved) -> None:
+    """A holder may have more in a sector than is known: say how much of its book could be."""
+    if not (resolved.screen.sectors or resolved.screen.not_sectors):
+        return
+    for filer in resolved.filers[:_NAMED]:
+        if filer.books.get(resolved.scope.last) and (
+            found := await context.unclassified(query.conn, filer.node.node_id, filer.books[resolved.scope.last].asof)
+        ):
+            names, value = listed([name for name, _ in found], _NAMED), sum(value for _, value in found)
+            query.note(
+                f"{filer.node.name} also held {dollars(value)} of unknown sector, which may be in that one: {names}."
+            )
 
 
 async def doubtful_trades(query: Query, resolved: Resolved) -> list[Example]:

@@ -1,10 +1,12 @@
 """From a screen's names, dates and inner screens to the holders, securities and quarters that it covers."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date
 from uuid import UUID
 
+from tidegraph.ownership.company_names import WARRANT
 from tidegraph.queries.filers import LAST_BOOK, Filer
 from tidegraph.queries.query import Query, span_label
 from tidegraph.queries.resolve import Subject
@@ -87,7 +89,10 @@ async def resolve_screen(query: Query, screen: Screen) -> Resolved:
 
 async def _resolve(query: Query, screen: Screen, use: _Use) -> Resolved:
     own = _with_its_dates(query, screen)
-    named = [await own.subject(text, "holder") for text in screen.holders.names or query.request.holders or ()]
+    named = [
+        await own.subject(text, "holder", whole="quarter" in screen.group_by or "history" in families_of(screen))
+        for text in screen.holders.names or query.request.holders or ()
+    ]
     filers = [await _filer(own, one) for one in named] if len(named) <= _NAMED_HOLDERS else []
     first, last = await _quarters(own, screen, filers if screen.holders.names else [])
     earliest = (await query.calendar())[0]
@@ -198,7 +203,11 @@ async def _with_securities(
     actions = await lineage.all_actions(query)
 
     def cusips(subject: Subject) -> set[UUID]:
-        return lineage.with_other_cusips(subject.security_ids, actions) if by_stock else set(subject.security_ids)
+        if not by_stock:
+            return set(subject.security_ids)
+        # Whoever holds a company's warrants does not hold its stock.
+        shares = [node.node_id for node in subject.securities if not re.search(WARRANT, node.meta.get("class", ""))]
+        return lineage.with_other_cusips(shares or subject.security_ids, actions)
 
     chosen = set[UUID]().union(*map(cusips, named)) if members.any_of else None
     for inner in (one for one in members.any_of if isinstance(one, Screen)):

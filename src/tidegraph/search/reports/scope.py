@@ -79,7 +79,7 @@ async def _partitions(connection: Connection, request: GlobalSearchRequest) -> t
     every = await stored.partitions(connection, collection)
     on_documents = [] if basis else [it for it in every if it.basis == "entities"]
     timing = find_timing(request.question, first.period)[0]
-    earliest, last = timing.first or date.min, timing.last or date.max
+    earliest, last = (timing.first or date.min, timing.last) if timing else (date.min, date.max)
     named = [it for it in every if it.basis == first.basis and it.period and earliest <= it.period <= last]
     if not (named or on_documents):
         named = [await stored.find_partition(connection, collection, first.basis, last)]

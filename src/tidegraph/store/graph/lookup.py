@@ -212,9 +212,11 @@ async def securities_in(conn: Connection, collection: str, field: str, labels: S
     return [row[0] for row in rows]
 
 
-async def has_kind(conn: Connection, collection: str, kind: str) -> bool:
+async def has_plain_entities(conn: Connection, collection: str) -> bool:
+    """Say whether it has nodes of an edge list, which no document made."""
     found: bool = await conn.fetchval(
-        "SELECT EXISTS (SELECT FROM graph_nodes WHERE collection = $1 AND kind = $2)", collection, kind
+        "SELECT EXISTS (SELECT FROM graph_nodes WHERE collection = $1 AND kind = 'entity' AND origin <> 'documents')",
+        collection,
     )
     return found
 
@@ -237,13 +239,3 @@ async def starting_with(
         _MOST_SCANNED,
     )
     return [NodeRow(*row) for row in rows]
-
-
-async def without_documents(conn: Connection, nodes: Sequence[NodeRow]) -> list[NodeRow]:
-    """Leave out documents, and the entities that were extracted from them."""
-    rows = await conn.fetch(
-        "SELECT node_id FROM graph_nodes WHERE node_id = ANY($1) AND origin <> 'documents'",
-        [node.node_id for node in nodes],
-    )
-    kept = {row[0] for row in rows}
-    return [node for node in nodes if node.node_id in kept]

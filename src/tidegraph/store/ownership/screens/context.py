@@ -118,3 +118,14 @@ async def largest_books(conn: Connection, collection: str, period: date, count: 
         *(collection, period, count),
     )
     return [row[0] for row in rows]
+
+
+async def unclassified(conn: Connection, holder: UUID, asof: date) -> list[tuple[str, float]]:
+    """Return the name and value of each position of a book that has no known sector, largest first."""
+    rows = await conn.fetch(
+        """SELECT name, (attrs -> 'valueUsd')::float8 AS value FROM graph_edges JOIN graph_nodes ON node_id = dst
+           WHERE src = $1 AND relation = 'holds' AND asof = $2 AND attrs -> 'valueUsd' > '0' AND NOT meta ? 'sector'
+           ORDER BY value DESC, name""",
+        *(holder, asof),
+    )
+    return [(row[0], row[1]) for row in rows]

@@ -49,6 +49,8 @@ _OF_POSITION = {
     "trimmed": "{sold} AND {held}",
     "exited": "{sold} AND NOT {held}",
     "unchanged": "{held} AND {change} = 0 AND coalesce(abs(s.adjusted), 0) < 1",
+    "openings": "CASE WHEN s.openings > 0 OR k.complete THEN coalesce(s.openings, 0) END",
+    "closings": "CASE WHEN s.closings > 0 OR k.complete THEN coalesce(s.closings, 0) END",
     "doubtful": "coalesce(s.doubts, 0) > 0",
     "relative_change": f"CASE WHEN {{start}} >= {_NONE} THEN {{change}} / {{start}} END",
     "buyers": "{bought}::int",

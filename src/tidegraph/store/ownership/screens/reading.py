@@ -31,6 +31,8 @@ _TRADED = {
     # A row of `rotation_edges` may state options alone, which says nothing of the shares.
     "net": f"nullif({_SHARES}, 0) * CASE e.relation WHEN 'sold' THEN -1 ELSE 1 END",
     "doubts": f"CASE WHEN {DOUBTFUL} THEN 1::float8 END",
+    "openings": f"CASE WHEN e.attrs -> 'sharesBefore' = '0' AND NOT {DOUBTFUL} THEN 1::float8 END",
+    "closings": f"CASE WHEN e.attrs -> 'sharesAfter' = '0' AND NOT {DOUBTFUL} THEN 1::float8 END",
     **{
         f"{side}_{name}": f"CASE WHEN e.relation = '{side}' AND e.attrs ? 'valueUsd' THEN {amount} END"
         for side in ("bought", "sold")
@@ -108,16 +110,18 @@ class Reader:
         """The same for a quarter's trades, which know the shares left. Each test is flags, one of which is needed."""
         after = {name: sql for name, sql in _AFTER_A_TRADE.items() if name in columns}
         parts = {"trades", "now"} if after else {"trades"}
-        return self._with_every_book(self._of_trades(self._single_trades(after, tests), parts, after, columns))
+        further = after | _events(columns)
+        return self._with_every_book(self._of_trades(self._single_trades(further, tests), parts, further, columns))
 
     def holdings_and_trades(self, columns: Collection[str], tests: Sequence[Collection[str]]) -> str:
         """The same for a quarter's book beside its trades. To pair two edges takes less time than to sum them."""
         cells = _held_cells(columns)
         # Only a full join is never a nested loop, which would read all the holdings for each trade.
         paired = f"""SELECT * FROM {self._single_holdings(cells)} held
-                     FULL JOIN {self._single_trades({}, tests)} traded USING (holder, unit, quarter)"""
+                     FULL JOIN {self._single_trades(_events(columns), tests)} traded USING (holder, unit, quarter)"""
         # Without the fence, the planner expects a group for each position, and forms the groups in one process.
-        return self._with_every_book(self._of_trades(f"({paired} {_FENCE})", {"trades", "now"}, cells, columns))
+        further = [*cells, *_events(columns)]
+        return self._with_every_book(self._of_trades(f"({paired} {_FENCE})", {"trades", "now"}, further, columns))
 
     def _single_holdings(self, cells: Mapping[str, str]) -> str:
         return self._unsummed(cells, "'holds'", "true", *self._last_books)
@@ -369,6 +373,10 @@ class Reader:
 
 _CITES_NOTHING = ", NULL::text AS edges, NULL::float8 AS size"
 _NO_EDGES = _CITES_NOTHING + ", {part} AS part"
+
+
+def _events(columns: Collection[str]) -> dict[str, str]:
+    return {name: _TRADED[name] for name in ("openings", "closings") if name in columns}
 
 
 def _held_cells(columns: Collection[str]) -> dict[str, str]:

@@ -1,0 +1,117 @@
+"""A question is read as it was asked, or refused. No server is needed."""
+
+from contextlib import suppress
+from pathlib import Path
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from tests.questions.made_up import known, reading_of
+from tidegraph.questions.reading import read
+from tidegraph.questions.refusals import refusal
+from tidegraph.questions.words.numbers import find_numbers
+from tidegraph.questions.words.tags import Unread
+from tidegraph.questions.words.vocabulary import entries, reason
+from tidegraph.schema.errors import InvalidInput
+
+LINES = [line for line in Path(__file__).with_name("readings.txt").read_text().splitlines() if line[:1] not in "#"]
+READINGS = dict(zip(LINES[::2], map(str.strip, LINES[1::2]), strict=True))
+ALONE = [question for question in READINGS if "||" not in question]
+WORDS = sorted({word for question in ALONE for word in question.split()})
+
+
+def refused(question):
+    with pytest.raises(Unread) as raised:
+        read(question, known(question))
+    return refusal(question, raised.value, known(question))
+
+
+@pytest.mark.parametrize("question", READINGS)
+def test_a_question_is_read_as_it_was_asked(question):
+    assert reading_of(*question.split(" || ")) == READINGS[question]
+
+
+@pytest.mark.parametrize(
+    ("question", "says"),
+    [
+        ("what stocks is Scion short", "no short sales"),
+        ("how much cash does berkshire have", "no cash"),
+        ("How did Coatue perform in 2024?", "not returns"),
+        ("How much money did Buffett make on Apple?", "not returns"),
+        ("What did Buffett pay for Apple?", "not the prices paid"),
+        ("What are the strikes of Scion's puts?", "not its strike"),
+        ("What did Baupost hold on 15 May 2024?", "not the day of a trade"),
+        ("Who sold Apple in Q5 2024?", "“Q5 2024” is no quarter"),
+    ],
+)
+def test_what_a_13f_cannot_show_is_declined_with_the_reason(question, says):
+    found = refused(question)
+    assert (found.outcome, found.unplaced) == ("declined", False) and says in found.text
+
+
+@pytest.mark.parametrize(
+    ("question", "word"),
+    [
+        ("Baupost enterprise positions", "enterprise"),
+        ("Coatue entertainment holdings", "entertainment"),
+        ("Who has Amazon's fleet?", "fleet"),
+        ("Which reluctant funds sold Apple?", "reluctant"),
+        ("Did Viking and Coatue take opposite sides?", "opposite sides"),
+    ],
+)
+def test_a_word_with_no_place_is_named_and_a_model_may_try(question, word):
+    found = refused(question)
+    assert (found.outcome, found.unplaced) == ("declined", True) and f"“{word}”" in found.text
+    assert found.reading.startswith("Only this was understood: ")
+    for suggested in found.suggestions:
+        assert read(suggested, known(suggested)).parts
+
+
+def test_a_number_with_no_unit_is_ambiguous_and_each_unit_is_suggested():
+    found = refused("Which Baupost positions are above 5?")
+    assert found.outcome == "ambiguous"
+    assert found.suggestions == [f"Which Baupost positions are above {it}?" for it in ("5%", "$5 million", "5 shares")]
+
+
+@given(st.sampled_from([one for one in ALONE if not {".", ",", ":"} & set(one)]), st.data())
+def test_an_unknown_word_never_falls_away(question, data):
+    words = question.split()
+    words.insert(data.draw(st.integers(1, len(words) - 1)), "reluctant")
+    with pytest.raises((Unread, InvalidInput)):
+        read(changed := " ".join(words), known(changed))
+
+
+@settings(max_examples=400)
+@given(st.lists(st.sampled_from(WORDS) | st.text(max_size=6), max_size=14).map(" ".join))
+def test_any_text_is_read_or_refused(question):
+    with suppress(InvalidInput):
+        try:
+            reading_of(question)
+        except Unread as unread:
+            assert refusal(question, unread, known(question)).suggestions
+
+
+def test_a_question_that_is_too_long_is_refused():
+    assert "120 words" in refused("Who sold Apple and " * 40).text
+
+
+@pytest.mark.parametrize(
+    ("text", "unit", "value"),
+    [
+        ("$1.5bn", "usd", 1.5e9),
+        ("two million dollars", "usd", 2e6),
+        ("half a billion", "plain", 5e8),
+        ("1,200", "plain", 1200),
+        ("50 bps", "points", 0.005),
+        ("a fifth", "percent", 0.2),
+        ("twenty-five percent", "percent", 0.25),
+    ],
+)
+def test_an_amount_is_read_with_its_unit(text, unit, value):
+    longest = max(find_numbers(text), key=lambda tag: len(tag.text))
+    assert (longest.text, longest.sense, longest.value) == (text, unit, pytest.approx(value))
+
+
+def test_each_thing_that_filings_cannot_say_has_its_reason():
+    assert all(reason(sense) for _, kind, sense in entries() if kind == "beyond")
