@@ -71,6 +71,8 @@ class Condition(Input):
         unit = MEASURES[self.measure].unit
         if unit == "text":
             raise ValueError(f"`{self.measure}` is text, and cannot be tested: use `split` or `corporate_action`")
+        if self.measure.endswith("weight") and not isinstance(self.value, date) and self.value > 1:
+            raise ValueError(f"`{self.measure}` is at most 1: write {self.value:g}% or {self.value / 100:g}")
         if (unit == "quarter") != isinstance(self.value, date):
             raise ValueError(f"compare `{self.measure}` with {'a quarter' if unit == 'quarter' else 'a number'}")
         return self

@@ -43,8 +43,11 @@ class GraphQuery(Flow):
         return (await self.step(LOOK_UP if quick else RUN_QUERY, request, stage="Querying the graph")).data
 
     async def _result(self, data: QueryData, answer: Answer) -> QueryResult:
-        if data.truncated and not (answer.answer and data.kind in ("similar", "central")):
+        asked_for_the_first = answer.answer and (data.kind in ("similar", "central") or "limit" in (answer.plan or {}))
+        if data.truncated and not asked_for_the_first:
             self.warn("truncated", "Only the first rows are given: see `limit`. Counts and totals cover them all.")
+        if answer.outcome != "answered":
+            self.warn("not_answered", f"`data` is no answer to the question. {answer.answer}")
         if data.kind == "changes" and data.unknown:
             self.warn("trades_unknown", f"The lists are empty because the trades are unknown: {data.unknown}.")
         return await self.finish(QueryResult(**dict(answer), kind=data.kind, data=data))

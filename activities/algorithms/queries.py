@@ -44,8 +44,13 @@ look_up = implements(LOOK_UP)(run_query.function)
 
 @implements(EXPLAIN_QUERY)
 async def explain_query(ctx: Context, plan: Plan) -> Explained:
-    if not (plan.parts or plan.refusal or plan.request.kind in planning.EXPLAIN_THEMSELVES):
-        # A worker of 0.1.0 planned it, in a run that was open at the upgrade.
+    if not (
+        plan.parts
+        or plan.refusal
+        or plan.request.kind in planning.NOT_OF_POSITIONS
+        or (plan.assumes and plan.request.kind == "rotation")
+    ):
+        # A worker of 0.1.0 may have planned it, in a run that was open at the upgrade.
         plan = await plan_query.function(ctx, plan.request)
     data, brief = await brief_of(ctx, plan)
     return Explained(data=data, brief=await work.put(ctx.pool, ctx.job, "brief", [brief]))

@@ -32,6 +32,8 @@ async def test_the_shared_cases_are_answered_or_declined(ask, shared):
         ("Did NVIDIA split its stock in 2024?", "Yes: NVIDIA CORPORATION (NVDA) had a 10-for-1 split in 2024Q2"),
         ("Did Berkshire sell Apple in Q1 2024?", "Yes: Berkshire Hathaway Inc sold 116,191,550 shares"),
         ("Did Berkshire buy Apple in Q1 2024?", "No: Berkshire Hathaway Inc sold 116,191,550 shares"),
+        ("Did Berkshire sell all of its Apple in Q2 2024?", "No: Berkshire Hathaway Inc sold 389,368,450 shares"),
+        ("Did Berkshire sell Apple every quarter in 2025?", "Berkshire Hathaway Inc sold shares of APPLE INC: 20,"),
         ("Does Berkshire own Snowflake?", "No: Berkshire Hathaway Inc reported no position"),
         ("How many funds held UnitedHealth as of June 30, 2025?", "24 managers held UNITEDHEALTH"),
         ("How has Apple's weight in Berkshire's book changed since Q4 2023?", "Berkshire Hathaway Inc saw APPLE"),
@@ -87,3 +89,19 @@ async def test_a_plan_that_the_first_release_made_is_still_explained(ask, market
 
     monkeypatch.setattr(planning, "plan", as_it_was)
     assert (await ask(question))["answer"].startswith("BAUPOST GROUP LLC/MA held ")
+
+
+async def test_a_change_over_years_cites_the_books_at_both_ends(ask):
+    result = await ask("Berkshire's OXY stake at Q2 2025 vs two years earlier")
+    cited = {key for source in result["sources"] for key in source["accessions"]}
+    assert {"0000950123-23-008074", "0000950123-25-008343"} <= cited
+
+
+async def test_what_sellers_bought_is_net_of_what_they_sold_of_it(ask):
+    rows = (await ask("What did Apple's sellers buy in Q1 2024?"))["data"]["rows"]
+    (occidental,) = (row for row in rows if row["ticker"] == "OXY")
+    assert occidental["sellers"] == 1 and occidental["net_usd"] < occidental["bought_usd"]
+
+
+async def test_an_answer_about_trades_says_that_it_leaves_options_out(ask):
+    assert "also had options on 6 stocks" in (await ask("What did Burry buy in Q1 2025?"))["answer"]

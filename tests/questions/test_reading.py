@@ -68,6 +68,22 @@ def test_a_word_with_no_place_is_named_and_a_model_may_try(question, word):
         assert read(suggested, known(suggested)).parts
 
 
+@pytest.mark.parametrize(
+    "question",
+    [
+        "Who holds Apple? Just activists.",
+        "Who holds Apple? I mean the reluctant ones.",
+        "Who sold Apple because of China in Q1 2024, excluding Berkshire?",
+        "Who has net buying of Apple below -$1 billion?",
+        "Who holds more than €5 billion of Apple?",
+        "Berkshire's 00th largest holding",
+        "Who holds ſix percent in Apple?",
+    ],
+)
+def test_a_condition_that_cannot_be_met_is_not_dropped(question):
+    assert refused(question).outcome == "declined"
+
+
 def test_a_number_with_no_unit_is_ambiguous_and_each_unit_is_suggested():
     found = refused("Which Baupost positions are above 5?")
     assert found.outcome == "ambiguous"

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from datetime import date
 from importlib.resources import files
+from itertools import product
 from typing import Any
 from uuid import UUID
 
@@ -103,6 +104,11 @@ async def _within_a_result(query: Query, data: QueryData) -> QueryData:
 
 def _refuse_if_none_compared(data: Data, tables: Sequence[Table]) -> None:
     scope = tables[0].resolved.scope
+    if not tables[0].rows and "trade" in tables[0].resolved.families:
+        for filer, day in product(tables[0].resolved.filers, scope.trading_quarters):
+            if day in filer.books and (why := filer.why_no_trades(day)) and not scope.by_quarter:
+                raise Unknowable(f"The trades of {filer.node.name} in {quarter_label(day)} are unknown: {why}.")
+
     if not tables[0].rows and scope.holders != () and data.coverage and not data.coverage.managers_compared:
         raise Unknowable(f"That is unknown: no manager has the books that it needs {when(data)}.")
 

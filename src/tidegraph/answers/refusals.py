@@ -17,7 +17,7 @@ def unknown(reason: str, query: Query) -> Refusal:
     names = listed(list(dict.fromkeys(one.node.name for one in query.subjects)), 5) or "the managers here"
     suggestions = [f"What was the book value of {name} in each quarter?" for name in holders[:2]]
     return Refusal(
-        text=reason,
+        text=reason.replace("..", "."),
         reading=f"A question about {names}, for which filings are missing or in doubt.",
         suggestions=suggestions or ["How many managers filed in each quarter?"],
         unplaced=False,

@@ -156,7 +156,8 @@ async def _choose(
     left = rivals
     if len(rivals) > 1:
         rivals = await _with_presence(conn, collection, rivals, until or date.max)
-        left = choose(rivals, since)
+        # The user gave this name to each of them, so neither size nor presence can tell which is meant.
+        left = rivals if all(one.known and one.known.is_own for one in rivals) else choose(rivals, since)
     if len(left) > 1:
         options = [_option(one) for one in left[:_LISTED]]
         more = f"; and {len(left) - _LISTED:,} more" if len(left) > _LISTED else ""

@@ -80,10 +80,13 @@ def _spans_more_than_a_year_end(when: When) -> bool:
 def _on_balance(tags: Sequence[Tag]) -> Sequence[Tag]:
     """ "Net buying of Microsoft" and "Were managers net sellers of it?" are one sum of both sides."""
     verb = first(tags, "act:buy", "act:sell", "agent:buy", "agent:sell")
-    chooses = first(tags, "who", "top", "tally", "test", "stocks", "wh:which", "holder", "mark:streak")
+    chooses = first(tags, "who", "top", "tally", "test", "stocks", "wh:which", "mark:streak")
+    holder = first(tags, "holder")
+    of_one_name = bool(first(tags, *OBJECTS)) != bool(holder and len(holder.value) == 1 and asks_whether(tags))
     if (
-        not (verb and first(tags, "mark:net") and first(tags, *OBJECTS))
+        not (verb and first(tags, "mark:net") and of_one_name)
         or chooses
+        or (holder and first(tags, *OBJECTS))
         or sum(tag.is_(*VERBS) for tag in tags) > 1
     ):
         return tags

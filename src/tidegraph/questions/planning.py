@@ -31,9 +31,7 @@ from tidegraph.text.dates import find_known_on
 from tidegraph.text.timing import When
 
 ANY_GRAPH: tuple[Kind, ...] = ("neighborhood", "paths", "central")
-_NOT_OF_POSITIONS: tuple[Kind, ...] = (*ANY_GRAPH, "similar", "coordination")
-EXPLAIN_THEMSELVES: tuple[Kind, ...] = (*_NOT_OF_POSITIONS, "rotation")
-"""Their answers can be written with no screen."""
+NOT_OF_POSITIONS: tuple[Kind, ...] = (*ANY_GRAPH, "similar", "coordination")
 _OF_A_SECURITY: tuple[Kind, ...] = ("rotation", "holders")
 _TIME_TO_FILE = timedelta(days=44)
 _FIRST_DAY = date(1901, 1, 1)
@@ -116,7 +114,7 @@ async def plan(conn: Connection, request: QueryRequest) -> Plan:
     latest = When(asked.known.latest, asked.known.latest)
     given = given_tags(request, await _role_of_node(conn, request), latest)
     try:
-        return _planned(request, asked.read(given if request.kind not in _NOT_OF_POSITIONS else ()))
+        return _planned(request, asked.read(given if request.kind not in NOT_OF_POSITIONS else ()))
     except Unread as unread:
         if request.kind and request.kind != "screen" and unread.why != "beyond":
             return _as_given(asked, given, unread)
@@ -173,7 +171,7 @@ def _as_part(screen: Screen) -> Part:
 def _planned(request: QueryRequest, reading: Reading) -> Plan:
     other = reading.other
     read_fields = {"kind": other.kind, **other.fields} if other else covering_kind(reading.parts)
-    explains_itself = request.kind in _NOT_OF_POSITIONS
+    explains_itself = request.kind in NOT_OF_POSITIONS
     if explains_itself and not (other and other.kind == request.kind):
         raise Unread("It asks for something other than this kind of query gives")
     if request.kind and request.kind != "screen":

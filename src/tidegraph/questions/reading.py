@@ -147,6 +147,12 @@ def _dated(one: Tag, known: Known) -> Tag:
 def _without_topic(tags: list[Tag]) -> tuple[list[Tag], str]:
     """Cut off "because of China" and ", and what did its 10-K say?"."""
     cause = first(tags, "why:because")
+    if (
+        first(tags, "why")
+        and not first(tags, "action")
+        and matches("act .* mark:after .* (unknown|name:unknown|event)", tags)
+    ):
+        cause = cause or first(tags, "mark:after")
     start = tags.index(cause) if cause else None
     if affairs := first(tags, "affairs"):
         joins = [
@@ -158,5 +164,7 @@ def _without_topic(tags: list[Tag]) -> tuple[list[Tag], str]:
     if start is None:
         return tags, ""
     words = [one for one in tags[start:] if not one.is_("comma", "stop", "date")]
+    if narrowing := first(words, "except", "cmp", "mark:only", "sup"):
+        raise Unread("A condition follows the reason that it gives: put the condition first", [narrowing])
     rest = [*tags[:start], *(one for one in tags[start:] if one.kind == "date" and not first(tags[:start], "date"))]
-    return [*rest, *([cause.but(sense="any")] if cause else [])], joined(words, "topic").text
+    return [*rest, *([cause.but("why", "any")] if cause else [])], joined(words, "topic").text

@@ -34,6 +34,7 @@ async def note_caveats(query: Query, table: Table) -> None:
     await _note_actions(query, table, rows)
     _note_classes(query, table, rows)
     await _note_unclassified(query, resolved)
+    await _note_options(query, resolved)
     for filer in resolved.filers[:_NAMED]:
         note_odd_spans(
             query,
@@ -52,6 +53,21 @@ async def note_caveats(query: Query, table: Table) -> None:
         query.note(
             f"Sectors follow {classes}, and a security of unknown sector {rest}." if classes else "No sector is known."
         )
+
+
+async def _note_options(query: Query, resolved: Resolved) -> None:
+    """A holder's trades are of shares, and its options may be the larger part."""
+    screen, scope = resolved.screen, resolved.scope
+    if "trade" not in resolved.families or any(name.startswith(("puts", "calls")) for name in screen.all_measures):
+        return
+    for filer in resolved.filers[:_NAMED]:
+        if book := filer.books.get(scope.last):
+            count, value = await context.options(query.conn, filer.node.node_id, book.asof, scope.securities)
+            if count:
+                query.note(
+                    f"Trades are of shares alone: {filer.node.name} also had options on {counted(count, 'stock')} "
+                    f"({dollars(value)} under them)."
+                )
 
 
 async def _note_unclassified(query: Query, resolved: Resolved) -> None:

@@ -141,7 +141,12 @@ def _evidence(
 ) -> dict[str, Any]:
     """A figure with no edge, such as a book's value or a position that is no longer held, rests on the book."""
     each = _EDGES_A_ROW // max(len(behind), 1)
-    own = [edges[key] for one in behind for key in one.edge_ids[:each]]
+
+    def is_between(edge: EdgeRow) -> bool:
+        """Over several quarters, the books at the two ends show the change, and each trade only a part of it."""
+        return resolved.scope.is_netted and edge.relation != "holds"
+
+    own = [edge for one in behind for edge in sorted(map(edges.__getitem__, one.edge_ids), key=is_between)[:each]]
     accessions = [key for edge in own for key in edge.attrs.get("accessions", ())]
     for one in behind:
         before = previous_quarter(one.quarter) if resolved.scope.by_quarter else resolved.scope.before

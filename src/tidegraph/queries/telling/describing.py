@@ -195,6 +195,8 @@ class Described:
     def relative(self, role: str, *, negated: bool = False) -> str:
         """Return it as what its holders did, or what was done with its securities: "that sold Apple in 2024Q1"."""
         limit, who = self.screen.limit, self.subject()
+        if negated and self.conditions and not limit:
+            return f"that are not among those {self.relative(role)}"
         if role == "holder" and families_of(self.screen) == {"book"} and not self.screen.securities:
             clause = f"that have {'no' if negated and not limit else 'a'} book {self.rest(role)}"
         elif role == "holder":

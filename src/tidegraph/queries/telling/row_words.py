@@ -226,7 +226,7 @@ class RowWords:
             or measure.replace("_usd", "_before_usd") in set(self.measures) - {measure}
         ):
             return f"{title} {quarter_label(self.described.last)}"
-        return "Now holds" if measure == "shares" and MEASURES[self.measures[0]].family == "trade" else title
+        return "Held after" if measure == "shares" and MEASURES[self.measures[0]].family == "trade" else title
 
     def cells(self, row: ScreenRow) -> list[str]:
         return [*(self.key(row, group) for group in self.keys), *(self._cell(row, name) for name in self._columns)]

@@ -14,6 +14,13 @@ RULES.becomes("[sup:most mark:common]", "sup:popular")
 RULES.becomes("[count] (?!measure|holder|security)", "tally:any")
 
 
+@RULES.rule("[ordinal] (mark|aux)* act (?!security)")
+def _a_row_of_the_last_answer(tags: list[Tag]) -> None:
+    """ "What did the second one sell?" """
+    if not tags[0].text[0].isdigit():
+        raise Unread("It points at a row of an earlier answer: give that name", tags)
+
+
 @RULES.rule("first", "ordinal sup?", "sup number:plain", "number:plain sup", "mark:first number:plain", "sup")
 def _top(tags: list[Tag]) -> list[Tag]:
     word, number, place = first(tags, "sup"), first(tags, "number"), first(tags, "ordinal")

@@ -23,6 +23,8 @@ RULES.becomes("stocks:anything [but]", "except")
 RULES.becomes("[except] (act:hold|aux:have) (security|sector)", "but", "not:any")
 RULES.becomes("sup:more or sup:less", "mark:compare")
 RULES.becomes("amount [sup:more]")
+RULES.becomes("^ aux:do [crowd]", "crowd", "mark:all")
+RULES.becomes("act:sell [mark:all] prep:of? (pronoun|security|holder poss|position|measure)", "mark:whole")
 RULES.becomes("wh [holders] (sup|number|cmp)+ (position|stocks)", "holders", "act:hold")
 RULES.becomes("sector and [mark:else] sector")
 RULES.becomes("aux:be [pronoun:it] or instrument", "instrument:shares")
@@ -165,6 +167,7 @@ def _holding_as_a_verb(tags: list[Tag]) -> list[Tag] | None:
 
 
 RULES.becomes("[holders] (poss? (sup|number)* (position|stocks)|poss (sup|number)* act)", "crowd")
+RULES.becomes("^ aux [mark:all prep:of? holders]", "crowd", "mark:all")
 RULES.becomes("[mark:all prep:of? holders]", "crowd")
 RULES.becomes("(aux:have|act:hold) [mark:first] (prep:in|prep:of|sup)", "mark:first")
 RULES.becomes("sup [mark:first] (?!number)")

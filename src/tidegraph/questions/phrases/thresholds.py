@@ -114,7 +114,7 @@ RULES.becomes("[measure:percent] prep:of holder", "measure:weight")
 
 
 @RULES.rule(
-    "[(measure:percent|measure:weight|test:percent) prep:of? security] (?!position|measure|poss|agent|prep:in|aux:be)"
+    "[(measure:percent|measure:weight|test:percent) prep:of? security] (?!poss? (position|measure|agent|book|sup|date)|prep:in|aux:be)"
 )
 def _of_a_company(tags: list[Tag]) -> list[Tag] | None:
     of = tags[1].kind == "prep" or tags[0].text.lower().endswith(" of")
@@ -185,7 +185,15 @@ def _an_earlier_level(tags: list[Tag]) -> list[Tag] | None:
     return [with_its_measure(tags[1], "weight_before", tags)] if tags[1].sense == "percent" else None
 
 
-@RULES.rule("except (who|holders|stocks|position|pronoun) (prep|that|aux|act:hold)* test")
+@RULES.rule("measure:weight (act:trade|act:up|act:down) (prep|aux)* [test:percent]")
+def _of_a_change_in_weight(tags: list[Tag]) -> list[Tag]:
+    return [tags[0].but(sense="points")]
+
+
+@RULES.rule(
+    "except (who|holders|stocks|position|pronoun) (prep|that|aux|act:hold)* test",
+    "(stop|comma) [not:any stocks:anything test]",
+)
 def _without_those_past_a_threshold(tags: list[Tag]) -> list[Tag] | None:
     test = tags[-1].value
     opposite = {">": "<=", ">=": "<", "<": ">=", "<=": ">", "=": "!="}

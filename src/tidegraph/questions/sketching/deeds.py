@@ -10,6 +10,7 @@ from tidegraph.questions.words.tags import Tag, Unread
 from tidegraph.questions.words.vocabulary import reason
 from tidegraph.schema.screens import Condition, Operator
 
+_OF_BOTH_SIDES = ("buyers", "sellers", "bought_usd", "sold_usd", "net_usd", "change")
 _WAYS: dict[int, tuple[Operator, ...]] = {1: (">",), -1: ("<",), 0: (">", "<")}
 _TRADE_COLUMNS = (
     "net_usd",
@@ -67,12 +68,16 @@ def _positions(sketch: Sketch) -> None:
     elif (
         summed
         and not sketch.is_pair
-        and (not sketch.words.has("set") or (sketch.sector and sketch.target == "holder"))
+        and (not sketch.words.has("set") or sketch.sector or sketch.target == "stock")
         and not any(tag.sense == "percent" for tag in sketch.words if tag.kind == "test")
     ):
         _summed_trades(sketch)
     elif sketch.act.flag != "held" or sketch.instrument or not (_lists_a_book(sketch) or sketch.compares):
         sketch.where += flags
+        if sketch.act.way and not sketch.of_positions:
+            # The other side's trades are not in these rows, so nothing in them is net.
+            own = (sketch.act.managers, sketch.act.dollars, sketch.act.flag)
+            sketch.columns = [name for name in sketch.columns if name in own or name not in _OF_BOTH_SIDES]
     return None
 
 

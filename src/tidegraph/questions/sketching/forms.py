@@ -48,6 +48,11 @@ def without(tags: Sequence[Tag], *patterns: str) -> list[Tag]:
     return [tag for tag in tags if not tag.is_(*patterns)]
 
 
+_LAST_PLACE = 100
+_NO_ROW_PROVES = ("mark:all", "mark:net", "mark:each", "mark:every", "mark:total", "mark:average", "mark:single")
+"""A yes means that some row was found. With these words that proves nothing, so only the facts are given."""
+
+
 def one_part(tags: list[Tag], target: str | None, known: Known) -> Parts:
     if (
         first(tags, "sector")
@@ -83,7 +88,8 @@ def one_part(tags: list[Tag], target: str | None, known: Known) -> Parts:
         and not several
         and not broadly
         and about not in ("book", "sector")
-        and not first(tags, "action:ratio")
+        and not first(tags, "action:ratio", *_NO_ROW_PROVES)
+        and not (first(tags, "mark:whole") and sketch.sense != "exit")
         and (sketch.whether or about != "position")
     ):
         form = "whether"
@@ -101,7 +107,9 @@ def one_part(tags: list[Tag], target: str | None, known: Known) -> Parts:
             else "list"
         )
     whole = first(tags, "mark:all", "mark:whole", "stocks:anything") is not None
-    nth = sketch.top and sketch.top.nth
+    nth = sketch.top.nth if sketch.top else None
+    if nth is not None and not 1 <= nth <= _LAST_PLACE:
+        raise Unread(words=filter(None, [sketch.top_word]))
     part = Part(screen=screen, about=about, form=form, whether=sketch.whether, nth=nth, every_row=whole)
     return Parts([part], sketch.assumptions)
 

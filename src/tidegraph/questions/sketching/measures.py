@@ -92,6 +92,9 @@ def multiple(sense: str) -> list[list[Condition]]:
 def conditions(test: Tag, measure: str, act: Act) -> list[list[Condition]]:
     """People give the size of a change without its sign."""
 
+    if measure.endswith("weight") and any(value > 1 for _, value in test.value.bounds):
+        raise Unread("No position is more than all of a book", [test])
+
     def bounded(sign: int) -> list[Condition]:
         return [
             Condition(measure=measure, op=op if sign > 0 else _TURNED[op], value=sign * value)

@@ -78,6 +78,8 @@ def _all_of_several(sketch: Sketch) -> None:
 
 def _only(sketch: Sketch, word: Tag) -> None:
     """ "Stocks that only Berkshire owns" are those that no other does. Elsewhere "only" adds nothing."""
+    if matches("^ aux holder mark:only", sketch.words.all):
+        raise Unread(words=[word])
     if (
         matches("mark:only (prep:by|prep:to)? (holder|holders|agent)|holder mark:only act", sketch.words.all)
         or word.text.lower() == "unique to"

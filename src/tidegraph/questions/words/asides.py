@@ -25,6 +25,7 @@ _TELLING = (
     "kind",
     "ordinal",
 )
+_RESTRICTING = ("just", "only", "i mean", "i meant", "specifically", "ones")
 _FIRST_PERSON = ("i", "im", "we", "my", "our")
 
 
@@ -88,11 +89,30 @@ def _beside_the_question(pieces: Sequence[list[Tag]]) -> list[Tag]:
         # "Largest weight gain, in percentage points" is no remark, though a word of it is unknown.
         ranks = first(sentence, "sup", "count") and first(sentence, "act", "position", "measure", "holders", "stocks")
         ranks = None if first(sentence, "chat") else ranks
+        if _narrows_afterwards(sentence, _flat(sentences[:n])):
+            continue
         if (
             strange and not ((_asks(sentence) and not (leads and _sets_a_time(sentence))) or narrows or adds or ranks)
         ) or (heading and (strange or first(sentence, "chat")) and not narrows):
             found += sentence
     return found
+
+
+def _narrows_afterwards(tags: Sequence[Tag], earlier: Sequence[Tag]) -> bool:
+    """As in "Who holds it? Just activists." What follows a question and names a class of things is part of it."""
+    restricts = any(
+        tag.text.lower() in _RESTRICTING or tag.is_("filler:wish", "beyond:styles", "beyond:foreign") for tag in tags
+    )
+    return (
+        restricts
+        and bool(first(earlier, *_ASKING, *_SUBJECT_MATTER))
+        and bool(first(tags, "unknown", "beyond"))
+        and _has_asked(earlier)
+    )
+
+
+def _has_asked(tags: Sequence[Tag]) -> bool:
+    return any(tag.text == "?" for tag in tags) or _asks(tags)
 
 
 def _sets_a_time(tags: Sequence[Tag]) -> bool:
@@ -178,6 +198,8 @@ def _is_remark(piece: Sequence[Tag], earlier: Sequence[Tag], later: Sequence[Tag
     is_sentence = (not earlier or earlier[-1].kind == "stop") and (
         piece[-1].kind == "stop" or piece[-1].text == ":" or not later
     )
+    if _narrows_afterwards(piece, earlier):
+        return False
     if not first(piece, *_TELLING, *_ASKING):
         return bool(first(piece, "chat")) or (
             is_sentence and len(words) > 1 and bool(first(piece, "unknown", "beyond"))

@@ -19,13 +19,14 @@ _WORD = "|".join(sorted(NUMBER_WORDS, key=len, reverse=True))
 _PART = "|".join(_FRACTIONS)
 _SCALE = "|".join(sorted(_SCALES, key=len, reverse=True))
 _POINTS = r"(?:percentage |pct |% ?)?(?:points?|pts?|ppts?|pp)"
-_RATIO = re.compile(rf"\b(?:\d+|{_WORD})(?:[ -]for[ -]|:|-to-)(?:\d+|{_WORD})\b", re.IGNORECASE)
-_MULTIPLE = re.compile(r"\b([1-9]\d{0,3}(?:\.\d+)?) ?(?:x|times|-?fold)\b", re.IGNORECASE)
+_ANY_CASE = re.IGNORECASE | re.ASCII
+_RATIO = re.compile(rf"\b(?:\d+|{_WORD})(?:[ -]for[ -]|:|-to-)(?:\d+|{_WORD})\b", _ANY_CASE)
+_MULTIPLE = re.compile(r"\b([1-9]\d{0,3}(?:\.\d+)?) ?(?:x|times|-?fold)\b", _ANY_CASE)
 _FRACTION = re.compile(
-    rf"\b(?:(?P<count>an?|one|two|three)[ -](?P<part>{_PART})s?|half)\b(?! (?:a )?(?:{_SCALE})\b)", re.IGNORECASE
+    rf"\b(?:(?P<count>an?|one|two|three)[ -](?P<part>{_PART})s?|half)\b(?! (?:a )?(?:{_SCALE})\b)", _ANY_CASE
 )
 _ORDINAL = re.compile(
-    rf"\b(?:(?P<word>{'|'.join(_NTH)})|(?P<digits>[2-9]|\d\d)(?:nd|rd|th))\b|# ?(?P<place>[2-9])\b", re.IGNORECASE
+    rf"\b(?:(?P<word>{'|'.join(_NTH)})|(?P<digits>[2-9]|\d\d)(?:nd|rd|th))\b|# ?(?P<place>[2-9])\b", _ANY_CASE
 )
 _AMOUNT = re.compile(
     rf"""(?<![\w.])(?P<dollar>(?:us)?\$\ ?)?
@@ -37,7 +38,7 @@ _AMOUNT = re.compile(
     (?:[ -]?(?:(?P<points>{_POINTS})|(?P<bps>bps?|basis\ points?)
       |(?P<percent>%|percent|per\ cent|pct)|(?P<usd>dollars?|usd|bucks)))?
     (?!\w)""",
-    re.IGNORECASE | re.VERBOSE,
+    _ANY_CASE | re.VERBOSE,
 )
 
 

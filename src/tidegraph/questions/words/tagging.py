@@ -131,7 +131,7 @@ class _Words:
             options.append((n + phrase[0] - 1, self._over(n, n + phrase[0] - 1, *phrase[1:])))
         if options:
             return max(options, key=lambda option: (option[1].kind == "date", option[0]))
-        kind = "comma" if word.startswith("-") else _PUNCTUATION.get(word, "unknown")
+        kind = "comma" if token[0].startswith(" -") else _PUNCTUATION.get(word, "unknown")
         if word == "." and n and self.lowered[n - 1] in (*LEGAL_FORMS, "vs", "approx", "no", "mr", "excl", "avg"):
             kind = "filler"
         return n, self._over(n, n, "filler" if word in LEGAL_FORMS and not is_word(word) else kind, "any")

@@ -120,6 +120,18 @@ async def largest_books(conn: Connection, collection: str, period: date, count: 
     return [row[0] for row in rows]
 
 
+async def options(conn: Connection, holder: UUID, asof: date, securities: Sequence[UUID] | None) -> tuple[int, float]:
+    """Return how many positions of a book have puts or calls, and the value under them."""
+    row = await conn.fetchrow(
+        """SELECT count(*), coalesce(sum((attrs -> 'optionsValueUsd')::float8), 0)
+           FROM graph_edges WHERE src = $1 AND relation = 'holds' AND asof = $2 AND attrs -> 'optionsShares' > '0'
+           AND ($3::uuid[] IS NULL OR dst = ANY($3))""",
+        *(holder, asof, securities),
+    )
+    assert row
+    return row[0], row[1]
+
+
 async def unclassified(conn: Connection, holder: UUID, asof: date) -> list[tuple[str, float]]:
     """Return the name and value of each position of a book that has no known sector, largest first."""
     rows = await conn.fetch(
