@@ -23,6 +23,9 @@ _MOST_APART = 4
 
 def parts_of(tags: Sequence[Tag], known: Known) -> Parts:
     tags = _on_balance(tags)
+    if matches("measure:concentration .* holder .* top:top", tags):
+        # "How concentrated is it, top three?" says how to measure that.
+        tags = without(tags, "measure:concentration")
     target = target_of(tags)
     dates = [tag.value for tag in tags if tag.kind == "date"]
     holds = all(tag.sense == "hold" for tag in tags if tag.is_("act", "acts", "agent"))
@@ -188,7 +191,7 @@ def _each_date(tags: list[Tag], target: str | None, known: Known) -> Parts | Non
     )
     if pair and first(tags, "or") and (more := first(tags, "top:more", "top:less")):
         return _of_clause([*swapped(without(tags, "or"), more, more.but("mark", "compare"))], target, known)
-    if pair and listed and not against and all(tag.value.is_range for tag in dates):
+    if (pair or first(tags, "mark:every")) and listed and not against and all(tag.value.is_range for tag in dates):
         firsts = [tag.value.first for tag in dates]
         whole = When(min(firsts) if all(firsts) else None, max(tag.value.last for tag in dates))
         return _of_clause([*rest, dates[0].but(value=whole)], target, known)

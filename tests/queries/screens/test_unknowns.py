@@ -66,7 +66,7 @@ async def test_a_stated_trade_counts_where_books_are_missing(screened):
 
 async def test_nothing_that_meets_a_screen_is_zero(screened):
     data = await screened(
-        {"period": "2023Q4", "where": ["weight > 2"], "group_by": [], "measures": ["holders", "price"]}
+        {"period": "2023Q4", "where": ["weight > 1"], "group_by": [], "measures": ["holders", "price"]}
     )
     assert [(row["holders"], row["price"]) for row in data.rows] == [(0, None)]
 

@@ -141,7 +141,7 @@ class RowWords:
         if "shares" not in self.measures and not row["value_usd"]:
             return f"in {security} {when}"
         if not any(row[name] for name in ("shares", "value_usd", "puts", "calls", "principal")):
-            return f"reported no position in {security} {at_end}"
+            return f"reported {'no position in' if 'puts' in self.measures else 'no shares of'} {security} {at_end}"
         if of_trades and change == 0:
             return f"did not trade {security} {when}: it held {self._stake(row)}"
         deed = (

@@ -63,7 +63,14 @@ def target_of(tags: Sequence[Tag]) -> str | None:
         return "stock"
     if wanted == "stock" and security and len(security.value) == 1 and _verbs(tags) < 2:
         wanted = None
-    if wanted == "holder" and holder and security and noun and noun.kind == "agent" and not first(tags, "top"):
+    if (
+        wanted == "holder"
+        and holder
+        and security
+        and noun
+        and (noun.kind == "agent" or not noun.text)
+        and not first(tags, "top")
+    ):
         wanted = None
     if (
         wanted == "holder"

@@ -14,7 +14,7 @@ RULES.becomes("[sup:most mark:common]", "sup:popular")
 RULES.becomes("[count] (?!measure|holder|security)", "tally:any")
 
 
-@RULES.rule("[ordinal] (mark|aux)* act (?!security)")
+@RULES.rule("[ordinal] number:plain? (mark|aux)* act (?!security)")
 def _a_row_of_the_last_answer(tags: list[Tag]) -> None:
     """ "What did the second one sell?" """
     if not tags[0].text[0].isdigit():

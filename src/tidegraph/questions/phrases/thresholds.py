@@ -114,7 +114,8 @@ RULES.becomes("[measure:percent] prep:of holder", "measure:weight")
 
 
 @RULES.rule(
-    "[(measure:percent|measure:weight|test:percent) prep:of? security] (?!poss? (position|measure|agent|book|sup|date)|prep:in|aux:be)"
+    "[(measure:percent|measure:weight|test:percent) prep:of? security] "
+    "(?!poss? (position|measure|agent|book|sup|date)|prep:in|aux:be)"
 )
 def _of_a_company(tags: list[Tag]) -> list[Tag] | None:
     of = tags[1].kind == "prep" or tags[0].text.lower().endswith(" of")
