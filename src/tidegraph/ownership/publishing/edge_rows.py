@@ -40,7 +40,7 @@ class EdgeRows:
 def holds(positions: pl.DataFrame) -> EdgeRows:
     """`positions` has a quarter's columns, and its book's `confidence` and `accessions` (as JSON)."""
     return EdgeRows(
-        positions,
+        positions.with_columns(doubt=pl.when("suspect").then(pl.lit("price_outlier"))),
         pl.lit("holds"),
         pl.col("shares"),
         equityShares=_number(pl.col("shares")),
@@ -107,11 +107,12 @@ def _movement(shares: pl.Expr) -> dict[str, pl.Expr]:
 
 
 def _provenance(confidence: pl.Expr) -> dict[str, pl.Expr]:
-    doubted = pl.when("suspect").then(confidence.clip(upper_bound=_SUSPECT)).otherwise(confidence)
+    doubted = pl.when(pl.col("doubt").is_not_null()).then(confidence.clip(upper_bound=_SUSPECT)).otherwise(confidence)
     return {
         "confidence": _number(doubted.round(3)),
         "accessions": pl.col("accessions"),
         "suspect": pl.when("suspect").then(pl.lit("true")),
+        "doubt": _quoted(pl.col("doubt")),
     }
 
 
