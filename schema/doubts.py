@@ -10,3 +10,6 @@ REASONS = {
     "possible_split": "a split could explain it as well as a trade",
 }
 """Each completes "It is doubtful because …"."""
+
+WRONG_COUNTS = ["price_outlier"]
+"""The doubts that say that a share count is probably wrong as filed. Their edges also have `attrs.suspect`."""

@@ -94,7 +94,6 @@ def derive_trades(terms: Terms, wanted: pl.Expr) -> pl.DataFrame:
         .with_columns(before=(pl.col("before") * split).round(6), adjusted=pl.col("adjusted").fill_null(0))
         .with_columns(
             traded=pl.when(rounded).then(0).otherwise(rest),
-            doubt=pl.when("suspect").then(pl.lit("price_outlier")),
             options=pl.col("options_after") - pl.col("options_before") * split,
             certainty=pl.col("certainty") * pl.col("action_certainty").fill_null(1),
         )

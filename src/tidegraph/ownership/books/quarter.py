@@ -70,7 +70,7 @@ class QuarterBooks:
     notices: dict[str, HoldingsFiling]
     """By holder: those with no book, whose holdings others report."""
     positions: pl.LazyFrame
-    """`book`, `security`, the amounts, the values in dollars, and `suspect`. Most uses need only a little of it."""
+    """`book`, `security`, the amounts, the values in dollars, and `doubt`. Most uses need only a little of it."""
     pricing: Pricing
 
     @property
@@ -168,15 +168,16 @@ def _positions(rows: pl.DataFrame, used: pl.DataFrame, pricing: Pricing, merged:
         "filing", "book", pl.col("unit").cast(pl.Int16), twice=pl.col("book").is_in(merged.implode())
     )
     suspect = pl.repeat(False, rows.height, eager=True).scatter(pricing.suspects, True)
+    doubt = pl.when(suspect).then(pl.lit("price_outlier", pl.Categorical))
     stated = pl.any_horizontal(pl.col(AMOUNTS + VALUES) != 0)
     scaled = (
         attach(rows, filings, "filing")
-        .with_columns(suspect=suspect, once=stated & ~pl.col("twice"), twice=stated & pl.col("twice"))
+        .with_columns(doubt=doubt, once=stated & ~pl.col("twice"), twice=stated & pl.col("twice"))
         .lazy()
         .with_columns(pl.col(VALUES) * pl.col("unit"))
     )
     sums = [pl.when(~pl.col(name).has_nulls()).then(pl.col(name).sum().round(6)) for name in AMOUNTS + VALUES]
-    summed = scaled.filter("twice").group_by("book", "security").agg(*sums, pl.col("suspect").any()).collect()
+    summed = scaled.filter("twice").group_by("book", "security").agg(*sums, pl.col("doubt").min()).collect()
     return pl.concat([scaled.filter("once").select(summed.columns), summed.lazy()])
 
 
@@ -187,7 +188,7 @@ def _totals(positions: pl.LazyFrame) -> dict[int, tuple[int, float | None, list[
         .agg(pl.len(), pl.col("value").sum().round(2), pl.col("unvalued").any())
         .collect()
     )
-    doubted = positions.filter("suspect").group_by("book").agg(pl.col("security").cast(pl.String).sort())
+    doubted = positions.drop_nulls("doubt").group_by("book").agg(pl.col("security").cast(pl.String).sort())
     suspects = dict(doubted.collect().rows())
     return {
         book: (count, None if unvalued else value, suspects.get(book, []))

@@ -34,7 +34,7 @@ class Interval:
     since: date
     asof: date
     moves: pl.DataFrame
-    """`book` (the later), `security`, shares `before` and `after`, `options_before`, `options_after`, `suspect`."""
+    """`book` (the later), `security`, shares `before` and `after`, `options_before`, `options_after`, `doubt`."""
     securities: pl.DataFrame
     """`security`, `price_before`, `price`, and how many of these holders `had` and `have` it."""
     held_before: pl.LazyFrame
@@ -64,7 +64,7 @@ def intervals(before: QuarterBooks, now: QuarterBooks, pairs: list[tuple[Book, B
         "book",
         "security",
         "shares",
-        "suspect",
+        "doubt",
         (pl.col("put_shares") + pl.col("call_shares")).alias("options"),
     ]
     earlier_rows, later_rows = (quarter.positions.select(held).collect() for quarter in (before, now))
@@ -90,7 +90,7 @@ def _moves(earlier: pl.DataFrame, later: pl.DataFrame, books: list[tuple[int, in
         after=new["shares"].fill_null(0),
         options_before=old["options"].fill_null(0),
         options_after=new["options"].fill_null(0),
-        suspect=old["suspect"].fill_null(False) | new["suspect"].fill_null(False),
+        doubt=pl.coalesce(new["doubt"], old["doubt"]),
     )
 
 

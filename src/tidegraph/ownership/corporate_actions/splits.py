@@ -217,7 +217,7 @@ def _shows(evidence: SplitEvidence, ratio: float | None) -> bool:
 def _candidates(interval: Interval, listed: list[str]) -> dict[str, SplitEvidence]:
     """Return the evidence for the listed securities, and for those whose typical holder's share count moved."""
     before, after = pl.col("before"), pl.col("after")
-    kept = interval.moves.lazy().filter((before > 0) & (after > 0) & ~pl.col("suspect"))
+    kept = interval.moves.lazy().filter((before > 0) & (after > 0) & pl.col("doubt").is_null())
     typical = (
         kept.select("security", growth=after / before, unchanged=after == before)
         .group_by("security")

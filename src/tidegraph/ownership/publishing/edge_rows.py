@@ -6,6 +6,8 @@ from hashlib import md5
 
 import polars as pl
 
+from tidegraph.schema.doubts import WRONG_COUNTS
+
 COLUMNS = ["edge_id", "src", "dst", "asof", "relation", "weight", "attrs", "collection", "origin"]
 DIRECTION = pl.when(pl.col("traded") > 0).then(pl.lit("bought")).when(pl.col("traded") < 0).then(pl.lit("sold"))
 _CHUNK_ROWS = 50_000
@@ -40,7 +42,7 @@ class EdgeRows:
 def holds(positions: pl.DataFrame) -> EdgeRows:
     """`positions` has a quarter's columns, and its book's `confidence` and `accessions` (as JSON)."""
     return EdgeRows(
-        positions.with_columns(doubt=pl.when("suspect").then(pl.lit("price_outlier"))),
+        positions,
         pl.lit("holds"),
         pl.col("shares"),
         equityShares=_number(pl.col("shares")),
@@ -111,7 +113,7 @@ def _provenance(confidence: pl.Expr) -> dict[str, pl.Expr]:
     return {
         "confidence": _number(doubted.round(3)),
         "accessions": pl.col("accessions"),
-        "suspect": pl.when("suspect").then(pl.lit("true")),
+        "suspect": pl.when(pl.col("doubt").cast(pl.String).is_in(WRONG_COUNTS)).then(pl.lit("true")),
         "doubt": _quoted(pl.col("doubt")),
     }
 
