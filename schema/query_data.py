@@ -448,6 +448,25 @@ QueryData = Annotated[
 ]  # fmt: skip
 
 
+class FiledRow(Frozen):
+    """One row of a filing's table, before a security's rows are summed."""
+
+    number: int = Field(description="Its place in the table, from 1.")
+    security: str = Field(description="The key of the security whose position it is part of.")
+    name: str | None
+    title: str | None = Field(description="The title of the class.")
+    amount: Amount
+    unit: str = Field(description="What `amount` counts: shares, principal or other.")
+    put_call: str | None
+    value: Amount | None = Field(description="As filed, in the filing's `value_unit`.")
+    discretion: str | None
+    other_managers: str | None = Field(description="As filed: mostly numbers from the cover's list of managers.")
+    manager_names: list[str] = Field(description="The managers with those numbers, where the cover lists them.")
+    voting_sole: Amount | None
+    voting_shared: Amount | None
+    voting_none: Amount | None
+
+
 class FilingRows(Frozen):
     """A filing and the positions that rest on it."""
 
@@ -460,3 +479,7 @@ class FilingRows(Frozen):
     url: str | None = Field(description="Its page on EDGAR.")
     rows: list[Position]
     truncated: bool
+    as_filed: list[FiledRow] = Field([], description="The rows that `rows` sums. A superseded filing has them too.")
+    as_filed_truncated: bool = False
+    as_filed_note: str | None = Field(None, description="Why `as_filed` is empty although the filing has a table.")
+    value_unit: str | None = Field(None, description="Dollars or thousands; null for a filing that is not in force.")

@@ -37,6 +37,9 @@ async def test_a_rotation_leads_to_the_filings_row(http, market):
     filing = (await http.get(f"/collections/{market}/filings/0000950123-24-005622?cusip=037833100")).json()["data"]
     assert filing["filing"]["key"] in seller["accessions"]
     assert [row["shares"] for row in filing["rows"]] == [789_368_450]
+    assert (len(filing["as_filed"]), sum(row["amount"] for row in filing["as_filed"])) == (12, 789_368_450)
+    said = [filing["as_filed"][1][name] for name in ("title", "discretion", "other_managers", "voting_sole")]
+    assert said == ["COM", "DFND", "1,2,4,11", 3_840_000]
     exported = await http.post(f"/collections/{market}/graph/export", json=APPLE)
     assert "116191550" in exported.text
     assert exported.headers["content-type"].startswith("text/csv")

@@ -60,6 +60,7 @@ async def test_from_a_ticker_to_the_rotation_to_the_filing_to_the_manager(page, 
     await page.locator(".rotation").get_by_text("116.2m", exact=True).click()
     evidence = page.get_by_role("dialog")
     await expect(evidence).to_contain_text(re.compile("789,368,450.*905,560,000"))
+    await expect(evidence.get_by_role("row").filter(has_text="559,629,579")).to_contain_text("DFND4,11")
     original = evidence.get_by_role("link", name="EDGAR").first
     await expect(original).to_have_attribute("href", re.compile(r"^https://www\.sec\.gov/.*/1067983/"))
     await page.keyboard.press("Escape")

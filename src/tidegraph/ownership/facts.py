@@ -58,12 +58,18 @@ POSITIONS: Schema = {
     "unit": pl.String,  # shares, principal, or other (contracts, cash).
     "put_call": pl.String,  # put, call, or null. `amount` is then the underlying shares.
     "value": pl.Float64,  # As filed: see `in_dollars`.
+    "discretion": pl.String,  # This and the rest are a 13F's alone. SOLE, DFND or OTR.
+    "other_managers": pl.String,  # As written: mostly the `number`s of included managers, as in "4,8,11".
+    "voting_sole": pl.Float64,
+    "voting_shared": pl.Float64,
+    "voting_none": pl.Float64,
 }
 
 # Managers that a 13F names.
 OTHER_MANAGERS: Schema = {
     "report": pl.String,
     "role": pl.String,  # reports_for_filer (on notices and combination reports), or included (in this table).
+    "number": pl.Int64,  # By which the table's rows name an included manager.
     "cik": pl.String,
     "file_number": pl.String,
     "name": pl.String,

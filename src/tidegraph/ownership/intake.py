@@ -22,7 +22,7 @@ from tidegraph.schema.errors import Unreadable
 from tidegraph.schema.periods import previous_quarter, quarter_label
 from tidegraph.text.accessions import accession_in
 
-READERS = 1
+READERS = 2
 """Raise this when a reader gives other facts for the same file, and a file that is built again is read again."""
 
 ROTATION_TABLE = "rotation_edges"

@@ -1,6 +1,7 @@
 """Facts in the form that is stored: one Parquet part for each topic, and for each quarter of positions."""
 
 import io
+from collections.abc import Iterator
 from datetime import date
 from typing import NamedTuple
 
@@ -15,6 +16,10 @@ from tidegraph.ownership.prices import OWN_PRICES, own_prices
 DAYS_TO_FILE = 45
 _DAYS_TO_FILE_BY_ORIGIN = {"nport": 60, "sponsor": 0}
 _NAMES_KEPT = 3
+FILED_ROWS = "rows from "
+"""With the key of its first report, the topic of a part that has rows as filed. Each has a run of the sorted keys."""
+# Showing one filing reads one part, of about a megabyte.
+_ROWS_IN_A_PART = 50_000
 
 AMOUNTS = ["shares", "put_shares", "call_shares", "principal"]
 VALUES = ["share_value", "other_value", "options_value"]
@@ -78,7 +83,8 @@ def pack(facts: Facts) -> list[Part]:
     frames["labels"] = _labels(rows)
     parts = [_part(topic, None, frame) for topic, frame in frames.items() if frame.height]
     quarters = positions.partition_by("period", as_dict=True)
-    return parts + [_part("positions", period, frame) for (period,), frame in quarters.items()]
+    parts += [_part("positions", period, frame) for (period,), frame in quarters.items()]
+    return [*parts, *_filed_rows(facts.positions)]
 
 
 def unpack(topic: str, contents: list[tuple[str, bytes]]) -> pl.DataFrame:
@@ -91,10 +97,26 @@ def unpack_one(topic: str, content: bytes) -> pl.DataFrame:
     return conform(pl.read_parquet(content), TOPICS[topic])
 
 
+def unpack_rows(content: bytes, report: str) -> pl.DataFrame:
+    return conform(pl.read_parquet(content).filter(report=report), read.POSITIONS)
+
+
 def _part(topic: str, period: date | None, frame: pl.DataFrame) -> Part:
+    return Part(topic, period, _parquet(conform(frame, TOPICS[topic])))
+
+
+def _parquet(frame: pl.DataFrame) -> bytes:
     buffer = io.BytesIO()
-    conform(frame, TOPICS[topic]).write_parquet(buffer, compression="zstd", compression_level=1)
-    return Part(topic, period, buffer.getvalue())
+    frame.write_parquet(buffer, compression="zstd", compression_level=1, statistics=False)
+    return buffer.getvalue()
+
+
+def _filed_rows(rows: pl.DataFrame) -> Iterator[Part]:
+    sizes = rows.group_by("report").len().sort("report")
+    sizes = sizes.with_columns(run=(pl.col("len").cum_sum() - pl.col("len")) // _ROWS_IN_A_PART)
+    runs = rows["report"].replace_strict(sizes["report"], sizes["run"], return_dtype=pl.UInt32)
+    for run, first in sizes.unique("run", keep="first", maintain_order=True).select("run", "report").iter_rows():
+        yield Part(FILED_ROWS + first, None, _parquet(rows.filter(runs == run)))
 
 
 def _positions(rows: pl.LazyFrame) -> pl.DataFrame:

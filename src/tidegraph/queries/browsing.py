@@ -79,7 +79,7 @@ def _closeness(text: str, node: NodeRow) -> Fit:
 async def filing_rows(
     pool: Pool, collection: str, accession: str, cusip: str | None = None, limit: int = 500
 ) -> FilingRows:
-    """Return a filing with the positions that rest on it, largest first. A security's rows are summed."""
+    """Return a filing with the positions that rest on it, largest first, and the rows as filed that they sum."""
     async with snapshot(pool) as conn:
         await collections.require(conn, collection)
         found = await lookup.by_keys(conn, collection, [accession.replace("\x00", "")], ["filing"])
@@ -91,7 +91,12 @@ async def filing_rows(
         nodes = await lookup.by_ids(conn, collection, [*filter(None, [holder]), *(edge.dst for edge in edges)])
         if any(edge.relation == "holds" and len(edge.attrs["accessions"]) > 1 for edge in edges):
             edges = await _own_part(conn, collection, filing, edges, nodes)
-    chosen = [edge for edge in by_value(edges, nodes) if cusip is None or nodes[edge.dst].key == cusip.upper()]
+        chosen = [edge for edge in by_value(edges, nodes) if cusip is None or nodes[edge.dst].key == cusip.upper()]
+        # Only a filing's page has a use for polars.
+        from tidegraph.queries.rows_as_filed import rows_as_filed
+
+        shown = [nodes[edge.dst] for edge in chosen[:limit]]
+        filed = await rows_as_filed(conn, collection, filing, shown, cusip, limit)
     return FilingRows(
         filing=node_of(filing),
         filer=node_of(nodes[holder]) if holder else None,
@@ -102,6 +107,10 @@ async def filing_rows(
         url=edgar_url(filing),
         rows=[Position(**as_security(nodes[edge.dst]), **as_stake([edge], None)) for edge in chosen[:limit]],
         truncated=len(chosen) > limit,
+        as_filed=filed.rows,
+        as_filed_truncated=filed.truncated,
+        as_filed_note=filed.note,
+        value_unit=filing.meta.get("unit"),
     )
 
 

@@ -105,6 +105,7 @@ def add_filings(subgraph: Subgraph, quarter: QuarterBooks, file_names: Mapping[s
             asof=filing.asof,
             period=quarter.period,
             source=file_names[filing.source],
+            copy=None if filing.copy == filing.report else filing.copy,
             rows=filing.table_entries,
             unit=UNIT_NAMES.get(units.get(filing.report, 0)),
             amendment=filing.amendment and filing.amendment.replace("_", " "),

@@ -40,6 +40,11 @@ _TABLES = {
         "value": "value",
         "unit": "sshprnamttype",
         "put_call": "putcall",
+        "discretion": "investmentdiscretion",
+        "other_managers": "othermanager",
+        "voting_sole": "votingauthsole",
+        "voting_shared": "votingauthshared",
+        "voting_none": "votingauthnone",
     },
     "OTHERMANAGER": {"key": "othermanagersk", **_MANAGER},
     "OTHERMANAGER2": {"key": "sequencenumber", **_MANAGER},
@@ -103,6 +108,7 @@ def read_data_set(files: Sequence[LocalFile], hints: Hints) -> Facts:
             rejected.append(Rejection(source=source, reason=f"the data set has no INFOTABLE, so {said}"))
     roles = {"OTHERMANAGER": "reports_for_filer", "OTHERMANAGER2": "included"}
     named = pl.concat(tables.get(name, _no_rows(name)).with_columns(role=pl.lit(role)) for name, role in roles.items())
+    named = named.with_columns(number=pl.when(role="included").then("key"))
     return Facts(
         reports=conform(reports, REPORTS),
         positions=keyed_positions(rows),

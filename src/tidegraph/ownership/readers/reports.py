@@ -11,6 +11,7 @@ from tidegraph.ownership.facts import OTHER_MANAGERS, POSITIONS, REPORTS, Facts,
 from tidegraph.schema.errors import Unreadable
 from tidegraph.text.spellings import ROUNDED, plain_text, us_numbers
 
+VOTING = ("voting_sole", "voting_shared", "voting_none")
 _IDENTITY = ("form", "cik", "series_id", "ticker", "asof", "filed", "amendment", "amendment_no", "report_type")
 
 
@@ -40,6 +41,7 @@ def thirteenf_rows(cells: pl.DataFrame) -> pl.DataFrame:
         put_call=_each_distinct(cells["put_call"], pl.when(option.is_in(["put", "call"])).then(option)),
         amount=us_numbers(cells["amount"]),
         value=us_numbers(cells["value"]),
+        **{name: us_numbers(cells[name]) for name in VOTING},
     )
     fault = (
         pl.when(pl.col("amount").is_null())
@@ -60,7 +62,9 @@ def text_frame(rows: Sequence[Mapping[str, str | None]], columns: Sequence[str])
 
 def other_managers(cells: pl.DataFrame) -> pl.DataFrame:
     cells = cells.with_columns(
-        cik=identifiers.cik(pl.col("cik")), file_number=identifiers.file_number(pl.col("file_number"))
+        cik=identifiers.cik(pl.col("cik")),
+        file_number=identifiers.file_number(pl.col("file_number")),
+        number=us_numbers(cells["number"]),
     )
     return conform(cells, OTHER_MANAGERS)
 

@@ -1,6 +1,7 @@
 """Form 13F as filed before mid-2013: free text with no fixed columns, so only the cover can vouch for a reading."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import replace
 from datetime import date
 from typing import Any
@@ -10,7 +11,14 @@ import polars as pl
 from tidegraph.ownership.facts import Facts, Hints
 from tidegraph.ownership.identifiers import check_digit
 from tidegraph.ownership.readers.envelopes import Envelope
-from tidegraph.ownership.readers.reports import file_number_of, number_of, one_report, text_frame, thirteenf_rows
+from tidegraph.ownership.readers.reports import (
+    VOTING,
+    file_number_of,
+    number_of,
+    one_report,
+    text_frame,
+    thirteenf_rows,
+)
 from tidegraph.schema.common import Notice
 from tidegraph.schema.errors import Unreadable
 from tidegraph.text.spellings import us_date
@@ -28,7 +36,10 @@ _DATE = r"[A-Za-z]{3,9}\.? +\d{1,2}(?:st|nd|rd|th)? *,? *\d{4}|\d{1,2}[-/](?:\d{
 _TICKED = r"[\[|(][ _]*[Xx][ _]*[\]|)]"
 _NAME_BELOW = r"filing\s+this\s+report[\s:]*name[ :]*([^\n]{1,150})"
 _NAME_ABOVE = r"\n([^\n]{1,150})\n[-_ ]+\n *\(?name of institutional"
-_COLUMNS = ["name", "title", "cusip", "value", "amount", "unit", "put_call"]
+_COLUMNS = ["name", "title", "cusip", "value", "amount", "unit", "put_call", "discretion", "other_managers", *VOTING]
+_DISCRETION_WORD = re.compile(r"(?i)(?<![A-Z])(SOLE|(?:SHARED[- ])?(?:DEFINED|OTHER)|SHARED|DFND|OTR)\b")
+# Blank cells leave no trace, so the last columns are told apart only where all three votes are written.
+_MANAGERS_AND_VOTES = re.compile(r" +(?:(\d\d?(?:, ?\d\d?)*) +)?([\d,]+) +([\d,]+) +([\d,]+)")
 # How far into a file its cover, its table's heading and its first rows lie. Further on, they are being quoted.
 _COVER_CHARACTERS, _HEADING_CHARACTERS, _FIRST_LINES = 5000, 20_000, 400
 # Rows were made for paper. The cut keeps the patterns fast on a file with no line ends.
@@ -134,7 +145,18 @@ def _name_and_class(before: str, above: str) -> tuple[str | None, str | None]:
 def _figures(value: str, amount: str, rest: str, title: str | None) -> dict[str, str | None]:
     option = re.search(r"(?i)\b(put|call)s?\b", rest[:30]) or re.fullmatch(r"(?i)(?:.* )?(put|call)s?", title or "")
     unit = "PRN" if re.search(r"(?i)\bPRN", rest[:20]) else "SH"
-    return {"value": value, "amount": amount, "unit": unit, "put_call": option[1] if option else None}
+    figures = {"value": value, "amount": amount, "unit": unit, "put_call": option[1] if option else None}
+    return figures | _authority(rest, amount)
+
+
+def _authority(rest: str, amount: str) -> dict[str, str | None]:
+    """Return the discretion, and the managers and votes if the votes add up to the amount."""
+    word = _DISCRETION_WORD.search(rest)
+    found = _MANAGERS_AND_VOTES.fullmatch(rest, word.end()) if word else None
+    cells: Sequence[str | None] = [None] * 4
+    if found and sum(int(n.replace(",", "") or 0) for n in found.groups()[1:]) == float(amount.replace(",", "")):
+        cells = found.groups()
+    return {"discretion": word[1] if word else None, **dict(zip(("other_managers", *VOTING), cells, strict=True))}
 
 
 def _cover(text: str, envelope: Envelope, hints: Hints) -> dict[str, Any]:
@@ -178,4 +200,4 @@ def _reporting_managers(text: str) -> pl.DataFrame:
     listing = re.search(r"(?is)other\s+managers\s+reporting(.*)", text)
     named = re.findall(r"\b(0?28-\d+) +([^\n]{1,150})", listing[1] if listing else "")
     cells = [{"role": "reports_for_filer", "file_number": number, "name": name.strip()} for number, name in named]
-    return text_frame(cells, ["role", "cik", "file_number", "name"])
+    return text_frame(cells, ["role", "number", "cik", "file_number", "name"])

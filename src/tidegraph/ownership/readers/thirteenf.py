@@ -36,11 +36,18 @@ _FIELDS = {
     "sshprnamt": "amount",
     "sshprnamttype": "unit",
     "putcall": "put_call",
+    "investmentdiscretion": "discretion",
+    "othermanager": "other_managers",
+    "sole": "voting_sole",
+    "shared": "voting_shared",
+    "none": "voting_none",
 }
 _AMENDMENTS = {"RESTATEMENT": "restatement", "NEW HOLDINGS": "new_holdings"}
 # The columns of EDGAR's web page for a table, by the last line of their headings.
 _PAGE_COLUMNS = {"NAME OF ISSUER": "name", "TITLE OF CLASS": "title", "CUSIP": "cusip", "PRN AMT": "amount"}
 _PAGE_COLUMNS |= {"PRN": "unit", "CALL": "put_call"}
+_FURTHER_PAGE_COLUMNS = {"DISCRETION": "discretion", "MANAGER": "other_managers"}
+_FURTHER_PAGE_COLUMNS |= {"SOLE": "voting_sole", "SHARED": "voting_shared", "NONE": "voting_none"}
 
 
 def read_thirteenf(files: Sequence[LocalFile], hints: Hints) -> Facts:
@@ -110,7 +117,7 @@ def _page_rows(text: str) -> pl.DataFrame:
     at = next((at for at, line in enumerate(lines) if set(_PAGE_COLUMNS) <= set(line)), None)
     if at is None:
         raise Unreadable("it is a web page about a 13F table, not the table; save the XML file itself")
-    names = [_PAGE_COLUMNS.get(heading, "") for heading in lines[at]]
+    names = [(_PAGE_COLUMNS | _FURTHER_PAGE_COLUMNS).get(heading, "") for heading in lines[at]]
     names[names.index("amount") - 1] = "value"
     body = [line for line in lines[at + 1 :] if any(line)]
     if any(len(line) != len(names) for line in body):
@@ -174,6 +181,7 @@ def _other_managers(cover: Element) -> pl.DataFrame:
     named = [
         {
             "role": role,
+            "number": text_of(manager.getparent(), "sequenceNumber") if role == "included" else None,
             "cik": text_of(manager, "cik"),
             "file_number": text_of(manager, "form13FFileNumber"),
             "name": text_of(manager, "name"),
@@ -182,4 +190,4 @@ def _other_managers(cover: Element) -> pl.DataFrame:
         for section in descendants(cover, page)
         for manager in descendants(section, "otherManager")
     ]
-    return text_frame(named, ["role", "cik", "file_number", "name"])
+    return text_frame(named, ["role", "number", "cik", "file_number", "name"])

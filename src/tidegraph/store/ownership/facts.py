@@ -36,6 +36,22 @@ async def read(
     return [(row["source"], row["content"]) for row in rows]
 
 
+async def read_from(conn: Database, collection: str, source: str, prefix: str, key: str) -> bytes | None:
+    """Of the parts whose topics are `prefix` and the first key that they hold, return the one where `key` would be."""
+    content: bytes | None = await conn.fetchval(
+        """
+        SELECT content FROM fact_parts
+        WHERE collection = $1 AND source = $2 AND topic COLLATE "C" BETWEEN $3 AND $3 || $4
+        ORDER BY topic COLLATE "C" DESC LIMIT 1
+        """,
+        collection,
+        source,
+        prefix,
+        key,
+    )
+    return content
+
+
 async def publish(conn: Connection, collection: str, names: Mapping[str, str], withdrawn: list[str]) -> None:
     """Add and withdraw sources. Of two names for the same content, the first in the alphabet is kept."""
     stored = "SELECT count(DISTINCT source) FROM fact_parts WHERE collection = $1 AND source = ANY($2)"
@@ -59,6 +75,11 @@ async def sources(conn: Database, collection: str) -> dict[str, str]:
     """Return the name of each published source."""
     rows = await conn.fetch("SELECT source, name FROM fact_sources WHERE collection = $1", collection)
     return {row["source"]: row["name"] for row in rows}
+
+
+async def sources_named(conn: Database, collection: str, name: str) -> list[str]:
+    query = "SELECT source FROM fact_sources WHERE collection = $1 AND name = $2 ORDER BY source"
+    return [row["source"] for row in await conn.fetch(query, collection, name)]
 
 
 async def sources_with(conn: Connection, collection: str, topic: str) -> list[str]:

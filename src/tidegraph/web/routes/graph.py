@@ -64,7 +64,7 @@ async def find_nodes(
 async def get_a_filing(
     backend: Served, collection: Collection, accession: NodeName, cusip: NodeName | None = None
 ) -> Reply[FilingRows]:
-    """Its cover, its address on EDGAR, and its largest positions or the one in `cusip`."""
+    """Its cover, its address on EDGAR, and its largest positions or the one in `cusip`, with their rows as filed."""
     return Reply(data=await browsing.filing_rows(backend.pool, collection, accession, cusip))
 
 

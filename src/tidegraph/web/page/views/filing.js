@@ -24,6 +24,30 @@ const positions = (page, { rows, period }, options) =>
     ["Value", (row) => dollars(row.value_usd), "number"],
   ], rows, options);
 
+const figure = (number) => (number === null ? "" : count(number));
+
+/** The rows that the positions above are summed from. */
+const asFiled = (found, cusips, options) => {
+  const rows = found.as_filed.filter(({ security }) => !cusips || cusips.includes(security));
+  if (!rows.length) return found.as_filed_note && footnote(found.as_filed_note);
+  const managers = (row) => h("span", { title: row.manager_names.join("; ") }, row.other_managers ?? "");
+  const stated = (field, column) => (rows.some((row) => row[field] !== null) ? [column] : []);
+  return [
+    table([
+      ["Row", (row) => row.number, "minor"],
+      ["As filed", (row) => [row.name ?? row.security, row.put_call && [" ", tag(row.put_call)]]],
+      ...stated("title", ["Class", (row) => row.title ?? ""]),
+      ["Amount", (row) => [count(row.amount), row.unit !== "shares" && ` ${row.unit}`], "number"],
+      [found.value_unit ? `Value (${found.value_unit})` : "Value", (row) => figure(row.value), "number"],
+      ...stated("discretion", ["Discretion", (row) => row.discretion ?? ""]),
+      ...stated("other_managers", ["Other managers", managers]),
+      ...["sole", "shared", "none"].flatMap((kind) =>
+        stated(`voting_${kind}`, [`Votes: ${kind}`, (row) => figure(row[`voting_${kind}`]), "number"])),
+    ], rows, options),
+    found.as_filed_truncated && footnote("Only the rows of the largest positions are listed."),
+  ];
+};
+
 export async function filing(page) {
   const found = await load(page, page.subject, []);
   return [
@@ -33,6 +57,7 @@ export async function filing(page) {
         positions(page, found, { first: 50, none: "No position in the graph rests on this filing." }),
         found.truncated && footnote("Only the largest are listed.")),
       card("Cover", null, cover(page, found))),
+    (found.as_filed.length > 0 || found.as_filed_note) && card("Rows as filed", null, asFiled(found, null, { first: 50 })),
   ];
 }
 
@@ -44,7 +69,8 @@ export const filingRows = (page, accessions, cusips) =>
       card(null, null, h("div.stack.tight", {},
         cover(page, found),
         cusips.length > 0 && positions(page, { ...found, rows: found.rows.filter(({ cusip }) => cusips.includes(cusip)) },
-          { none: "This filing has no row for the security." }))));
+          { none: "This filing has no row for the security." }),
+        cusips.length > 0 && asFiled(found, cusips))));
   });
 
 export const openFilings = (page, title, { accessions }, cusips) => drawer(title, filingRows(page, accessions, cusips));
