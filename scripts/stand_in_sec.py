@@ -3,7 +3,7 @@
     uv run python scripts/stand_in_sec.py --port 8900 FOLDER
 
 Then start a worker with TIDEGRAPH_SEC_URL and TIDEGRAPH_SEC_DATA_URL set to the address that it prints.
-Files are found by their names: `*_form13f.zip`, `cnsfails*`, `company_tickers*.json`, `CIK*.json`, and full
+Files are found by their names: `*_form13f.zip`, `cnsfails*`, `13flist*`, `company_tickers*.json`, `CIK*.json`, and full
 submissions named after their accession number. A table with `cik`, `sic` and `sic_desc` gives issuers' records.
 """
 
@@ -25,7 +25,14 @@ from typing import Any, NamedTuple
 
 from tidegraph.files.bundles import LocalFile
 from tidegraph.ownership.readers.envelopes import open_envelope
-from tidegraph.ownership.sec.listings import DATA_SETS_FOLDER, DATA_SETS_PAGE, FAILS_FOLDER, FAILS_PAGE
+from tidegraph.ownership.sec.listings import (
+    DATA_SETS_FOLDER,
+    DATA_SETS_PAGE,
+    FAILS_FOLDER,
+    FAILS_PAGE,
+    OFFICIAL_LISTS_FOLDER,
+    OFFICIAL_LISTS_PAGE,
+)
 
 _COLUMNS = ("form", "accessionNumber", "reportDate", "filingDate")
 
@@ -60,6 +67,8 @@ class Sec:
                 self.files[DATA_SETS_FOLDER + path.name] = path.read_bytes()
             elif half := re.match(r"cnsfails-?(\d{4})-?(\d\d[ab])", path.name):
                 self.files[f"{FAILS_FOLDER}cnsfails{half[1]}{half[2]}.zip"] = _zipped(path)
+            elif path.name.startswith("13flist"):
+                self.files[OFFICIAL_LISTS_FOLDER + path.name] = path.read_bytes()
             elif re.fullmatch(r"company_tickers\w*\.json", path.name):
                 self.files[f"/files/{path.name}"] = path.read_bytes()
             elif re.fullmatch(r"CIK\d{10}.*\.json", path.name):
@@ -70,7 +79,11 @@ class Sec:
                 self._publish_industries(path)
 
     def content(self, path: str) -> bytes | None:
-        folder = {DATA_SETS_PAGE: DATA_SETS_FOLDER, FAILS_PAGE: FAILS_FOLDER}.get(path)
+        folder = {
+            DATA_SETS_PAGE: DATA_SETS_FOLDER,
+            FAILS_PAGE: FAILS_FOLDER,
+            OFFICIAL_LISTS_PAGE: OFFICIAL_LISTS_FOLDER,
+        }.get(path)
         if folder is None or not self.has_pages:
             return self.files.get(path)
         links = (f'<a href="{name}">{name}</a>' for name in list(self.files) if name.startswith(folder))

@@ -175,7 +175,7 @@ class _Fetch:
             try:
                 batches.append(await self._download(url))
             except NotFound as error:
-                self.flow.warn("reference_missing", f"Tickers and sectors may be incomplete: {error}")
+                self.flow.warn("reference_missing", f"Tickers, sectors or listings may be incomplete: {error}")
         return batches
 
     async def industries(self, batches: list[str], options: ReadingOptions) -> list[str]:

@@ -84,7 +84,8 @@ async def find_data_sets(ctx: Context, wanted: Wanted) -> Addresses:
 async def find_reference_files(ctx: Context, wanted: Wanted) -> Addresses:
     async with _sec(ctx, wanted.contact) as client:
         tickers = [client.url(path) for path in listings.TICKER_FILES]
-        return Addresses(urls=tickers + await listings.fails_files_for(client, wanted.periods))
+        fails = await listings.fails_files_for(client, wanted.periods)
+        return Addresses(urls=tickers + fails + await listings.official_lists_for(client, wanted.periods))
 
 
 @implements(steps.DOWNLOAD)

@@ -88,6 +88,11 @@ NAME OF ISSUER          CLASS  CUSIP          VALUE     SHARES
 {rows}"""
 
 
+def official_list(*rows):
+    """A row is (CUSIP, issuer, description, status)."""
+    return "".join(f"{cusip} {name:30}{title:27}{status:12}E\n" for cusip, name, title, status in rows)
+
+
 def workbook(**sheets):
     book = openpyxl.Workbook()
     book.remove(book.active)

@@ -14,6 +14,7 @@ from tidegraph.files.markup import root_name
 from tidegraph.files.tables import HEADER_ROWS, TableHeader, find_header, is_json, text_column
 from tidegraph.ingest import rejections
 from tidegraph.ownership.readers.formats import filing_format, table_format
+from tidegraph.ownership.readers.official_list import is_official_list_pdf
 from tidegraph.schema.errors import Unreadable
 
 # Columns that only the tables of a Microsoft GraphRAG index have.
@@ -40,7 +41,8 @@ def recognise(file: LocalFile) -> list[Recognised]:
     """Return each way in which a file is read: a Schedule 13D is both figures and prose. Raises `Unreadable`."""
     start = read_head(file.path)
     if b"%PDF-" in start[:_PDF_START] and not start[: start.find(b"%PDF-")].strip(b"\xef\xbb\xbf\x00 \t\r\n"):
-        return [Recognised("document", "pdf")]
+        is_list = is_official_list_pdf(file)
+        return [Recognised("ownership", "official_list") if is_list else Recognised("document", "pdf")]
     if reason := rejections.binary_reason(start):
         raise Unreadable(reason)
     packed = packing(file.path)

@@ -2,6 +2,7 @@
 
 import html
 from collections import defaultdict
+from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
 from datetime import date
 from itertools import combinations
@@ -57,7 +58,11 @@ class SecurityEntry:
 
 
 class Directory:
-    def __init__(self, labels: pl.DataFrame, references: References) -> None:
+    def __init__(
+        self, labels: pl.DataFrame, references: References, official: Mapping[str, tuple[str, str | None]]
+    ) -> None:
+        """`official` has the issuer's name and the description that the SEC's list gives each CUSIP."""
+        self._official = official
         self.references = references
         self.findings: list[BuildFinding] = []
         by_ticker = pl.col("by_ticker") & pl.col("security").eq_missing(pl.col("ticker"))
@@ -111,6 +116,10 @@ class Directory:
 
     def _link(self, securities: list[SecurityEntry]) -> None:
         """Give the securities their tickers and issuers."""
+        for security in securities:
+            if security.key in self._official:
+                name, title = self._official[security.key]
+                security.names, security.title = list(dict.fromkeys([*security.names, name])), title or security.title
         links = {one.key: self.references.links(one.cusip) for one in securities if one.cusip}
         claimants: dict[str, list[SecurityEntry]] = defaultdict(list)
         for security in securities:

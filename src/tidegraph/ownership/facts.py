@@ -116,6 +116,15 @@ REFERENCES: Schema = {
     "asof": pl.Date,  # When the row held. Fails-to-deliver files give the last day of each CUSIP and ticker.
 }
 
+# The SEC's list of 13(f) securities, without its options. A renamed security is there twice: deleted, and added.
+OFFICIAL_LIST: Schema = {
+    "security": pl.String,  # The CUSIP.
+    "period": pl.Date,
+    "status": pl.String,  # added or deleted since the list before; else null.
+    "name": pl.String,
+    "title": pl.String,
+}
+
 SPLITS: Schema = {
     "ticker": pl.String,
     "cusip": pl.String,
@@ -166,6 +175,7 @@ class Facts:
     other_managers: pl.DataFrame = field(default_factory=_empty(OTHER_MANAGERS))
     stakes: pl.DataFrame = field(default_factory=_empty(STAKES))
     references: pl.DataFrame = field(default_factory=_empty(REFERENCES))
+    official_list: pl.DataFrame = field(default_factory=_empty(OFFICIAL_LIST))
     splits: pl.DataFrame = field(default_factory=_empty(SPLITS))
     index_changes: pl.DataFrame = field(default_factory=_empty(INDEX_CHANGES))
     rotations: pl.DataFrame = field(default_factory=_empty(ROTATIONS))

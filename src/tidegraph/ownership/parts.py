@@ -35,6 +35,7 @@ TOPICS: dict[str, Schema] = {
     "other_managers": read.OTHER_MANAGERS,
     "stakes": read.STAKES,
     "references": read.REFERENCES,
+    "official_list": read.OFFICIAL_LIST,
     "splits": read.SPLITS,
     "index_changes": read.INDEX_CHANGES,
     "rotations": read.ROTATIONS,

@@ -16,6 +16,7 @@ def subjects_of(facts: Facts) -> list[str]:
         "rotations": facts.rotations.select("period_end"),
         "edges": facts.edges.select("asof"),
         "references": facts.references.filter(ours).select("origin"),
+        "official list": facts.official_list.select("period"),
         "splits": facts.splits.select(pl.col("date").dt.year()),
         "index": facts.index_changes.select("index", pl.col("date").dt.year()),
     }

@@ -57,5 +57,7 @@ def published(tmp_path_factory):
         f"20240328|{ALDER}|ALDR|10|ALDER CORP|100.00\n20240328|{BIRCH}|BRCH|20|BIRCH & SONS|50.00\n"
         "Trailer record count 2\nTrailer total quantity of shares 30\n"
     )
+    (folder / "13flist2024q1-txt.txt").write_text(made_up.official_list((BIRCH, "BIRCH & SONS", "CL A", "*A*")))
+    (folder / "13flist2024q1.pdf").write_text("The text edition is preferred.")
     (folder / "industries.csv").write_text("cik,sic,sic_desc\n901,3674,Semiconductors\n902,6022,Banks\n")
     return folder

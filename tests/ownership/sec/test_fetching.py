@@ -3,6 +3,7 @@ from datetime import date, timedelta
 
 import pytest
 
+from tests.ingest.made_up import BIRCH
 from tests.ownership.sec.graphs import CONTACT, books_of, graph_of, waiting
 from tidegraph.ownership.sec.listings import DATA_SETS_FOLDER
 from tidegraph.schema import fetching
@@ -25,6 +26,8 @@ async def test_a_period_fetches_its_data_set_with_tickers_and_sectors(fetcher, s
         collection,
     )
     assert dict(issuers).items() >= {"ALDR": "Information Technology", "BRCH": "Financials"}.items()
+    described = "SELECT key_txt FROM graph_nodes WHERE collection = $1 AND meta ->> 'class' = 'CL A'"
+    assert await pool.fetchval(described, collection) == BIRCH, "from the list of 13(f) securities"
     assert {request.agent for request in sec.requests} == {f"Tidegraph {CONTACT}"}
     read = await pool.fetch("SELECT DISTINCT source FROM fact_parts WHERE collection = $1", collection)
     assert {row[0] for row in read} == (await facts.sources(pool, collection)).keys(), "the build reuses each reading"

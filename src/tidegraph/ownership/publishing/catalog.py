@@ -17,10 +17,13 @@ from tidegraph.ownership.references import References
 
 CATALOG_TOPICS = [topic for topic in TOPICS if topic not in ("positions", "edges")]
 
+# The SEC publishes its list of 13(f) securities shortly after the quarter, and the text edition bears no date.
+_DAYS_TO_LIST = 15
 # The day from which a row of each topic could be known. Reference tables are no filings, and always count.
 _PUBLIC = {
     "labels": pl.col("public"),
     "stakes": pl.coalesce("filed", "asof"),
+    "official_list": pl.col("period") + pl.duration(days=_DAYS_TO_LIST),
     "splits": pl.col("date"),
     "index_changes": pl.col("date"),
     "rotations": pl.col("period_end") + pl.duration(days=DAYS_TO_FILE),
@@ -38,6 +41,8 @@ class Catalog:
     issuers: pl.DataFrame
     """By `security` and `period`: its `issuer`, CUSIP `prefix`, name `stem`, `brand` and `family`."""
     splits: pl.DataFrame
+    official_list: pl.DataFrame
+    """By `security` and `period`: its `status` on the SEC's list of 13(f) securities, added, deleted or null."""
     stakes: pl.DataFrame
     index_changes: pl.DataFrame
     rotations: pl.DataFrame
@@ -64,18 +69,34 @@ def make_catalog(stated: Mapping[str, pl.DataFrame], known_on: date | None) -> C
         "security", "cusip", "title", name="issuer_name", period=period_of(pl.col("asof")), by_ticker=False, rows=0
     )
     labels = pl.concat(conform(rows, TOPICS["labels"]) for rows in (stated["labels"], staked))
-    directory = Directory(labels, references)
+    directory = Directory(labels, references, _official_names(stated["official_list"]))
     return Catalog(
         reports=reports,
         reporters=name_reporters(stated["other_managers"], reports),
         directory=directory,
         issuers=_issuers(directory),
         splits=_splits(stated["splits"], directory),
+        official_list=_statuses(stated["official_list"]),
         stakes=stakes,
         index_changes=stated["index_changes"].drop("source").unique().sort(pl.all()),
         rotations=distinct_rows(stated["rotations"]).with_columns(period=period_of(pl.col("period_end"))),
         public_days=sorted({str(day) for frame in days for day in frame.to_series().drop_nulls()}),
     )
+
+
+def _statuses(listed: pl.DataFrame) -> pl.DataFrame:
+    """A CUSIP that is both deleted and added, as under a new name, has stayed on the list."""
+    status = pl.when(pl.col("status").n_unique() == 1).then(pl.col("status").first())
+    return listed.group_by("security", "period").agg(status=status).sort("period", "security")
+
+
+def _official_names(listed: pl.DataFrame) -> dict[str, tuple[str, str | None]]:
+    """Return the latest issuer name and description of each CUSIP."""
+    ranked = listed.sort(
+        "period", pl.col("status").ne_missing("deleted"), pl.col("title").is_not_null(), "name", "title"
+    )
+    latest = ranked.unique("security", keep="last").select("security", "name", "title")
+    return {cusip: (name, title) for cusip, name, title in latest.iter_rows()}
 
 
 def _issuers(directory: Directory) -> pl.DataFrame:

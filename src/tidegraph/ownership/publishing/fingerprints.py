@@ -30,6 +30,8 @@ class TradeInputs:
     issuers: pl.DataFrame
     splits: pl.DataFrame
     rotations: pl.DataFrame
+    listed_changes: pl.DataFrame
+    """The quarter's rows of `Catalog.official_list`; none if the SEC's list for it is not loaded."""
     earlier_splits: Sequence[Action] = ()
     """Those of the quarter before, which a book dated inside that quarter may not yet have shown."""
 

@@ -50,9 +50,10 @@ def plan_quarters(catalog: Catalog, rotations: pl.DataFrame, periods: list[date]
             issuers=catalog.issuers.filter(both).drop("period").unique("security", maintain_order=True),
             splits=catalog.splits.filter(listed),
             rotations=rotations.filter(pl.col("period") == period),
+            listed_changes=catalog.official_list.filter(pl.col("period") == period),
         )
         cusips = [sorted(catalog.directory.cusips[day].items()) for day in (previous_quarter(period), period)]
-        frames = [reports, inputs.reporters, inputs.issuers, inputs.splits, inputs.rotations]
+        frames = [reports, inputs.reporters, inputs.issuers, inputs.splits, inputs.rotations, inputs.listed_changes]
         plans.append(QuarterPlan(period, inputs, stable_id(repr(cusips), *(frame.write_csv() for frame in frames)).hex))
     return plans
 

@@ -15,6 +15,7 @@ from tidegraph.ownership.readers import (
     holdings_table,
     index_changes,
     nport,
+    official_list,
     reference,
     sponsors,
     stakes,
@@ -43,6 +44,7 @@ _READERS: dict[str, Reader] = {name: reader for name, (_, reader) in _TABLES.ite
     "13f_cover": thirteenf.read_thirteenf,
     "13f_table": thirteenf.read_thirteenf,
     "nport": nport.read_nport,
+    "official_list": official_list.read_official_list,
     "schedule_13": stakes.read_stakes,
 }
 _FORMS = {"13F-HR": "13f", "13F-NT": "13f", "NPORT-P": "nport", "SCHEDULE 13D": "schedule_13"}
@@ -65,6 +67,8 @@ def filing_format(head: str) -> str | None:
     if root == "edgarsubmission" and (stated := _SUBMISSION_TYPE.search(head)):
         form = stated[1].upper().removesuffix("/A")
         return "13f_cover" if form == "13F-HR" and "<contents>" not in head else _FORMS.get(form)
+    if official_list.is_official_list(head):
+        return "official_list"
     return "13f" if looks_like_text_table(head) else None
 
 

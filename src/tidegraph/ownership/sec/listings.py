@@ -17,11 +17,16 @@ DATA_SETS_PAGE = "/data-research/sec-markets-data/form-13f-data-sets"
 DATA_SETS_FOLDER = "/files/structureddata/data/form-13f-data-sets/"
 FAILS_PAGE = "/data-research/sec-markets-data/fails-deliver-data"
 FAILS_FOLDER = "/files/data/fails-deliver-data/"
+OFFICIAL_LISTS_PAGE = "/rules-regulations/staff-guidance/official-list-section-13f-securities"
+OFFICIAL_LISTS_FOLDER = "/files/investment/"
 TICKER_FILES = ("/files/company_tickers.json", "/files/company_tickers_mf.json")
 
-_LINK = re.compile(r"""href\s*=\s*["']([^"']+\.zip)["']""", re.IGNORECASE)
-_DATA_SET = re.compile(r"(?:(\d{4}q[1-4])|(\d\d[a-z]{3}\d{4})-(\d\d[a-z]{3}\d{4}))_form13f[^/]*$", re.IGNORECASE)
-_FAILS = re.compile(r"cnsfails(\d{6}[ab])[^/]*$")
+_LINK = re.compile(r"""href\s*=\s*["']([^"']+\.(?:zip|txt|pdf))["']""", re.IGNORECASE)
+_DATA_SET = re.compile(r"(?:(\d{4}q[1-4])|(\d\d[a-z]{3}\d{4})-(\d\d[a-z]{3}\d{4}))_form13f[^/]*\.zip$", re.IGNORECASE)
+_FAILS = re.compile(r"cnsfails(\d{6}[ab])[^/]*\.zip$")
+_OFFICIAL_LIST = re.compile(r"13flist(\d{4}q[1-4])[^/]*\.(txt|pdf)$", re.IGNORECASE)
+# Earlier lists are scans.
+_FIRST_LIST_WITH_TEXT = date(2004, 3, 31)
 _FIRST_DATA_SET = date(2013, 6, 30)
 _FIRST_NAMED_BY_DAYS = 2024
 
@@ -60,6 +65,19 @@ async def fails_files_for(client: SecClient, periods: Sequence[date]) -> list[st
     return [listed[half] for half in sorted(halves)]
 
 
+async def official_lists_for(client: SecClient, periods: Sequence[date]) -> list[str]:
+    """Return each quarter's list of 13(f) securities: as text where there is one, else the PDF, which all have."""
+    links = await _links(client, OFFICIAL_LISTS_PAGE)
+    listed = {(name[1].lower(), name[2].lower()): url for url in links if (name := _OFFICIAL_LIST.search(url))}
+    quarters = [quarter_label(period).lower() for period in periods if period >= _FIRST_LIST_WITH_TEXT]
+    return [
+        listed.get((quarter, "txt"))
+        or listed.get((quarter, "pdf"))
+        or client.url(f"{OFFICIAL_LISTS_FOLDER}13flist{quarter}.pdf")
+        for quarter in quarters
+    ]
+
+
 def _data_sets(urls: Sequence[str]) -> list[_DataSet]:
     listed = set()
     for url in urls:
@@ -86,7 +104,7 @@ def _usual_names(until: date) -> Iterator[str]:
 
 
 async def _links(client: SecClient, page: str) -> list[str]:
-    """Return the zips that a page links to. They are fetched from the configured server, whatever host a link names."""
+    """Return the files that a page links to. They come from the configured server, whatever host a link names."""
     try:
         text = (await client.get(client.url(page))).decode(errors="replace")
     except NotFound:
