@@ -270,6 +270,7 @@ class BeneficialOwner(Cited, Holder):
     shares: Amount
     percent: float | None
     asof: date | None
+    reported_by: str | None = Field(None, description="In a joint filing, whose figures these are, if not the filer's.")
 
 
 class Holders(Data):

@@ -70,7 +70,8 @@ def _text(file: LocalFile, head: str) -> list[Recognised]:
                 return [Recognised("document", "json")]
             return [_table(header)]
     if filing := filing_format(head):
-        also_prose = filing == "schedule_13" and re.search(r"(?i)>\s*SCHEDULE 13D|TYPE:\s*SCHEDULE 13D", head)
+        is_13d = filing == "schedule_13" and re.search(r"(?i)>\s*SCHEDULE 13D|TYPE:\s*SCHEDULE 13D", head)
+        also_prose = is_13d or filing == "schedule_13_text"
         return [Recognised("ownership", filing), *([Recognised("document", prose)] if also_prose and prose else [])]
     if prose == "text" and root is None and (header := find_header(file.path)) and _is_data(file, head, header):
         return [_table(header)]

@@ -14,6 +14,7 @@ from tidegraph.ownership.facts import REFERENCES, conform
 from tidegraph.ownership.parts import DAYS_TO_FILE, TOPICS, period_of, public_on
 from tidegraph.ownership.publishing.rotations import distinct_rows
 from tidegraph.ownership.references import References
+from tidegraph.ownership.stakes import settle_stakes, with_filers
 
 CATALOG_TOPICS = [topic for topic in TOPICS if topic not in ("positions", "edges")]
 
@@ -55,8 +56,7 @@ def make_catalog(stated: Mapping[str, pl.DataFrame], known_on: date | None) -> C
     days = [stated[topic].select(day.unique()) for topic, day in (_PUBLIC | {"reports": public_on()}).items()]
     if known_on:
         stated |= {topic: stated[topic].filter(day <= known_on) for topic, day in _PUBLIC.items()}
-    stakes = stated["stakes"].sort("report", "source")
-    stakes = stakes.filter(pl.col("source") == pl.col("source").first().over("report"))
+    stakes = settle_stakes(stated["stakes"], stated["labels"])
     from_filings = stakes.select("cusip", origin=pl.lit("filing"), cik="issuer_cik", name="issuer_name")
     references = References(pl.concat(conform(rows, REFERENCES) for rows in (stated["references"], from_filings)))
 
@@ -77,7 +77,7 @@ def make_catalog(stated: Mapping[str, pl.DataFrame], known_on: date | None) -> C
         issuers=_issuers(directory),
         splits=_splits(stated["splits"], directory),
         official_list=_statuses(stated["official_list"]),
-        stakes=stakes,
+        stakes=with_filers(stakes, reports),
         index_changes=stated["index_changes"].drop("source").unique().sort(pl.all()),
         rotations=distinct_rows(stated["rotations"]).with_columns(period=period_of(pl.col("period_end"))),
         public_days=sorted({str(day) for frame in days for day in frame.to_series().drop_nulls()}),

@@ -35,9 +35,14 @@ def add_index_events(subgraph: Subgraph, changes: pl.DataFrame, directory: Direc
 def add_stakes(subgraph: Subgraph, stakes: pl.DataFrame, file_names: Mapping[str, str]) -> None:
     """Add each schedule, with an edge from its filer. A later filing about the same day replaces an earlier one."""
     persons = dict(stakes.group_by("report").agg(pl.col("person_name").drop_nulls().unique().sort()).iter_rows())
+    # Persons who file together count each other's shares, so the page with most is the group's, or the nearest to it.
+    ranked = stakes.sort(
+        "shares", "is_filer", "person_name", "percent", descending=[True, True, False, True], nulls_last=True
+    )
+    largest = {page["report"]: page for page in ranked.unique("report", keep="first").iter_rows(named=True)}
     for stake in stakes.filter("is_filer").sort("filed", "report").iter_rows(named=True):
         name, report = stake["filer_name"] or stake["person_name"], stake["report"]
-        filer = subgraph.node(f"manager:{stake['filer_cik'] or name or report}", name, cik=stake["filer_cik"])
+        filer = subgraph.node(f"manager:{stake['filer_cik'] or (name or report).upper()}", name, cik=stake["filer_cik"])
         filing = subgraph.node(
             f"filing:{report}",
             f"{name} {stake['form']} on {stake['issuer_name']}",
@@ -50,15 +55,18 @@ def add_stakes(subgraph: Subgraph, stakes: pl.DataFrame, file_names: Mapping[str
             state="in force",
         )
         subgraph.edge(filer, "filed", filing)
-        if stake["shares"] is not None:
+        group = largest[report]
+        if group["shares"] is not None:
             subgraph.edge(
                 filer,
                 "beneficially_owns",
                 f"security:{stake['security']}",
                 stake["asof"] or stake["filed"],
-                stake["shares"],
-                equityShares=stake["shares"],
-                percent=stake["percent"],
+                group["shares"],
+                equityShares=group["shares"],
+                percent=group["percent"],
+                reportedBy=None if group["is_filer"] else group["person_name"],
+                filerShares=None if group["is_filer"] else stake["shares"],
                 form=stake["form"],
                 persons=persons[report],
                 confidence=1,

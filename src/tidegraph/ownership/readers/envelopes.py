@@ -16,6 +16,7 @@ from tidegraph.text.spellings import us_date
 
 _START = re.compile(r"^\s{0,20}(<SEC-DOCUMENT>|<SEC-HEADER>|<SUBMISSION>|<DOCUMENT>|ACCESSION NUMBER:)", re.MULTILINE)
 _FORM = "CONFORMED SUBMISSION TYPE:|<TYPE>"
+_CIK, _NAME = "CENTRAL INDEX KEY:|<CIK>", "COMPANY CONFORMED NAME:|<CONFORMED-NAME>"
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,9 @@ class Envelope:
     name: str | None = None
     period: date | None = None
     filed: date | None = None
+    subject_cik: str | None = None
+    subject_name: str | None = None
+    """The company that a Schedule 13D or 13G is about."""
     is_submission: bool = False
     xml: list[str] = field(default_factory=list)
 
@@ -53,15 +57,19 @@ def open_envelope(file: LocalFile) -> Envelope:
     if closed < text.count("<DOCUMENT>") or (stated and not closed) or (closed < stated and not _is_closed(text)):
         raise Unreadable("it is an EDGAR submission that is cut short; download it again")
     filer = header[max(header.find("FILED BY:"), header.find("<FILED-BY>"), 0) :]
+    subject = re.search(r"(?s)(?:SUBJECT COMPANY:|<SUBJECT-COMPANY>)(.*?)(?:FILED BY:|<FILED-BY>|$)", header)
+    about = subject[1] if subject else ""
     stamp = re.search(r"<SEC-DOCUMENT>(\S+) : (\d{8})", header)
     return Envelope(
         text,
         accession=accession_in(_field(header, "ACCESSION NUMBER:|<ACCESSION-NUMBER>|<SEC-DOCUMENT>") or "") or by_path,
         form=form,
-        cik=cik_of(_field(filer, "CENTRAL INDEX KEY:|<CIK>")),
-        name=_field(filer, "COMPANY CONFORMED NAME:|<CONFORMED-NAME>"),
+        cik=cik_of(_field(filer, _CIK)),
+        name=_field(filer, _NAME),
         period=us_date(_field(header, "CONFORMED PERIOD OF REPORT:|<PERIOD>")),
         filed=us_date(_field(header, "FILED AS OF DATE:|<FILING-DATE>") or (stamp[2] if stamp else None)),
+        subject_cik=cik_of(_field(about, _CIK)),
+        subject_name=_field(about, _NAME),
         is_submission=form is not None,
         xml=[part.partition("</XML>")[0] for part in text.split("<XML>")[1:]],
     )

@@ -21,6 +21,7 @@ from tidegraph.ownership.readers import (
     stakes,
     thirteenf,
 )
+from tidegraph.ownership.readers.cover_pages import is_schedule
 from tidegraph.ownership.readers.envelopes import submission_form
 from tidegraph.ownership.readers.text_table import looks_like_text_table
 from tidegraph.schema.common import Notice
@@ -46,9 +47,10 @@ _READERS: dict[str, Reader] = {name: reader for name, (_, reader) in _TABLES.ite
     "nport": nport.read_nport,
     "official_list": official_list.read_official_list,
     "schedule_13": stakes.read_stakes,
+    "schedule_13_text": stakes.read_text_stakes,
 }
 _FORMS = {"13F-HR": "13f", "13F-NT": "13f", "NPORT-P": "nport", "SCHEDULE 13D": "schedule_13"}
-_FORMS["SCHEDULE 13G"] = "schedule_13"
+_FORMS |= {"SCHEDULE 13G": "schedule_13", "SC 13D": "schedule_13_text", "SC 13G": "schedule_13_text"}
 _SUBMISSION_TYPE = re.compile(r"<(?:[\w.-]+:)?submissionType>\s*([^<]*?)\s*<", re.IGNORECASE)
 _TABLE_PAGE = re.compile(r'FORM 13F INFORMATION TABLE.*class="FormText', re.DOTALL)
 
@@ -60,7 +62,8 @@ def table_format(header: list[str]) -> str | None:
 def filing_format(head: str) -> str | None:
     """Return the format of a filing that starts so. A `13f_cover` and a `13f_table` are halves of a `13f`."""
     if form := submission_form(head):
-        return _FORMS.get(form.removesuffix("/A"))
+        found = _FORMS.get(form.removesuffix("/A"))
+        return "schedule_13_text" if found == "schedule_13" and "<XML>" not in head and is_schedule(head) else found
     root = root_name(head)
     if root == "informationtable" or (root == "html" and _TABLE_PAGE.search(head)):
         return "13f_table"
@@ -69,6 +72,8 @@ def filing_format(head: str) -> str | None:
         return "13f_cover" if form == "13F-HR" and "<contents>" not in head else _FORMS.get(form)
     if official_list.is_official_list(head):
         return "official_list"
+    if is_schedule(head):
+        return "schedule_13_text"
     return "13f" if looks_like_text_table(head) else None
 
 

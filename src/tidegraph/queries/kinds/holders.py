@@ -91,6 +91,7 @@ async def _beneficial_owners(query: Query, market: Market, securities: Sequence[
             **cited([edge]),
             shares=amount(edge.weight),
             percent=edge.attrs.get("percent"),
+            reported_by=edge.attrs.get("reportedBy"),
             asof=edge.asof,
         )
         for edge in query.page(sorted(latest.values(), key=lambda edge: (-edge.weight, nodes[edge.src].key)), _ASIDE)
@@ -113,6 +114,7 @@ async def supplement(draft: Draft, data: Holders) -> None:
     stakes = []
     for row in data.beneficial_owners[:READ]:
         part = f", {percent(row.percent / 100)} of the class" if row.percent else ""
+        part += f", jointly with {row.reported_by}" if row.reported_by else ""
         stakes.append(draft.fact(f"{row.name} reported {number(row.shares)} shares on {row.asof}{part}", row, row.name))
     draft.enumerate("Schedules 13D and 13G", stakes, len(data.beneficial_owners))
 
@@ -124,4 +126,6 @@ def show(data: Holders) -> Iterator[Block]:
     dated: Columns = {"As of": lambda row: row.asof}
     yield Table(f"Funds and ETFs: {FUNDS}", columns | dated, data.funds)
     stake: Columns = {">Shares": lambda row: number(row.shares), ">Percent": lambda row: row.percent}
+    if any(row.reported_by for row in data.beneficial_owners):
+        dated = dated | {"Jointly with": lambda row: row.reported_by or ""}
     yield Table("Schedules 13D and 13G", HOLDER | stake | dated, data.beneficial_owners)
