@@ -2,7 +2,7 @@
 
 import json
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from datetime import datetime
 from itertools import islice
 from pathlib import Path
@@ -39,10 +39,19 @@ def workbook_grids(path: Path, rows: int | None = None) -> dict[str, Grid]:
             for sheet in openpyxl.load_workbook(file, read_only=True, data_only=True).worksheets:
                 sheet.reset_dimensions()  # Exporters often state a wrong size.
                 values = islice(sheet.iter_rows(values_only=True), rows or _SHEET_ROWS)
-                grids[sheet.title] = [[_spell(cell) for cell in row[: limits.MAX_COLUMNS]] for row in values]
+                grids[sheet.title] = [_spelled_row(row) for row in values]
+    except Unreadable:
+        raise
     except Exception as error:  # openpyxl has no error class of its own for a damaged file.
         raise Unreadable(f"it is a damaged workbook ({error})") from error
     return grids
+
+
+def _spelled_row(cells: Sequence[object]) -> list[str]:
+    """A sheet that was formatted to its edge has thousands of empty cells in a row, which do not count."""
+    if any(cell is not None for cell in cells[limits.MAX_COLUMNS :]):
+        limits.refuse_columns(len(cells))
+    return [_spell(cell) for cell in cells[: limits.MAX_COLUMNS]]
 
 
 def parquet_columns(path: Path) -> list[str]:
@@ -73,7 +82,9 @@ def json_grids(path: Path) -> Iterator[Grid]:
         return
     for records in [list(value.values()), *value.values(), [value]] if isinstance(value, dict) else [value]:
         if isinstance(records, list) and records and all(isinstance(record, dict) for record in records):
-            keys = list(dict.fromkeys(key for record in records for key in record))[: limits.MAX_COLUMNS]
+            keys = list(dict.fromkeys(key for record in records for key in record))
+            # A header past the limit is refused, if it is a table's, and its rows are never needed.
+            keys = keys[: limits.MAX_COLUMNS + 1]
             yield [[_spell(key) for key in keys], *([_spell(record.get(key)) for key in keys] for record in records)]
 
 

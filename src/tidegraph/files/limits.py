@@ -23,6 +23,11 @@ def refuse_size(size: int, limit: int) -> None:
         raise Unreadable(f"it is {size / 2**20:,.0f} MiB, and the limit for its kind is {limit // 2**20:,} MiB")
 
 
+def refuse_columns(columns: int) -> None:
+    if columns > MAX_COLUMNS:
+        raise Unreadable(f"it has more than {MAX_COLUMNS:,} columns, the limit for one table; remove those not needed")
+
+
 def refuse_rows(rows: int) -> None:
     if rows > MAX_ROWS:
         raise Unreadable(f"it has more than {MAX_ROWS:,} rows, the limit for one table; split it")

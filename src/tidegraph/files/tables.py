@@ -26,6 +26,8 @@ _NOTE = re.compile(r"#|\*|(source|notes?|generated|exported|printed|created|page
 _UNIT = re.compile(r"[(\[]?(-+|%|#|US ?\$|\$|USD|dollars|shares|units|date)[)\]]?", re.IGNORECASE)
 # Lines that a spreadsheet or a chat puts around a table.
 _WRAPPING = re.compile(r"sep=.?|```\w*")
+# Folded away, these would leave a header that is taken for dollars.
+_CURRENCY_SIGNS = str.maketrans({"€": " eur ", "£": " gbp ", "¥": " jpy ", "₹": " inr ", "₩": " krw "})
 _NO_HEADER = f"none of its first {HEADER_ROWS} rows is the header of a table that Tidegraph reads"
 
 
@@ -52,6 +54,7 @@ class TableHeader:
 
 def fold_header(cell: str) -> str:
     """`Market Value ($)`, `marketValue` and `MARKET_VALUE` all become `market_value`."""
+    cell = cell.translate(_CURRENCY_SIGNS)
     return re.sub(r"[\W_]+", "_", re.sub(r"(?<=[a-z])(?=[A-Z][a-z])", "_", cell)).strip("_").lower()
 
 
@@ -158,7 +161,13 @@ def _headers(grid: Grid, separator: str | None, is_header: IsHeader | None) -> I
     widths = [sum(bool(cell.strip()) for cell in row) for row in grid]
     usual = Counter(width for width in widths if width > 1).most_common(1)
     for at, row in enumerate(grid):
-        if widths[at] < 2 or len(row) > limits.MAX_COLUMNS or any(len(cell) > 100 for cell in row):
+        if widths[at] < 2 or any(len(cell) > 100 for cell in row):
+            continue
+        if len(row) > limits.MAX_COLUMNS:
+            # A long line of prose has many commas too, but no second line has just as many.
+            is_table = [len(below) for below in grid[at + 1 : at + 2]] == [len(row)]
+            if is_table or (at == 0 and is_header and is_header(_names(row[: limits.MAX_COLUMNS]))):
+                limits.refuse_columns(len(row))
             continue
         names = _names(row)
         if is_header(names) if is_header else widths[at] >= usual[0][0]:
@@ -189,16 +198,44 @@ def _tidy(frame: pl.DataFrame, header: TableHeader | None) -> ParsedTable:
         return ParsedTable(frame.drop(ROW), frame[ROW])
     if header.separator and frame.select(pl.any_horizontal(cells.str.starts_with('="').any())).item():
         frame = frame.with_columns(cells.str.replace(r'^="(.*)"$', "$1"))  # How exports protect leading zeros.
-    first, second = [*(name for name in frame.columns if "__" not in name), ROW][:2]
-    alike = frame.filter(pl.col(first).str.head(1).is_in([first[0], first[0].upper()]) & _repeats(first))
-    if second != ROW and (repeats := alike.filter(_repeats(second))[ROW].to_list()):
-        frame = frame.filter(~pl.col(ROW).is_in(repeats))
+    frame = _under_one_header(frame, header)
     # In a table of documents, a row of nothing but prose is one more document.
     footer = [] if text_column(header.names) else _footer(frame.drop(ROW))
     if frame.height > len(footer) + 1 and all(_UNIT.fullmatch(cell) for cell in frame.drop(ROW).row(0) if cell):
         frame = frame.slice(1)
     frame = frame.head(frame.height - len(footer))
     return ParsedTable(frame.drop(ROW), frame[ROW], header.preamble, footer, header.separator)
+
+
+def _under_one_header(frame: pl.DataFrame, header: TableHeader) -> pl.DataFrame:
+    """Drop the header's repeats. Below one that has its columns in another order, put the cells back in the first's."""
+    names = [name for name in frame.columns if "__" not in name and name != ROW]
+    if len(names) < 2:
+        return frame
+    known = {name.replace("_", ""): name for name in header.names}
+    initials = [letter for name in known for letter in (name[:1], name[:1].upper())]
+    starts = frame[names[0]].filter(frame[names[0]].str.head(1).is_in(initials)).unique()
+    starts = starts.filter(starts.str.to_lowercase().str.replace_all(r"[\W_]", "").is_in(list(known)))
+    orders: dict[int, list[str]] = {}
+    for number, *cells in frame.filter(pl.col(names[0]).is_in(starts.implode())).select(ROW, *names).iter_rows():
+        said = [
+            known.get(fold_header(cell).replace("_", "")) if cell else name
+            for cell, name in zip(cells, names, strict=True)
+        ]
+        matching = sum(bool(cell and name) for cell, name in zip(cells, said, strict=True))
+        if matching > 1 and set(said) == set(names):
+            orders[number] = [names[said.index(name)] for name in names]
+        elif matching > 1 and (said[:2] == names[:2] or matching * 2 > len(names)):
+            raise Unreadable(f"row {number} is a second header with other columns; give each table a file of its own")
+    if any(order != names for order in orders.values()):
+        spans = zip([0, *orders], [*orders, frame[ROW][-1] + 1], [names, *orders.values()], strict=True)
+        return pl.concat(
+            frame.filter(pl.col(ROW).is_between(start, end, closed="none")).with_columns(
+                **dict(zip(names, order, strict=True))
+            )
+            for start, end, order in spans
+        )
+    return frame.filter(~pl.col(ROW).is_in(list(orders))) if orders else frame
 
 
 def _footer(frame: pl.DataFrame) -> Grid:
@@ -225,10 +262,6 @@ def _is_remark(above: pl.DataFrame, row: tuple[str | None, ...], filled: list[st
     if is_total:
         return filled[0] != "SUM" and lacking > (0 if figures.count() == len(filled) - 1 else 1)
     return lacking > (0 if len(filled) == 2 else 1) or (len(filled) == 2 < len(row) and len(filled[0]) > 80)
-
-
-def _repeats(name: str) -> pl.Expr:
-    return pl.col(name).str.contains(r"(?i)^\W*" + r"[\W_]*".join(name.split("_")) + r"\W*$")
 
 
 def _is_note(cells: list[str]) -> bool:

@@ -8,6 +8,7 @@ _CUSIP_CHARACTERS = "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ*@#"
 # A spreadsheet takes the CUSIP 36467E108 for a number, and saves 3.65E+112, or all the digits of a smaller one.
 LOST_CUSIP = r"(?i)^(\d([.,]\d+)?E\+\d+|[1-9]\d{7,}0000)$"
 _EVERY_DIGIT = "|".join(rf"^\d[.,]\d{{{places}}}[eE]\+0?{places}$" for places in range(3, 10))
+_COUNTRIES_OF_CUSIPS = {"US", "CA", "KY", "BM", "VG", "BS", "MH", "PR", "PA", "LR", "AN"}
 _NOTHING = ["", "-", "--", "N/A", "N.A", "NONE", "NULL", "#N/A"]
 # Bloomberg appends a market, as in "DKNG UW"; only those of the United States name the same listing.
 _US_MARKET = r"\s+(US|UW|UN|UQ|UR|UA|UP|UF|UV)(\s+EQUITY)?$"
@@ -35,6 +36,18 @@ def check_digit(code: str) -> str:
     """Return the digit that follows the first eight characters of a CUSIP."""
     values = [_CUSIP_CHARACTERS.find(character) * (1 + at % 2) for at, character in enumerate(code[:8].upper())]
     return str(-sum(value // 10 + value % 10 for value in values) % 10)
+
+
+def whole_cusip(eight: str) -> str:
+    """Return the CUSIP of which eight characters are given: it lacks a zero before them, or else its check digit."""
+    lost_zero = eight[0] in "123456789" and check_digit(f"0{eight}") == eight[7]
+    return f"0{eight}" if lost_zero else eight + check_digit(eight)
+
+
+def cusip_in_isin(code: str) -> str | None:
+    """Return the CUSIP that an ISIN holds, as those of North America and its offshore centres do."""
+    inner = code[2:11]
+    return inner if code[:2] in _COUNTRIES_OF_CUSIPS and inner[8:] == check_digit(inner) else None
 
 
 def isin(text: pl.Expr) -> pl.Expr:

@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Mapping
+from copy import copy
+from dataclasses import replace
 from functools import cached_property
 from typing import NoReturn
 
@@ -25,6 +27,9 @@ DATE = "date asof asofdate"
 _UNIT = re.compile(
     r"_(?:in_)?(?:usd_)?(x_?1_?000|000s?|thousands?|k|mm?|mn|millions?|bn?|billions?|usd|dollars)(_usd)?$"
 )
+_CURRENCY = re.compile(
+    r"(^|_)(in_)?(eur|euros?|gbp|gbx|jpy|yen|chf|cad|aud|nzd|hkd|sgd|cny|rmb|inr|krw|sek|nok|dkk|brl|mxn|zar|local)(?=_|$)"
+)
 _SCALES = {"x": 1e3, "0": 1e3, "t": 1e3, "k": 1e3, "m": 1e6, "b": 1e9, "u": 1.0, "d": 1.0}
 # Enough rows to show a decimal mark or an order of dates, without a pass over a large table.
 _ROWS_FOR_MARK, _ROWS_FOR_ORDER = 5000, 1000
@@ -45,6 +50,7 @@ class Columns:
         self.hints = hints
         self.found = find_columns(table.frame.columns, aliases)
         self.warnings: list[Notice] = []
+        self.unread = [name for name in table.frame.columns if name not in self.found.values()]
         if sheets := ", ".join(map(repr, table.unread_sheets)):
             self.warnings.append(Notice(code="sheets_not_read", message=f"these sheets were not read: {sheets}"))
         if table.frame.is_empty():
@@ -53,6 +59,9 @@ class Columns:
             twins = [name for name in table.frame.columns if name.startswith(f"{column}__")]
             if any(not table.frame[twin].equals(table.frame[column]) for twin in twins):
                 raise Unreadable(f"it has two different columns named {column!r}; rename or remove one")
+        for name in self.unread:
+            if _CURRENCY.search(name) and set(find_columns([_CURRENCY.sub("", name)], aliases)) - set(self.found):
+                self.not_read(name, "amounts must be in US dollars")
         if table.separator:
             for cells in table.frame.iter_columns():
                 swallowed = cells.str.contains(rf"\n(.*[{table.separator}]){{{table.frame.width - 1}}}")
@@ -64,6 +73,21 @@ class Columns:
     def left_out(self, count: int, noun: str, why: str) -> None:
         if count:
             self.warnings.append(Notice(code="left_out", message=f"left out {counted(count, noun)} {why}"))
+
+    def not_read(self, column: str, why: str) -> None:
+        self.unread = [name for name in self.unread if name != column]
+        self.warnings.append(Notice(code="column_not_read", message=f"column {column!r} was not read: {why}"))
+
+    def without(self, rows: pl.Series, noun: str) -> "Columns":
+        """Return the same fields without these rows, each of which is a `noun`."""
+        if rows.all():
+            raise Unreadable(f"each of its rows is a {noun}")
+        rest = copy(self)
+        rest.table = replace(self.table, frame=self.table.frame.filter(~rows), rows=self.table.rows.filter(~rows))
+        rest.warnings = [warning for warning in self.warnings if warning.code != "numbers_rounded"]
+        first = self.table.rows.filter(rows).head(1)
+        rest.left_out(int(rows.sum()), noun, f"among its rows, the first in row {first.first()!s}")
+        return rest
 
     def text(self, field: str) -> pl.Series:
         if field not in self.found:
@@ -93,6 +117,8 @@ class Columns:
         if codes.str.contains(r"^\w{4,8}$").all() and eight.str.contains("^0|[A-Z]").any():
             whole = {code: code.zfill(8) + identifiers.check_digit(code.zfill(8)) for code in codes.unique()}
             cells = cells.str.to_uppercase().replace(whole)
+        elif lettered := set(eight.filter(eight.str.contains(r"^[0-9A-Z]+$") & eight.str.contains("^0|[A-Z]"))):
+            cells = cells.str.to_uppercase().replace({code: identifiers.whole_cusip(code) for code in lettered})
         return pl.select(identifiers.cusip(pl.lit(cells))).to_series()
 
     def tickers(self, field: str = "ticker") -> pl.Series:

@@ -1,5 +1,6 @@
 """A user's own table of holdings: holder, security, date, shares and value."""
 
+import re
 from collections.abc import Sequence
 
 import polars as pl
@@ -10,6 +11,7 @@ from tidegraph.ownership import identifiers
 from tidegraph.ownership.facts import REPORTS, Facts, Hints, conform
 from tidegraph.ownership.readers.columns import CUSIP, DATE, TICKER, Columns, find_columns
 from tidegraph.ownership.readers.reports import content_key, keyed_positions
+from tidegraph.ownership.readers.total_rows import total_rows
 from tidegraph.schema.errors import Unreadable
 
 _FIELDS = {
@@ -28,9 +30,16 @@ _FIELDS = {
     "value": "value marketvalue mktvalue positionvalue",
     "unit": "sshprnamttype shprn",
     "put_call": "putcall putorcall optiontype",
+    "side": "side longshort longorshort shortlong ls direction positionside longshortindicator payoffprofile",
+    "is_short": "short isshort shortflag shortposition shortshares sharesshort shortquantity shortqty",
+    "currency": "currency ccy currencycode curr valuecurrency",
 }
 _UNITS = {"shares": "shs?|shares?", "principal": "prn|principal"}
 _OPTIONS = {"put": "p|puts?", "call": "c|calls?", "": "none|nan?|null|no|shs?|shares?|stock|equity|long"}
+_SIDES = {"long": r"l|long( position)?|\+?1", "short": "s|short( position| sale)?|sold short|ss|-1"}
+_FLAGS = {"short": "y|yes|true|1|x|short", "long": "n|no|false|0|long"}
+# Tax lots and bonds are long or short too.
+_OF_TIME = re.compile("term|period|duration|maturity|horizon|gain|tax")
 _SECURITY = {"security", "cusip", "isin", "ticker"}
 
 
@@ -45,11 +54,15 @@ def read_holdings_table(files: Sequence[LocalFile], hints: Hints) -> Facts:
     columns = Columns(read_table(files[0].path, is_holdings_table), _FIELDS, hints)
     if "shares" not in columns:
         raise Unreadable("it is a table of holdings with no `shares` column")
+    columns = columns.without(total_rows(columns), "total")
+    amount = columns.require(columns.numbers("shares", exact=True), "share count")
+    short = pl.lit(_is_short(columns, amount))
+    value = pl.lit(_dollars(columns))
     rows = pl.concat([_holders(columns, hints), _securities(columns)], how="horizontal").with_columns(
         asof=_dates(columns, hints),
         filed=columns.dates("filed"),
-        amount=columns.require(columns.numbers("shares", exact=True), "share count"),
-        value=columns.numbers("value"),
+        amount=pl.when(short).then(-amount.abs()).otherwise(amount),
+        value=pl.when(short).then(-value.abs()).otherwise(value),
         unit=columns.keywords("unit", _UNITS, "is neither SH nor PRN").fill_null("shares"),
         put_call=columns.keywords("put_call", _OPTIONS, "is not put, call or blank").replace("", None),
     )
@@ -80,6 +93,35 @@ def read_holdings_table(files: Sequence[LocalFile], hints: Hints) -> Facts:
         in_dollars=True,
     )
     return Facts(reports=conform(reports, REPORTS), positions=positions.with_columns(keyed), warnings=columns.warnings)
+
+
+def _is_short(columns: Columns, amount: pl.Series) -> pl.Series:
+    """A position is short by its sign, or by a column that says so under whatever header."""
+    for name in columns.unread:
+        said = set(columns.table.frame[name].drop_nulls().str.to_lowercase().unique().head(3))
+        if "short" in said and said <= {"long", "short"} and not _OF_TIME.search(name):
+            columns.found.setdefault("side", name)
+    side = columns.keywords("side", _SIDES, "is neither long nor short; the table must list positions, not trades")
+    flag = columns.keywords("is_short", _FLAGS, "is neither yes nor no; give a short position negative shares")
+    columns.refuse((side == "long") & (amount < 0), columns.text("side"), "contradicts the negative share count")
+    return (side.fill_null(flag) == "short").fill_null(False) | (amount < 0)
+
+
+def _dollars(columns: Columns) -> pl.Series:
+    """Return the values, and null for those in another currency."""
+    values, currency = columns.numbers("value"), columns.words("currency")
+    if "value" not in columns:
+        for name in columns.unread:
+            if re.search(r"value|worth|(^|_)(mv|val)(_|$)", name):
+                columns.not_read(name, "values must be in US dollars, in a column named `value`")
+    elif not re.search("usd|dollars", columns.found["value"]):
+        foreign = ~currency.str.contains(r"(?i)^(USD?|US ?\$|\$|(US )?dollars?)$").fill_null(True)
+        advice = "if they are in US dollars all the same, name their column `value_usd`"
+        columns.left_out(
+            int(foreign.sum()), "value", f"that column {currency.name!r} puts in another currency; {advice}"
+        )
+        return pl.select(pl.when(~foreign).then(values)).to_series()
+    return values
 
 
 def _holders(columns: Columns, hints: Hints) -> pl.DataFrame:
