@@ -6,10 +6,17 @@ MOST_CONFIDENCE = 0.5
 REASONS = {
     # A filer's error.
     "price_outlier": "a filing's own value contradicts its share count",
+    "shares_value_swapped": "a filing seems to give the value as the share count, and the share count as the value",
+    "unreliable_book": "many share counts of the filing contradict their values, and nothing bears this one out",
+    "marked_as_options": "one of the two filings seems to mark the same shares as options or principal",
+    "counts_rescaled": "the share counts of the whole book grew or shrank by a factor that no trading explains",
+    "out_of_scale": "the position is far out of scale with what all other holders report",
+    "mistyped_cusip": "one of the two filings seems to give the same position under a mistyped CUSIP",
     # The change may be no trade.
+    "likely_transfer": "another manager's book moved as much the other way, so it is likely a transfer",
     "possible_split": "a split could explain it as well as a trade",
 }
 """Each completes "It is doubtful because …"."""
 
-WRONG_COUNTS = ["price_outlier"]
+WRONG_COUNTS = ["price_outlier", "shares_value_swapped"]
 """The doubts that say that a share count is probably wrong as filed. Their edges also have `attrs.suspect`."""

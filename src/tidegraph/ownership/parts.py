@@ -10,7 +10,7 @@ import polars as pl
 from tidegraph.ownership import facts as read
 from tidegraph.ownership.company_names import WARRANT
 from tidegraph.ownership.facts import Facts, Schema, conform
-from tidegraph.ownership.prices import OWN_PRICES, own_prices
+from tidegraph.ownership.units import OWN_PRICES, own_prices
 
 # Days until a report is due. One that bears no filing date is taken to have been public no sooner.
 DAYS_TO_FILE = 45

@@ -1,157 +1,147 @@
-"""Whether each 13F is in dollars or thousands, and the prices that the reports of one date agree on."""
+"""The prices that the reports of one date agree on, and the rows that contradict them."""
 
-from datetime import date
 from typing import Any, NamedTuple, Self
 
 import polars as pl
 
 from tidegraph.ownership.facts import Schema
 from tidegraph.ownership.joins import attach, bound
+from tidegraph.ownership.units import QUORUM, UNITS, filed_price, priced, settle_units
 
-DOLLARS_SINCE = date(2023, 1, 3)
-# With fewer holders than this, the median can't tell who is wrong.
-_QUORUM = 3
-# A row this many times off the agreed price has a wrong share count or a wrong value.
+# A row this many times off the median has a wrong share count or a wrong value, however the others scatter.
 _FAR_OFF = 5
-# So small a book at this size is a stake in a penny stock sooner than tens of billions in a few shares.
-_FEW_POSITIONS, _LARGE_STAKE = 5, 20e6
-# A report in the wrong unit is a thousand times off other filers' prices, give or take a factor of three.
-_TOO_HIGH, _TOO_LOW = (300, 3000), (1 / 3000, 1 / 300)
-# Few books are mostly of shares under $1, or over $3,000. Between these, a report's own prices don't tell its unit.
-_PRICE_IN_THOUSANDS, _PRICE_IN_DOLLARS = 1, 3
-# A bond is worth between a fifth of its principal and five times it.
-_BOND_IN_DOLLARS, _BOND_IN_THOUSANDS = (0.2, 5), (0.0002, 0.005)
+# A price is firm if most of its holders are this near it.
+_NEAR = 1.1
+WRONG = 1.47
+"""A row so many times off a firm price is wrong: a 3-for-2 split is beyond it, and a value in Canadian dollars not."""
+# A book is unreliable if so many of its rows are wrong, and this share of those that can be checked.
+_SEVERAL, _MANY = 2, 0.04
+# In such a book, a smaller difference is enough.
+_ASTRAY = 1.25
 
-# What a report's own rows show: the median and the value-weighted price of its shares, their number and value, the
-# price of its bonds, and whether its share counts are copies of its values. Measured once, when it is read.
-OWN_PRICES: Schema = dict.fromkeys(["typical", "weighted", "count", "total", "per_principal"], pl.Float64)
-OWN_PRICES["copied"] = pl.Boolean
-
-_copied = (pl.col("shares") == pl.col("share_value")) & (pl.col("shares") > 0)
-_priced = (pl.col("shares") > 0) & (pl.col("share_value") > 0)
-_filed_price = pl.col("share_value") / pl.col("shares")
-
-_UNITS: Schema = {"filing": pl.UInt32, "unit_by_date": pl.Int32, "copied": pl.Boolean, "unit": pl.Int32}
-_UNITS["evidence"] = pl.String
-_PRICES: Schema = {"asof": pl.Date, "security": pl.Categorical, "price": pl.Float64}
+_PRICES: Schema = {"asof": pl.Date, "security": pl.Categorical, "price": pl.Float64, "holders": pl.UInt32}
+_DOUBTS: Schema = {"row": pl.UInt32, "doubt": pl.Categorical}
 
 
 class Pricing(NamedTuple):
     units: pl.DataFrame
-    """For each `filing`: its `unit` (1 or 1000), the `unit_by_date`, the `evidence`, and `copied`."""
+    """For each `filing`: its `unit` in dollars, the `unit_by_date`, the `evidence`, and `copied`."""
     prices: pl.DataFrame
-    """`asof`, `security` and `price`. The median is one that a wrong or late filing seldom moves."""
-    suspects: pl.Series
-    """The places of the rows whose value contradicts their share count."""
+    """`asof`, `security`, `price`, and on how many `holders` it rests. A wrong or late filing seldom moves a median."""
+    doubts: pl.DataFrame
+    """The place (`row`) and the `doubt` of each row whose share count can't be trusted."""
 
     def to_json(self) -> dict[str, Any]:
-        prices = self.prices.with_columns(pl.col("asof").cast(pl.Int32))
-        frames = {"units": self.units.to_dict(as_series=False), "prices": prices.to_dict(as_series=False)}
-        return frames | {"suspects": self.suspects.to_list()}
+        frames = self._replace(prices=self.prices.with_columns(pl.col("asof").cast(pl.Int32)))._asdict()
+        return {name: frame.to_dict(as_series=False) for name, frame in frames.items()}
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> Self:
-        units, prices = pl.DataFrame(stored["units"], _UNITS), pl.DataFrame(stored["prices"], _PRICES)
-        return cls(units, prices, pl.Series(stored["suspects"], dtype=pl.UInt32))
+        schemas = zip(cls._fields, (UNITS, _PRICES, _DOUBTS), strict=True)
+        return cls(*(pl.DataFrame(stored[name], schema) for name, schema in schemas))
 
 
 def settle_prices(reports: pl.DataFrame, rows: pl.DataFrame) -> Pricing:
     """Return the units of `reports`, and the prices that they agree on. Other filings' `rows` are passed over.
 
-    Other filers' prices decide a unit. Where there are too few, the filing's own prices do, and failing that its date.
+    All holders' prices show which books are unreliable. The prices are then taken again without those books, and every
+    row is judged by them.
     """
-    units = _own_units(reports)
     # An `item` is a security on one date.
     codes = rows["security"].to_physical()
-    days = units.select("filing", day=pl.col("asof").rank("dense") - 1)
-    rows = rows.select("filing", "security", "shares", "share_value", filed_price=pl.when(_priced).then(_filed_price))
-    rows = attach(rows, days, "filing").with_columns(item=pl.col("day") * bound(codes) + codes)
+    days = reports.select("filing", "asof", day=pl.col("asof").rank("dense") - 1)
+    rows = rows.select("filing", "security", "shares", "share_value", filed_price=pl.when(priced).then(filed_price))
+    rows = attach(rows, days.drop("asof"), "filing").with_columns(item=pl.col("day") * bound(codes) + codes)
+    units = settle_units(reports, rows)
 
-    quotes, agreed = _quotes(rows, units)
-    off = quotes.lazy().select("filing", off=pl.col("quote") / pl.col("price")).group_by("filing").median().collect()
-    open_ = ~pl.col("fixed")
-    unit = (
-        pl.when(open_ & pl.col("off").is_between(*_TOO_LOW))
-        .then(1000)
-        .when(open_ & pl.col("off").is_between(*_TOO_HIGH))
-        .then(1)
-        .otherwise("unit")
+    rows = attach(rows.with_row_index("row"), units.select("filing", "unit", "copied"), "filing")
+    copied = rows.filter("copied").select("row", doubt=pl.lit("price_outlier"))
+    quotes = rows.filter(~pl.col("copied"), priced).select(
+        "row", "filing", "item", "security", "shares", "unit", value=pl.col("share_value") * pl.col("unit")
     )
-    evidence = pl.when(pl.col("off").is_null()).then(pl.lit("its own prices")).otherwise(pl.lit("other filers' prices"))
-    decided = attach(units, off, "filing").with_columns(unit=unit, evidence=evidence)
-    if not decided["unit"].equals(units["unit"]):
-        quotes, agreed = _quotes(rows, decided)
+    quotes = quotes.with_columns(quote=pl.col("value") / pl.col("shares"))
+    agreed = _agreed(quotes)
+    # Nearly all rows are at their price, and need no further look.
+    apart = _apart(quotes, agreed)
+    records = _records(quotes, agreed, apart)
+    unreliable = pl.col("filing").is_in(records.filter("unreliable")["filing"].implode())
+    agreed = _without(unreliable, quotes, agreed)
+    disputed = _disputed(quotes.filter(~unreliable), agreed, records)
+    agreed = _without(unreliable | pl.col("row").is_in(disputed.implode()), quotes, agreed)
 
-    expected, value, rounding = (
-        pl.col("shares") * pl.col("price"),
-        pl.col("share_value") * pl.col("unit"),
-        pl.col("unit"),
+    inverse = pl.col("unit") ** 2 / pl.col("quote") / pl.col("price")
+    wrong = (pl.col("firm") & _off(WRONG)) | pl.col("row").is_in(disputed.implode()) | _far_off()
+    doubt = (
+        pl.when(wrong & inverse.is_between(1 / _NEAR, _NEAR))
+        .then(pl.lit("shares_value_swapped"))
+        .when(wrong | (unreliable & _off(_FAR_OFF)))
+        .then(pl.lit("price_outlier"))
+        .when(unreliable & (pl.col("price").is_null() | _off(_ASTRAY)))
+        .then(pl.lit("unreliable_book"))
     )
-    far = (expected > _FAR_OFF * (value + rounding)) | (value > _FAR_OFF * (expected + rounding))
-    suspect = quotes.lazy().select(pl.col("copied") | (_priced & far)).collect().to_series()
-    prices = attach(agreed, units.select("filing", "asof"), "filing").select(*_PRICES)
-    prices = prices.sort("asof", pl.col("security").cast(pl.String))
-    return Pricing(decided.select(*_UNITS).sort("filing"), prices, suspect.arg_true())
-
-
-def _own_units(reports: pl.DataFrame) -> pl.DataFrame:
-    by_date = pl.when(pl.col("in_dollars") | (pl.col("public") >= DOLLARS_SINCE)).then(1).otherwise(1000)
-    fixed = pl.col("in_dollars").fill_null(False)
-    units = reports.select("filing", "asof", *OWN_PRICES, fixed=fixed, unit_by_date=by_date)
-    small = (pl.col("count") < _FEW_POSITIONS) & (pl.col("total") > _LARGE_STAKE)
-    own = (
-        pl.when(pl.col("fixed"))
-        .then(1)
-        .when((pl.col("typical") < _PRICE_IN_THOUSANDS) & (pl.col("weighted") < _PRICE_IN_THOUSANDS) & ~small)
-        .then(1000)
-        .when((pl.col("typical") > _PRICE_IN_DOLLARS) & (pl.col("weighted") > _PRICE_IN_DOLLARS))
-        .then(1)
-        .when(pl.col("typical").is_null() & pl.col("per_principal").is_between(*_BOND_IN_THOUSANDS))
-        .then(1000)
-        .when(pl.col("typical").is_null() & pl.col("per_principal").is_between(*_BOND_IN_DOLLARS))
-        .then(1)
-        .otherwise("unit_by_date")
+    doubted = _apart(quotes, agreed, unreliable).select("row", doubt=doubt).drop_nulls()
+    prices = attach(agreed, days.select("filing", "asof"), "filing").select(*_PRICES)
+    return Pricing(
+        units,
+        prices.sort("asof", pl.col("security").cast(pl.String)),
+        pl.concat([copied, doubted]).cast({"doubt": pl.Categorical}).sort("row"),
     )
-    return units.with_columns(unit=own, copied=pl.col("copied").fill_null(False) & ~pl.col("fixed"))
 
 
-def own_prices(positions: pl.DataFrame) -> pl.DataFrame:
-    """Return the `OWN_PRICES` of each `report`."""
-    telling = _priced & ~_copied & ~pl.col("warrant")
-    bond = (pl.col("principal") > 0) & (pl.col("other_value") > 0)
-    rows = positions.lazy().select(
-        "report",
-        price=pl.when(telling).then(_filed_price),
-        value=pl.when(telling).then("share_value"),
-        per_principal=pl.when(bond).then(pl.col("other_value") / pl.col("principal")),
-        copied=pl.when(_priced).then(_copied),
-    )
-    summary = (
-        rows.with_columns(weighted=pl.col("price").log() * pl.col("value"))
-        .group_by("report")
-        .agg(
-            pl.col("per_principal").median(),
-            pl.col("weighted").sum(),
-            typical=pl.col("price").median(),
-            total=pl.col("value").sum(),
-            count=pl.col("price").count(),
-            # One such row may be a money-market fund at $1.
-            copied=(pl.col("copied").sum() > 1) & (pl.col("copied").mean() > 0.5),
-        )
-    )
-    return summary.with_columns(weighted=(pl.col("weighted") / pl.col("total")).exp()).collect()
-
-
-def _quotes(rows: pl.DataFrame, units: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
-    """Return the rows with their `quote` in dollars and the `price` of a quorum, and every item's price."""
-    rows = attach(rows, units.select("filing", pl.col("unit").cast(pl.Int16), "copied"), "filing")
-    rows = rows.with_columns(quote=pl.when(~pl.col("copied")).then(pl.col("filed_price") * pl.col("unit")))
+def _agreed(quotes: pl.DataFrame) -> pl.DataFrame:
+    """Return each item's `price`, its `holders`, and whether enough of them agree for it to be `firm`."""
     agreed = (
-        rows.lazy()
-        .drop_nulls("quote")
+        quotes.lazy()
         .group_by("item")
         .agg(pl.col("security", "filing").first(), price=pl.col("quote").median(), holders=pl.len())
         .with_columns(pl.col("price").round_sig_figs(6))
         .collect()
     )
-    return attach(rows, agreed.filter(pl.col("holders") >= _QUORUM).select("item", "price"), "item"), agreed
+    astray = _apart(quotes, agreed).filter(_off(_NEAR)).group_by("item").len("astray")
+    firm = (pl.col("holders") >= QUORUM) & (2 * pl.col("astray").fill_null(0) < pl.col("holders"))
+    return attach(agreed, astray, "item").with_columns(firm=firm).drop("astray")
+
+
+def _apart(quotes: pl.DataFrame, agreed: pl.DataFrame, also: pl.Expr | bool = False) -> pl.DataFrame:
+    """Return the quotes that are not near their price, with what was agreed."""
+    ratio = pl.col("quote") / pl.col("price")
+    apart = attach(quotes, agreed.select("item", "price"), "item")
+    apart = apart.filter(~ratio.is_between(1 / _NEAR, _NEAR).fill_null(False) | also)
+    return attach(apart, agreed.drop("security", "filing", "price"), "item")
+
+
+def _without(left_out: pl.Expr, quotes: pl.DataFrame, agreed: pl.DataFrame) -> pl.DataFrame:
+    touched = pl.col("item").is_in(quotes.filter(left_out)["item"].implode())
+    return pl.concat([agreed.filter(~touched), _agreed(quotes.filter(touched, ~left_out))])
+
+
+def _records(quotes: pl.DataFrame, agreed: pl.DataFrame, apart: pl.DataFrame) -> pl.DataFrame:
+    """Return the filings with rows that a firm price shows to be wrong, and whether that makes them `unreliable`."""
+    wrong = apart.filter("firm", _off(WRONG)).group_by("filing").len("wrong")
+    theirs = quotes.filter(pl.col("filing").is_in(wrong["filing"].implode()))
+    checked = attach(theirs, agreed.select("item", "firm"), "item").group_by("filing").agg(pl.col("firm").sum())
+    many = (pl.col("wrong") >= _SEVERAL) & (pl.col("wrong") >= _MANY * pl.col("firm"))
+    return wrong.join(checked, on="filing").select("filing", unreliable=many)
+
+
+def _disputed(quotes: pl.DataFrame, agreed: pl.DataFrame, records: pl.DataFrame) -> pl.Series:
+    """Where a security's only two holders disagree, return the row that looks the worse, or else both."""
+    two = quotes.filter(pl.col("item").is_in(agreed.filter(pl.col("holders") == 2)["item"].implode()))
+    two = two.with_columns(price=pl.col("quote").reverse().over("item")).filter(_off(WRONG).all().over("item"))
+    swapped = (pl.col("quote") < 1) & (pl.col("quote") * pl.col("price")).is_between(1 / _NEAR, _NEAR)
+    blame = 2 * swapped.cast(pl.Int8) + pl.col("filing").is_in(records["filing"].implode()).cast(pl.Int8)
+    return two.filter(blame == blame.max().over("item"))["row"]
+
+
+def _off(times: float) -> pl.Expr:
+    """Whether a row is so many times off its `price`, beyond what a fraction of a share and rounding explain."""
+    value, shares, price = pl.col("value"), pl.col("shares"), pl.col("price")
+    # Some filers still round to thousands, and add the zeros.
+    rounding = pl.when(value % 1000 == 0).then(1000).otherwise(1)
+    return ((shares - 1) * price > times * (value + rounding)) | (value - rounding > times * (shares + 1) * price)
+
+
+def _far_off() -> pl.Expr:
+    expected, value, rounding = pl.col("shares") * pl.col("price"), pl.col("value"), pl.col("unit").clip(1)
+    far = (expected > _FAR_OFF * (value + rounding)) | (value > _FAR_OFF * (expected + rounding))
+    return far & (pl.col("holders") >= QUORUM)

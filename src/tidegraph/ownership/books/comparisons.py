@@ -49,9 +49,10 @@ def compare_books(before: QuarterBooks, now: QuarterBooks, named: pl.DataFrame) 
 
 
 def name_reporters(other_managers: pl.DataFrame, reports: pl.DataFrame) -> pl.DataFrame:
-    """Return `report`, `name` and `holder` for the managers that notices name, by CIK, file number or name."""
-    notices = reports.filter(pl.col("report_type") == "notice")
-    named = other_managers.filter(pl.col("role") == "reports_for_filer").join(notices, on="report", how="semi")
+    """Return `report`, `name` and `holder` for the managers that reports name, by CIK, file number or name."""
+    notices = pl.col("report").is_in(reports.filter(pl.col("report_type") == "notice")["report"].implode())
+    named = other_managers.filter(~notices | (pl.col("role") == "reports_for_filer"))
+    named = named.join(reports, on="report", how="semi")
     named = named.select("report", "cik", "file_number", "name").unique()
     managers = reports.filter(pl.col("holder").str.starts_with("manager:") & pl.col("has_table"))
     by_number = dict(managers.select("file_number", "holder").drop_nulls().unique().sort("holder").iter_rows())

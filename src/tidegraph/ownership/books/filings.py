@@ -10,7 +10,7 @@ import polars as pl
 from tidegraph.ownership.company_names import words
 from tidegraph.ownership.facts import REPORTS
 from tidegraph.ownership.parts import by_ticker, period_of, public_on
-from tidegraph.ownership.prices import OWN_PRICES
+from tidegraph.ownership.units import OWN_PRICES
 
 # Best first. The first two carry EDGAR's own filing date; the last two are not filings.
 ORIGINS = ["data_set", "submission", "nport", "xml", "text_table", "table", "sponsor"]

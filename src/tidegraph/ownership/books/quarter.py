@@ -1,7 +1,7 @@
 """One quarter's books, derived from that quarter's reports alone."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from datetime import date
 from functools import cached_property
@@ -17,11 +17,17 @@ from tidegraph.ownership.findings import BuildFinding
 from tidegraph.ownership.joins import attach
 from tidegraph.ownership.parts import AMOUNTS, TOPICS, VALUES
 from tidegraph.ownership.prices import Pricing, settle_prices
+from tidegraph.ownership.units import THOUSANDTHS
 
 _CONFIDENCE_BY_ORIGIN = {"text_table": 0.9, "sponsor": 0.9, "table": 0.9}
 # Factors on confidence: a wrong unit is nearly always told rightly; copied share counts are nearly always wrong.
 _UNIT_INFERRED, _COPIED_COUNTS = 0.95, 0.3
-UNIT_NAMES = {1: "dollars", 1000: "thousands"}
+UNIT_NAMES = {1: "dollars", 1000: "thousands", THOUSANDTHS: "thousandths"}
+_OF_DOUBTED_ROWS = {
+    "price_outlier": "The shares and value of {} imply a price far from other filers'. They are kept as filed.",
+    "shares_value_swapped": "The shares and value of {} seem to be swapped. They are kept as filed.",
+    "unreliable_book": "Many rows imply wrong prices, so the book sets no price, and {} are in doubt too.",
+}
 
 Stored = Mapping[str, pl.DataFrame]
 """The rows of one quarter, by source."""
@@ -35,16 +41,21 @@ class Book:
     asof: date
     filings: list[HoldingsFiling]
     doubts: list[Doubt]
-    units: list[int]
+    units: list[float]
     positions: int
     value_usd: float | None
-    suspects: list[str]
+    doubted: dict[str, list[str]]
+    """By doubt, the securities whose rows are in it."""
     resolved: str
     """What the tickers of its rows were taken for, if it names securities that way."""
 
     @property
     def kind(self) -> str:
         return self.holder.partition(":")[0]
+
+    @property
+    def name(self) -> str:
+        return self.filings[-1].holder_name or self.holder.partition(":")[2]
 
     @property
     def accessions(self) -> list[str]:
@@ -59,7 +70,7 @@ class Book:
     def fingerprint(self) -> str:
         """Changes whenever the book's `holds` edges would."""
         copies = [(filing.report, filing.source, filing.copy) for filing in self.filings]
-        return stable_id(repr((copies, self.units, self.confidence, self.suspects, self.resolved))).hex
+        return stable_id(repr((copies, self.units, self.confidence, self.doubted, self.resolved))).hex
 
 
 @dataclass(frozen=True)
@@ -81,6 +92,11 @@ class QuarterBooks:
     def closing(self) -> dict[str, Book]:
         """Each holder's last book."""
         return {book.holder: book for book in self.books}
+
+    def positions_of(self, books: Iterable[Book]) -> pl.DataFrame:
+        numbers = pl.Series([book.number for book in books], dtype=pl.UInt32)
+        chosen = self.positions if len(numbers) else self.positions.clear()
+        return chosen.filter(pl.col("book").is_in(numbers.implode())).collect()
 
     @property
     def findings(self) -> list[BuildFinding]:
@@ -130,11 +146,11 @@ def derive_quarter(
     books = []
     for number, ((holder, asof), chosen) in enumerate(filed.items()):
         decided = [unit_of[numbers[filing.report]] for filing in chosen.filings]
-        count, value, suspects = totals.get(number, (0, 0.0, []))
-        doubts = chosen.doubts + _unit_doubts(chosen, decided, suspects)
+        count, value, doubted = totals.get(number, (0, 0.0, {}))
+        doubts = chosen.doubts + _unit_doubts(chosen, decided, doubted)
         tickers = resolved if any(filing.origin in ("sponsor", "table") for filing in chosen.filings) else ""
         unit = [row["unit"] for row in decided]
-        books.append(Book(number, holder, asof, chosen.filings, doubts, unit, count, value, suspects, tickers))
+        books.append(Book(number, holder, asof, chosen.filings, doubts, unit, count, value, doubted, tickers))
     holders = {book.holder for book in books}
     notices = {holder: c.notice for (holder, _), c in in_force.items() if c.notice and holder not in holders}
     return QuarterBooks(period, filings, books, notices, positions, pricing)
@@ -165,10 +181,11 @@ def _shares_of_rivals(reports: pl.DataFrame, rows: pl.DataFrame) -> dict[int, di
 def _positions(rows: pl.DataFrame, used: pl.DataFrame, pricing: Pricing, merged: pl.Series) -> pl.LazyFrame:
     """Return the rows in dollars. Only the `merged` books can have a security twice, so only those are summed."""
     filings = used.join(pricing.units, on="filing").select(
-        "filing", "book", pl.col("unit").cast(pl.Int16), twice=pl.col("book").is_in(merged.implode())
+        "filing", "book", "unit", twice=pl.col("book").is_in(merged.implode())
     )
-    suspect = pl.repeat(False, rows.height, eager=True).scatter(pricing.suspects, True)
-    doubt = pl.when(suspect).then(pl.lit("price_outlier", pl.Categorical))
+    places = pl.repeat(None, rows.height, dtype=pl.UInt32, eager=True)
+    places.scatter(pricing.doubts["row"], pl.int_range(pricing.doubts.height, dtype=pl.UInt32, eager=True))
+    doubt = pricing.doubts["doubt"].gather(places)
     stated = pl.any_horizontal(pl.col(AMOUNTS + VALUES) != 0)
     scaled = (
         attach(rows, filings, "filing")
@@ -181,25 +198,30 @@ def _positions(rows: pl.DataFrame, used: pl.DataFrame, pricing: Pricing, merged:
     return pl.concat([scaled.filter("once").select(summed.columns), summed.lazy()])
 
 
-def _totals(positions: pl.LazyFrame) -> dict[int, tuple[int, float | None, list[str]]]:
+def _totals(positions: pl.LazyFrame) -> dict[int, tuple[int, float | None, dict[str, list[str]]]]:
     totals = (
         positions.select("book", value=pl.sum_horizontal(VALUES), unvalued=pl.col("share_value").is_null())
         .group_by("book")
         .agg(pl.len(), pl.col("value").sum().round(2), pl.col("unvalued").any())
         .collect()
     )
-    doubted = positions.drop_nulls("doubt").group_by("book").agg(pl.col("security").cast(pl.String).sort())
-    suspects = dict(doubted.collect().rows())
+    rows = positions.drop_nulls("doubt").select("book", pl.col("doubt", "security").cast(pl.String))
+    doubted: dict[int, dict[str, list[str]]] = defaultdict(dict)
+    for book, doubt, keys in sorted(rows.group_by("book", "doubt").agg(pl.col("security").sort()).collect().rows()):
+        doubted[book][doubt] = keys
     return {
-        book: (count, None if unvalued else value, suspects.get(book, []))
+        book: (count, None if unvalued else value, doubted.get(book, {}))
         for book, count, value, unvalued in totals.iter_rows()
     }
 
 
-def _unit_doubts(chosen: InForce, units: list[dict[str, object]], suspects: list[str]) -> list[Doubt]:
+def _unit_doubts(chosen: InForce, units: list[dict[str, object]], doubted: dict[str, list[str]]) -> list[Doubt]:
     doubts = []
     for filing, decided in zip(chosen.filings, units, strict=True):
-        if decided["unit"] != decided["unit_by_date"]:
+        if decided["unit"] == THOUSANDTHS:
+            note = f"Values are a thousand times too high, to judge by {decided['evidence']}, and were rescaled."
+            doubts.append(Doubt("units_inferred", note, _UNIT_INFERRED, filing))
+        elif decided["unit"] != decided["unit_by_date"]:
             found, due = ("thousands", "dollars") if decided["unit"] == 1000 else ("dollars", "thousands")
             note = f"Values are in {found} although the form asks for {due}, to judge by {decided['evidence']}."
             doubts.append(Doubt("units_inferred", note, _UNIT_INFERRED, filing))
@@ -207,8 +229,11 @@ def _unit_doubts(chosen: InForce, units: list[dict[str, object]], suspects: list
             note = "Share counts equal the values, so one was copied from the other. They are kept as filed."
             no_trades = "its share counts are copies of its values"
             doubts.append(Doubt("shares_equal_value", note, _COPIED_COUNTS, filing, no_trades))
-    if suspects and not any(decided["copied"] for decided in units):
-        listed = ", ".join(suspects[:5]) + (f" and {len(suspects) - 5:,} more" if len(suspects) > 5 else "")
-        note = f"The shares and value of {listed} imply a price far from other filers'. They are kept as filed."
-        doubts.append(Doubt("price_outlier", note, 1.0, chosen.filings[0]))
+    if not any(decided["copied"] for decided in units):
+        for code, keys in doubted.items():
+            doubts.append(Doubt(code, _OF_DOUBTED_ROWS[code].format(_first_few(keys)), 1.0, chosen.filings[0]))
     return doubts
+
+
+def _first_few(keys: list[str]) -> str:
+    return ", ".join(keys[:5]) + (f" and {len(keys) - 5:,} more" if len(keys) > 5 else "")

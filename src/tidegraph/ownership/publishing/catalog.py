@@ -37,7 +37,7 @@ _NAME_LETTERS = 20
 class Catalog:
     reports: pl.DataFrame
     reporters: pl.DataFrame
-    """Who reports for the filer of each notice."""
+    """The other managers that each report names: for a notice, those who report for its filer."""
     directory: Directory
     issuers: pl.DataFrame
     """By `security` and `period`: its `issuer`, CUSIP `prefix`, name `stem`, `brand` and `family`."""

@@ -71,6 +71,7 @@ async def derive(
     latest: QuarterBooks | None = None
     for plan in await asyncio.to_thread(quarters.plan_quarters, catalog, rotations, periods):
         plan = await quarters.with_earlier_splits(conn, collection, catalog, plan)
+        plan = await quarters.with_unproven(conn, collection, plan)
         stored = derived.get(str(plan.period))
         if stored != RULES + plan.fingerprint:
             if latest is None or latest.period != previous_quarter(plan.period):
@@ -139,6 +140,8 @@ async def _write_quarter(
     state = {**fingerprints, "pricing": now.pricing.to_json(), "splits": splits}
     findings = await _attributed(conn, collection, part, changes.findings, credited)
     await derivations.save(conn, collection, part, RULES + plan.fingerprint, state, findings, gained)
+    unproven = {"positions": changes.review.unproven}
+    await derivations.save(conn, collection, quarters.unproven_part(plan.period), RULES, unproven)
 
 
 async def _attributed(

@@ -56,14 +56,20 @@ def holds(positions: pl.DataFrame) -> EdgeRows:
     )
 
 
-def trades(moves: pl.DataFrame) -> EdgeRows:
+def trades(moves: pl.DataFrame, doubts: pl.DataFrame) -> EdgeRows:
+    """`doubts` names the other manager of each likely transfer."""
+    moves, named = moves.filter(pl.col("traded") != 0), {}
+    if (transfers := doubts.drop_nulls("counterparty").drop("doubt")).height:
+        moves = moves.join(transfers, on=["book", "security"], how="left")
+        named = {"counterparty": _text("counterparty"), "counterpartyName": _text("counterparty_name")}
     return EdgeRows(
-        moves.filter(pl.col("traded") != 0),
+        moves,
         DIRECTION,
         pl.col("traded").abs(),
         # What an action brought in was there to be traded.
         sharesBefore=_number((pl.col("before") + pl.col("adjusted")).round(6)),
         **_movement(pl.col("traded")),
+        **named,
     )
 
 
@@ -125,6 +131,11 @@ def _number(value: pl.Expr) -> pl.Expr:
 
 def _unless_zero(column: str) -> pl.Expr:
     return _number(pl.when(pl.col(column) != 0).then(column))
+
+
+def _text(column: str) -> pl.Expr:
+    encoded = pl.struct(text=column).struct.json_encode().str.slice(len('{"text":')).str.strip_suffix("}")
+    return pl.when(pl.col(column).is_not_null()).then(encoded)
 
 
 def _quoted(value: pl.Expr) -> pl.Expr:

@@ -12,6 +12,7 @@ from tidegraph.ids import stable_id
 from tidegraph.ownership.books.comparisons import Comparisons, compare_books
 from tidegraph.ownership.books.quarter import Book, QuarterBooks
 from tidegraph.ownership.corporate_actions.intervals import Action, Interval, intervals
+from tidegraph.ownership.false_trades.review import Review, Unproven, review_changes
 from tidegraph.ownership.findings import BuildFinding
 from tidegraph.ownership.joins import attach
 from tidegraph.ownership.publishing import edge_rows
@@ -34,11 +35,14 @@ class TradeInputs:
     """The quarter's rows of `Catalog.official_list`; none if the SEC's list for it is not loaded."""
     earlier_splits: Sequence[Action] = ()
     """Those of the quarter before, which a book dated inside that quarter may not yet have shown."""
+    unproven: Sequence[Unproven] = ()
+    """The positions that came in doubt in the quarter before."""
 
 
 @dataclass(frozen=True)
 class QuarterChanges:
     comparisons: Comparisons
+    review: Review
     actions: list[Action]
     splits: list[Action]
     """Those between the two quarters' ends."""
@@ -60,9 +64,11 @@ def find_changes(
     collection: str, before: QuarterBooks, now: QuarterBooks, inputs: TradeInputs, old: Mapping[str, Fingerprints]
 ) -> QuarterChanges:
     comparisons = compare_books(before, now, inputs.reporters)
-    terms, splits = _settle(intervals(before, now, comparisons.pairs), (before.period, now.period), inputs)
+    spans = intervals(before, now, comparisons.pairs)
+    review = review_changes(spans, before, now, comparisons.pairs, inputs.issuers, inputs.reporters, inputs.unproven)
+    terms, splits = _settle(review.intervals, (before.period, now.period), inputs)
     rotations = _priced(inputs.rotations, before, now)
-    fingerprints = _fingerprints(now, comparisons, terms, rotations)
+    fingerprints = _fingerprints(now, comparisons, review, terms, rotations)
     holders, traders, securities = (differing(old.get(part, {}), new) for part, new in fingerprints.items())
 
     def between(rows: pl.DataFrame, books: Sequence[tuple[Book, ...]]) -> pl.DataFrame:
@@ -82,15 +88,17 @@ def find_changes(
     for settled in terms:
         wanted = repriced | among((later for _, later in comparisons.pairs), traders)
         moves = between(derive_trades(settled, wanted), comparisons.pairs)
-        edges += [edge_rows.trades(moves), edge_rows.adjustments(moves)]
+        edges += [edge_rows.trades(moves, review.doubts), edge_rows.adjustments(moves)]
         if stated.height:
             filed = moves.select("src", "dst", "asof", relation=edge_rows.DIRECTION)
             stated = stated.join(filed, on=filed.columns, how="anti")
     edges.append(edge_rows.stated_trades(stated))
 
-    findings = now.findings + comparisons.findings + _overlap(rotations, comparisons, now.period)
+    findings = now.findings + review.findings + comparisons.findings + _overlap(rotations, comparisons, now.period)
     actions = [action for settled in terms for action in settled.actions]
-    return QuarterChanges(comparisons, actions, splits, fingerprints, holders, traders, securities, edges, findings)
+    return QuarterChanges(
+        comparisons, review, actions, splits, fingerprints, holders, traders, securities, edges, findings
+    )
 
 
 def _settle(spans: list[Interval], ends: tuple[date, date], inputs: TradeInputs) -> tuple[list[Terms], list[Action]]:
@@ -106,12 +114,13 @@ def _settle(spans: list[Interval], ends: tuple[date, date], inputs: TradeInputs)
 
 
 def _fingerprints(
-    now: QuarterBooks, comparisons: Comparisons, terms: list[Terms], rotations: pl.DataFrame
+    now: QuarterBooks, comparisons: Comparisons, review: Review, terms: list[Terms], rotations: pl.DataFrame
 ) -> dict[str, Fingerprints]:
     holds: Fingerprints = defaultdict(str)
     for book in now.books:
         holds[book.holder] += book.fingerprint
-    trades = {later.holder: earlier.fingerprint + later.fingerprint for earlier, later in comparisons.pairs}
+    doubts = {number: stable_id(text).hex for number, text in review.fingerprints().items()}
+    trades = {b.holder: a.fingerprint + b.fingerprint + doubts.get(b.number, "") for a, b in comparisons.pairs}
     securities: Fingerprints = defaultdict(str)
     for settled in terms:
         for security, text in settled.fingerprints().items():

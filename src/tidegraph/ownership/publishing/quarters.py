@@ -69,6 +69,20 @@ async def with_earlier_splits(conn: Connection, collection: str, catalog: Catalo
     return QuarterPlan(plan.period, replace(plan.inputs, earlier_splits=splits), fingerprint)
 
 
+async def with_unproven(conn: Connection, collection: str, plan: QuarterPlan) -> QuarterPlan:
+    """Add the positions that came in doubt in the quarter before, which must be up to date."""
+    stored = await derivations.state(conn, collection, unproven_part(previous_quarter(plan.period)))
+    if not (unproven := [(holder, key, doubt) for holder, key, doubt in stored.get("positions", [])]):
+        return plan
+    fingerprint = stable_id(plan.fingerprint, repr(unproven)).hex
+    return QuarterPlan(plan.period, replace(plan.inputs, unproven=unproven), fingerprint)
+
+
+def unproven_part(period: date) -> str:
+    """A part of its own, since every build reads it and a quarter's state is megabytes."""
+    return f"unproven {period}"
+
+
 async def load_quarter(
     conn: Connection, collection: str, catalog: Catalog, period: date, *, published: bool = False
 ) -> QuarterBooks:
@@ -118,10 +132,10 @@ async def write_books(
     await books.replace_actions(conn, collection, period, changes.actions)
 
     prices: Fingerprints = defaultdict(str)
-    for security, text in quarter.prices.select("security", pl.format("{} {} ", "asof", "price")).iter_rows():
+    for security, text in changes.review.prices.select("security", pl.format("{} {} ", "asof", "price")).iter_rows():
         prices[security] += text
     repriced = differing(old.get("prices", {}), prices)
-    new = quarter.prices.filter(pl.col("security").cast(pl.String).is_in(list(repriced)))
+    new = changes.review.prices.filter(pl.col("security").cast(pl.String).is_in(list(repriced)))
     await books.replace_prices(conn, collection, period, repriced, new.select("security", "asof", "price").rows())
 
     counted = [row for row in rows if row.in_totals]
@@ -154,6 +168,6 @@ def _book_rows(quarter: QuarterBooks, changes: QuarterChanges) -> Iterator[books
             confidence=book.confidence,
             filed=max((filing.filed for filing in book.filings if filing.filed), default=None),
             accessions=book.accessions,
-            notes=[doubt.note for doubt in book.doubts],
+            notes=[doubt.note for doubt in book.doubts] + changes.review.notes.get(book.number, []),
             fingerprint=book.fingerprint,
         )

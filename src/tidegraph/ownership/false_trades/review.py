@@ -1,0 +1,173 @@
+"""Doubting the changes between two books that a filer's error, or a transfer, explains as well as a trade does."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from datetime import date
+
+import polars as pl
+
+from tidegraph.ownership.books.quarter import Book, QuarterBooks
+from tidegraph.ownership.corporate_actions.intervals import Interval
+from tidegraph.ownership.false_trades import errors
+from tidegraph.ownership.false_trades.transfers import affiliates, find_transfers
+from tidegraph.ownership.findings import BuildFinding
+from tidegraph.ownership.joins import attach
+from tidegraph.schema.doubts import REASONS
+from tidegraph.wording import counted, listed
+
+Unproven = tuple[str, str, str]
+"""A holder, a security and a doubt: a position that may be wrong, so that its end is no sure sale either."""
+
+_KEY = ["book", "security"]
+_DOUBTS = {"book": pl.UInt32, "security": pl.Categorical, "doubt": pl.String, "later": pl.Boolean}
+_DOUBTS |= {"counterparty": pl.String, "counterparty_name": pl.String}
+_NAMED = 5
+
+
+@dataclass(frozen=True)
+class Review:
+    intervals: list[Interval]
+    """With these doubts among their moves, and without the prices that rest on them."""
+    doubts: pl.DataFrame
+    """`book`, `security` and `doubt`, and for a transfer the `counterparty` (its key) and `counterparty_name`."""
+    prices: pl.DataFrame
+    """The quarter's prices that still stand."""
+    unproven: list[Unproven]
+    notes: dict[int, list[str]]
+    """By the number of the later book."""
+    findings: list[BuildFinding]
+
+    def fingerprints(self) -> dict[int, str]:
+        text = pl.concat_str(pl.exclude("book"), separator=" ", ignore_nulls=True).sort().str.join(" ")
+        return dict(self.doubts.group_by("book").agg(text).iter_rows())
+
+
+def review_changes(
+    spans: list[Interval],
+    before: QuarterBooks,
+    now: QuarterBooks,
+    pairs: list[tuple[Book, Book]],
+    issuers: pl.DataFrame,
+    named: pl.DataFrame,
+    unproven: Sequence[Unproven] = (),
+) -> Review:
+    """`named` lists the managers that each report names, and `unproven` is that of the quarter before."""
+    if not spans:
+        return Review([], pl.DataFrame(schema=_DOUBTS), now.prices, [], {}, [])
+    others, numbers = _without_shares(before, now, pairs), {later.holder: later.number for _, later in pairs}
+    rows = [(numbers[holder], *rest) for holder, *rest in unproven if holder in numbers]
+    carried = pl.DataFrame(rows, schema=dict(list(_DOUBTS.items())[:3]), orient="row")
+    reviewed, found, prices = [], [], now.prices
+    for span in spans:
+        changed, books = _changed(span, before, now), _books(span, pairs)
+        mispriced = pl.concat([errors.mispriced(changed), errors.miscounted(changed, books, carried)])
+        undone = changed.filter(2 * pl.col("after") < pl.col("before")).select(_KEY)
+        rules = [
+            errors.marked_wrongly(changed, books, others),
+            errors.rescaled(changed, books),
+            errors.mistyped(changed, issuers),
+            mispriced,
+            carried.join(undone, on=_KEY),
+        ]
+        if (span.since, span.asof) == (before.period, now.period):
+            rules.append(_transfers(changed, before, now, pairs, named))
+        doubts = pl.concat([pl.DataFrame(schema=_DOUBTS), *rules, errors.out_of_scale(changed, books)], how="diagonal")
+        doubts = doubts.unique(_KEY, keep="first").join(changed.drop_nulls("doubt"), on=_KEY, how="anti")
+        found.append(doubts)
+        wrong = {
+            name: pl.col("security").is_in(mispriced.filter(pl.col("later") == later)["security"].implode())
+            for name, later in (("price", True), ("price_before", False))
+        }
+        securities = span.securities.with_columns(pl.when(~test).then(name).alias(name) for name, test in wrong.items())
+        reviewed.append(replace(span, moves=_with_doubts(span.moves, doubts), securities=securities))
+        prices = prices.filter(~wrong["price"] | (pl.col("asof") != span.asof))
+    doubts = pl.concat(found).sort("book", pl.col("security").cast(pl.String))
+    later = {book.number: book for _, book in pairs}
+    opened = doubts.filter("later").select(*_KEY, "doubt")
+    left = [(later[book].holder, security, doubt) for book, security, doubt in opened.iter_rows()]
+    return Review(reviewed, doubts.drop("later"), prices, left, *_notes(doubts, later))
+
+
+def _changed(span: Interval, before: QuarterBooks, now: QuarterBooks) -> pl.DataFrame:
+    def priced(quarter: QuarterBooks, day: date, suffix: str) -> pl.DataFrame:
+        columns = {f"price{suffix}": "price", f"priced_by{suffix}": "holders"}
+        return quarter.prices.filter(pl.col("asof") == day).select("security", **columns)
+
+    moves = span.moves.select(*_KEY, "before", "after", "doubt")
+    about = (
+        moves.select(
+            "security", total_before="before", total="after", had=pl.col("before") > 0, have=pl.col("after") > 0
+        )
+        .group_by("security")
+        .sum()
+        .join(priced(before, span.since, "_before"), on="security", how="left")
+        .join(priced(now, span.asof, ""), on="security", how="left")
+    )
+    return attach(moves.filter(pl.col("before") != pl.col("after")), about, "security")
+
+
+def _books(span: Interval, pairs: list[tuple[Book, Book]]) -> pl.DataFrame:
+    had, has = pl.col("before") > 0, pl.col("after") > 0
+    counts = span.moves.select("book", had=had, has=has, kept=had & has).group_by("book").sum()
+    values = [(later.number, earlier.value_usd, later.value_usd) for earlier, later in pairs]
+    schema = {"book": pl.UInt32, "worth_before": pl.Float64, "worth": pl.Float64}
+    return counts.join(pl.DataFrame(values, schema=schema, orient="row"), on="book")
+
+
+def _without_shares(before: QuarterBooks, now: QuarterBooks, pairs: list[tuple[Book, Book]]) -> pl.DataFrame:
+    """Return the positions in options or principal alone, under the number of the later book."""
+    amount = pl.col("put_shares") + pl.col("call_shares") + pl.col("principal")
+    columns = {"amount": amount, "calls": pl.col("call_shares") == amount}
+    earlier, later = (
+        quarter.positions.filter(pl.col("shares") == 0, amount > 0).select(*_KEY, **columns).collect()
+        for quarter in (before, now)
+    )
+    numbers = pl.DataFrame(
+        [(a.number, b.number) for a, b in pairs], {"book": pl.UInt32, "next": pl.UInt32}, orient="row"
+    )
+    earlier = earlier.join(numbers, on="book").with_columns(book="next").drop("next")
+    return pl.concat([earlier.with_columns(later=False), later.with_columns(later=True)])
+
+
+def _transfers(
+    changed: pl.DataFrame, before: QuarterBooks, now: QuarterBooks, pairs: list[tuple[Book, Book]], named: pl.DataFrame
+) -> pl.DataFrame:
+    """A manager's first book may be what another lost, and its last what another gained."""
+    managers = {later.number: later for _, later in pairs if later.kind == "manager"}
+    compared = pl.col("book").is_in(pl.Series(list(managers), dtype=pl.UInt32).implode())
+    changes = [changed.filter(compared).select(*_KEY, "before", "after")]
+    for quarter, other, side, offset in ((now, before, "after", 0), (before, now, "before", len(now.books))):
+        lone = [b for b in quarter.closing.values() if b.kind == "manager" and b.holder not in other.closing]
+        managers |= {book.number + offset: book for book in lone}
+        shares = {"before": pl.lit(0.0), "after": pl.lit(0.0)} | {side: pl.col("shares")}
+        changes.append(quarter.positions_of(lone).select(pl.col("book") + offset, "security", **shares))
+    related = affiliates(list(managers.items()), named.select("report", "holder").drop_nulls().iter_rows())
+    names = pl.DataFrame(
+        [(number, book.holder.partition(":")[2], book.name) for number, book in managers.items()],
+        schema={"other": pl.UInt32, "counterparty": pl.String, "counterparty_name": pl.String},
+        orient="row",
+    )
+    found = find_transfers(pl.concat(changes), related).filter(compared)
+    return found.join(names, on="other").drop("other").with_columns(doubt=pl.lit("likely_transfer"))
+
+
+def _with_doubts(moves: pl.DataFrame, doubts: pl.DataFrame) -> pl.DataFrame:
+    if doubts.is_empty():
+        return moves
+    theirs = moves.select(_KEY).with_row_index().filter(pl.col("book").is_in(doubts["book"].unique().implode()))
+    placed = theirs.join(doubts, on=_KEY).sort("index")
+    doubt = pl.repeat(None, moves.height, dtype=pl.String, eager=True).scatter(placed["index"], placed["doubt"])
+    return moves.with_columns(doubt=pl.coalesce("doubt", doubt.cast(moves.schema["doubt"])))
+
+
+def _notes(doubts: pl.DataFrame, books: dict[int, Book]) -> tuple[dict[int, list[str]], list[BuildFinding]]:
+    notes, findings = defaultdict(list), []
+    grouped = doubts.group_by("book", "doubt", "counterparty_name").agg(pl.col("security").cast(pl.String))
+    for number, doubt, other, keys in grouped.sort("book", "doubt", "counterparty_name").iter_rows():
+        book, why = books[number], REASONS[doubt] + (f": the other manager is {other}" if other else "")
+        verb = "is" if len(keys) == 1 else "are"
+        note = f"{counted(len(keys), 'change')} ({listed(keys, _NAMED)}) {verb} doubtful because {why}."
+        notes[number].append(note)
+        findings.append(BuildFinding(doubt, f"{book.filings[0].label}: {note}", book.filings[0].source, book.holder))
+    return notes, findings

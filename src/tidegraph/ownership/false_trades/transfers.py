@@ -1,0 +1,97 @@
+"""Shares that left one manager's book and came to another's with no trade: accounts that moved within a firm."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from itertools import permutations
+
+import polars as pl
+from scipy.special import bdtrc
+
+from tidegraph.ownership.books.quarter import Book
+from tidegraph.ownership.company_names import words
+from tidegraph.ownership.corporate_actions.intervals import ROUND_LOT
+from tidegraph.ownership.joins import attach
+
+# A loss and a gain match if they are this near. Unrelated trades do so under a fifth of the time.
+_NEAR, _BY_CHANCE = 1.25, 0.2
+_MATCHING_SHARE = 1 / 3
+# Affiliates are a few pairs, and strangers are millions: six matches of six are enough for these, 18 for those.
+_CHANCE_OF_AFFILIATES, _CHANCE_OF_STRANGERS = 1e-4, 1e-12
+# Index funds with opposite flows offset each other in every stock too, but by a small part of what they hold.
+_SUBSTANTIAL = 0.2
+# Strangers are looked for among the largest few losses and gains of each security.
+_LARGEST, _OF_THE_LARGEST, _LEADS = 4, 0.1, 5
+# Between affiliates, one odd count of this size that is lost and gained to the share is no chance.
+_TELLING_COUNT = 1000
+# More managers than this with one first word, such as "First", are no firm.
+_MOST_OF_A_FIRM = 8
+
+_PAIR = {"book": pl.UInt32, "book_to": pl.UInt32}
+
+
+def affiliates(books: Sequence[tuple[int, Book]], named: Iterable[tuple[str, str]]) -> pl.DataFrame:
+    """Pair the managers whose names start alike, or one of whose reports has `named` the other."""
+    firms: dict[tuple[str, ...], list[int]] = defaultdict(list)
+    for number, book in books:
+        name = firm_words(book)
+        for start in {name[:1], name[:2]} - {()}:
+            firms[start].append(number)
+    pairs = {pair for firm in firms.values() if len(firm) <= _MOST_OF_A_FIRM for pair in permutations(firm, 2)}
+    filers = {report: number for number, book in books for report in book.accessions}
+    numbers = {book.holder: number for number, book in books}
+    for report, holder in named:
+        if report in filers and holder in numbers and filers[report] != numbers[holder]:
+            pairs |= {(filers[report], numbers[holder]), (numbers[holder], filers[report])}
+    return pl.DataFrame(sorted(pairs), schema=_PAIR, orient="row")
+
+
+def firm_words(book: Book) -> tuple[str, ...]:
+    return words(book.filings[-1].holder_name or "")
+
+
+def find_transfers(changes: pl.DataFrame, related: pl.DataFrame) -> pl.DataFrame:
+    """Return the `book` and `security` of each change that the `other` book offsets.
+
+    `changes` has each book's shares `before` and `after`, and `related` the pairs of affiliates.
+    """
+    change = pl.col("after") - pl.col("before")
+    losses = changes.filter(change < 0).select("book", "security", "before", size=-change)
+    gains = changes.filter(change > 0).select("book", "security", size=change)
+    size, gain = pl.col("size"), pl.col("size_to")
+    match = (size / gain).is_between(1 / _NEAR, _NEAR)
+    leads = _largest(losses.filter(size >= _SUBSTANTIAL * pl.col("before")))
+    leads = leads.join(_largest(gains), on="security", suffix="_to").filter(match)
+    strangers = (
+        leads.group_by(*_PAIR)
+        .len()
+        .filter(pl.col("len") >= _LEADS)
+        .select(*_PAIR)
+        .join(related, on=list(_PAIR), how="anti")
+    )
+    pairs = pl.concat([related.with_columns(related=True), strangers.with_columns(related=False)])
+    gains = gains.filter(pl.col("book").is_in(pairs["book_to"].implode())).rename({"book": "book_to"})
+    opposed = pairs.join(losses, on="book").join(gains, on=["book_to", "security"], suffix="_to")
+
+    tallies = opposed.group_by(*_PAIR, "related").agg(
+        pl.len(), matches=match.sum(), part=(size / pl.col("before")).filter(match).median()
+    )
+    tallies = tallies.filter(pl.col("matches") >= _MATCHING_SHARE * pl.col("len"))
+    counts = (tallies[name].cast(pl.Int64).to_numpy() for name in ("matches", "len"))
+    chance = pl.lit(pl.Series(bdtrc(next(counts) - 1, next(counts), _BY_CHANCE)))
+    unlikely = (chance < _CHANCE_OF_STRANGERS) & (pl.col("part") >= _SUBSTANTIAL)
+    shown = tallies.filter(unlikely | (pl.col("related") & (chance < _CHANCE_OF_AFFILIATES))).select(*_PAIR, "matches")
+    exact = pl.col("related") & (size == gain) & (size >= _TELLING_COUNT) & (size % ROUND_LOT != 0)
+    moved = opposed.join(shown, on=list(_PAIR), how="left").filter(pl.col("matches").is_not_null() | exact)
+    # A change that is mostly the manager's own trading stays sure.
+    sides = [
+        moved.filter(2 * gain >= size).select("book", "security", "matches", other="book_to"),
+        moved.filter(2 * size >= gain).select(pl.col("book_to").alias("book"), "security", "matches", other="book"),
+    ]
+    ranked = pl.concat(sides).sort("matches", "other", descending=[True, False], nulls_last=True)
+    return ranked.unique(["book", "security"], keep="first").drop("matches")
+
+
+def _largest(changes: pl.DataFrame) -> pl.DataFrame:
+    most = changes.group_by("security").agg(most=pl.col("size").max())
+    large = attach(changes, most, "security").filter(pl.col("size") >= _OF_THE_LARGEST * pl.col("most"))
+    return large.filter(pl.col("size").rank("max", descending=True).over("security") <= _LARGEST)
