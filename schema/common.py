@@ -22,6 +22,18 @@ class Frozen(BaseModel):
     model_config = ConfigDict(frozen=True)
 
 
+class Named(Frozen):
+    name: str
+    display_name: str = Field("", description="The name to show: a security's is spelled out, with its class or fund.")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _shown_as_named(cls, given: Any) -> Any:
+        if isinstance(given, dict) and not given.get("display_name") and "name" in given:
+            return given | {"display_name": given["name"]}
+        return given
+
+
 class Input(Frozen):
     """An object that users write: snake_case or camelCase, and no unknown fields."""
 

@@ -5,7 +5,7 @@ from uuid import UUID
 
 from pydantic import Field, model_validator
 
-from tidegraph.schema.common import Frozen, Input, Request, Result, SpendingRequest
+from tidegraph.schema.common import Frozen, Input, Named, Request, Result, SpendingRequest
 from tidegraph.schema.periods import Period
 
 Basis = Literal["holdings", "trades", "entities"]
@@ -85,6 +85,7 @@ class Report(Frozen):
     summary: str
     key_entities: list[str] = []
     findings: list[Finding] = []
+    set_apart: list[Finding] = Field([], description="Members' doubtful trades and first reports, in no finding.")
     rating: float = Field(description="Importance, from 0 to 10.")
     rating_explanation: str = ""
     generated_by: str = Field(description="`template`, `imported`, or the model's name.")
@@ -105,12 +106,11 @@ class Member(Frozen):
     pagerank: float
 
 
-class SharedPosition(Frozen):
+class SharedPosition(Named):
     """A security that several members of a community hold, bought or sold."""
 
     security_id: UUID
     key: str
-    name: str
     ticker: str | None = None
     members: int
     opposed: int = Field(0, description="Members that traded it the other way.")

@@ -15,8 +15,19 @@ REASONS = {
     # The change may be no trade.
     "likely_transfer": "another manager's book moved as much the other way, so it is likely a transfer",
     "possible_split": "a split could explain it as well as a trade",
+    # Neither.
+    "stated": "its row in rotation_edges gives it a low confidence",
+    "low_confidence": "the filings and the inferences behind it are too unsure",
 }
 """Each completes "It is doubtful because …"."""
 
+LISTING = "listing"
+"""The action of an `adjusted` edge whose shares appeared in the quarter of the security's listing."""
+FIRST_REPORTED = "first reported, and may have been held before"
+
 WRONG_COUNTS = ["price_outlier", "shares_value_swapped"]
 """The doubts that say that a share count is probably wrong as filed. Their edges also have `attrs.suspect`."""
+
+
+def reason_for(code: str) -> str:
+    return REASONS.get(code, REASONS["low_confidence"])

@@ -67,6 +67,7 @@ MEASURES: dict[str, Measure] = {
         closings=("Closings", "count", "Times that a CUSIP was sold to none, in any quarter of the period"),
         unchanged=("Unchanged", "flag", "Held, and known to have been neither traded nor converted"),
         doubtful=("Doubtful", "flag", "A trade in it is doubtful, so `change` is unknown"),
+        first_reported=("First reported", "flag", "It appeared as it was listed, and may have been held before"),
     ),
     **_family(
         "trade",
@@ -88,6 +89,7 @@ MEASURES: dict[str, Measure] = {
         calls_change=("Calls change", "shares", "The change in `calls`"),
         held_before=("Stocks before", "flag", "Shares were held in the book before the period"),
         split=("Splits", "flag", "It split in the period"),
+        reverse_split=("Reverse splits", "flag", "It split into fewer shares in the period"),
         corporate_action=("Actions", "flag", "It had a split, a new CUSIP, a merger, a spin-off or a delisting"),
     ),
     **_family(

@@ -7,7 +7,7 @@ from uuid import UUID
 
 from pydantic import ConfigDict, Field
 
-from tidegraph.schema.common import Frozen
+from tidegraph.schema.common import Frozen, Named
 from tidegraph.schema.measures import Unit
 from tidegraph.schema.periods import Period
 
@@ -20,11 +20,13 @@ Kind = Literal[
 Amount = int | float
 
 
-class Node(Frozen):
+WhyApart = Literal["doubtful", "first_reported"]
+
+
+class Node(Named):
     node_id: UUID
     kind: str
     key: str
-    name: str
     ticker: str | None = None
 
 
@@ -43,17 +45,6 @@ class Coverage(Frozen):
     dollars_unclassified: Amount | None = Field(None, description="Dollars in securities that have no sector.")
 
 
-class Data(Frozen):
-    resolved: list[Choice] = Field([], description="What each name in the request was taken to mean, `node` first.")
-    period: Period | None = Field(None, description="The quarter, or the last quarter of a range.")
-    period_start: Period | None = Field(None, description="The first quarter, when there are several.")
-    known_on: date | None = None
-    coverage: Coverage | None = None
-    truncated: bool = Field(False, description="A list was cut at `limit`. Counts and totals cover every row.")
-    next_offset: int | None = Field(None, description="The `offset` that gives the rows that were cut.")
-    notes: list[str] = Field([], description="What a reader must know before acting on these figures.")
-
-
 class Holder(Frozen):
     node_id: UUID
     kind: str
@@ -61,10 +52,9 @@ class Holder(Frozen):
     name: str
 
 
-class Security(Frozen):
+class Security(Named):
     node_id: UUID
     cusip: str
-    name: str
     ticker: str | None = None
 
 
@@ -75,6 +65,43 @@ class Cited(Frozen):
     edge_ids: list[UUID] = []
     accessions: list[str] = []
     confidence: float | None = None
+
+
+class Example(Cited, Holder):
+    """One edge behind a total."""
+
+    security: Security
+    relation: str
+    period: Period
+    shares: Amount
+    value_usd: Amount | None
+
+
+class SetApart(Example):
+    """A doubtful trade, or shares that were first reported in the quarter of their listing."""
+
+    doubt: str | None = Field(None, description="The code of the doubt; null for shares that were first reported.")
+    reason: str = Field("", description="Why it is set apart, in words.")
+
+
+class Apart(Frozen):
+    """What is in no total, ranking or other list of a result. Each list has the largest first."""
+
+    doubtful: list[SetApart] = []
+    doubtful_count: int = 0
+    first_reported: list[SetApart] = Field([], description="Not counted as bought: it may have been held before.")
+    first_reported_count: int = 0
+
+
+class Data(Apart):
+    resolved: list[Choice] = Field([], description="What each name in the request was taken to mean, `node` first.")
+    period: Period | None = Field(None, description="The quarter, or the last quarter of a range.")
+    period_start: Period | None = Field(None, description="The first quarter, when there are several.")
+    known_on: date | None = None
+    coverage: Coverage | None = None
+    truncated: bool = Field(False, description="A list was cut at `limit`. Counts and totals cover every row.")
+    next_offset: int | None = Field(None, description="The `offset` that gives the rows that were cut.")
+    notes: list[str] = Field([], description="What a reader must know before acting on these figures.")
 
 
 class Trade(Cited):
@@ -93,6 +120,7 @@ class Stake(Cited):
     principal: Amount = 0
     options_value_usd: Amount = Field(0, description="The value of the shares under the puts and calls.")
     change: Amount | None = Field(None, description="In shares since the previous book; null if unknown.")
+    set_apart: WhyApart | None = Field(None, description="The list that has its change, which is then null.")
     weight: float | None = Field(None, description="The share of the book's value, from 0 to 1.")
 
 
@@ -100,6 +128,7 @@ class Total(Frozen):
     count: int
     shares: Amount | None = Field(description="Null for securities whose shares can't be added up.")
     value_usd: Amount | None = Field(description="Of the rows that have a price; null if none has.")
+    shares_of: str | None = Field(None, description="The classes in `shares`, if a lesser one is in dollars only.")
     whole: int = Field(0, description="How many of the trades opened or closed a position.")
 
 
@@ -114,14 +143,13 @@ class Unknown(Holder):
     reason: str
 
 
-class CorporateAction(Frozen):
+class CorporateAction(Named):
     """A change in a position that is probably no trade."""
 
     action: str
     description: str
     period: Period
     cusip: str
-    name: str
     holder: str | None = None
     shares: Amount | None = Field(None, description="The signed change that it explains.")
     edge_id: UUID | None = None
@@ -196,6 +224,7 @@ class Quarter(Cited):
     shares: Amount | None = Field(None, description="Adjusted for every split up to the last quarter shown.")
     shares_as_filed: Amount | None = None
     change: Amount | None = None
+    set_apart: WhyApart | None = Field(None, description="For a position, the list that has this quarter's change.")
     weight: float | None = None
     positions: int | None = Field(None, description="For a whole book.")
     holders: int | None = Field(None, description="For a security across all holders.")
@@ -214,21 +243,11 @@ class History(Data):
     quarters: list[Quarter]
 
 
-class Example(Cited, Holder):
-    """One edge behind a total."""
-
-    security: Security
-    relation: str
-    period: Period
-    shares: Amount
-    value_usd: Amount | None
-
-
-class Crowd(Frozen):
-    name: str
+class Crowd(Named):
     node_id: UUID | None = Field(None, description="The issuer, else the security; null for a sector.")
     cusip: str | None = None
     ticker: str | None = None
+    tickers: list[str] = Field([], description="Those of all the classes that the row sums.")
     holders: int
     buyers: int
     sellers: int
@@ -359,7 +378,7 @@ class Column(Frozen):
 
 
 class ScreenRow(Cited):
-    """It has a field for each column, and `holder_id` and `security_id` where it is of one.
+    """It has a field for each column, and `holder_id`, `security_id` and `display_name` where it is of one.
 
     Its edges are those of the three positions that add most to it.
     """
@@ -370,7 +389,7 @@ class ScreenRow(Cited):
         return (self.model_extra or {}).get(column)
 
 
-class Rows(Frozen):
+class Rows(Apart):
     """What one screen gives."""
 
     columns: list[Column] = []
@@ -378,7 +397,6 @@ class Rows(Frozen):
     totals: dict[str, Amount | None] | None = Field(
         None, description="If asked for: `row_count`, `holder_count`, `security_count` and sums, whatever the limit."
     )
-    doubtful: list[Example] = Field([], description="The largest doubtful trades that it leaves out.")
 
 
 class FurtherRows(Rows):

@@ -67,3 +67,11 @@ def pages(spans: Iterable[tuple[int, int | None]]) -> str:
             runs.append([first, last])
     written = ", ".join(str(first) if first == last else f"{first}–{last}" for first, last in runs)
     return f"{'p.' if written.isdigit() else 'pp.'} {written}"
+
+
+def set_apart(holder: str, relation: str, shares: Number, security: str, quarter: str, reason: str) -> str:
+    """The one sentence for a doubtful trade or a first report. It gives no dollars, which may be as wrong."""
+    what = f"{number(shares)} {'share' if shares == 1 else 'shares'} of {security} in {quarter}"
+    if relation == "adjusted":
+        return f"{holder}, {what}: {reason}."
+    return f"{holder} seems to have {relation} {what}, which is doubtful because {reason}."

@@ -13,6 +13,7 @@ from tidegraph.answers.length import shortened
 from tidegraph.answers.refusals import NO_DATA, unknown
 from tidegraph.evidence.briefs import Brief, Paragraph, Statement
 from tidegraph.llm.tokens import TokenCounter
+from tidegraph.queries import set_apart
 from tidegraph.queries.browsing import edgar_url
 from tidegraph.queries.drafts import Draft, said
 from tidegraph.queries.filers import LAST_BOOK
@@ -29,7 +30,7 @@ from tidegraph.schema.answers import AnswerOptions, Evidence, Understanding
 from tidegraph.schema.measures import MEASURES
 from tidegraph.schema.periods import quarter_label
 from tidegraph.schema.queries import Plan, QueryRequest
-from tidegraph.schema.query_data import Data, QueryData
+from tidegraph.schema.query_data import Apart, Data, QueryData
 from tidegraph.schema.query_kinds import KINDS
 from tidegraph.search.quotations import quotes
 from tidegraph.store.graph import lookup
@@ -51,17 +52,21 @@ async def explain(query: Query, plan: Plan) -> tuple[QueryData, Draft]:
     draft, request = Draft(query, plan), plan.request
     data = await run(query) if request.kind != "screen" else NO_DATA
     told: Data = data
+    apart: list[Apart] = [data]
     if plan.parts:
         screens = with_fields(_without_kind(request), None, plan.parts) if request.kind != "screen" else request
         screening = replace(query, request=screens, subjects=[], notes=[])
         try:
             told, tables = await run_with_tables(screening)
+            apart = [told, *told.further]
             data = await _within_a_result(query, told) if request.kind == "screen" else data
             _refuse_if_none_compared(told, tables)
-            draft.reading = explain_parts(draft, screening, plan.parts, tables)
+            draft.reading = explain_parts(draft, screening, plan.parts, tables, apart)
         except Unknowable as error:
             draft.refusal = unknown(
-                " ".join([str(error), *(note for note in screening.notes if "doubtful" in note or "unknown" in note)]),
+                " ".join(
+                    [str(error), *(note for note in screening.notes if set_apart.is_note(note) or "unknown" in note)]
+                ),
                 screening,
             )
             return data, draft
@@ -70,12 +75,13 @@ async def explain(query: Query, plan: Plan) -> tuple[QueryData, Draft]:
     kind = file_of(request.kind or "screen")
     if writer := getattr(kind, "supplement" if plan.parts else "explain", None):
         await writer(draft, data)
+    listed_apart = set_apart.tell(draft, apart)
     # What the answer leaves out of the question comes straight after it, where it can't be missed.
     if plan.ignored:
         words = listed([f"“{text[:60]}”" for text in plan.ignored], 6)
         left_out = said(f"This answers the query that was given, and takes no account of {words}")
         draft.paragraphs.insert(1, Paragraph(statements=[left_out]))
-    draft.limits[:0] = _limits(plan, told)
+    draft.limits[:0] = [text for text in _limits(plan, told) if not any(map(text.endswith, listed_apart))]
     keys = list({key for item in draft.evidence.values() for key in item.accessions})
     filings = {node.key: node for node in await lookup.by_keys(query.conn, query.collection, keys, ["filing"])}
     for item in list(draft.evidence.values()):
@@ -114,7 +120,7 @@ def _refuse_if_none_compared(data: Data, tables: Sequence[Table]) -> None:
 
 
 def _reading(request: QueryRequest, data: QueryData) -> str:
-    names = [one.name for one in data.resolved]
+    names = [one.display_name for one in data.resolved]
     subject, among = next(iter(names), ""), f", among {listed(names[1:], 5)}" * bool(names[1:])
     of_those = f", of {listed(names, 5)}," * bool(names)
     within = f" in the community {request.community}" * bool(request.community)
@@ -164,7 +170,9 @@ def brief(draft: Draft, data: QueryData, passages: Sequence[Evidence], counter: 
     prose = [one for paragraph in draft.paragraphs if not paragraph.bullets for one in paragraph.statements]
     # A list's line is its own evidence unless it sums up several edges.
     lines = [one for paragraph in draft.paragraphs if paragraph.bullets for one in paragraph.statements]
-    sums = lines if plan.parts or KINDS[data.kind].lines_are_sums else []
+    # A model must be told what is set apart, however much of the evidence its budget has room for.
+    apart = [one for paragraph in draft.paragraphs if set_apart.is_list(paragraph) for one in paragraph.statements]
+    sums = lines if plan.parts or KINDS[data.kind].lines_are_sums else apart
     edges = _cited_first(draft)
     paragraphs = [*draft.paragraphs, *(paragraph for paragraph in closing if paragraph.statements)]
     return Brief(
@@ -214,7 +222,9 @@ def _limits(plan: Plan, data: Data) -> list[str]:
     screens = [part.screen for part in plan.parts]
     for choice in data.resolved:
         if choice.passed_over:
-            limits.append(f"“{choice.asked}” was taken to mean {choice.name}, not {listed(choice.passed_over, 2)}")
+            limits.append(
+                f"“{choice.asked}” was taken to mean {choice.display_name}, not {listed(choice.passed_over, 2)}"
+            )
     dated = request.period or request.period_end or any(one.period or one.period_end for one in screens)
     if data.period and not (dated or data.period_start or any(LAST_BOOK in note for note in data.notes)):
         limits.append(f"No quarter was named, so this is the latest, {quarter_label(data.period)}")

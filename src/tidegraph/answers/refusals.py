@@ -14,7 +14,7 @@ NO_DATA = Neighborhood(nodes=[], edges=[])
 def unknown(reason: str, query: Query) -> Refusal:
     """The question was understood, and the books that would answer it are missing or in doubt."""
     holders = list(dict.fromkeys(one.node.name for one in query.subjects if not one.securities))
-    names = listed(list(dict.fromkeys(one.node.name for one in query.subjects)), 5) or "the managers here"
+    names = listed(list(dict.fromkeys(one.node.display_name for one in query.subjects)), 5) or "the managers here"
     suggestions = [f"What was the book value of {name} in each quarter?" for name in holders[:2]]
     return Refusal(
         text=reason.replace("..", "."),

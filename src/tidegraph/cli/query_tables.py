@@ -1,6 +1,7 @@
 """Print a query's result: what its kind shows of it, then what a reader must know."""
 
 from tidegraph.cli.output import say, show, show_table
+from tidegraph.queries import set_apart
 from tidegraph.queries.kinds import file_of
 from tidegraph.queries.printing import Block, Heading, Line, Remark, Table
 from tidegraph.schema.query_data import QueryData, Tabled
@@ -10,11 +11,11 @@ from tidegraph.wording import counted, dollars, listed
 
 def print_data(data: QueryData) -> None:
     kind = "screen" if isinstance(data, Tabled) and data.columns else data.kind
-    for block in file_of(kind).show(data):
+    for block in (*file_of(kind).show(data), *set_apart.show(data)):
         _print(block)
     for choice in data.resolved:
         others = f", not {listed(choice.passed_over, 2)}" if choice.passed_over else ""
-        say(f"“{choice.asked}” is {choice.name} ({choice.kind}:{choice.key}){others}.")
+        say(f"“{choice.asked}” is {choice.display_name} ({choice.kind}:{choice.key}){others}.")
     if data.known_on:
         say(f"As known on {data.known_on}.")
     if data.coverage and not KINDS[data.kind].of_one_holder:
@@ -27,7 +28,8 @@ def print_data(data: QueryData) -> None:
     if scheme := getattr(data, "sector_scheme", None):
         say(f"Sectors follow {scheme}.")
     for note in data.notes:
-        say(note)
+        if not set_apart.is_note(note):
+            say(note)
     if data.truncated and not KINDS[kind].is_subgraph:
         say(f"There are more rows: raise --limit{', or --export them all' if data.next_offset else ''}.", "yellow")
 

@@ -20,7 +20,7 @@ Ids = NDArray[np.void]
 
 @dataclass(frozen=True)
 class Nodes:
-    """`table` has each node's kind, key, name, ticker and sector."""
+    """`table` has each node's kind, key, name, ticker, sector and display name."""
 
     ids: Ids
     table: pl.DataFrame
@@ -56,8 +56,9 @@ class Nodes:
         return type(self)(self.ids[kept], self.table.filter(kept)), np.where(kept, np.cumsum(kept) - 1, -1)
 
     def label_hashes(self) -> Hashes:
-        """A hash of all that a report may say of each node."""
-        digests = (hashlib.blake2b(repr(row).encode(), digest_size=8).digest() for row in self.table.iter_rows())
+        """A hash of what a report may say of each node. A better display name is no reason to pay for a new one."""
+        labels = self.table.drop("display_name", strict=False)
+        digests = (hashlib.blake2b(repr(row).encode(), digest_size=8).digest() for row in labels.iter_rows())
         return np.frombuffer(b"".join(digests), "<u8")
 
 

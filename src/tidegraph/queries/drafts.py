@@ -14,6 +14,7 @@ from tidegraph.schema.query_data import (
     Cited,
     Example,
 )
+from tidegraph.wording import counted
 
 SHOWN = 7
 """Rows of a list in the prose. A model reads up to `READ` of them."""
@@ -69,10 +70,21 @@ class Draft:
         self.table(heading, [], statements, count, most)
 
     def table(
-        self, heading: str, columns: Sequence[str], statements: Sequence[Statement], count: int = 0, most: int = 0
+        self,
+        heading: str,
+        columns: Sequence[str],
+        statements: Sequence[Statement],
+        count: int = 0,
+        most: int = 0,
+        holders: int = 0,
     ) -> None:
-        """Add the first of `statements` as a table. Each has a cell for every column: see `in_cells`."""
+        """Add the first of `statements` as a table. Each has a cell for every column: see `in_cells`.
+
+        Where the rows are of fewer `holders`, the heading says so, lest its count be taken for theirs.
+        """
         shown = list(statements[: most or self.shown])
+        if 0 < holders < count:
+            heading = f"{heading}: " * bool(heading) + f"{counted(holders, 'manager')}, with a row for each share class"
         if shown and (count := count or len(statements)) > len(shown):
             heading += f" ({len(shown)} of {count:,})"
         if shown:

@@ -105,7 +105,9 @@ def _node_link(data: Neighborhood | Paths) -> dict[str, Any]:
     return {
         "directed": True,
         "multigraph": True,
-        "graph": data.model_dump(mode="json", include={"period", "period_start", "truncated"}, exclude_none=True),
+        "graph": data.model_dump(
+            mode="json", include={"period", "period_start", "truncated", "doubtful_count"}, exclude_none=True
+        ),
         "nodes": [{"id": str(key), **fields} for key, fields in described.items()],
         "edges": [
             {
@@ -135,7 +137,7 @@ def _graphml(graph: dict[str, Any]) -> bytes:
     add(body, graph["graph"])
     for node in map(dict, graph["nodes"]):
         # Gephi and yEd show `label`.
-        add(ElementTree.SubElement(body, "node", id=node.pop("id")), {"label": node["name"], **node})
+        add(ElementTree.SubElement(body, "node", id=node.pop("id")), {"label": node["display_name"], **node})
     for edge in map(dict, graph["edges"]):
         ends = {"id": edge.pop("key"), "source": edge.pop("source"), "target": edge.pop("target")}
         add(ElementTree.SubElement(body, "edge", ends), edge)

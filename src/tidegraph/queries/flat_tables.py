@@ -18,7 +18,8 @@ Row = dict[str, Any]
 
 _FIRST = ("list", "name", "names", "source", "relation", "target", "ticker", "cik", "cusip", "period", "shares")
 _UNITS: dict[Unit, type] = {"count": int, "flag": int, "quarter": date, "text": str}
-_LAST = ("accessions", "confidence", "kind", "node_id", "edge_id", "edge_ids")
+# Columns that a release added come after the others, which so keep their places.
+_LAST = ("accessions", "confidence", "kind", "node_id", "edge_id", "edge_ids", "display_name", "set_apart", "tickers")
 
 
 def columns_of(data: QueryData) -> dict[str, type]:
@@ -32,12 +33,15 @@ def columns_of(data: QueryData) -> dict[str, type]:
     columns: dict[str, type] = {"list": str} if len(lists) > 1 else {}
     if isinstance(data, shapes.Neighborhood):
         columns |= {"source": str, "target": str, "value_usd": float, "accessions": str}
+    apart: dict[str, type] = {}
     for name in lists:
         (row,) = get_args(type(data).model_fields[name].annotation)
-        columns |= {field: _column_type(about.annotation) for field, about in row.model_fields.items()}
+        fields = {field: _column_type(about.annotation) for field, about in row.model_fields.items()}
+        (apart if row is shapes.SetApart else columns).update(fields)
     columns["period"] = date
     order = [*_FIRST, *(name for name in columns if name not in (*_FIRST, *_LAST)), *_LAST]
-    return {name: columns[name] for name in order if name in columns}
+    ordered = {name: columns[name] for name in order if name in columns}
+    return ordered | {name: kind for name, kind in apart.items() if name not in ordered}
 
 
 def flat_rows(pages: Sequence[QueryData]) -> list[Row]:
@@ -53,7 +57,12 @@ def _screen_columns(data: shapes.Tabled) -> dict[str, type]:
     columns: dict[str, type] = {"screen": int} if data.further else {}
     columns |= {one.name: _UNITS.get(one.unit, float) for table in (data, *data.further) for one in table.columns}
     evidence = {"accessions": str, "confidence": float, "edge_id": str, "edge_ids": str}
-    return columns | {"period_start": date, "period": date} | evidence
+    return (
+        columns
+        | {"period_start": date, "period": date}
+        | evidence
+        | ({"display_name": str} if "security" in columns else {})
+    )
 
 
 def _screen_rows(data: shapes.Tabled, number: int) -> Iterator[Row]:
@@ -69,6 +78,8 @@ def _rows(data: QueryData, name: str) -> Iterator[Row]:
     names = {node.node_id: node.name for node in data.nodes} if isinstance(data, shapes.Neighborhood) else {}
     for item in getattr(data, name):
         row = {"list": name, "period": data.period, **{field: _cell(value) for field, value in item}}
+        if isinstance(item, shapes.SetApart):
+            row["cusip"] = item.security.cusip
         if isinstance(item, shapes.Edge):
             row |= {"source": names[item.src], "target": names[item.dst], "value_usd": item.attrs.get("valueUsd")}
             row["accessions"] = _cell(item.attrs.get("accessions", []))
@@ -85,6 +96,8 @@ def _column_type(annotation: Any) -> type:
 def _cell(value: object) -> object:
     if isinstance(value, list):
         return "; ".join(_in_words(item) for item in value)
+    if isinstance(value, shapes.Security):
+        return value.display_name
     if isinstance(value, dict):
         return json.dumps(value, ensure_ascii=False)
     return str(value) if isinstance(value, UUID) else value
@@ -93,9 +106,9 @@ def _cell(value: object) -> object:
 def _in_words(item: object) -> str:
     match item:
         case shapes.SharedTrade():
-            return f"{item.direction} {item.name}"
+            return f"{item.direction} {item.display_name}"
         case shapes.Example():
-            return f"{item.name} {item.relation} {item.security.name}"
+            return f"{item.name} {item.relation} {item.security.display_name}"
         case BaseModel():
             return str(dict(item)["name"])
     return str(item)

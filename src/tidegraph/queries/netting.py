@@ -1,7 +1,7 @@
 """Adds trades up across quarters and share classes without mixing shares that are not alike."""
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
 from math import fsum
@@ -111,22 +111,23 @@ def net(edges: Sequence[EdgeRow], splits: Splits, held_after: float | None = Non
     return Net(edges, shares, value, before, after)
 
 
-def total(nets: Sequence[Net], count: int, *, add_shares: bool) -> Total:
-    shares = amount(fsum(abs(one.shares) for one in nets)) if add_shares else None
+def total(
+    nets: Sequence[Net], count: int, securities: Collection[UUID] | None = None, names: str | None = None
+) -> Total:
+    """The shares are those of `securities`, which `names` names if there are others."""
+    shares = None if securities is None else amount(fsum(abs(n.shares) for n in nets if n.edges[0].dst in securities))
     value = known_sum(one.value for one in nets)
-    return Total(count=count, shares=shares, value_usd=value, whole=sum(one.whole for one in nets))
+    return Total(count=count, shares=shares, shares_of=names, value_usd=value, whole=sum(one.whole for one in nets))
 
 
-def doubts(edges: Sequence[EdgeRow]) -> list[str]:
+def caveats(edges: Sequence[EdgeRow]) -> list[str]:
     """Say what was inferred or is missing in these trades."""
     unpriced = sum(edge.value is None for edge in edges)
     stale = sum("priceAsof" in edge.attrs for edge in edges)
-    suspect = sum("suspect" in edge.attrs for edge in edges)
     given = sum(edge.attrs.get("source") == "rotation_edges" for edge in edges)
     found = {
         f"Dollar totals leave out {counted(unpriced, 'trade')} with no known price.": unpriced,
         f"With no price for the quarter, the last known one values {counted(stale, 'trade')}.": stale,
-        f"A filing's own value contradicts the share count behind {counted(suspect, 'trade')}.": suspect,
         f"The rotation_edges input, not a filing, is the source of {counted(given, 'trade')}.": given,
     }
     return [text for text, count in found.items() if count]
@@ -142,9 +143,15 @@ def split_actions(actions: Iterable[StoredAction], nodes: Mapping[UUID, NodeRow]
     for (security, period), action in splits.items():
         terms, node = split_terms(action.ratio or 1), nodes[security]
         basis = "inferred from prices and share counts" if action.inferred else "listed in a split table"
-        text = f"{node.name} split {terms} in {quarter_label(period)} ({basis}). Share counts are adjusted for it."
-        found.append(CorporateAction(action="split", description=text, period=period, cusip=node.key, name=node.name))
+        text = (
+            f"{node.display_name} split {terms} in {quarter_label(period)} ({basis}). Share counts are adjusted for it."
+        )
+        found.append(CorporateAction(action="split", description=text, period=period, **_of(node)))
     return found
+
+
+def _of(security: NodeRow) -> dict[str, Any]:
+    return {"cusip": security.key, "name": security.name, "display_name": security.display_name}
 
 
 def adjustment(edge: EdgeRow, holder: NodeRow, security: NodeRow) -> CorporateAction:
@@ -154,11 +161,10 @@ def adjustment(edge: EdgeRow, holder: NodeRow, security: NodeRow) -> CorporateAc
     return CorporateAction(
         action=action,
         description=f"{holder.name} {'gained' if change > 0 else 'gave up'} {number(abs(amount(change)))} shares of "
-        f"{security.name} ({security.key}) in what looks like {_ACTIONS.get(action, 'a corporate action')}{related}, "
-        "so they count as no trade.",
+        f"{security.display_name} ({security.key}) in what looks like "
+        f"{_ACTIONS.get(action, 'a corporate action')}{related}, so they count as no trade.",
         period=quarter_end(edge.asof),
-        cusip=security.key,
-        name=security.name,
+        **_of(security),
         holder=holder.name,
         shares=amount(change),
         edge_id=edge.edge_id,

@@ -1,5 +1,7 @@
 """Positions, trades and periods in the words of an explanation."""
 
+from collections.abc import Sequence
+
 from tidegraph.queries.query import span_label
 from tidegraph.schema.query_data import (
     Choice,
@@ -22,8 +24,11 @@ def when(data: Data) -> str:
     return f"{'from' if data.period_start else 'in'} {span_label(data.period_start or data.period, data.period)}"
 
 
-def named(node: Node | Choice | Security) -> str:
-    return f"{node.name} ({node.ticker})" if node.ticker and node.ticker != node.name else node.name
+def named(node: Node | Choice | Security, classes: Sequence[Security] = ()) -> str:
+    """A company has the tickers of all its `classes`."""
+    name = node.display_name
+    tickers = ", ".join(dict.fromkeys(one.ticker for one in classes if one.ticker)) or node.ticker
+    return f"{name} ({tickers})" if tickers and tickers != name else name
 
 
 def shares_worth(shares: float, value: float | None) -> str:
@@ -31,7 +36,7 @@ def shares_worth(shares: float, value: float | None) -> str:
 
 
 def size(total: Total) -> str:
-    return dollars(total.value_usd) if total.shares is None else shares_worth(total.shares, total.value_usd)
+    return dollars(total.value_usd) if not total.shares else shares_worth(total.shares, total.value_usd)
 
 
 def traded(holder: str, verb: str, trade: Trade, security: str, period: str) -> str:

@@ -9,7 +9,9 @@ from tidegraph.schema.query_data import (
     CorporateAction,
     Data,
     Owner,
+    Quarter,
     Security,
+    Stake,
     Total,
     Trade,
     Trader,
@@ -22,7 +24,7 @@ Columns = dict[str, Callable[[Any], object]]
 usd = partial(dollars, short=True)
 FUNDS = "not in the totals, since their managers also report"
 HOLDER: Columns = {"Holder": lambda row: row.name}
-SECURITY: Columns = {"Security": lambda row: row.name, "Ticker": lambda row: row.ticker or row.cusip}
+SECURITY: Columns = {"Security": lambda row: row.display_name, "Ticker": lambda row: row.ticker or row.cusip}
 TRADE: Columns = {
     ">Shares": lambda row: number(row.shares),
     ">Value": lambda row: usd(row.value_usd),
@@ -33,7 +35,7 @@ STAKE: Columns = {
     ">Shares": lambda row: number(row.shares),
     ">Value": lambda row: usd(row.value_usd),
     ">Of book": lambda row: percent(row.weight),
-    ">Change": lambda row: number(row.change, signed=True),
+    ">Change": lambda row: change_cell(row),
     ">Puts": lambda row: (row.put_shares and number(row.put_shares)) or None,
     ">Calls": lambda row: (row.call_shares and number(row.call_shares)) or None,
     ">Principal": lambda row: (row.principal and usd(row.principal)) or None,
@@ -77,12 +79,20 @@ def heading(text: str, data: Data) -> Heading:
     return Heading(f"{text}, {quarters}" if quarters else text)
 
 
+def change_cell(row: Stake | Quarter) -> str:
+    return row.set_apart.replace("_", " ") if row.set_apart and row.change is None else number(row.change, signed=True)
+
+
 def _percent(trade: Trade) -> str:
     return UNKNOWN if trade.percent is None else percent(trade.percent / 100)
 
 
 def total_in_words(total: Total, noun: str) -> str:
-    shares = [] if total.shares is None else [f"{number(total.shares)} shares"]
+    shares = (
+        []
+        if total.shares is None
+        else [f"{number(total.shares)} shares{f' of {total.shares_of}' * bool(total.shares_of)}"]
+    )
     return ", ".join([counted(total.count, noun), *shares, usd(total.value_usd)])
 
 

@@ -19,7 +19,6 @@ from tidegraph.store.graph import lookup
 from tidegraph.store.graph.lookup import NodeRow, SectorLabel
 from tidegraph.store.ownership import totals
 from tidegraph.store.ownership.positions import Market
-from tidegraph.wording import counted
 
 _Value = TypeVar("_Value")
 Cpu = Callable[..., Awaitable[Any]]
@@ -127,12 +126,6 @@ class Query:
         elif not of_trades:
             missing -= with_book - compared
         return Coverage(managers_compared=covered, books_missing=missing, dollars_unclassified=unclassified)
-
-    async def note_suspects(self, market: Market, securities: tuple[UUID, ...] | None, *, kept: bool = False) -> None:
-        """Say how many doubtful trades the totals leave out, or have `kept`."""
-        if count := await self.remembered(totals.suspect_trades, market, securities):
-            verb = "include" if kept else "leave out"
-            self.note(f"Totals {verb} {counted(count, 'trade')} whose share count a filing's own value contradicts.")
 
     def note(self, text: str) -> None:
         if text not in self.notes:

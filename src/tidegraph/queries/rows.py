@@ -6,7 +6,7 @@ from typing import Any
 from uuid import UUID
 
 from tidegraph.schema.periods import quarter_end
-from tidegraph.schema.query_data import Amount, Example, Node, Security
+from tidegraph.schema.query_data import Amount, Example, Node, Security, WhyApart
 from tidegraph.store.graph.lookup import NodeRow
 from tidegraph.store.ownership.positions import EdgeRow
 
@@ -29,7 +29,14 @@ def known_sum(values: Iterable[float | None]) -> Amount | None:
 
 
 def node_of(node: NodeRow) -> Node:
-    return Node(node_id=node.node_id, kind=node.kind, key=node.key, name=node.name, ticker=node.ticker)
+    return Node(
+        node_id=node.node_id,
+        kind=node.kind,
+        key=node.key,
+        name=node.name,
+        display_name=node.display_name,
+        ticker=node.ticker,
+    )
 
 
 def security_of(node: NodeRow) -> Security:
@@ -37,7 +44,13 @@ def security_of(node: NodeRow) -> Security:
 
 
 def as_security(node: NodeRow) -> dict[str, Any]:
-    return {"node_id": node.node_id, "cusip": node.key, "name": node.name, "ticker": node.ticker}
+    return {
+        "node_id": node.node_id,
+        "cusip": node.key,
+        "name": node.name,
+        "display_name": node.display_name,
+        "ticker": node.ticker,
+    }
 
 
 def as_holder(node: NodeRow) -> dict[str, Any]:
@@ -54,8 +67,8 @@ def cited(edges: Sequence[EdgeRow]) -> dict[str, Any]:
     }
 
 
-def as_stake(held: Sequence[EdgeRow], change: float | None) -> dict[str, Any]:
-    """Sum one holder's positions of one date."""
+def as_stake(held: Sequence[EdgeRow], change: float | None, set_apart: WhyApart | None = None) -> dict[str, Any]:
+    """Sum one holder's positions of one date. A change that is `set_apart` is unknown."""
     value, book = known_sum(edge.value for edge in held), held[0].book_value
     return {
         "shares": amount(fsum(edge.weight for edge in held)),
@@ -64,7 +77,8 @@ def as_stake(held: Sequence[EdgeRow], change: float | None) -> dict[str, Any]:
         "call_shares": known_sum(edge.attrs.get("callShares", 0) for edge in held),
         "principal": known_sum(edge.attrs.get("principal", 0) for edge in held),
         "options_value_usd": known_sum(edge.attrs.get("optionsValueUsd", 0) for edge in held),
-        "change": optional(change),
+        "change": None if set_apart else optional(change),
+        "set_apart": set_apart,
         "weight": value / book if value is not None and book else None,
         **cited(held),
     }

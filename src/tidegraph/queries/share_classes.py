@@ -1,9 +1,13 @@
 """Which of an issuer's share classes a query adds up."""
 
-from collections.abc import Mapping, Sequence
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from datetime import date
 from uuid import UUID
 
+from tidegraph.ownership.company_names import WARRANT
 from tidegraph.queries.netting import alike_classes
 from tidegraph.queries.query import Query
 from tidegraph.queries.resolve import Subject
@@ -11,6 +15,58 @@ from tidegraph.store.graph.lookup import NodeRow
 from tidegraph.store.ownership import positions
 from tidegraph.store.ownership.positions import EdgeRow
 from tidegraph.wording import listed
+
+
+@dataclass(frozen=True)
+class SharesOf:
+    """The securities whose shares a total adds up: None if it can give only dollars."""
+
+    securities: frozenset[UUID] | None
+    names: str | None = None
+    """Given when other classes are left out of the shares."""
+
+
+# Beside a class with this part of the dollars the others are a sideline, as a bank's preferred stock is.
+_MAIN_PART = 0.8
+
+
+def main_class(dollars: Iterable[tuple[UUID, float | None]]) -> UUID | None:
+    """Return the head of the classes that have nearly all the dollars, whose shares a total can then give."""
+    sums: dict[UUID, float] = defaultdict(float)
+    for head, value in dollars:
+        sums[head] += abs(value or 0)
+    main = max(sums, key=sums.__getitem__, default=None)
+    return main if main and (len(sums) == 1 or sums[main] >= _MAIN_PART * sum(sums.values()) > 0) else None
+
+
+def shares_of(query: Query, subject: Subject, edges: Sequence[EdgeRow], heads: Mapping[UUID, UUID]) -> SharesOf:
+    """Decide whose shares the totals of these edges give, and say so if a lesser class is in the dollars alone."""
+    present = {edge.dst for edge in edges}
+    if len({heads[security] for security in present}) < 2:
+        return SharesOf(frozenset(present))
+    main = main_class((heads[edge.dst], edge.value) for edge in edges)
+    own = [node for node in subject.securities if node.node_id in present and heads[node.node_id] == main]
+    if not own:
+        return SharesOf(None)
+    return SharesOf(frozenset(node.node_id for node in own), note_main_class(query, own))
+
+
+def note_main_class(query: Query, classes: Sequence[NodeRow]) -> str:
+    names = listed([node.ticker or node.key for node in classes])
+    query.note(f"Totals of shares are those of {names}. Dollars also include classes that differ from it in price.")
+    return names
+
+
+def counts_as_holder(edge: EdgeRow, subject: Subject) -> bool:
+    """A holder has shares. Bonds and warrants count only where that one security was asked for."""
+    if len(subject.securities) == 1:
+        return edge.weight > 0 or bool(edge.attrs.get("principal"))
+    warrants = {node.node_id for node in subject.securities if is_warrant(node)}
+    return edge.weight > 0 and (edge.dst not in warrants or len(warrants) == len(subject.securities))
+
+
+def is_warrant(security: NodeRow) -> bool:
+    return security.meta.get("instrument") == "warrant" or bool(re.search(WARRANT, security.meta.get("class", "")))
 
 
 async def class_heads(query: Query, subject: Subject, edges: Sequence[EdgeRow], until: date) -> dict[UUID, UUID]:

@@ -2,25 +2,29 @@
 
 import json
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from datetime import date
 from uuid import UUID
 
 from tidegraph.evidence.briefs import Statement
 from tidegraph.queries.drafts import Draft
+from tidegraph.queries.name_matching import HOLDER_KINDS
 from tidegraph.queries.phrases import named, shares_worth
 from tidegraph.queries.query import Query
 from tidegraph.queries.resolve import Subject
 from tidegraph.queries.rows import amount
+from tidegraph.schema.doubts import FIRST_REPORTED, LISTING
 from tidegraph.schema.errors import NotFound
-from tidegraph.schema.periods import quarter_end, quarter_start
+from tidegraph.schema.periods import quarter_end, quarter_label, quarter_start
 from tidegraph.schema.query_data import (
     Edge,
     Node,
 )
 from tidegraph.store.graph import lookup, walks
 from tidegraph.store.graph.walks import Walk, WalkedEdge
-from tidegraph.store.ownership import totals
-from tidegraph.wording import listed, number
+from tidegraph.store.ownership import positions, totals
+from tidegraph.store.ownership.positions import TRADES, EdgeRow, Market
+from tidegraph.wording import listed, number, set_apart
 
 _OWNERSHIP_RELATIONS = ("holds", "bought", "sold", "filed", "issued", "manages", "beneficially_owns", "rebalanced")
 _OWNERSHIP_KINDS = ("manager", "fund", "etf", "issuer", "security", "index_event", "filing")
@@ -53,6 +57,28 @@ async def check_relations(query: Query) -> None:
             raise NotFound(f"No edge has the relation {wanted[0]!r}. The relations are {listed(known, 30)}.")
 
 
+async def not_followed(query: Query, walk: Walk, subjects: Sequence[Subject]) -> list[EdgeRow]:
+    """Return the doubtful trades of the subjects themselves, which a walk would otherwise have taken."""
+    relations = [name for name in TRADES if walk.relations is None or name in walk.relations]
+    market = Market(query.collection, walk.since, walk.until, counts_funds=True)
+    found: dict[UUID, EdgeRow] = {}
+    for one in subjects if relations else ():
+        if one.securities:
+            found |= {e.edge_id: e for e in await positions.edges(query.conn, market, relations, one.security_ids)}
+        if one.node.kind in HOLDER_KINDS:
+            own = replace(market, holders=(one.node.node_id,))
+            found |= {e.edge_id: e for e in await positions.edges(query.conn, own, relations)}
+    return [edge for edge in found.values() if edge.doubt and edge.weight >= walk.min_weight]
+
+
+def relation_in_words(edge: Edge) -> str:
+    return "first reported" if _is_first_report(edge) else edge.relation.replace("_", " ")
+
+
+def _is_first_report(edge: Edge) -> bool:
+    return edge.relation == "adjusted" and edge.attrs.get("action") == LISTING
+
+
 def edge_of(step: WalkedEdge) -> Edge:
     return Edge(
         edge_id=step.edge_id,
@@ -68,10 +94,15 @@ def edge_of(step: WalkedEdge) -> Edge:
 def edge_fact(draft: Draft, edge: Edge, nodes: Mapping[UUID, Node]) -> Statement:
     source, target = nodes[edge.src], nodes[edge.dst]
     accessions, date = edge.attrs.get("accessions", []), f" as of {edge.asof}" if edge.asof else ""
+    if _is_first_report(edge) and edge.asof:
+        text = set_apart(
+            source.name, edge.relation, edge.weight, named(target), quarter_label(edge.asof), FIRST_REPORTED
+        )
+        return draft.edge(text, edge.edge_id, accessions, source.name, [target.key])
     if edge.relation in _OF_SHARES and target.kind == "security":
         stake = shares_worth(edge.weight, edge.attrs.get("valueUsd"))
         text = f"{source.name} {_OF_SHARES[edge.relation]} {stake} of {named(target)}{date}"
         return draft.edge(text, edge.edge_id, accessions, source.name, [target.key])
     weight = f", with weight {number(edge.weight)}" if edge.weight != 1 else ""
-    text = f"{source.name} – {edge.relation.replace('_', ' ')} – {target.name}{date}{weight}"
+    text = f"{source.display_name} – {edge.relation.replace('_', ' ')} – {target.display_name}{date}{weight}"
     return draft.edge(text, edge.edge_id, accessions, None)

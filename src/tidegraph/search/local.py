@@ -148,7 +148,9 @@ async def _about_holdings(index: PassageIndex, filed: OwnershipContext) -> list[
     async with index.pool.acquire() as conn:
         nodes = await lookup.by_ids(conn, index.collection, filed.nodes)
     when = f" in {quarter_label(filed.period)}" if filed.period else ""
-    return [wording.format(node.name, when) for node in nodes.values() for wording in _ASKED_OF.get(node.kind, ())]
+    return [
+        wording.format(node.display_name, when) for node in nodes.values() for wording in _ASKED_OF.get(node.kind, ())
+    ]
 
 
 async def entities_near(searcher: Searcher, retrieval: Retrieval) -> tuple[list[str], list[str]]:

@@ -185,7 +185,7 @@ def _show_one(community: Community, members: list[PlacedMember], history: list[C
     show(f"{community.number}. {community.title}", "bold")
     if report := community.report:
         show(f"{report.summary}\n")
-        for finding in report.findings:
+        for finding in (*report.findings, *report.set_apart):
             filings = list(dict.fromkeys(key for citation in finding.citations for key in citation.accessions))
             show(f"- {finding.summary}: {finding.explanation}" + (f" ({listed(filings, 3)})" if filings else ""))
         show(f"\nRating {report.rating:g} of 10. {report.rating_explanation} Written by: {report.generated_by}.\n")

@@ -56,6 +56,7 @@ class Assignment(Frozen):
     title: str
     overview: str
     evidence: list[Evidence]
+    set_apart: list[Finding] = []
 
     def call(self) -> Call[DraftReport]:
         sections = {"group": self.overview, "evidence": Numbering(self.evidence).show()}
@@ -81,6 +82,7 @@ def assignment(context: ReportContext, counter: TokenCounter) -> Assignment:
         title=community.title,
         overview="" if community.basis == "entities" else overview(community),
         evidence=fit(evidence, EVIDENCE_TOKENS, counter),
+        set_apart=context.set_apart,
     )
 
 
@@ -115,6 +117,7 @@ def checked_report(assigned: Assignment, draft: DraftReport, model: str) -> Repo
         summary=plain(draft.summary)[0],
         key_entities=[name for name in names if name.casefold() in shown.casefold()],
         findings=findings,
+        set_apart=assigned.set_apart,
         rating=min(10, max(0, draft.rating)),
         rating_explanation=plain(draft.rating_explanation)[0],
         generated_by=model,

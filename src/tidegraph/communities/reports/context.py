@@ -4,13 +4,14 @@ graph, so that a change elsewhere leaves the report standing.
 
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from heapq import nsmallest
 from uuid import UUID
 
 from tidegraph.communities.numbering import digest
 from tidegraph.communities.reports.phrasing import shortened
+from tidegraph.communities.reports.set_apart import set_apart_findings
 from tidegraph.schema.communities import Citation, Community, Finding, Report
 from tidegraph.store.communities import hierarchy, reports
 from tidegraph.store.communities.reports import EdgeFacts, NodeFacts
@@ -30,6 +31,7 @@ class ReportContext:
     children: list[tuple[UUID, Report]]
     entities: list[NodeFacts]
     edges: list[EdgeFacts]
+    set_apart: list[Finding] = field(default_factory=list)
 
     @cached_property
     def key(self) -> str:
@@ -38,6 +40,7 @@ class ReportContext:
         lineage = profile.lineage
         changes = lineage and (lineage.joined, lineage.left, bool(lineage.previous_id), len(lineage.merged_from))
         own = profile.digest or repr((self.entities, self.edges))
+        own += "".join(str(one.id) for finding in self.set_apart for one in finding.citations)
         return digest(own, repr(changes), *(f"{key}{report.text}" for key, report in self.children))
 
     def child_findings(self) -> list[Finding]:
@@ -66,12 +69,14 @@ async def gather(
         chosen = [([], _profile_edges(community)) for community in found]
     nodes = await reports.node_facts(db, [node for nodes, _ in chosen for node in nodes])
     edges = await reports.edge_facts(db, collection, [edge for _, edges in chosen for edge in edges])
+    apart = await set_apart_findings(db, collection, found)
     return [
         ReportContext(
             community,
             children[community.community_id][:CHILDREN],
             [nodes[key] for key in node_ids if key in nodes],
             [edges[key] for key in edge_ids if key in edges],
+            apart.get(community.community_id, []),
         )
         for community, (node_ids, edge_ids) in zip(found, chosen, strict=True)
     ]

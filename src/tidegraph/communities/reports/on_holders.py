@@ -48,6 +48,7 @@ def holder_report(context: ReportContext) -> Report:
         summary=" ".join([first, *habits, *biggest, *rest, *subgroups]),
         key_entities=[member.name for member in profile.top_members],
         findings=[*findings, *([] if alone else moves), *context.child_findings()],
+        set_apart=context.set_apart,
         rating=round(
             min(10, max(0, 2 * (math.log10(value / _RATED_ZERO))) if value else math.log2(1 + community.size)), 1
         ),
@@ -62,7 +63,7 @@ def overview(community: Community) -> str:
 
 
 def security_name(position: SharedPosition) -> str:
-    name = plain_name(position.name, position.ticker)
+    name = plain_name(position.display_name, position.ticker)
     return f"{name} ({position.ticker})" if position.ticker else name
 
 
@@ -124,7 +125,7 @@ def _some(names: list[str], count: int, most: int) -> str:
 
 def _securities(positions: list[SharedPosition]) -> str:
     """An issuer's share classes have one name."""
-    return listed(list(dict.fromkeys(plain_name(position.name, position.ticker) for position in positions))[:3])
+    return listed(list(dict.fromkeys(plain_name(position.display_name, position.ticker) for position in positions))[:3])
 
 
 def _finding(community: Community, relation: str, position: SharedPosition, cited: list[EdgeFacts]) -> Finding:

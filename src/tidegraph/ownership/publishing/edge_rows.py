@@ -96,6 +96,7 @@ def stated_trades(rotations: pl.DataFrame) -> EdgeRows:
         valueUsd=_number((pl.col("shares") * pl.col("price")).round(2)),
         priceAsof=_quoted(pl.col("price_asof")),
         confidence=_number(pl.col("confidence")),
+        doubt=_quoted(pl.col("doubt")),
         accessions=pl.lit("[]"),
         source=pl.lit('"rotation_edges"'),
     )

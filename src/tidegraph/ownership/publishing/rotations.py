@@ -6,6 +6,7 @@ import polars as pl
 
 from tidegraph.ownership import identifiers
 from tidegraph.ownership.findings import BuildFinding
+from tidegraph.schema.doubts import MOST_CONFIDENCE
 from tidegraph.wording import listed
 
 _UNSTATED_CONFIDENCE = 0.5
@@ -51,6 +52,7 @@ def rotation_trades(rows: pl.DataFrame, holders: Mapping[str, str]) -> tuple[pl.
             shares=total("equity_shares"),
             options=total("options_shares"),
             confidence=pl.col("confidence").fill_null(_UNSTATED_CONFIDENCE).min(),
+            doubt=pl.when(pl.col("confidence").min() <= MOST_CONFIDENCE).then(pl.lit("stated")),
         )
         .sort("period", "holder", "relation", "security")
     )

@@ -5,6 +5,7 @@ from math import isclose
 from typing import TYPE_CHECKING
 from uuid import UUID
 
+from tidegraph.queries import set_apart
 from tidegraph.queries.drafts import READ, Draft, in_cells, said
 from tidegraph.queries.phrases import when
 from tidegraph.queries.printing import Block, Table, heading
@@ -19,6 +20,7 @@ from tidegraph.schema.query_data import (
 from tidegraph.schema.validation import validated
 from tidegraph.store.communities import hierarchy
 from tidegraph.store.ownership import totals
+from tidegraph.store.ownership.positions import Market
 from tidegraph.wording import counted, listed
 
 if TYPE_CHECKING:
@@ -57,6 +59,10 @@ async def run(query: Query) -> Central:
         count, ranks = await query.cpu(_ranked, subject, limit)
     query.truncated = count > len(ranks)
     nodes = await query.nodes(key for key, _ in ranks)
+    apart = {}
+    if basis == "trades" and period:
+        holders = tuple(key for key, _ in ranks) if community else None
+        apart = await set_apart.in_market(query, Market(query.collection, period, period, holders))
     return Central(
         basis=basis,
         community=community and community.title,
@@ -65,6 +71,7 @@ async def run(query: Query) -> Central:
             Ranked(**dict(node_of(nodes[key])), pagerank=rank, community_id=communities_of.get(key))
             for key, rank in ranks
         ],
+        **apart,
         **query.header(period, period),
     )
 

@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator
 
+from tidegraph.queries import set_apart
 from tidegraph.queries.filers import find_filer, note_odd_spans
-from tidegraph.queries.netting import Net, Splits, adjustment, doubts, grouped, net, split_actions, total
+from tidegraph.queries.netting import Net, Splits, adjustment, caveats, grouped, net, split_actions, total
 from tidegraph.queries.printing import SECURITY, TRADE, Block, Table, actions_table, heading
 from tidegraph.queries.query import Query, span_label
 from tidegraph.queries.rows import as_security
@@ -22,9 +23,9 @@ async def run(query: Query) -> Changes:
     filer = await find_filer(query, await query.subject(query.request.node, "holder"))
     market = filer.market
     edges = await positions.edges(query.conn, market, ("holds", "adjusted", *TRADES))
-    trades = [edge for edge in edges if edge.relation in TRADES and edge.weight]
+    trades = [edge for edge in edges if edge.is_sure_trade and edge.weight]
     actions = await positions.actions(query.conn, list({edge.dst for edge in edges}), market.first, market.last)
-    adjusted = [edge for edge in edges if edge.relation == "adjusted"]
+    adjusted = [edge for edge in edges if edge.relation == "adjusted" and not edge.is_first_report]
     nodes = await query.nodes([*(edge.dst for edge in (*trades, *adjusted)), *(one.security for one in actions)])
     splits = Splits(actions)
     nets = [net(own, splits) for own in grouped(trades, lambda edge: edge.dst).values()]
@@ -38,7 +39,11 @@ async def run(query: Query) -> Changes:
     }
     quarters = quarters_between(market.first, market.last)
     reasons = {quarter: reason for quarter in quarters if (reason := filer.why_no_trades(quarter))}
-    unknown = reasons[market.last] if len(reasons) == len(quarters) and not trades else None
+    unknown = (
+        reasons[market.last]
+        if len(reasons) == len(quarters) and not any(e.relation in TRADES and e.weight for e in edges)
+        else None
+    )
     if unknown:
         query.note(
             f"The trades of {filer.node.name} in {span_label(market.first, market.last)} are unknown: {unknown}."
@@ -46,7 +51,7 @@ async def run(query: Query) -> Changes:
     elif reasons and filer.books:
         query.note(f"Trades are unknown, and left out, for {listed([quarter_label(day) for day in reasons], 8)}.")
     notes = [text for quarter in quarters if quarter in filer.books for text in filer.books[quarter].notes]
-    for text in [*doubts(trades), *notes[:_NOTES]]:
+    for text in [*caveats(trades), *notes[:_NOTES]]:
         query.note(text)
 
     note_odd_spans(query, [filer.books[quarter] for quarter in quarters if quarter in filer.books])
@@ -57,16 +62,17 @@ async def run(query: Query) -> Changes:
 
     # A split of something bought only afterwards is nothing to this holder.
     held = {(edge.dst, edge.asof) for edge in edges}
-    held -= {(edge.dst, edge.asof) for edge in trades if edge.attrs.get("sharesBefore") == 0}
+    held -= {(edge.dst, edge.asof) for edge in edges if edge.attrs.get("sharesBefore") == 0 and edge.relation in TRADES}
     apart = split_actions((one for one in actions if (one.security, one.asof) in held), nodes)
     apart += [adjustment(edge, filer.node, nodes[edge.dst]) for edge in adjusted]
     return Changes(
         **{name: rows(chosen) for name, chosen in lists.items()},
         corporate_actions=query.page(sorted(apart, key=lambda one: (one.period, one.name, one.cusip)), _CHANGES),
-        sold=_UNKNOWN if unknown else total(sold, len(sold), add_shares=False),
-        bought=_UNKNOWN if unknown else total(bought, len(bought), add_shares=False),
+        sold=_UNKNOWN if unknown else total(sold, len(sold)),
+        bought=_UNKNOWN if unknown else total(bought, len(bought)),
         counts={name: len(chosen) for name, chosen in lists.items()},
         unknown=unknown,
+        **await set_apart.among(query, edges, _CHANGES),
         **query.header(
             market.first, market.last, Coverage(managers_compared=int(not unknown), books_missing=len(reasons))
         ),

@@ -6,6 +6,7 @@ from typing import Any
 from uuid import UUID
 
 from tidegraph.evidence.briefs import Statement
+from tidegraph.queries import set_apart
 from tidegraph.queries.drafts import READ, Draft, in_cells, said
 from tidegraph.queries.phrases import named, when
 from tidegraph.queries.printing import Block, Columns, Table, heading
@@ -48,7 +49,7 @@ async def run(query: Query) -> Coordination:
     members = tuple({holder for pair in found.pairs for holder in pair.holders})
     securities = list({trade.security_id for pair in found.pairs for trade in pair.shared[:_SHARED_TRADES]})
     trades = await positions.edges(query.conn, replace(market, holders=members), TRADES, securities)
-    edges = {(edge.src, edge.dst, quarter_end(edge.asof)): edge for edge in trades}
+    edges = {(edge.src, edge.dst, quarter_end(edge.asof)): edge for edge in trades if edge.is_sure_trade}
     groups = found.groups[:_GROUPS]
     nodes = await query.nodes([*members, *securities, *(key for ids in groups for key in ids), *found.following_flows])
     pairs = [
@@ -84,6 +85,7 @@ async def run(query: Query) -> Coordination:
         groups=[Group(**_members(ids, nodes)) for ids in groups],
         pairs_found=found.significant,
         pairs_tested=found.compared,
+        **await set_apart.in_market(query, replace(market, holders=(own,)) if own else market),
         **query.header(market.first, market.last, await query.coverage(market)),
     )
 
@@ -136,7 +138,7 @@ def _pair(draft: Draft, pair: Pair) -> Statement:
     ]
     ways: dict[str, list[str]] = {}
     for trade in trades:
-        ways.setdefault(trade.direction, []).append(trade.ticker or trade.name)
+        ways.setdefault(trade.direction, []).append(trade.ticker or trade.display_name)
     examples = ", and ".join(f"{direction} {listed(names)}" for direction, names in ways.items())
     line = said(
         f"{both}: {counted(pair.shared_count, 'shared trade')} where chance gives {pair.expected or 0:.1f} "
@@ -155,7 +157,9 @@ def show(data: Coordination) -> Iterator[Block]:
         ">Shared": lambda row: number(row.shared_count),
         ">By chance": lambda row: f"{row.expected or 0:.1f}",
         ">p": lambda row: f"{row.p_value:.1g}",
-        "Both": lambda row: ", ".join(f"{one.direction} {one.ticker or one.name}" for one in row.shared_trades[:3]),
+        "Both": lambda row: ", ".join(
+            f"{one.direction} {one.ticker or one.display_name}" for one in row.shared_trades[:3]
+        ),
     }
     yield Table(None, columns, data.pairs)
     yield Table(None, {"Groups": lambda row: listed(row.names, 12)}, [one for one in data.groups if len(one.names) > 2])

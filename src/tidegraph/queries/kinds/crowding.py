@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Literal
 from uuid import UUID
 
+from tidegraph.queries import set_apart
 from tidegraph.queries.baskets import Basket, find_basket
 from tidegraph.queries.printing import COUNTS, NET, Block, Columns, Table, heading, usd
 from tidegraph.queries.query import Query
@@ -50,7 +51,7 @@ async def run(query: Query) -> Crowding:
     lists["rows"] = query.page(ranked[measure], _ROWS)
     leading = [*lists["rows"][:_WITH_EXAMPLES], *(rows[0] for rows in lists.values() if rows)]
     crowds = await _crowds(query, market, basket, {one for rows in lists.values() for one in rows}, set(leading))
-    await query.note_suspects(market, basket.securities)
+    apart = await set_apart.in_market(query, market, basket.securities)
     by_sector = by == "sector" or basket.is_sector
     unclassified = amount(await query.remembered(totals.unclassified, market)) if by_sector else None
     return Crowding(
@@ -59,6 +60,7 @@ async def run(query: Query) -> Crowding:
         sector=basket.title,
         sector_scheme=scheme(labels) if by_sector else None,
         **{name: [crowds[one] for one in rows] for name, rows in lists.items()},
+        **apart,
         **query.header(market.first, market.last, await query.coverage(market, unclassified=unclassified)),
     )
 
@@ -89,9 +91,11 @@ async def _crowds(
             examples = await _examples(query, market, tuple(sorted(chosen)))
         crowds[tally] = Crowd(
             name=node.name if node else label,
+            display_name=node.display_name if node else label,
             node_id=node and node.node_id,
             cusip=next((one.key for one in own if node and one.ticker == node.ticker), own[0].key if own else None),
             ticker=node and node.ticker,
+            tickers=list(dict.fromkeys(one.ticker for one in own if one.ticker)),
             holders=tally.holders,
             buyers=tally.buyers,
             sellers=tally.sellers,
@@ -113,7 +117,8 @@ async def _examples(query: Query, market: Market, securities: tuple[UUID, ...]) 
 
 def show(data: Crowding) -> Iterator[Block]:
     yield heading(f"{data.sector or 'All securities'}, by number of {data.ranked_by}", data)
-    columns: Columns = {data.by.capitalize(): lambda row: row.name, "Ticker": lambda row: row.ticker}
+    columns: Columns = {data.by.capitalize(): lambda row: row.display_name}
+    columns["Ticker"] = lambda row: ", ".join(row.tickers) or row.ticker
     columns |= COUNTS
     columns |= {">Held": lambda row: usd(row.held_usd)} | NET
     yield Table(None, columns, data.rows)

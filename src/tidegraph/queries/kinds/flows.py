@@ -5,6 +5,7 @@ from dataclasses import replace
 from math import fsum
 from uuid import UUID
 
+from tidegraph.queries import set_apart
 from tidegraph.queries.baskets import Basket, find_basket
 from tidegraph.queries.netting import grouped
 from tidegraph.queries.printing import HOLDER, NET, SIDES, Block, Columns, Table, heading, usd
@@ -16,7 +17,7 @@ from tidegraph.store.graph.lookup import NodeRow
 from tidegraph.store.ownership import totals
 from tidegraph.store.ownership.positions import TRADES, EdgeRow
 from tidegraph.store.ownership.totals import HolderFlow
-from tidegraph.wording import counted
+from tidegraph.wording import counted, listed
 
 _ROWS = 200
 _LEGS = 3
@@ -44,7 +45,7 @@ async def run(query: Query) -> Flows:
     both = basket.securities
     if source:
         both = (*both, *source.securities) if both is not None and source.securities is not None else None
-    await query.note_suspects(market, both)
+    apart = await set_apart.in_market(query, market, both)
     by_sector = basket.is_sector or bool(source and source.is_sector)
     unclassified = amount(await query.remembered(totals.unclassified, market)) if by_sector else None
     priced = not found or any(one.unpriced < one.trades for one in found)
@@ -61,6 +62,7 @@ async def run(query: Query) -> Flows:
         bought_usd=amount(bought) if priced else None,
         sold_usd=amount(sold_usd) if priced else None,
         net_usd=amount(bought - sold_usd) if priced else None,
+        **apart,
         **query.header(market.first, market.last, await query.coverage(market, unclassified=unclassified)),
     )
 
@@ -94,9 +96,11 @@ def _flow(
 
 def show(data: Flows) -> Iterator[Block]:
     sides = f"{counted(data.net_buyers, 'net buyer')} and {counted(data.net_sellers, 'net seller')}"
-    yield heading(f"{data.of or 'All securities'}: {sides}, {usd(data.net_usd, signed=True)} net", data)
+    named = [one.display_name for one in data.resolved if one.kind in ("issuer", "security")]
+    of = listed(named, 5) if named and not (data.sector or data.out_of) else data.of or "All securities"
+    yield heading(f"{of}: {sides}, {usd(data.net_usd, signed=True)} net", data)
     more: Columns = {
         f">Net in {data.out_of}": lambda row: row.out_of_usd and usd(row.out_of_usd),
-        "Mostly": lambda row: ", ".join(leg.security.ticker or leg.security.name for leg in row.largest),
+        "Mostly": lambda row: ", ".join(leg.security.ticker or leg.security.display_name for leg in row.largest),
     }
     yield Table(None, HOLDER | NET | SIDES | more, data.holders)

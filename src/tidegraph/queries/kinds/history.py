@@ -6,9 +6,10 @@ from datetime import date
 from math import fsum
 from uuid import UUID
 
+from tidegraph.queries import set_apart
 from tidegraph.queries.filers import Filer, find_filer
-from tidegraph.queries.netting import Splits, adjustment, alike_classes, doubts, grouped, split_actions
-from tidegraph.queries.printing import COUNTS, SIDES, Block, Columns, Table, heading, usd
+from tidegraph.queries.netting import Splits, adjustment, alike_classes, caveats, grouped, split_actions
+from tidegraph.queries.printing import COUNTS, SIDES, Block, Columns, Table, change_cell, heading, usd
 from tidegraph.queries.query import Query
 from tidegraph.queries.resolve import Subject, names_a_holder
 from tidegraph.queries.rows import amount, cited, known_sum, optional, security_of
@@ -42,9 +43,9 @@ def _coverage(quarters: list[Quarter]) -> Coverage:
 
 async def _book(query: Query, filer: Filer) -> History:
     market = filer.market
-    volumes = await totals.volumes(query.conn, market, None, with_suspects=True)
+    volumes = await totals.volumes(query.conn, market, None)
     dollars = {(quarter_end(day), way): value for day, _, way, _, value in volumes}
-    await query.note_suspects(market, None, kept=True)
+    apart = await set_apart.in_market(query, market)
     quarters = []
     for period in quarters_between(market.first, market.last):
         book = filer.books.get(period)
@@ -64,7 +65,9 @@ async def _book(query: Query, filer: Filer) -> History:
                 **traded,
             )
         )
-    return History(of="book", quarters=quarters, **query.header(market.first, market.last, _coverage(quarters)))
+    return History(
+        of="book", quarters=quarters, **apart, **query.header(market.first, market.last, _coverage(quarters))
+    )
 
 
 async def _position(query: Query, filer: Filer, target: Subject) -> History:
@@ -76,10 +79,11 @@ async def _position(query: Query, filer: Filer, target: Subject) -> History:
     quarters = []
     for period in quarters_between(market.first, market.last):
         book, held = filer.books.get(period), found.get((period, "holds"), [])
-        trades = [edge for way in TRADES for edge in found.get((period, way), ())]
+        moves = [edge for way in (*TRADES, "adjusted") for edge in found.get((period, way), ())]
+        trades, apart = [edge for edge in moves if edge.is_sure_trade], set_apart.why_apart(moves)
         quarter = Quarter(period=period, reported=book is not None, **cited(trades or held))
-        figures: dict[str, object] = {"edge_ids": [edge.edge_id for edge in (*trades, *held)]}
-        if trades or (book and book.compared_with):
+        figures: dict[str, object] = {"edge_ids": [edge.edge_id for edge in (*trades, *held)], "set_apart": apart}
+        if trades or (book and book.compared_with and not apart):
             moved = (e.sign * e.weight * splits.factor(e.dst, e.asof) for e in trades if e.dst in counted)
             figures["change"] = amount(fsum(moved))
             figures |= {f"{way}_usd": known_sum(e.value for e in trades if e.relation == way) for way in TRADES}
@@ -94,8 +98,9 @@ async def _position(query: Query, filer: Filer, target: Subject) -> History:
                 "accessions": quarter.accessions or book.accessions,
             }
         quarters.append(quarter.model_copy(update=figures))
-    moves = [adjustment(e, filer.node, classes[e.dst]).description for e in edges if e.relation == "adjusted"]
-    for text in [*moves[:_NOTES], *doubts([edge for edge in edges if edge.relation in TRADES])]:
+    adjusted = [edge for edge in edges if edge.relation == "adjusted" and not edge.is_first_report]
+    actions = [adjustment(edge, filer.node, classes[edge.dst]).description for edge in adjusted]
+    for text in [*actions[:_NOTES], *caveats([edge for edge in edges if edge.is_sure_trade])]:
         query.note(text)
     if any(edge.attrs.get("putShares") or edge.attrs.get("callShares") for edge in edges):
         query.note("It also reported options on this security, which are not counted as shares: see `holdings`.")
@@ -103,14 +108,15 @@ async def _position(query: Query, filer: Filer, target: Subject) -> History:
         of="position",
         securities=[security_of(node) for node in target.securities],
         quarters=quarters,
+        **await set_apart.among(query, edges),
         **query.header(market.first, market.last, _coverage(quarters)),
     )
 
 
 async def _security(query: Query, subject: Subject) -> History:
     market = await query.market(whole=True)
-    volumes = await totals.volumes(query.conn, market, subject.security_ids, with_suspects=False)
-    await query.note_suspects(market, tuple(subject.security_ids))
+    volumes = await totals.volumes(query.conn, market, subject.security_ids)
+    apart = await set_apart.in_market(query, market, subject.security_ids)
     tallies = {one.label: one for one in await totals.tallies(query.conn, market, subject.security_ids, "quarter")}
     covered = await query.remembered(totals.quarters_covered, market)
     splits = await _splits(query, market, subject)
@@ -144,6 +150,7 @@ async def _security(query: Query, subject: Subject) -> History:
         of="security",
         securities=[security_of(node) for node in subject.securities],
         quarters=quarters,
+        **apart,
         **query.header(market.first, market.last, await query.coverage(market)),
     )
 
@@ -178,12 +185,14 @@ async def _main_classes(
 
 
 def show(data: History) -> Iterator[Block]:
-    yield heading(" in ".join(choice.name for choice in data.resolved[: 2 if data.of == "position" else 1]), data)
+    yield heading(
+        " in ".join(choice.display_name for choice in data.resolved[: 2 if data.of == "position" else 1]), data
+    )
     columns: Columns = {"Quarter": lambda row: quarter_label(row.period)}
     if data.of == "book":
         columns[">Positions"] = lambda row: number(row.positions)
     else:
-        columns |= {">Shares": lambda row: number(row.shares), ">Change": lambda row: number(row.change, signed=True)}
+        columns |= {">Shares": lambda row: number(row.shares), ">Change": change_cell}
     columns[">Value"] = lambda row: usd(row.value_usd)
     if data.of == "position":
         columns[">Of book"] = lambda row: percent(row.weight)

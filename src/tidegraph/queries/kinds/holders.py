@@ -6,6 +6,7 @@ from datetime import date
 from math import fsum
 from uuid import UUID
 
+from tidegraph.queries import set_apart
 from tidegraph.queries.drafts import READ, Draft
 from tidegraph.queries.netting import grouped
 from tidegraph.queries.phrases import shares_worth
@@ -22,7 +23,7 @@ from tidegraph.queries.printing import (
 )
 from tidegraph.queries.query import Query
 from tidegraph.queries.rows import amount, as_holder, as_stake, cited, known_sum, security_of
-from tidegraph.queries.share_classes import class_heads, cusips_of
+from tidegraph.queries.share_classes import class_heads, counts_as_holder, cusips_of, shares_of
 from tidegraph.schema.query_data import (
     BeneficialOwner,
     Holders,
@@ -42,10 +43,13 @@ async def run(query: Query) -> Holders:
     market = await query.market()
     market = replace(market, first=market.last)
     classes = {node.node_id: node for node in subject.securities}
-    edges = await positions.edges(query.conn, market, (*TRADES, "holds"), subject.security_ids)
+    edges = await positions.edges(query.conn, market, (*TRADES, "adjusted", "holds"), subject.security_ids)
     held = [edge for edge in edges if edge.relation == "holds"]
     heads = await class_heads(query, subject, [edge for edge in held if edge.weight], market.last)
-    trades = grouped((edge for edge in edges if edge.relation in TRADES), lambda edge: (edge.src, heads[edge.dst]))
+    trades = grouped(
+        (edge for edge in edges if edge.relation in TRADES or edge.is_first_report),
+        lambda edge: (edge.src, heads[edge.dst]),
+    )
     nodes = await query.nodes(edge.src for edge in held)
     stakes = sorted(
         grouped(held, lambda edge: (edge.src, heads[edge.dst])).items(),
@@ -57,24 +61,38 @@ async def run(query: Query) -> Holders:
         for key, own in query.page([item for item in stakes if item[1][0].counted == counted], _ROWS):
             change = fsum(edge.sign * edge.weight for edge in trades.get(key, ())) if own[0].compared else None
             place = {"asof": own[0].asof, "cusips": cusips_of(own, classes)}
-            found.append(Owner(**as_holder(nodes[key[0]]), **as_stake(own, change), **place))
+            found.append(
+                Owner(
+                    **as_holder(nodes[key[0]]),
+                    **as_stake(own, change, set_apart.why_apart(trades.get(key, ()))),
+                    **place,
+                )
+            )
         return found
 
     counted = [edge for edge in held if edge.counted]
-    alike = len({heads[edge.dst] for edge in counted if edge.weight}) < 2
-    owners = {edge.src for edge in counted if edge.weight > 0 or edge.attrs.get("principal")}
+    with_shares = [edge for edge in counted if edge.weight]
+    added = shares_of(query, subject, with_shares, heads)
+    owners = {edge.src for edge in counted if counts_as_holder(edge, subject)}
     if others := {edge.src for edge in counted} - owners:
-        query.note(f"Listed but not counted as holders, having only options or a short position: {len(others):,}.")
+        kinds = "options or a short position"
+        if any(edge.src in others and (edge.weight > 0 or edge.attrs.get("principal")) for edge in counted):
+            kinds = f"bonds, warrants, {kinds}"
+        query.note(f"Listed but not counted as holders, having only {kinds}: {len(others):,}.")
     return Holders(
         securities=[security_of(node) for node in subject.securities],
         holders=rows(True),
         funds=rows(False),
         total=Total(
             count=len(owners),
-            shares=known_sum(edge.weight for edge in counted) if alike else None,
+            shares=None
+            if added.securities is None
+            else known_sum(e.weight for e in counted if e.dst in added.securities),
+            shares_of=added.names,
             value_usd=known_sum(edge.value for edge in counted),
         ),
         beneficial_owners=await _beneficial_owners(query, market, subject.security_ids),
+        **await set_apart.among(query, edges),
         **query.header(market.last, market.last, await query.coverage(market, of_trades=False)),
     )
 
@@ -100,7 +118,7 @@ async def _beneficial_owners(query: Query, market: Market, securities: Sequence[
 
 async def supplement(draft: Draft, data: Holders) -> None:
     """Add those whom a screen leaves out: funds, and the filers of Schedules 13D and 13G."""
-    name = data.resolved[0].name
+    name = data.resolved[0].display_name
     funds = [
         draft.fact(
             f"{row.name} held {shares_worth(row.shares, row.value_usd)} of {name} on {row.asof}",
@@ -120,7 +138,7 @@ async def supplement(draft: Draft, data: Holders) -> None:
 
 
 def show(data: Holders) -> Iterator[Block]:
-    yield heading(f"{data.resolved[0].name}: {total_in_words(data.total, 'holder')}", data)
+    yield heading(f"{data.resolved[0].display_name}: {total_in_words(data.total, 'holder')}", data)
     columns = with_classes(data.securities, [*data.holders, *data.funds]) | STAKE
     yield Table(None, columns, data.holders)
     dated: Columns = {"As of": lambda row: row.asof}

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from math import fsum
 
+from tidegraph.queries import set_apart
 from tidegraph.queries.filers import find_filer, note_odd_spans
 from tidegraph.queries.netting import grouped
 from tidegraph.queries.printing import SECURITY, STAKE, Block, Heading, Line, Table
@@ -21,9 +22,9 @@ _TOP = 5
 async def run(query: Query) -> Holdings:
     filer = await find_filer(query, await query.subject(query.request.node, "holder"))
     market, book = filer.market, filer.last_book()
-    edges = await positions.edges(query.conn, market, ("holds", *TRADES))
+    edges = await positions.edges(query.conn, market, ("holds", "adjusted", *TRADES))
     held = [edge for edge in edges if edge.relation == "holds"]
-    trades = grouped((edge for edge in edges if edge.relation in TRADES), lambda edge: edge.dst)
+    trades = grouped((edge for edge in edges if edge.relation in TRADES or edge.is_first_report), lambda edge: edge.dst)
     nodes = await query.nodes(edge.dst for edge in held)
     for text in book.notes[:_NOTES]:
         query.note(text)
@@ -31,16 +32,19 @@ async def run(query: Query) -> Holdings:
         query.note(f"Changes are unknown: {reason}.")
     note_odd_spans(query, [book])
 
-    def change(edge: EdgeRow) -> float | None:
-        return fsum(trade.sign * trade.weight for trade in trades.get(edge.dst, ())) if edge.compared else None
+    def position(edge: EdgeRow) -> Position:
+        own = trades.get(edge.dst, [])
+        change = fsum(trade.sign * trade.weight for trade in own) if edge.compared else None
+        return Position(**as_security(nodes[edge.dst]), **as_stake([edge], change, set_apart.why_apart(own)))
 
     shown = query.page(by_value(held, nodes), _POSITIONS)
     return Holdings(
         asof=book.asof,
-        positions=[Position(**as_security(nodes[edge.dst]), **as_stake([edge], change(edge))) for edge in shown],
+        positions=[position(edge) for edge in shown],
         position_count=len(held),
         total_value_usd=optional(book.value_usd),
         accessions=book.accessions,
+        **await set_apart.among(query, edges),
         **query.header(market.last, market.last, Coverage(managers_compared=1, books_missing=0)),
     )
 

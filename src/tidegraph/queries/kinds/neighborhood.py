@@ -5,12 +5,13 @@ from collections.abc import Iterator, Mapping, Sequence
 from uuid import UUID
 
 from tidegraph.evidence.briefs import Statement
+from tidegraph.queries import set_apart
 from tidegraph.queries.drafts import READ, Draft, in_cells, said
 from tidegraph.queries.phrases import named, when
 from tidegraph.queries.printing import Block, Columns, Remark, Table, heading, usd
 from tidegraph.queries.query import Query
 from tidegraph.queries.rows import node_of
-from tidegraph.queries.walking import check_relations, edge_fact, edge_of, find_walk
+from tidegraph.queries.walking import check_relations, edge_fact, edge_of, find_walk, not_followed, relation_in_words
 from tidegraph.schema.query_data import (
     Edge,
     Neighbor,
@@ -58,6 +59,7 @@ async def run(query: Query) -> Neighborhood:
     return Neighborhood(
         nodes=[Neighbor(**dict(node_of(nodes[node])), hop=hop) for node, hop in hops.items() if node in nodes],
         edges=[edge_of(step) for step in edges.values()],
+        **await set_apart.among(query, await not_followed(query, walk, [subject])),
         **query.header(first, last),
     )
 
@@ -91,9 +93,9 @@ def _row(draft: Draft, edge: Edge, nodes: Mapping[UUID, Node]) -> Statement:
     value, target = edge.attrs.get("valueUsd"), nodes[edge.dst]
     return in_cells(
         edge_fact(draft, edge, nodes),
-        nodes[edge.src].name,
-        edge.relation.replace("_", " "),
-        target.ticker or target.name,
+        nodes[edge.src].display_name,
+        relation_in_words(edge),
+        target.ticker or target.display_name,
         "" if edge.relation in _UNWEIGHTED else number(edge.weight),
         dollars(value, short=True) if value else "",
         str(edge.asof or ""),
@@ -102,11 +104,11 @@ def _row(draft: Draft, edge: Edge, nodes: Mapping[UUID, Node]) -> Statement:
 
 def show(data: Neighborhood) -> Iterator[Block]:
     size = f"{counted(len(data.nodes), 'node')} and {counted(len(data.edges), 'edge')}"
-    yield heading(f"{size} around {data.resolved[0].name}", data)
-    names = {node.node_id: node.name for node in data.nodes}
+    yield heading(f"{size} around {data.resolved[0].display_name}", data)
+    names = {node.node_id: node.display_name for node in data.nodes}
     columns: Columns = {
         "From": lambda row: names[row.src],
-        "Relation": lambda row: row.relation,
+        "Relation": lambda row: relation_in_words(row) if row.relation == "adjusted" else row.relation,
         "To": lambda row: names[row.dst],
         ">Weight": lambda row: number(row.weight),
         ">Value": lambda row: usd(row.attrs["valueUsd"]) if "valueUsd" in row.attrs else None,

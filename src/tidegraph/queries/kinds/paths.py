@@ -5,12 +5,13 @@ from datetime import date
 from uuid import UUID
 
 from tidegraph.graph.paths import WeightedEdge, strongest_paths
+from tidegraph.queries import set_apart
 from tidegraph.queries.drafts import Draft, in_cells, said
 from tidegraph.queries.phrases import named, when
 from tidegraph.queries.printing import Block, Table, heading
 from tidegraph.queries.query import Query
 from tidegraph.queries.rows import node_of
-from tidegraph.queries.walking import check_relations, edge_fact, edge_of, find_walk
+from tidegraph.queries.walking import check_relations, edge_fact, edge_of, find_walk, not_followed
 from tidegraph.schema.errors import InvalidInput
 from tidegraph.schema.query_data import Path, Paths
 from tidegraph.store.graph import walks
@@ -25,7 +26,7 @@ async def run(query: Query) -> Paths:
     start = await query.subject(query.request.node, "any")
     goal = await query.subject(query.request.target, "any")
     if set(start.node_ids) & set(goal.node_ids):
-        raise InvalidInput(f"`node` and `target` are both {start.node.name}: a path needs two different ends.")
+        raise InvalidInput(f"`node` and `target` are both {start.node.display_name}: a path needs two different ends.")
     walk, first, last = await find_walk(query, [start, goal])
     depth = query.request.max_depth or 4
     steps = await _between(query, walk, start.node_ids, goal.node_ids, depth)
@@ -54,6 +55,7 @@ async def run(query: Query) -> Paths:
         ],
         edges=[edge_of(steps[n]) for n in dict.fromkeys(n for route in routes for n in route.links)],
         max_depth=depth,
+        **await set_apart.among(query, await not_followed(query, walk, [start, goal])),
         **query.header(first, last),
     )
 
@@ -99,7 +101,7 @@ async def explain(draft: Draft, data: Paths) -> None:
     draft.write(said(f"{start} is connected to {goal}{period}, {through}"), *(facts[key] for key in best.edge_ids))
     routes = []
     for path in data.paths:
-        names = [named(node) if node.kind == "security" else node.name for node in path.nodes]
+        names = [named(node) if node.kind == "security" else node.display_name for node in path.nodes]
         strength = f"{path.weight:.3g}"
         line = said(f"{' – '.join(names)}: strength {strength}", *map(facts.get, path.edge_ids))
         routes.append(in_cells(line, " – ".join(names[1:-1]) or "direct", str(len(path.edge_ids)), strength))
@@ -112,14 +114,14 @@ async def explain(draft: Draft, data: Paths) -> None:
 
 def show(data: Paths) -> Iterator[Block]:
     found = counted(len(data.paths), "path") if data.paths else f"No path of up to {counted(data.max_depth, 'edge')}"
-    yield heading(f"{found} from {data.resolved[0].name} to {data.resolved[1].name}", data)
+    yield heading(f"{found} from {data.resolved[0].display_name} to {data.resolved[1].display_name}", data)
     edges = {edge.edge_id: edge for edge in data.edges}
 
     def route(path: Path) -> str:
-        text = path.nodes[0].name
+        text = path.nodes[0].display_name
         for node, edge in zip(path.nodes[1:], (edges[key] for key in path.edge_ids), strict=True):
             text += f" –{edge.relation}→ " if edge.dst == node.node_id else f" ←{edge.relation}– "
-            text += node.name if node.kind == "issuer" else node.ticker or node.name
+            text += node.display_name if node.kind == "issuer" else node.ticker or node.display_name
         return text
 
     yield Table(None, {">Strength": lambda row: f"{row.weight:.3g}", "Path": route}, data.paths)

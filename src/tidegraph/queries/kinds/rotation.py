@@ -1,14 +1,15 @@
 """`rotation`: who sold a security and who bought it, and whether that bears out what the question assumes."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import fsum
 from uuid import UUID
 
 from tidegraph.evidence.briefs import Statement
+from tidegraph.queries import set_apart
 from tidegraph.queries.drafts import READ, Draft, in_cells, said
 from tidegraph.queries.kinds.rotation_context import Mover, add_context, index_events
-from tidegraph.queries.netting import Net, Splits, adjustment, doubts, grouped, net, split_actions, total
+from tidegraph.queries.netting import Net, Splits, adjustment, caveats, grouped, net, split_actions, total
 from tidegraph.queries.phrases import MANIFOLD, compared, named, shares_worth, size, traded, when
 from tidegraph.queries.printing import (
     FUNDS,
@@ -24,7 +25,7 @@ from tidegraph.queries.printing import (
 )
 from tidegraph.queries.query import Query
 from tidegraph.queries.rows import amount, as_holder, security_of
-from tidegraph.queries.share_classes import class_heads, cusips_of
+from tidegraph.queries.share_classes import class_heads, cusips_of, shares_of
 from tidegraph.schema.periods import quarter_label, quarter_start
 from tidegraph.schema.query_data import (
     IndexEvent,
@@ -52,15 +53,17 @@ async def run(query: Query) -> Rotation:
     market = await query.market()
     ids, classes = subject.security_ids, {node.node_id: node for node in subject.securities}
     edges = await positions.edges(query.conn, market, (*TRADES, "adjusted", "holds"), ids)
-    trades = [edge for edge in edges if edge.relation in TRADES and edge.weight]
+    trades = [edge for edge in edges if edge.is_sure_trade and edge.weight]
     held = [edge for edge in edges if edge.relation == "holds" and edge.asof >= quarter_start(market.last)]
-    adjusted = [edge for edge in edges if edge.relation == "adjusted" and edge.counted]
+    adjusted = [edge for edge in edges if edge.relation == "adjusted" and edge.counted and not edge.is_first_report]
+    apart = [edge for edge in edges if edge.is_set_apart]
     actions = await positions.actions(query.conn, ids, market.first, market.last)
     gaps = {gap.holder: gap for gap in await positions.gaps(query.conn, market, ids)}
     nodes = await query.nodes([*(edge.src for edge in (*trades, *adjusted)), *gaps])
     heads = await class_heads(query, subject, trades, market.last)
-    nets = _nets(trades, held, heads, Splits(actions))
+    nets = _nets(trades, held, apart, heads, Splits(actions))
     alike = len({heads[edge.dst] for edge in trades}) < 2
+    added = shares_of(query, subject, [edge for edge in trades if edge.counted], heads)
     nets.sort(key=lambda one: (0 if alike else -(one.value or 0), -abs(one.shares), nodes[one.edges[0].src].key))
 
     def side(sign: int, counted: bool) -> list[Net]:
@@ -73,9 +76,9 @@ async def run(query: Query) -> Rotation:
         ]
 
     sellers, buyers = side(-1, True), side(1, True)
-    moved = {one.edges[0].src for one in (*sellers, *buyers)} | {edge.src for edge in adjusted} | set(gaps)
+    moved = {one.edges[0].src for one in (*sellers, *buyers)} | {edge.src for edge in (*adjusted, *apart)} | set(gaps)
     unknown = sorted(gaps.values(), key=lambda gap: (-gap.shares, nodes[gap.holder].key))
-    for text in doubts([edge for edge in trades if edge.counted]):
+    for text in caveats([edge for edge in trades if edge.counted]):
         query.note(text)
     return Rotation(
         securities=[security_of(node) for node in subject.securities],
@@ -83,8 +86,8 @@ async def run(query: Query) -> Rotation:
         buyers=rows(query.page(buyers, _ROWS)),
         unknown=[_unknown(gap, nodes[gap.holder]) for gap in query.page(unknown, _ROWS)],
         unknown_count=len(unknown),
-        sold=total(sellers, len({one.edges[0].src for one in sellers}), add_shares=alike),
-        bought=total(buyers, len({one.edges[0].src for one in buyers}), add_shares=alike),
+        sold=total(sellers, len({one.edges[0].src for one in sellers}), added.securities, added.names),
+        bought=total(buyers, len({one.edges[0].src for one in buyers}), added.securities, added.names),
         unchanged=len({edge.src for edge in held if edge.counted and edge.compared and edge.weight} - moved),
         fund_sellers=rows(query.page(side(-1, False), _ROWS)),
         fund_buyers=rows(query.page(side(1, False), _ROWS)),
@@ -94,19 +97,24 @@ async def run(query: Query) -> Rotation:
             for edge in query.page(sorted(adjusted, key=lambda edge: (-edge.weight, nodes[edge.src].key)), _ASIDE)
         ],
         index_events=await _index_events(query, market, classes),
+        **await set_apart.among(query, apart, _ROWS),
         **query.header(market.first, market.last, await query.coverage(market)),
     )
 
 
-def _nets(trades: list[EdgeRow], held: list[EdgeRow], heads: Mapping[UUID, UUID], splits: Splits) -> list[Net]:
+def _nets(
+    trades: list[EdgeRow], held: list[EdgeRow], apart: list[EdgeRow], heads: Mapping[UUID, UUID], splits: Splits
+) -> list[Net]:
     def key(edge: EdgeRow) -> tuple[UUID, UUID]:
         return edge.src, heads[edge.dst]
 
-    stakes, nets = grouped(held, key), []
+    stakes, unsure, nets = grouped(held, key), set(map(key, apart)), []
     for group, own in grouped(trades, key).items():
         # Whoever sold all of one class and kept another has not left.
         several = len({edge.dst for edge in (*own, *stakes.get(group, ()))}) > 1
         nets.append(net(own, splits, fsum(edge.weight for edge in stakes.get(group, ())) if several else None))
+        if several and group in unsure:
+            nets[-1] = replace(nets[-1], before=None)
     return nets
 
 
@@ -143,12 +151,16 @@ class _Side:
     facts: list[Statement]
 
     @property
+    def in_dollars(self) -> bool:
+        return self.total.shares is None or bool(self.total.shares_of)
+
+    @property
     def volume(self) -> float:
-        return (self.total.value_usd or 0) if self.total.shares is None else self.total.shares
+        return (self.total.value_usd if self.in_dollars else self.total.shares) or 0
 
     @property
     def leader_volume(self) -> float:
-        return (self.rows[0].value_usd or 0) if self.total.shares is None else self.rows[0].shares
+        return (self.rows[0].value_usd or 0) if self.in_dollars else self.rows[0].shares
 
     @property
     def in_words(self) -> str:
@@ -161,7 +173,7 @@ class _Side:
 
 
 async def explain(draft: Draft, data: Rotation) -> None:
-    name = named(data.resolved[0])
+    name = named(data.resolved[0], data.securities)
     selling = _Side("sold", "seller", data.sellers, data.sold, _facts(draft, data, "sold", data.sellers))
     buying = _Side("bought", "buyer", data.buyers, data.bought, _facts(draft, data, "bought", data.buyers))
     premise = draft.plan.premise
@@ -172,16 +184,19 @@ async def explain(draft: Draft, data: Rotation) -> None:
         draft.write(*_opening(draft, data, name, main, other))
         brief = 0 if premise is None or not main.rows or request.limit or request.top_k else _OTHER_SIDE
         for side, most in ((main, 0), (other, brief)):
-            draft.table(f"{side.noun.capitalize()}s", _columns(side.verb), side.facts, side.total.count, most)
+            draft.table(
+                f"{side.noun.capitalize()}s",
+                _columns(side.verb),
+                side.facts,
+                max(side.total.count, len(side.rows)),
+                most,
+                holders=side.total.count,
+            )
     else:
         draft.write(_no_trades(data, name))
     for verb, rows in (("sold", data.fund_sellers), ("bought", data.fund_buyers)):
         title = f"Funds and ETFs that {verb}, left out of the totals because their managers also report"
         draft.table(title, _columns(verb), _facts(draft, data, verb, rows), len(rows), _OTHER_SIDE)
-    if data.bought.whole == data.bought.count > 1 and not (data.sold.count or data.unchanged or data.unknown):
-        draft.limits.append(
-            "No manager here reported it before. If it was newly listed, shares that were held privately read as bought"
-        )
     leading = main if main.rows else other
     mover = Mover(leading.rows[0], leading.verb, leading.facts[0]) if leading.rows else None
     await add_context(draft, data, mover)
@@ -207,7 +222,7 @@ def _facts(draft: Draft, data: Rotation, verb: str, rows: Sequence[Trader]) -> l
     classes = class_names(data.securities, data.traders)
     statements = []
     for row in rows[:READ]:
-        security = data.resolved[0].name
+        security = data.resolved[0].display_name
         own = listed([classes[cusip] for cusip in row.cusips]) if len(classes) > 1 else ""
         which = own and f" ({own})"
         full = draft.fact(traded(row.name, verb, row, security + which, when(data)), row, row.name, row.cusips)
@@ -246,8 +261,9 @@ def _opening(draft: Draft, data: Rotation, name: str, main: _Side, other: _Side)
     still = f", while {data.unchanged:,} held it unchanged" if data.unchanged else ""
     if not main.rows:
         what = f"{main.in_words}{' of' if main.total.count else ''} {name} {when(data)}"
-        return [said(f"{verdict}{of_whom}, {what} and {other.in_words}{still}")]
-    leader, unit = main.rows[0], "dollars" if main.total.shares is None else "shares"
+        aside = set_apart.leaving_aside(data)
+        return [said(f"{aside or verdict}{of_whom}, {what} and {other.in_words}{still}")]
+    leader, unit = main.rows[0], "dollars" if main.in_dollars else "shares"
     did = f"{main.verb} {shares_worth(leader.shares, leader.value_usd)}"
     part = ""
     if main.total.count > 1 and main.volume:
@@ -266,7 +282,7 @@ def _opening(draft: Draft, data: Rotation, name: str, main: _Side, other: _Side)
         ]
     rest = main.volume - main.leader_volume - other.volume
     if main.dominated and main.total.count > 1 and other.total.count and rest:
-        net = dollars(abs(rest)) if main.total.shares is None else f"{number(round(abs(rest), 4))} shares"
+        net = dollars(abs(rest)) if main.in_dollars else f"{number(round(abs(rest), 4))} shares"
         others = (main if rest > 0 else other).noun
         statements.append(said(f"Without {leader.name}, the others were net {others}s of {net}"))
     return statements
@@ -276,7 +292,9 @@ def _no_trades(data: Rotation, name: str) -> Statement:
     if not (data.coverage and data.coverage.managers_compared):
         return said(f"Who traded {name} {when(data)} is unknown: no manager has books for both ends of a quarter")
     held = f": {data.unchanged:,} held it unchanged" if data.unchanged else ""
-    return said(f"None of the {compared(data)} compared traded {name} {when(data)}{held}")
+    return said(
+        f"{set_apart.leaving_aside(data)}none of the {compared(data)} compared traded {name} {when(data)}{held}"
+    )
 
 
 async def supplement(draft: Draft, data: Rotation) -> None:
@@ -284,7 +302,7 @@ async def supplement(draft: Draft, data: Rotation) -> None:
 
 
 def show(data: Rotation) -> Iterator[Block]:
-    yield heading(data.resolved[0].name, data)
+    yield heading(data.resolved[0].display_name, data)
     columns = with_classes(data.securities, data.traders) | TRADE
     yield Table(total_in_words(data.sold, "seller"), columns, data.sellers)
     yield Table(total_in_words(data.bought, "buyer"), columns, data.buyers)
@@ -294,5 +312,11 @@ def show(data: Rotation) -> Iterator[Block]:
     yield Table(f"{counted(data.unknown_count, 'holder')} whose trade is unknown", unknown, data.unknown)
     yield actions_table(data.corporate_actions)
     yield Table(None, {"Index changes": lambda row: f"{row.day}: {row.action}, {row.index}"}, data.index_events)
-    none = "" if data.sold.count or data.bought.count else "No trade is known. "
+    none = (
+        ""
+        if data.sold.count or data.bought.count
+        else "No sure trade is known. "
+        if data.doubtful
+        else "No trade is known. "
+    )
     yield Line(f"{none}{counted(data.unchanged, 'holder')} kept the position unchanged.")

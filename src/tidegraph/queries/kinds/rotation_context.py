@@ -125,5 +125,5 @@ def _rest_of_book(draft: Draft, book: Changes, mover: Mover) -> list[Statement]:
             said(f"Since it {mover.verb} far more than it {verb}, {holder} may have been {reading}")
         )
     elif largest:
-        draft.conjecture.append(said(f"{holder} may have been switching between this and {largest[0].name}"))
+        draft.conjecture.append(said(f"{holder} may have been switching between this and {largest[0].display_name}"))
     return [said(f"{text}; its largest {noun} were {names}" if len(largest) > 1 else text, *support or [mover.fact])]

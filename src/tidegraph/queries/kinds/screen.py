@@ -4,11 +4,12 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import Any
 
+from tidegraph.queries import set_apart
 from tidegraph.queries.printing import Block, Columns, Line, heading
 from tidegraph.queries.printing import Table as Printed
 from tidegraph.queries.query import Query
 from tidegraph.queries.rows import amount, node_of
-from tidegraph.queries.screening.caveats import coverage, doubtful_trades, note_caveats
+from tidegraph.queries.screening.caveats import coverage, left_apart, note_caveats
 from tidegraph.queries.screening.cells import cell
 from tidegraph.queries.screening.tables import Table, tabulate
 from tidegraph.schema.measures import MEASURES
@@ -30,9 +31,9 @@ async def run_with_tables(query: Query) -> tuple[Screened | Neighborhood, list[T
         size = query.limit(max(_ROWS, screen.limit or 0))
         table = await tabulate(query, screen, offset, size)
         await note_caveats(query, table)
-        doubtful = await doubtful_trades(query, table.resolved)
+        apart = await left_apart(query, table.resolved)
         tables.append(table)
-        results.append({"columns": table.columns, "rows": table.rows, "totals": table.totals, "doubtful": doubtful})
+        results.append({"columns": table.columns, "rows": table.rows, "totals": table.totals, **apart})
         if table.has_more:
             query.truncated, query.next_offset = True, min(query.next_offset or offset + size, offset + size)
     spans = [(table.resolved.scope.first, table.resolved.scope.last) for table in tables]
@@ -67,13 +68,17 @@ def show(data: Tabled) -> Iterator[Block]:
             yield Line(f"In all: {', '.join([counted(int(table.totals['row_count'] or 0), 'row'), *sums])}.")
         elif not table.rows:
             yield Line("No row meets it.")
+        if table is not data:
+            yield from set_apart.show(table)
 
 
 def _columns(table: Rows) -> Columns:
     def text(name: str, row: ScreenRow) -> str:
         if name in MEASURES:
             return cell(name, row[name])
-        return str(row[name] or (row["cusip"] if name == "ticker" else "Unknown"))
+        return str(
+            row["display_name" if name == "security" else name] or (row["cusip"] if name == "ticker" else "Unknown")
+        )
 
     shown = [one for one in table.columns if one.name not in ("cik", "cusip")]
     return {(">" if one.unit not in ("text", "quarter") else "") + one.title: partial(text, one.name) for one in shown}

@@ -89,10 +89,12 @@ def _match(draft: Draft, data: Similar, match: Match) -> Statement:
         )
         for row in shared
     ]
-    behind = listed([f"{row.ticker or row.name} ({percent(min(row.weight, row.match_weight))})" for row in shared])
+    behind = listed(
+        [f"{row.ticker or row.display_name} ({percent(min(row.weight, row.match_weight))})" for row in shared]
+    )
     holdings = counted(match.shared_count, "shared holding")
     line = said(f"{match.name}: {percent(match.overlap)} in {holdings}, led by {behind}", *support)
-    leading = ", ".join(row.ticker or row.name for row in shared)
+    leading = ", ".join(row.ticker or row.display_name for row in shared)
     return in_cells(line, match.name, percent(match.overlap), number(match.shared_count), leading)
 
 
@@ -101,6 +103,6 @@ def show(data: Similar) -> Iterator[Block]:
     columns: Columns = {
         ">Overlap": lambda row: percent(row.overlap),
         ">Shared": lambda row: number(row.shared_count),
-        "Mostly": lambda row: ", ".join(shared.ticker or shared.name for shared in row.shared[:5]),
+        "Mostly": lambda row: ", ".join(shared.ticker or shared.display_name for shared in row.shared[:5]),
     }
     yield Table(None, HOLDER | columns, data.matches)

@@ -2,24 +2,27 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
 from uuid import UUID
 
+from tidegraph.queries import set_apart
 from tidegraph.queries.filers import note_odd_spans
 from tidegraph.queries.query import Query
-from tidegraph.queries.rows import example
 from tidegraph.queries.screening import lineage
 from tidegraph.queries.screening.scopes import Resolved
 from tidegraph.queries.screening.tables import Table
 from tidegraph.queries.sectors import scheme
 from tidegraph.schema.periods import quarter_label
-from tidegraph.schema.query_data import Coverage, Example, ScreenRow
+from tidegraph.schema.query_data import Coverage, ScreenRow
+from tidegraph.schema.screens import Condition
 from tidegraph.store.ownership import positions, totals
+from tidegraph.store.ownership import set_apart as stored
 from tidegraph.store.ownership.positions import Market
 from tidegraph.store.ownership.screens import context
-from tidegraph.wording import counted, dollars, listed, number
+from tidegraph.wording import counted, dollars, listed
 
 _NAMED = 3
-_DOUBTFUL_LISTED = 10
 _ROWS_READ = 25
 
 
@@ -29,8 +32,8 @@ async def note_caveats(query: Query, table: Table) -> None:
     for one in resolved.with_inner:
         await _note_gaps(query, one)
         if one is not resolved:
-            await doubtful_trades(query, one)
-    _note_suspects(query, table, rows)
+            await left_apart(query, one)
+    _note_doubtful_positions(query, table, rows)
     await _note_actions(query, table, rows)
     _note_classes(query, table, rows)
     await _note_unclassified(query, resolved)
@@ -84,35 +87,26 @@ async def _note_unclassified(query: Query, resolved: Resolved) -> None:
             )
 
 
-async def doubtful_trades(query: Query, resolved: Resolved) -> list[Example]:
-    """Return the largest of those that the screen leaves out, and say how many there are."""
-    scope = resolved.scope
-    if "trade" not in resolved.families:
-        return []
-    holders, securities = (None if ids is None else set(ids) for ids in (scope.holders, scope.securities))
-    excluded = {*scope.not_holders, *scope.not_securities}
-    edges = [
-        edge
-        for edge in await query.remembered(context.doubtful, query.collection, scope.first, scope.last)
-        if (edge.counted or edge.src in scope.funds)
-        and (holders is None or edge.src in holders)
-        and (securities is None or edge.dst in securities)
-        and not excluded & {edge.src, edge.dst}
-    ]
-    nodes = await query.nodes(key for edge in edges[:_DOUBTFUL_LISTED] for key in (edge.src, edge.dst))
-    found = [example(edge, nodes[edge.src], nodes[edge.dst]) for edge in edges[:_DOUBTFUL_LISTED]]
-    if found:
-        one = found[0]
-        why = (
-            "a filing's own value contradicts the share count"
-            if "suspect" in edges[0].attrs
-            else "its confidence is low"
-        )
-        query.note(
-            f"Left out as doubtful: {counted(len(edges), 'trade')}. In the largest, {one.name} seems to have "
-            f"{one.relation} {number(one.shares)} shares of {one.security.name}, but {why}."
-        )
-    return found
+async def left_apart(query: Query, resolved: Resolved) -> dict[str, Any]:
+    """Return the doubtful trades and first reports that the screen leaves out, and say how many there are."""
+    scope, screen = resolved.scope, resolved.screen
+    counts_trades = any(
+        name.endswith(("ing_streak", "quarters_bought", "quarters_sold")) for name in screen.all_measures
+    )
+    if "trade" not in resolved.families and not counts_trades:
+        return {}
+    market = Market(
+        query.collection, min(scope.since, scope.first) if counts_trades else scope.first, scope.last, scope.holders
+    )
+    excluded = (*scope.not_holders, *scope.not_securities)
+    found = await query.remembered(stored.read, market, scope.securities, set_apart.LISTED, scope.funds, excluded)
+    if any(all(map(_is_of_sales, either)) for either in (*screen.where, *screen.having)):
+        found = replace(found, first_reported=stored.Largest([], 0))
+    return await set_apart.fields(query, found)
+
+
+def _is_of_sales(test: Condition) -> bool:
+    return test.measure in ("sold", "trimmed", "exited", "closings", "sellers") and test.op == ">"
 
 
 async def coverage(query: Query, resolved: Resolved) -> Coverage:
@@ -145,11 +139,14 @@ async def _note_gaps(query: Query, resolved: Resolved) -> None:
         )
 
 
-def _note_suspects(query: Query, table: Table, rows: Sequence[ScreenRow]) -> None:
+def _note_doubtful_positions(query: Query, table: Table, rows: Sequence[ScreenRow]) -> None:
     edges = [table.edges[key] for row in rows for key in row.edge_ids]
-    suspects = [edge for edge in edges if edge.relation == "holds" and "suspect" in edge.attrs]
-    if names := list(dict.fromkeys(f"{table.nodes[e.src].name} in {table.nodes[e.dst].name}" for e in suspects)):
-        query.note(f"The value and the share count contradict each other, as filed, for {listed(names, _NAMED)}.")
+    names = defaultdict[str, dict[str, None]](dict)
+    for edge in edges:
+        if edge.relation == "holds" and edge.doubt:
+            names[edge.reason][f"{table.nodes[edge.src].name} in {table.nodes[edge.dst].display_name}"] = None
+    for reason, own in names.items():
+        query.note(f"Shown as filed, but doubtful because {reason}: {listed(list(own), _NAMED)}.")
 
 
 async def _note_actions(query: Query, table: Table, rows: Sequence[ScreenRow]) -> None:
@@ -167,7 +164,7 @@ async def _note_actions(query: Query, table: Table, rows: Sequence[ScreenRow]) -
     # One that ended is often told by the later screen only.
     actions = [one for one in await lineage.in_words(query, shown, first, max([scope.last, *dates])) if one[0] in shown]
     nodes = await query.nodes(key for key, *_ in actions)
-    said = {(stock_of.get(key, key), day): f"{nodes[key].name}, {text}" for key, day, _, text in actions}
+    said = {(stock_of.get(key, key), day): f"{nodes[key].display_name}, {text}" for key, day, _, text in actions}
     if said:
         adjusted = ", and shares are adjusted for splits" if any(is_split for _, _, is_split, _ in actions) else ""
         texts = list(said.values())

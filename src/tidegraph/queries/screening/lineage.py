@@ -12,15 +12,16 @@ from tidegraph.store.ownership import positions
 from tidegraph.store.ownership.positions import StoredAction
 from tidegraph.store.ownership.screens import context
 
+_LEAST_SPLIT = 1.2
 _OF_THE_OLD = {
     "cusip_change": "new CUSIP {0.key}",
-    "merger": "merger into {0.name}",
-    "spin_off": "spin-off of {0.name}",
+    "merger": "merger into {0.display_name}",
+    "spin_off": "spin-off of {0.display_name}",
 }
 _OF_THE_NEW = {
     "cusip_change": "new CUSIP, after {0.key}",
-    "merger": "merger of {0.name}",
-    "spin_off": "spin-off from {0.name}",
+    "merger": "merger of {0.display_name}",
+    "spin_off": "spin-off from {0.display_name}",
 }
 
 
@@ -92,8 +93,8 @@ def _chain(security: UUID, renumbered: Mapping[UUID, StoredAction]) -> list[Stor
 
 async def in_words(
     query: Query, securities: Collection[UUID] | None, first: date, last: date
-) -> list[tuple[UUID, date, bool, str]]:
-    """Return (security, quarter, whether it is a split, the action in words) for both sides of each action."""
+) -> list[tuple[UUID, date, float | None, str]]:
+    """Return (security, quarter, its ratio if it is a split, the action in words) for both sides of each action."""
     actions = [
         one
         for one in await all_actions(query)
@@ -106,8 +107,16 @@ async def in_words(
         sides = [(one.security, _text(one, _OF_THE_OLD, nodes.get(one.successor or one.security)))]
         if one.successor:
             sides.append((one.successor, _text(one, _OF_THE_NEW, nodes.get(one.security))))
-        found += [(key, quarter_end(one.asof), one.kind == "split", text) for key, text in sides]
+        found += [(key, quarter_end(one.asof), _split_ratio(one), text) for key, text in sides]
     return list(dict.fromkeys(found))
+
+
+def _split_ratio(action: StoredAction) -> float | None:
+    """A reverse split most often comes with a new CUSIP, and is then known only by that change's ratio."""
+    if action.kind == "split":
+        return action.ratio or 1
+    renumbered = action.kind == "cusip_change" and action.ratio and not 1 / _LEAST_SPLIT < action.ratio < _LEAST_SPLIT
+    return action.ratio if renumbered else None
 
 
 def _text(action: StoredAction, wordings: Mapping[str, str], other: NodeRow | None) -> str:
@@ -115,4 +124,5 @@ def _text(action: StoredAction, wordings: Mapping[str, str], other: NodeRow | No
         what = f"{split_terms(action.ratio or 1)} split"
     else:
         what = wordings[action.kind].format(other) if other and action.successor else action.kind.replace("_", " ")
+        what = f"{split_terms(ratio)} split with a {what}" if (ratio := _split_ratio(action)) else what
     return f"{what} in {quarter_label(action.asof)}{' (inferred)' if action.inferred else ''}"

@@ -11,7 +11,7 @@ from tidegraph.schema.screens import Screen
 from tidegraph.store.ownership.screens.scope import Scope
 
 _OF_BOTH_BOOKS = {"book_value_before_usd", "book_change_usd", "book_growth", "book_positions_before", "turnover"}
-_OF_NO_BOOK = {"split", "corporate_action", "action"}
+OF_ACTIONS = {"split", "reverse_split", "corporate_action", "action"}
 
 
 @dataclass(frozen=True)
@@ -52,4 +52,4 @@ def families_of(screen: Screen) -> set[str]:
 
 
 def needs_the_book_before(measure: str) -> bool:
-    return measure in _OF_BOTH_BOOKS or (MEASURES[measure].family == "before" and measure not in _OF_NO_BOOK)
+    return measure in _OF_BOTH_BOOKS or (MEASURES[measure].family == "before" and measure not in OF_ACTIONS)

@@ -1,26 +1,27 @@
 """From a screen's names, dates and inner screens to the holders, securities and quarters that it covers."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date
 from uuid import UUID
 
-from tidegraph.ownership.company_names import WARRANT
 from tidegraph.queries.filers import LAST_BOOK, Filer
 from tidegraph.queries.query import Query, span_label
 from tidegraph.queries.resolve import Subject
 from tidegraph.queries.screening import lineage
 from tidegraph.queries.screening.missing_books import Unknowable as Unknowable
 from tidegraph.queries.screening.missing_books import check_books, lacking_books, lacking_in_words
+from tidegraph.queries.screening.resolved import OF_ACTIONS
 from tidegraph.queries.screening.resolved import Resolved as Resolved
 from tidegraph.queries.screening.resolved import families_of as families_of
 from tidegraph.queries.sectors import match_sector
+from tidegraph.queries.share_classes import is_warrant, main_class, note_main_class
 from tidegraph.schema.errors import InvalidInput, NotFound
+from tidegraph.schema.measures import MEASURES
 from tidegraph.schema.periods import next_quarter, previous_quarter, quarter_label, quarter_start
 from tidegraph.schema.screens import Grouping, Screen
 from tidegraph.store.graph import lookup
-from tidegraph.store.ownership import positions
+from tidegraph.store.ownership import positions, totals
 from tidegraph.store.ownership.positions import Market
 from tidegraph.store.ownership.screens import context, statements
 from tidegraph.store.ownership.screens.scope import Lineage, Scope
@@ -113,7 +114,29 @@ async def _resolve(query: Query, screen: Screen, use: _Use) -> Resolved:
     scope = await _with_securities(sets, screen, scope, subjects, by_stock)
     resolved = Resolved(screen, scope, filers, subjects, by_stock, sets.inner)
     await check_books(query, resolved)
-    return replace(resolved, scope=replace(scope, lineage=await _lineage(query, resolved)))
+    resolved = replace(resolved, scope=replace(scope, lineage=await _lineage(query, resolved)))
+    return replace(resolved, scope=replace(resolved.scope, main_unit=await _main_unit(query, resolved)))
+
+
+async def _main_unit(query: Query, resolved: Resolved) -> UUID | None:
+    """Where one company is asked for, a little of an unlike class must not leave the sum of shares unknown."""
+    scope, screen = resolved.scope, resolved.screen
+    sums = screen.totals or not {"security", "stock"} & set(screen.group_by)
+    of_shares = any(MEASURES[name].unit == "shares" for name in screen.row_measures)
+    if len(screen.securities.any_of) != 1 or not (resolved.securities and sums and of_shares) or scope.is_of_one_unit:
+        return None
+    market = Market(query.collection, scope.first, scope.last, scope.holders, counts_funds=bool(scope.funds))
+    of_trades, stock_of = MEASURES[screen.row_measures[0]].family == "trade", scope.lineage.stock_of
+    volumes = [
+        (stock_of.get(key, key), relation != "holds", dollars)
+        for _, key, relation, shares, dollars in await query.remembered(totals.volumes, market, scope.securities)
+        if key and shares
+    ]
+    main = main_class((unit, dollars) for unit, traded, dollars in volumes if traded == of_trades)
+    if not main or len({unit for unit, *_ in volumes}) < 2:
+        return None
+    note_main_class(query, list((await query.nodes([main])).values()))
+    return main
 
 
 def _has_every_book(screen: Screen, use: _Use) -> bool:
@@ -206,7 +229,7 @@ async def _with_securities(
         if not by_stock:
             return set(subject.security_ids)
         # Whoever holds a company's warrants does not hold its stock.
-        shares = [node.node_id for node in subject.securities if not re.search(WARRANT, node.meta.get("class", ""))]
+        shares = [node.node_id for node in subject.securities if not is_warrant(node)]
         return lineage.with_other_cusips(shares or subject.security_ids, actions)
 
     chosen = set[UUID]().union(*map(cusips, named)) if members.any_of else None
@@ -254,7 +277,7 @@ async def _lineage(query: Query, resolved: Resolved) -> Lineage:
     since = min(resolved.earliest, previous_quarter(scope.first)) if looks_back else scope.last
     # A stated trade is dated at the quarter's end, whether or not a book is.
     days = [day for day in sorted({*dates, *scope.quarters}) if quarter_start(since) <= day <= scope.last]
-    with_actions = scope.is_netted or {"split", "corporate_action", "action"} & set(resolved.screen.all_measures)
+    with_actions = scope.is_netted or OF_ACTIONS & set(resolved.screen.all_measures)
     excluded = set(scope.not_securities)
 
     def is_chosen(security: UUID) -> bool:

@@ -116,6 +116,7 @@ def _named(groups: Sequence[Grouping], key: Key, nodes: Mapping[UUID, NodeRow]) 
         elif group in ("security", "stock"):
             node = nodes[value]
             cells |= {"security": node.name, "ticker": node.ticker, "cusip": node.key, "security_id": str(value)}
+            cells["display_name"] = node.display_name
         else:
             cells[group] = quarter_label(value) if isinstance(value, date) else value
     return cells

@@ -29,9 +29,12 @@ VERBS = {
     "principal": ("held bonds of", "hold bonds of"),
     "quarters_held": ("held, at some time,", "ever hold"),
     "split": ("held through a split", "hold through a split"),
+    "reverse_split": ("held through a reverse split", "hold through a reverse split"),
+    "first_reported": ("first reported", "first report"),
     "corporate_action": ("held through a corporate action", "hold through a corporate action"),
 }
 """Each as it is said of the past, and after "did not"."""
+ACTIONS = {"split": "split", "reverse_split": "reverse split", "corporate_action": "corporate action"}
 _OF_A_COUNT = {"buyers": "bought", "sellers": "sold", "holders": "held"}
 _NOUNS = {
     "shares_as_filed": "shares as filed",
@@ -248,9 +251,8 @@ class Described:
         if about == "book" or (about in ("holder", "quarter") and of_books):
             part = f"the part in {' or '.join(screen.sectors)} of " * bool(screen.sectors)
             text = f"{part}the {'book' if len(screen.holders.names) == 1 else 'books'} of {self.who()} {rest}"
-        elif self.deed in ("split", "corporate_action"):
-            kind = "splits" if self.deed == "split" else "corporate actions"
-            text = f"{kind} of {self.what()} held by {self.subject()} {rest}"
+        elif self.deed in ACTIONS:
+            text = f"{ACTIONS[self.deed]}s of {self.what()} held by {self.subject()} {rest}"
         elif about == "quarter" and screen.holders.names and screen.securities.names and self.deed != "held":
             text = f"the quarters in which {self.who()} {self.verb()} {self.what()}, {rest}"
         elif about == "position" or (about == "quarter" and screen.holders.names and screen.securities.names):

@@ -15,10 +15,10 @@ from tidegraph.queries.telling.row_words import RowWords
 from tidegraph.queries.telling.sentences import sentences_of
 from tidegraph.schema.periods import quarter_label
 from tidegraph.schema.queries import Part
-from tidegraph.schema.query_data import ScreenRow
+from tidegraph.schema.query_data import Apart, ScreenRow
 from tidegraph.store.graph.lookup import NodeRow
 from tidegraph.store.ownership.positions import EdgeRow
-from tidegraph.wording import listed, number
+from tidegraph.wording import listed, number, set_apart
 
 _ROWS = 10
 _WHOLE_TABLE = 16
@@ -29,7 +29,7 @@ _EDGES_A_SENTENCE = 3
 
 def _called(node: NodeRow) -> str:
     """A ticker may mean one class of several."""
-    return f"{node.name} ({node.ticker})" if node.kind == "security" and node.ticker else node.name
+    return f"{node.display_name} ({node.ticker})" if node.kind == "security" and node.ticker else node.display_name
 
 
 def describe(query: Query, table: Table) -> Described:
@@ -43,12 +43,15 @@ def describe(query: Query, table: Table) -> Described:
     return Described(table.resolved.screen, scope.first, scope.last, names)
 
 
-def explain_parts(draft: Draft, query: Query, parts: Sequence[Part], tables: Sequence[Table]) -> str:
+def explain_parts(
+    draft: Draft, query: Query, parts: Sequence[Part], tables: Sequence[Table], apart: Sequence[Apart]
+) -> str:
     """Write the answer, and return the question as it was understood."""
     leads = []
-    for part, table in zip(parts, tables, strict=True):
+    for part, table, own in zip(parts, tables, apart, strict=True):
         described = describe(query, table)
-        leads.append(Lead(part, table, described, RowWords(described, table.rows, partial(_tickers, table))))
+        words = RowWords(described, table.rows, partial(_row_called, table), partial(_is_first_report, table, own))
+        leads.append(Lead(part, table, described, words, own))
     sentences: dict[str, tuple[Lead, Sequence[ScreenRow]]] = {}
     for lead in (one for one in leads if one.part.shown != "table" and (one.rows or one.part.shown != "aside")):
         for text, rows in sentences_of(lead):
@@ -71,10 +74,34 @@ def _reading(lead: Lead) -> str:
     return lead.described.reading(lead.part.about) + f", and of those number {lead.part.nth}" * bool(lead.part.nth)
 
 
+def _is_first_report(table: Table, apart: Apart, row: ScreenRow) -> bool:
+    stock_of = table.resolved.scope.lineage.stock_of
+    return any(
+        row["holder_id"] == str(one.node_id)
+        and row["quarter"] in (None, quarter_label(one.period))
+        and (
+            row["security_id"] == str(stock_of.get(one.security.node_id, one.security.node_id))
+            if row["security_id"]
+            else len(table.resolved.securities) == 1
+        )
+        for one in apart.first_reported
+    )
+
+
+def _row_called(table: Table, row: ScreenRow) -> tuple[str, str | None]:
+    """A row that may sum several classes goes by their company's name."""
+    node = table.nodes[UUID(row["security_id"])]
+    stock_of = table.resolved.scope.lineage.stock_of
+    if node.node_id not in stock_of.values():
+        return node.display_name, node.ticker
+    own = {table.edges[key].dst for key in row.edge_ids}
+    if row["holder"] and len(own) == 1 and (only := table.nodes[min(own)]).ticker:
+        return only.display_name, only.ticker
+    return node.meta.get("company_name", node.display_name), _tickers(table, row)
+
+
 def _tickers(table: Table, row: ScreenRow) -> str | None:
     """A row's edges show all the classes of one holder's position, and only some of a whole market's."""
-    if UUID(row["security_id"]) not in table.resolved.scope.lineage.stock_of.values():
-        return str(row["ticker"]) if row["ticker"] else None
     own = {table.nodes[table.edges[key].dst].ticker for key in row.edge_ids}
     merged = sorted(filter(None, {*own, *([] if row["holder"] and any(own) else [row["ticker"]])}))
     return ", ".join(merged) or None
@@ -92,7 +119,7 @@ def _table(draft: Draft, lead: Lead, *, titled: bool) -> None:
         part.about in ("position", "book")
         or not rows
         or lead.described.measure == "action"
-        or lead.described.deed == "split"
+        or lead.described.deed in ("split", "reverse_split")
     ):
         return
     lines = [
@@ -108,7 +135,9 @@ def _table(draft: Draft, lead: Lead, *, titled: bool) -> None:
         if count > most
         else ""
     )
-    draft.table(heading, words.headings, lines, count, most)
+    of_classes = len(part.screen.securities.names) == 1 and "quarter" not in part.screen.group_by
+    holders = int((lead.table.totals or {}).get("holder_count") or 0) if of_classes and not part.screen.limit else 0
+    draft.table(heading, words.headings, lines, count, most, holders)
     if (rest := rows[most:]) and part.form != "rank" and count <= most + _FURTHER_NAMES:
         draft.write(said(f"The others are {listed([words.name(row) for row in rest])}"))
 
@@ -133,8 +162,11 @@ def _cited(draft: Draft, table: Table, rows: Sequence[ScreenRow], most: int = _E
 
 def _edge(draft: Draft, table: Table, edge: EdgeRow) -> Statement:
     holder, security = table.nodes[edge.src], table.nodes[edge.dst]
-    what = f"{shares_worth(edge.weight, edge.value)} of {security.name}"
-    if edge.relation == "holds":
+    what = f"{shares_worth(edge.weight, edge.value)} of {security.display_name}"
+    if edge.is_set_apart:
+        quarter = quarter_label(edge.asof)
+        text = set_apart(holder.name, edge.relation, edge.weight, security.display_name, quarter, edge.reason)
+    elif edge.relation == "holds":
         options = [
             f" and {kind}s on {number(shares)}"
             for kind in ("put", "call")

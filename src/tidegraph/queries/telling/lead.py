@@ -8,7 +8,7 @@ from tidegraph.queries.screening.tables import Table
 from tidegraph.queries.telling.describing import Described
 from tidegraph.queries.telling.row_words import RowWords
 from tidegraph.schema.queries import Part
-from tidegraph.schema.query_data import ScreenRow
+from tidegraph.schema.query_data import Apart, ScreenRow
 from tidegraph.wording import percent
 
 Said = tuple[str, Sequence[ScreenRow]]
@@ -24,6 +24,7 @@ class Lead:
     table: Table
     described: Described
     words: RowWords
+    apart: Apart
 
     @property
     def rows(self) -> list[ScreenRow]:

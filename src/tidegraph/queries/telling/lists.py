@@ -1,7 +1,7 @@
 """Sentences about a list of rows: how many, how much, which lead it, and which that were named have no row."""
 
 from tidegraph.queries.screening.cells import cell
-from tidegraph.queries.telling.describing import noun
+from tidegraph.queries.telling.describing import ACTIONS, noun
 from tidegraph.queries.telling.lead import NAMED, NAMED_IF_ASKED, Lead, Said, summed_weight, total_of, with_figure
 from tidegraph.schema.measures import MEASURES
 from tidegraph.wording import counted, dollars, listed, percent
@@ -141,7 +141,7 @@ def without_a_row(lead: Lead) -> list[Said]:
     stock_of, shown = resolved.scope.lineage.stock_of, {row["security_id"] for row in lead.rows}
     if {"security", "stock"} & set(screen.group_by) and len(resolved.securities) > 1:
         names += [
-            one.node.name
+            one.node.display_name
             for one in resolved.securities
             if not shown & {str(stock_of.get(key, key)) for key in one.security_ids}
         ]
@@ -150,7 +150,7 @@ def without_a_row(lead: Lead) -> list[Said]:
 
 def of_actions(lead: Lead) -> list[Said]:
     described = lead.described
-    kind = "split" if described.deed == "split" else "corporate action"
+    kind = ACTIONS[described.deed]
     if not lead.rows:
         held = f" held by {described.who()}" * bool(lead.part.screen.holders.names)
         return [
@@ -162,7 +162,7 @@ def of_actions(lead: Lead) -> list[Said]:
         ]
     named = "; ".join(
         f"{lead.words.security(row)}: {row['action']}"
-        if kind != "split"
+        if described.deed == "corporate_action"
         else f"{lead.words.security(row)} had a {row['action']}"
         for row in lead.rows[:NAMED]
     )

@@ -99,7 +99,8 @@ def of_a_position(lead: Lead) -> list[Said]:
     met = [is_met(lead, row) for row in rows]
     if True not in met and None in met:
         raise Unknowable(f"That is unknown for {described.who()} in {described.what()} {described.when}.")
-    verdict = ("Yes: " if True in met else "No: ") * asks
+    unsure = MEASURES[described.measure].family == "trade" and any(map(lead.words.first_reported, rows))
+    verdict = ("Yes: " if True in met else "Not that the filings show: " if unsure else "No: ") * asks
     sentences = [_of_its_history(lead, row) if history else lead.words.sentence(row) for row in rows]
     return [(verdict * (not n) + text, [row]) for n, (text, row) in enumerate(zip(sentences, rows, strict=True))]
 

@@ -5,6 +5,7 @@ from itertools import pairwise
 
 from tidegraph.queries.screening.cells import cell
 from tidegraph.queries.screening.scopes import Unknowable
+from tidegraph.queries.set_apart import leaving_aside
 from tidegraph.queries.telling.describing import VERBS, noun
 from tidegraph.queries.telling.lead import NAMED, Lead, Said
 from tidegraph.queries.telling.positions import is_met
@@ -91,8 +92,8 @@ def _of_quarters_met(lead: Lead, flag: str) -> list[Said]:
             raise Unknowable(f"That is unknown for {described.who()} in {described.what()} {described.when}.")
         return [
             (
-                f"{'No: ' * asks}{described.who()} did not {do} {described.what()} in any known quarter "
-                f"{described.when}",
+                f"{leaving_aside(lead.apart) or 'No: ' * asks}{described.who()} did not {do} {described.what()} in any "
+                f"known quarter {described.when}",
                 [],
             ),
             (lead.words.sentence(latest), [latest]),

@@ -7,6 +7,7 @@ from functools import cached_property
 
 from tidegraph.queries.screening.cells import cell
 from tidegraph.queries.telling.describing import Described, noun
+from tidegraph.schema.doubts import FIRST_REPORTED
 from tidegraph.schema.measures import MEASURES
 from tidegraph.schema.periods import quarter_label
 from tidegraph.schema.query_data import ScreenRow
@@ -39,8 +40,9 @@ _SAME_AS_NET = ("bought_usd", "sold_usd", "traded_usd", "shares_bought", "shares
 class RowWords:
     described: Described
     rows: Sequence[ScreenRow]
-    tickers: Callable[[ScreenRow], str | None]
-    """Those of the share classes that a row sums."""
+    called: Callable[[ScreenRow], tuple[str, str | None]]
+    """The name and the tickers of the share classes that a row sums."""
+    first_reported: Callable[[ScreenRow], bool]
 
     @cached_property
     def measures(self) -> list[str]:
@@ -54,14 +56,17 @@ class RowWords:
 
     @cached_property
     def _namesakes(self) -> set[str]:
-        names = Counter(name for name, _ in {(row["security"], row["cusip"]) for row in self.rows if not row["ticker"]})
+        names = Counter(
+            name for name, _ in {(row["display_name"], row["cusip"]) for row in self.rows if not row["ticker"]}
+        )
         return {name for name, count in names.items() if count > 1}
 
     def security(self, row: ScreenRow) -> str:
         if not row["security"]:
             return self.described.what()
-        code = self.tickers(row) or (row["cusip"] if row["security"] in self._namesakes else None)
-        return f"{row['security']} ({code})" if code and code != row["security"] else str(row["security"])
+        name, code = self.called(row)
+        code = code or (row["cusip"] if name in self._namesakes else None)
+        return f"{name} ({code})" if code and code != name else name
 
     @cached_property
     def keys(self) -> list[str]:
@@ -132,6 +137,8 @@ class RowWords:
                 counts = f"{number(round(row[f'{kind}_before']))} shares to {number(round(row[kind]))}"
                 return f"took its {kind} on {security} from {counts} {when}"
         of_trades = MEASURES[self.measures[0]].family == "trade" or (row["quarter"] and change)
+        if not change and row["shares"] and self.first_reported(row):
+            return f"held {self._stake(row, security)} {at_end}: {FIRST_REPORTED}"
         if change and of_trades:
             return f"{self._trade(row, f' of {security}')} {when}{self._effect(row)}"
         if row["weight_change"] is not None and row["weight"] is not None and row["weight_before"] is not None:
@@ -232,6 +239,8 @@ class RowWords:
         return [*(self.key(row, group) for group in self.keys), *(self._cell(row, name) for name in self._columns)]
 
     def _cell(self, row: ScreenRow, measure: str) -> str:
+        if measure == "change" and not row[measure] and self.first_reported(row):
+            return "first reported"
         if measure == "relative_change" and (row["new"] or row["exited"]):
             return "new" if row["new"] else "exited"
         return "" if measure in _ONLY_IF_ANY and not row[measure] else cell(measure, row[measure])

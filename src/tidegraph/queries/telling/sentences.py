@@ -1,5 +1,7 @@
 """The sentences that answer one part of a question: the name, the number, or yes or no."""
 
+from tidegraph.queries.set_apart import leaving_aside
+from tidegraph.queries.telling.describing import ACTIONS
 from tidegraph.queries.telling.lead import NAMED, NAMED_IF_ASKED, Lead, Said, total_of
 from tidegraph.queries.telling.lists import both_sides, how_many, how_much, led_by, of_actions, without_a_row
 from tidegraph.queries.telling.positions import of_a_book, of_a_position
@@ -19,12 +21,12 @@ def sentences_of(lead: Lead) -> list[Said]:
         return of_a_position(lead)
     if part.about == "book" and lead.rows:
         return [(of_a_book(lead, row), [row]) for row in lead.rows]
-    if lead.described.deed in ("split", "corporate_action"):
+    if lead.described.deed in ACTIONS:
         return of_actions(lead)
     if not lead.rows and lead.table.resolved.scope.holders == () and part.about == "stock":
         return [(f"There are no managers{lead.described.drawn('holder')}", [])]
     if not lead.rows:
-        return [(f"{'No: ' * (part.form == 'whether')}{how_many(lead)}", [])]
+        return [(f"{leaving_aside(lead.apart) or 'No: ' * (part.form == 'whether')}{how_many(lead)}", [])]
     if part.shown == "aside":
         return [(f"Besides, {how_many(lead)}{led_by(lead)}", lead.rows[:NAMED])]
     if (

@@ -240,10 +240,10 @@ def _is_a_reminder(sketch: Sketch, action: Tag) -> bool:
 
 
 def _corporate_action(sketch: Sketch, action: Tag) -> None:
-    if "reverse" in action.text.lower() and not sketch.security:
-        raise Unread("Reverse splits are not listed apart: ask for splits, each of which has its ratio", [action])
-    sketch.words.take_all("action")
-    sketch.where.append(flag("corporate_action" if action.sense == "any" else "split"))
+    said = [action, *sketch.words.take_all("action")]
+    kinds = {"reverse_split" if "reverse" in tag.text.lower() else "split" for tag in said}
+    # "Splits or reverse splits" asks for both.
+    sketch.where.append(flag("corporate_action" if action.sense == "any" else max(kinds)))
     sketch.groups, sketch.by_quarter, sketch.target = ["stock", "quarter"], True, "stock"
     sketch.columns, sketch.order, sketch.ascending = ["action", "holders", "value_usd"], "value_usd", False
     sketch.fields = {

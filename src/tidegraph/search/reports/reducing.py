@@ -72,6 +72,13 @@ async def reduce_points(
             f"{unread:,} of {counted(unread + len(mapped), 'batch', 'batches')} of reports could not be read."
         )
     draft = _draft(points, by_id) if points else []
+    apart = [
+        Statement(text=f"{finding.summary}. {finding.explanation}", cites=[str(community.community_id)])
+        for community, _ in cited[:_LEADING]
+        for finding in (community.report.set_apart if community.report else ())
+    ]
+    if apart:
+        draft.append(Paragraph(heading="Set apart in these groups", statements=apart, bullets=True))
     if any(it.basis == "entities" and it.report and it.report.generated_by == TEMPLATE for it, _ in cited):
         draft.append(_paragraph(_NAMES_ONLY))
     brief = Brief(
@@ -80,7 +87,7 @@ async def reduce_points(
         options=request,
         understanding=Understanding(reading=_reading(request, reports)),
         draft=[*draft, _paragraph(*caveats)],
-        notes=[point.as_note() for point in points],
+        notes=[*(point.as_note() for point in points), *apart],
         background=await traced_reports(pool, request.collection, cited, documents),
         guidance=" ".join([_GUIDANCE, *caveats]),
         budget=request.reduce_tokens,

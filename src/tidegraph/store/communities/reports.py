@@ -126,7 +126,7 @@ async def edges_from(db: Database, collection: str, nodes: Sequence[UUID]) -> li
 
 async def node_facts(db: Database, ids: Sequence[UUID]) -> dict[UUID, NodeFacts]:
     rows = await db.fetch(
-        """SELECT node_id, name, coalesce(meta->>'type', kind) AS type,
+        """SELECT node_id, coalesce(meta->>'display_name', name) AS name, coalesce(meta->>'type', kind) AS type,
                   coalesce(meta->>'description', '') AS description
            FROM graph_nodes WHERE node_id = ANY($1)""",
         ids,
@@ -137,7 +137,7 @@ async def node_facts(db: Database, ids: Sequence[UUID]) -> dict[UUID, NodeFacts]
 async def edge_facts(db: Database, collection: str, ids: Sequence[UUID]) -> dict[UUID, EdgeFacts]:
     rows = await db.fetch(
         """SELECT edge_id, relation, asof, weight::float8, attrs, s.name AS source, s.meta->>'cik' AS source_cik,
-                  t.name AS target, t.meta->>'cusip' AS cusip
+                  coalesce(t.meta->>'display_name', t.name) AS target, t.meta->>'cusip' AS cusip
            FROM graph_edges e JOIN graph_nodes s ON s.node_id = e.src JOIN graph_nodes t ON t.node_id = e.dst
            WHERE e.collection = $1 AND edge_id = ANY($2)""",
         collection,

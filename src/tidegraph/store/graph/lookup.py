@@ -10,6 +10,7 @@ from tidegraph.store.database import Connection
 
 KINDS = ("manager", "fund", "etf", "issuer", "security", "filing", "index_event", "entity", "document")
 _NODE = "n.node_id, n.kind, n.key_txt, n.name, n.meta"
+DISPLAY_NAME = "coalesce(meta ->> 'display_name', name)"
 MOST_PER_TERM = 2000
 _MOST_SCANNED = 50_000
 
@@ -21,6 +22,10 @@ class NodeRow:
     key: str
     name: str
     meta: dict[str, Any]
+
+    @property
+    def display_name(self) -> str:
+        return str(self.meta.get("display_name", self.name))
 
     @property
     def names(self) -> list[str]:

@@ -8,6 +8,7 @@ from asyncpg import Record
 
 from tidegraph.schema.periods import quarter_end, quarter_start
 from tidegraph.store.database import Connection, Database
+from tidegraph.store.ownership.positions import DOUBTFUL
 from tidegraph.store.postgres import arrays
 from tidegraph.store.postgres.arrays import Rows
 
@@ -21,7 +22,8 @@ _OWNERSHIP = "e.collection = $1 AND e.relation = ANY($2) AND e.origin NOT IN ('e
 async def nodes_csv(conn: Connection, collection: str, kinds: Sequence[str]) -> bytes:
     return await arrays.copy_out(
         conn,
-        """SELECT node_id, kind, key_txt AS key, name, meta->>'ticker' AS ticker, meta->>'sector' AS sector
+        """SELECT node_id, kind, key_txt AS key, name, meta->>'ticker' AS ticker, meta->>'sector' AS sector,
+                  meta->>'display_name' AS display_name
            FROM graph_nodes WHERE collection = $1 AND kind = ANY($2)""",
         collection,
         list(kinds),
@@ -43,7 +45,7 @@ async def entity_edges(conn: Connection, collection: str) -> Rows:
 
 
 async def positions(conn: Connection, collection: str, basis: str, period: date, also: Sequence[UUID] = ()) -> Rows:
-    """Return a quarter's holdings or trades. A fund that a manager's book may also cover is left out, unless in `also`.
+    """Return a quarter's holdings or sure trades, without funds that a manager's book may cover, unless in `also`.
 
     `filings` is a hash of an edge's accessions, and `day` counts from 1970.
     """
@@ -54,6 +56,7 @@ async def positions(conn: Connection, collection: str, basis: str, period: date,
                    asof - date '1970-01-01', coalesce(jsonb_hash(attrs->'accessions'), 0)
             FROM graph_edges e
             WHERE {_OWNERSHIP} AND asof BETWEEN $3 AND $4 AND (weight > 0 OR (attrs->'valueUsd')::float8 > 0)
+              AND (relation = 'holds' OR NOT {DOUBTFUL})
               AND (src, asof) NOT IN (SELECT holder, asof FROM books WHERE collection = $1 AND period = $4
                                       AND NOT (in_totals OR (closing AND holder = ANY($5))))""",
         collection,

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from uuid import UUID
 
 from tidegraph.store.database import Connection
+from tidegraph.store.ownership.positions import DOUBTFUL
 
 
 @dataclass(frozen=True)
@@ -37,7 +38,10 @@ class WalkedEdge(NamedTuple):
 async def steps(
     conn: Connection, walk: Walk, frontier: Sequence[UUID], behind: Sequence[UUID], limit: int
 ) -> list[WalkedEdge]:
-    """Return the edges at `frontier` that do not lead `behind` it: most dollars first, then greatest weight."""
+    """Return the edges at `frontier` that do not lead `behind` it: most dollars first, then greatest weight.
+
+    A doubtful trade is not followed.
+    """
     undated = "relation NOT IN ('holds', 'bought', 'sold', 'adjusted')" if walk.all_dates else "false"
     dated = f"collection = $1 AND (asof IS NULL OR asof BETWEEN $4 AND $5 OR {undated})"
     # A lateral join with OFFSET 0 reads each node's edges by index, however few nodes the statistics expect.
@@ -50,6 +54,7 @@ async def steps(
                     UNION ALL
                     (SELECT *, src FROM graph_edges WHERE dst = here.id AND {dated} OFFSET 0)) e
                 WHERE ($6::text[] IS NULL OR relation = ANY($6)) AND weight >= $7::float8
+                  AND NOT (origin = 'ownership' AND relation IN ('bought', 'sold') AND {DOUBTFUL})
                   AND there NOT IN (SELECT unnest($3::uuid[]))
                   AND (relation <> 'filed' OR there = src OR (
                       SELECT coalesce(meta ->> 'asof' BETWEEN $4::date::text AND $5::date::text, true)

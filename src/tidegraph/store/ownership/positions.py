@@ -6,6 +6,7 @@ from datetime import date
 from typing import Any
 from uuid import UUID
 
+from tidegraph.schema.doubts import FIRST_REPORTED, LISTING, MOST_CONFIDENCE, reason_for
 from tidegraph.schema.periods import previous_quarter, quarter_start
 from tidegraph.store.database import Connection
 
@@ -18,9 +19,18 @@ ITS_BOOK = "LEFT JOIN LATERAL (SELECT * FROM books WHERE holder = e.src AND asof
 COUNTED = "coalesce(b.in_totals OR (b.closing AND $5), true)"
 NEXT_PERIOD = "(b.period + 1 + interval '3 months')::date - 1"
 QUARTER_OF_EDGE = "((date_trunc('quarter', e.asof::timestamp) + interval '3 months')::date - 1)"
-# A row of `rotation_edges` that states no confidence is stored with 0.5, and is not in doubt.
-DOUBTFUL = """coalesce(e.attrs -> 'confidence' <= '0.5'
-    AND NOT e.attrs @> '{"source": "rotation_edges", "confidence": 0.5}', false)"""
+# A row of `rotation_edges` that states no confidence is stored with 0.5 and no doubt.
+DOUBTFUL = f"""coalesce(e.attrs -> 'confidence' <= '{MOST_CONFIDENCE}'
+    AND (e.attrs ? 'doubt' OR NOT e.attrs @> '{{"source": "rotation_edges", "confidence": 0.5}}'), false)"""
+"""The one test of whether an ownership edge is in doubt."""
+SURE_TRADE = f"e.relation IN ('bought', 'sold') AND NOT {DOUBTFUL}"
+FIRST_REPORT = f"(e.relation = 'adjusted' AND e.attrs ->> 'action' = '{LISTING}')"
+# Release 0.1.0 stored no codes.
+_DOUBT = f"""CASE WHEN e.relation <> 'adjusted' AND {DOUBTFUL} THEN coalesce(e.attrs ->> 'doubt', CASE
+    WHEN e.attrs ? 'suspect' THEN 'price_outlier'
+    WHEN e.attrs ? 'source' THEN 'stated' ELSE 'low_confidence' END) END"""
+EDGE = f"e.edge_id, e.src, e.dst, e.relation, e.asof, e.weight::float8, e.attrs, {_DOUBT}"
+"""The first fields of an `EdgeRow`."""
 
 
 @dataclass(frozen=True)
@@ -48,6 +58,7 @@ class EdgeRow:
     asof: date
     weight: float
     attrs: dict[str, Any]
+    doubt: str | None = None
     counted: bool = True
     book_value: float | None = None
     compared: bool = True
@@ -59,6 +70,23 @@ class EdgeRow:
     @property
     def sign(self) -> int:
         return -1 if self.relation == "sold" else 1
+
+    @property
+    def is_sure_trade(self) -> bool:
+        return self.relation in TRADES and not self.doubt
+
+    @property
+    def is_first_report(self) -> bool:
+        return self.relation == "adjusted" and self.attrs.get("action") == LISTING
+
+    @property
+    def is_set_apart(self) -> bool:
+        return self.is_first_report or (self.relation in TRADES and bool(self.doubt))
+
+    @property
+    def reason(self) -> str:
+        """Why it is in doubt or set apart."""
+        return reason_for(self.doubt) if self.doubt else FIRST_REPORTED if self.is_first_report else ""
 
 
 @dataclass(frozen=True, slots=True)
@@ -103,7 +131,7 @@ async def edges(
     # Two statements, so that each has the plan that suits it.
     chosen = "e.dst = ANY($7)" if securities is not None else "e.src = ANY($4) AND $7::uuid[] IS NULL"
     rows = await conn.fetch(
-        f"""SELECT e.edge_id, e.src, e.dst, e.relation, e.asof, e.weight::float8, e.attrs,
+        f"""SELECT {EDGE},
                    {COUNTED}, b.value_usd, b.compared_with IS NOT NULL
             FROM graph_edges e {ITS_BOOK}
             WHERE {IN_MARKET} AND e.relation = ANY($6) AND {chosen} AND b.closing IS NOT false ORDER BY e.asof""",
@@ -209,7 +237,7 @@ async def filer(conn: Connection, collection: str, filing: UUID) -> UUID | None:
 async def resting_on(conn: Connection, collection: str, holder: UUID, accession: str) -> list[EdgeRow]:
     """Return the holder's positions and 13D or 13G stakes that cite a filing."""
     rows = await conn.fetch(
-        f"""SELECT e.edge_id, e.src, e.dst, e.relation, e.asof, e.weight::float8, e.attrs, true, b.value_usd
+        f"""SELECT {EDGE}, true, b.value_usd
             FROM graph_edges e {ITS_BOOK}
             WHERE e.collection = $1 AND e.src = $2 AND e.relation IN ('holds', 'beneficially_owns')
               AND e.attrs -> 'accessions' ? $3""",

@@ -8,16 +8,25 @@ from uuid import UUID
 from tidegraph.schema.communities import Partition
 from tidegraph.schema.periods import quarter_end, quarter_start
 from tidegraph.store.database import Connection
-from tidegraph.store.ownership.positions import COUNTED, IN_MARKET, NEXT_PERIOD, QUARTER_OF_EDGE, EdgeRow, Market
+from tidegraph.store.ownership.positions import (
+    COUNTED,
+    DOUBTFUL,
+    IN_MARKET,
+    NEXT_PERIOD,
+    QUARTER_OF_EDGE,
+    SURE_TRADE,
+    EdgeRow,
+    Market,
+)
 
 _BOOK = "LEFT JOIN books b ON b.holder = e.src AND b.asof = e.asof AND b.collection = $1"
 _VALUE = "(e.attrs ->> 'valueUsd')::float8"
 _SIGN = "CASE e.relation WHEN 'sold' THEN -1 ELSE 1 END"
-# One share count that its own value contradicts could outweigh a whole sector.
-_TRADED = "e.relation IN ('bought', 'sold') AND NOT e.attrs ? 'suspect'"
 _CHOSEN = "($6::uuid[] IS NULL OR e.dst = ANY($6))"
 _QUARTER = f"{QUARTER_OF_EDGE}::text"
 _PER = {"holder": "e.src", "quarter": _QUARTER, "all": "e.collection"}
+# The holder of a company's bonds or warrants is no holder of the company, but is of that security taken alone.
+_ALONE = {"security": "NOT meta ? 'issuerCik'", "sector": "false", "quarter": "cardinality($6::uuid[]) = 1"}
 _LABELS = {
     # An issuer's share classes roll up to it.
     "security": "coalesce('issuer:' || (meta ->> 'issuerCik'), 'security:' || key_txt)",
@@ -92,20 +101,9 @@ async def unclassified(conn: Connection, market: Market) -> float:
     """Return the dollars bought and sold in securities that have no sector."""
     found: float = await conn.fetchval(
         f"""SELECT coalesce(sum({_VALUE}), 0) FROM graph_edges e {_BOOK} JOIN graph_nodes s ON s.node_id = e.dst
-            WHERE {IN_MARKET} AND {_TRADED} AND {COUNTED}
+            WHERE {IN_MARKET} AND {SURE_TRADE} AND {COUNTED}
               AND s.collection = $1 AND s.kind = 'security' AND NOT s.meta ? 'sector'""",
         *market.arguments,
-    )
-    return found
-
-
-async def suspect_trades(conn: Connection, market: Market, securities: Sequence[UUID] | None) -> int:
-    found: int = await conn.fetchval(
-        f"""SELECT count(*) FROM graph_edges e {_BOOK}
-            WHERE {IN_MARKET} AND e.relation IN ('bought', 'sold') AND e.attrs ? 'suspect'
-              AND {COUNTED} AND {_CHOSEN}""",
-        *market.arguments,
-        securities,
     )
     return found
 
@@ -117,7 +115,7 @@ async def flows(conn: Connection, market: Market, securities: Sequence[UUID] | N
                        coalesce(sum({_VALUE}::numeric) FILTER (WHERE e.relation = 'bought'), 0)::float8 AS bought,
                        coalesce(sum({_VALUE}::numeric) FILTER (WHERE e.relation = 'sold'), 0)::float8 AS sold,
                        count(*) AS trades, count(*) - count({_VALUE}) AS unpriced
-                FROM graph_edges e {_BOOK} WHERE {IN_MARKET} AND {_TRADED} AND {COUNTED} AND {_CHOSEN} GROUP BY e.src
+                FROM graph_edges e {_BOOK} WHERE {IN_MARKET} AND {SURE_TRADE} AND {COUNTED} AND {_CHOSEN} GROUP BY e.src
             ) flow JOIN graph_nodes ON node_id = src""",
         *market.arguments,
         securities,
@@ -135,7 +133,7 @@ async def largest(
                     PARTITION BY e.relation, {_PER[per]}
                     ORDER BY {_VALUE} DESC NULLS LAST, e.weight DESC, e.edge_id) AS n
                 FROM graph_edges e {_BOOK}
-                WHERE {IN_MARKET} AND e.relation = ANY($7) AND NOT e.attrs ? 'suspect' AND {COUNTED} AND {_CHOSEN}
+                WHERE {IN_MARKET} AND e.relation = ANY($7) AND NOT {DOUBTFUL} AND {COUNTED} AND {_CHOSEN}
             ) e WHERE n <= $8 ORDER BY {_VALUE} DESC NULLS LAST, weight DESC""",
         *market.arguments,
         securities,
@@ -149,22 +147,25 @@ async def tallies(conn: Connection, market: Market, securities: Sequence[UUID] |
     """Count holders and traders by security, sector or quarter. Over a range, holders are those of its last quarter."""
     rows = await conn.fetch(
         f"""WITH s AS MATERIALIZED (
-                SELECT node_id, {_LABELS[by]} AS label FROM graph_nodes s
+                SELECT node_id, {_LABELS[by]} AS label, {_ALONE[by]} AS alone,
+                       meta @> '{{"instrument": "warrant"}}' AS warrant FROM graph_nodes s
                 WHERE collection = $1 AND kind = 'security' AND ($6::uuid[] IS NULL OR node_id = ANY($6)))
             SELECT label, count(*) FILTER (WHERE holds), count(*) FILTER (WHERE coalesce(net, shares) > 0),
                    count(*) FILTER (WHERE coalesce(net, shares) < 0),
-                   CASE WHEN bool_or(holds) THEN sum(held) ELSE coalesce(sum(held), 0) END::float8,
+                   CASE WHEN bool_or(valued) THEN sum(held) ELSE coalesce(sum(held), 0) END::float8,
                    CASE WHEN count(net) > 0 OR count(shares) = 0 THEN sum(greatest(net, 0))::float8 END,
                    CASE WHEN count(net) > 0 OR count(shares) = 0 THEN sum(greatest(-net, 0))::float8 END
             FROM (
                 SELECT {_QUARTER if by == "quarter" else "s.label"} AS label,
-                       bool_or(e.relation = 'holds' AND (e.weight > 0 OR e.attrs ? 'principal')) AS holds,
+                       bool_or(e.relation = 'holds' AND (e.weight > 0 OR e.attrs ? 'principal')) AS valued,
+                       bool_or(e.relation = 'holds' AND CASE WHEN s.alone THEN e.weight > 0 OR e.attrs ? 'principal'
+                                                             ELSE e.weight > 0 AND NOT s.warrant END) AS holds,
                        sum((e.attrs -> 'valueUsd')::numeric) FILTER (WHERE e.relation = 'holds') AS held,
                        sum((e.attrs -> 'valueUsd')::numeric * {_SIGN}) FILTER (WHERE e.relation <> 'holds') AS net,
                        sum(e.weight * {_SIGN}) FILTER (WHERE e.relation <> 'holds') AS shares
                 FROM graph_edges e JOIN s ON s.node_id = e.dst {_BOOK}
                 WHERE {IN_MARKET} AND {COUNTED} AND {_CHOSEN} AND e.relation IN ('holds', 'bought', 'sold')
-                  AND (({_TRADED}) OR (e.relation = 'holds' AND e.asof >= $7))
+                  AND (({SURE_TRADE}) OR (e.relation = 'holds' AND e.asof >= $7))
                 GROUP BY 1, e.src) one
             GROUP BY label ORDER BY label""",
         *market.arguments,
@@ -175,7 +176,7 @@ async def tallies(conn: Connection, market: Market, securities: Sequence[UUID] |
 
 
 async def volumes(
-    conn: Connection, market: Market, securities: Sequence[UUID] | None, *, with_suspects: bool
+    conn: Connection, market: Market, securities: Sequence[UUID] | None
 ) -> list[tuple[date, UUID | None, str, float, float | None]]:
     """Return (date, security, relation, shares, dollars). With no `securities` they are summed, and it is null."""
     rows = await conn.fetch(
@@ -183,11 +184,10 @@ async def volumes(
                    sum((e.attrs -> 'valueUsd')::numeric)::float8
             FROM graph_edges e {_BOOK}
             WHERE {IN_MARKET} AND {COUNTED} AND {_CHOSEN} AND e.relation IN ('holds', 'bought', 'sold')
-              AND ($7 OR e.relation = 'holds' OR ({_TRADED}))
+              AND (e.relation = 'holds' OR ({SURE_TRADE}))
             GROUP BY 1, 2, 3""",
         *market.arguments,
         securities,
-        with_suspects,
     )
     return [tuple(row) for row in rows]
 

@@ -29,7 +29,7 @@ function finder(page) {
 
   const option = (node) =>
     h("li", { role: "option" }, h("a", { href: page.hrefOf(node, page.query.period) },
-      node.name, h("span.muted.small", {}, [node.ticker, node.kind].filter(Boolean).join(" · "))));
+      node.display_name, h("span.muted.small", {}, [node.ticker, node.kind].filter(Boolean).join(" · "))));
 
   async function search() {
     timer = null;

@@ -1,4 +1,4 @@
-"""What is read beside a screen's rows: share classes, corporate actions, doubtful trades and missing books."""
+"""What is read beside a screen's rows: share classes, corporate actions and missing books."""
 
 from collections.abc import Sequence
 from datetime import date
@@ -6,9 +6,8 @@ from uuid import UUID
 
 from tidegraph.schema.periods import quarter_start
 from tidegraph.store.database import Connection
-from tidegraph.store.ownership.positions import DOUBTFUL, EdgeRow, StoredAction
-
-_EDGE = "e.edge_id, e.src, e.dst, e.relation, e.asof, e.weight::float8, e.attrs"
+from tidegraph.store.graph.lookup import DISPLAY_NAME
+from tidegraph.store.ownership.positions import EDGE, EdgeRow, StoredAction
 
 
 async def share_classes(conn: Connection, collection: str) -> list[list[UUID]]:
@@ -81,21 +80,9 @@ async def stated_traders(conn: Connection, holders: Sequence[UUID], first: date,
     return {row[0] for row in rows}
 
 
-async def doubtful(conn: Connection, collection: str, first: date, last: date) -> list[EdgeRow]:
-    """Return the doubtful trades of these quarters, largest first."""
-    rows = await conn.fetch(
-        f"""SELECT {_EDGE}, coalesce((SELECT in_totals FROM books WHERE holder = e.src AND asof = e.asof), true)
-            FROM graph_edges e
-            WHERE e.collection = $1 AND e.relation IN ('bought', 'sold') AND e.asof BETWEEN $2 AND $3 AND {DOUBTFUL}
-            ORDER BY e.attrs -> 'valueUsd' DESC NULLS LAST, e.edge_id""",
-        *(collection, quarter_start(first), last),
-    )
-    return [EdgeRow(*row) for row in rows]
-
-
 async def edges_by_id(conn: Connection, ids: Sequence[UUID], since: date, until: date) -> dict[UUID, EdgeRow]:
     rows = await conn.fetch(
-        f"SELECT {_EDGE} FROM graph_edges e WHERE e.edge_id = ANY($1) AND e.asof BETWEEN $2 AND $3", ids, since, until
+        f"SELECT {EDGE} FROM graph_edges e WHERE e.edge_id = ANY($1) AND e.asof BETWEEN $2 AND $3", ids, since, until
     )
     return {row[0]: EdgeRow(*row) for row in rows}
 
@@ -135,9 +122,10 @@ async def options(conn: Connection, holder: UUID, asof: date, securities: Sequen
 async def unclassified(conn: Connection, holder: UUID, asof: date) -> list[tuple[str, float]]:
     """Return the name and value of each position of a book that has no known sector, largest first."""
     rows = await conn.fetch(
-        """SELECT name, (attrs -> 'valueUsd')::float8 AS value FROM graph_edges JOIN graph_nodes ON node_id = dst
+        f"""SELECT {DISPLAY_NAME} AS name, (attrs -> 'valueUsd')::float8 AS value
+           FROM graph_edges JOIN graph_nodes ON node_id = dst
            WHERE src = $1 AND relation = 'holds' AND asof = $2 AND attrs -> 'valueUsd' > '0' AND NOT meta ? 'sector'
-           ORDER BY value DESC, name""",
+           ORDER BY value DESC, 1""",
         *(holder, asof),
     )
     return [(row[0], row[1]) for row in rows]

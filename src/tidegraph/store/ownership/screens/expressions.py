@@ -6,6 +6,7 @@
 
 import re
 from collections.abc import Collection
+from uuid import UUID
 
 from tidegraph.schema.measures import MEASURES
 from tidegraph.store.ownership.screens.scope import Scope
@@ -52,6 +53,7 @@ _OF_POSITION = {
     "openings": "CASE WHEN s.openings > 0 OR k.complete THEN coalesce(s.openings, 0) END",
     "closings": "CASE WHEN s.closings > 0 OR k.complete THEN coalesce(s.closings, 0) END",
     "doubtful": "coalesce(s.doubts, 0) > 0",
+    "first_reported": "coalesce(s.listings, 0) > 0",
     "relative_change": f"CASE WHEN {{start}} >= {_NONE} THEN {{change}} / {{start}} END",
     "buyers": "{bought}::int",
     "sellers": "{sold}::int",
@@ -69,6 +71,7 @@ _OF_POSITION = {
     "holders_before": "{held_before}::int",
     "holders_change": "{holders} - {holders_before}",
     "split": "coalesce(a.split, false)",
+    "reverse_split": "coalesce(a.reverse_split, false)",
     "corporate_action": "a.unit IS NOT NULL",
     "action": "a.text",
     "first_book": "h.first_book",
@@ -136,6 +139,7 @@ class Expressions:
         self._position = _OF_POSITION | (_OVER_QUARTERS if scope.is_netted else {})
         self._of_one_holder, by_security = "holder" in groups, "security" in groups or "stock" in groups
         self._of_one_security = by_security or scope.is_of_one_unit
+        self._main_unit = scope.main_unit
         self._may_be_empty = not groups
         self.rows_are_positions = self._of_one_holder and by_security
 
@@ -177,7 +181,7 @@ class Expressions:
             case _ if about.family in ("book", "history"):
                 return f"max({own})"
             case _ if about.unit == "shares":
-                return self._if_alike(f"sum({own})", own)
+                return self._if_alike(f"sum({own})", own, of_main_unit(own, "s.unit", self._main_unit))
             case _:
                 return f"sum({own}{'::int' if about.unit == 'flag' else ''})"
 
@@ -188,14 +192,18 @@ class Expressions:
             return f"bool_or({condition})::int"
         return f"CASE WHEN count({condition}) > 0 THEN count(DISTINCT s.holder) FILTER (WHERE {condition}) END"
 
-    def _if_alike(self, total: str, shares: str) -> str:
+    def _if_alike(self, total: str, shares: str, otherwise: str = "NULL") -> str:
         """The shares of different securities have no sum."""
         if self._of_one_security:
             return total
-        return f"CASE WHEN {at_most_one('s.unit', f'{shares} <> 0')} THEN {total} END"
+        return f"CASE WHEN {at_most_one('s.unit', f'{shares} <> 0')} THEN {total} ELSE {otherwise} END"
 
     def _expand(self, text: str) -> str:
         return _REFERENCE.sub(lambda match: f"({self._expand(self._position[match[1]])})", text)
+
+
+def of_main_unit(shares: str, ids: str, main: UUID | None) -> str:
+    return f"sum({shares}) FILTER (WHERE {ids} = '{main}'::uuid)" if main else "NULL"
 
 
 def at_most_one(ids: str, condition: str) -> str:

@@ -6,7 +6,7 @@ from datetime import date
 from uuid import UUID
 
 from tidegraph.schema.periods import previous_quarter, quarter_start, quarters_between
-from tidegraph.store.ownership.positions import DOUBTFUL, NEXT_PERIOD, QUARTER_OF_EDGE
+from tidegraph.store.ownership.positions import DOUBTFUL, FIRST_REPORT, NEXT_PERIOD, QUARTER_OF_EDGE
 from tidegraph.store.ownership.screens.scope import Parameters, Scope
 
 # It keeps each attribute from being read again for every expression that uses it. Postgres takes a bare 0, which needs
@@ -25,7 +25,7 @@ _HELD = {
     "lines": "1::float8",
     "book": "b.value_usd",
     "uncompared": "CASE WHEN b.compared_with IS NULL THEN 1::float8 END",
-    "suspects": "CASE WHEN e.attrs ? 'suspect' THEN 1::float8 END",
+    "suspects": f"CASE WHEN {DOUBTFUL} THEN 1::float8 END",
 }
 _TRADED = {
     # A row of `rotation_edges` may state options alone, which says nothing of the shares.
@@ -83,7 +83,10 @@ COLUMNS: dict[str, dict[str, str]] = {
     "trades": _TRADED,
     "now": _HELD,
     "before": {f"{name}_0": sql for name, sql in _HELD.items()},
-    "adjusted": {"adjusted": "(e.attrs -> 'change')::float8 * {factor}"},
+    "adjusted": {
+        "adjusted": "(e.attrs -> 'change')::float8 * {factor}",
+        "listings": f"CASE WHEN {FIRST_REPORT} THEN 1::float8 END",
+    },
     "history": _HISTORY,
     "rank": {"place": "place::float8"},
 }
@@ -241,9 +244,10 @@ class Reader:
     def actions(self) -> str:
         stock_of = self.scope.lineage.stock_of
         rows = [(stock_of.get(key, key), *rest) for key, *rest in self.scope.lineage.actions]
-        types = ("uuid[]", "date[]", "bool[]", "text[]")
+        types = ("uuid[]", "date[]", "float8[]", "text[]")
         arrays = ", ".join(self.given([row[n] for row in rows], kind) for n, kind in enumerate(types))
-        return f"""SELECT unit, {self._quarter("day")} AS quarter, bool_or(split) AS split, bool_or(NOT split) AS other,
+        return f"""SELECT unit, {self._quarter("day")} AS quarter, count(split) > 0 AS split,
+                          bool_or(split < 1) AS reverse_split, bool_or(split IS NULL) AS other,
                           string_agg(DISTINCT text, '; ') AS text
                    FROM unnest({arrays}) a (unit, day, split, text) GROUP BY 1, 2"""
 

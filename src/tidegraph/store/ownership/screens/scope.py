@@ -17,8 +17,8 @@ class Lineage:
     """The security that stands for a class or a former CUSIP. One that stands for itself is left out."""
     factors: Mapping[tuple[UUID, date], float] = field(default_factory=dict)
     """By security and date of a book: what one share then has become by the last quarter. Ones are left out."""
-    actions: Sequence[tuple[UUID, date, bool, str]] = ()
-    """(security, quarter, whether it is a split, the action in words)."""
+    actions: Sequence[tuple[UUID, date, float | None, str]] = ()
+    """(security, quarter, its ratio if it is a split, the action in words)."""
 
 
 @dataclass(frozen=True)
@@ -36,6 +36,8 @@ class Scope:
     securities: tuple[UUID, ...] | None = None
     not_securities: tuple[UUID, ...] = ()
     lineage: Lineage = field(default_factory=Lineage)
+    main_unit: UUID | None = None
+    """Of one company's unlike classes, the one whose shares are given where a sum would mix them."""
     opens_the_data: bool = False
     """No book is earlier than `first`."""
     has_stated_trades: bool = True

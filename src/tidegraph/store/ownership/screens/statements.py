@@ -10,7 +10,7 @@ from uuid import UUID
 from tidegraph.schema.measures import MEASURES
 from tidegraph.schema.screens import Condition, Grouping, Screen
 from tidegraph.store.database import Connection
-from tidegraph.store.ownership.screens.expressions import Expressions, at_most_one
+from tidegraph.store.ownership.screens.expressions import Expressions, at_most_one, of_main_unit
 from tidegraph.store.ownership.screens.reading import COLUMNS, OF_A_TRADE, TRADE_COLUMNS, Reader
 from tidegraph.store.ownership.screens.scope import Parameters, Scope
 
@@ -209,7 +209,8 @@ class _Compiler:
                 found[name] = f"CASE WHEN count(*) = 0 THEN 0 ELSE sum({column}) END::float8"
                 if about.unit == "shares" and not self.reader.scope.is_of_one_unit:
                     alike = at_most_one(unit, f"{column} <> 0") if unit else "count(*) < 2"
-                    found[name] = f"CASE WHEN {alike} THEN {found[name]} END"
+                    main = of_main_unit(column, unit, self.reader.scope.main_unit) if unit else "NULL"
+                    found[name] = f"CASE WHEN {alike} THEN {found[name]} ELSE {main} END"
         return found
 
     def _parts(self) -> set[str]:

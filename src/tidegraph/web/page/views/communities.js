@@ -64,7 +64,7 @@ export async function communities(page) {
 const expansion = (page, chart, node, { basis, period }) =>
   card(h("a", { href: page.hrefOf(node, period) }, node.name), node.size ? `PageRank ${node.size.toFixed(4)}` : node.kind, later(async () => {
     const { data } = await page.graph("neighborhood", { node: node.id, period, relations: RELATIONS[basis], hops: 1, limit: 11 });
-    chart.expand(node, data.nodes.filter(({ hop }) => hop).map((other) => ({ ...other, id: other.node_id, colour: GREY })));
+    chart.expand(node, data.nodes.filter(({ hop }) => hop).map((other) => ({ ...other, name: other.display_name, id: other.node_id, colour: GREY })));
     return connections(page, data, true);
   }));
 
@@ -97,7 +97,7 @@ function findings(page, { report, profile: { holdings, bought, sold, lineage }, 
   };
   return h("div.with-side", {},
     report && card("Findings", null,
-      h("div.prose", {}, report.findings.map(finding), notices(report.unverified.map((text) => ({ message: `Not verified: ${text}` })))),
+      h("div.prose", {}, [...report.findings, ...report.set_apart].map(finding), notices(report.unverified.map((text) => ({ message: `Not verified: ${text}` })))),
       footnote({ template: "Built from the evidence by rule.", imported: "Imported with its index." }[report.generated_by] ?? `Written by ${report.generated_by}.`)),
     Object.values(profile).some(Boolean) && card("What sets it apart", null, facts(profile)));
 }

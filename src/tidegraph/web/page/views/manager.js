@@ -4,7 +4,7 @@ import { h } from "../dom.js";
 import { count, dollars, plural, quarter } from "../format.js";
 import { card, empty, failure, figures, heading, later, meter, quarterChoice, table, tag } from "../parts.js";
 import { filingsButton } from "./filing.js";
-import { actionList, besidesShares, caveats, change, cutNote, holderLink, securityLink } from "./ownership.js";
+import { actionList, besidesShares, caveats, change, cutNote, holderLink, securityLink, setApart } from "./ownership.js";
 
 const SIDES = { new: "bought", added: "bought", trimmed: "sold", exited: "sold" };
 
@@ -30,6 +30,7 @@ export async function manager(page) {
       h("div.halves", {},
         card("Changes", "Largest first", changes.error ? h("p.muted", {}, changes.error.message) : trades(page, subject, changes.data)),
         card("Similar managers", "By the overlap of their books", later(() => similar(page, chosen)))),
+      changes.data && setApart(page, changes.data),
     ],
   ];
 }
@@ -51,10 +52,10 @@ const positions = (page, holder, { positions, period }) =>
   table([
     ["Security", (row) => [securityLink(page, row, period), besidesShares(row)]],
     ["Shares", (row) => count(row.shares), "number"],
-    ["Change", (row) => change(row.change), "number minor"],
+    ["Change", (row) => change(row), "number minor"],
     ["Value", (row) => dollars(row.value_usd), "number minor"],
     ["Of the book", (row) => meter(row.weight), "number minor"],
-    ["", (row) => filingsButton(page, `${holder.name} in ${row.name}`, row, [row.cusip]), "number"],
+    ["", (row) => filingsButton(page, `${holder.name} in ${row.display_name}`, row, [row.cusip]), "number"],
   ], positions, { first: 10, none: "The book is empty." });
 
 function trades(page, holder, data) {
@@ -66,8 +67,8 @@ function trades(page, holder, data) {
       ["", (row) => tag(row.how, SIDES[row.how])],
       ["Shares", (row) => count(row.shares), "number"],
       ["Value", (row) => dollars(row.value_usd), "number minor"],
-      ["", (row) => filingsButton(page, `${holder.name} ${SIDES[row.how]} ${count(row.shares)} shares of ${row.name}`, row, [row.cusip])],
-    ], rows.sort((a, b) => b.value_usd - a.value_usd), { first: 12, none: "It did not trade." }),
+      ["", (row) => filingsButton(page, `${holder.name} ${SIDES[row.how]} ${count(row.shares)} shares of ${row.display_name}`, row, [row.cusip])],
+    ], rows.sort((a, b) => b.value_usd - a.value_usd), { first: 12, none: data.doubtful_count ? "No sure trade is known." : "It did not trade." }),
     cutNote(data),
     data.corporate_actions.length > 0 && [h("h3.more", {}, "Corporate actions, not counted as trades"), actionList(data.corporate_actions)],
   ];
@@ -75,7 +76,7 @@ function trades(page, holder, data) {
 
 async function similar(page, period) {
   const { data } = await page.graph("similar", { node: page.subject, period });
-  const shared = (row) => row.shared.slice(0, 4).map(({ ticker, name }) => ticker ?? name).join(", ");
+  const shared = (row) => row.shared.slice(0, 4).map(({ ticker, display_name }) => ticker ?? display_name).join(", ");
   return table([
     ["Manager", (row) => [holderLink(page, row, period), h("div.muted.small", {}, `${count(row.shared_count)} in common: ${shared(row)}`)]],
     ["Overlap", (row) => meter(row.overlap), "number"],

@@ -2,7 +2,7 @@ import { h } from "../dom.js";
 import { count, dollars, plural, quarter, signed } from "../format.js";
 import { card, figures, heading, later, quarterChoice, table, tone } from "../parts.js";
 import { earlierAnswers, questionForm } from "./ask.js";
-import { securityLink } from "./ownership.js";
+import { securityLink, setApart } from "./ownership.js";
 import { uploadCard } from "./runs.js";
 
 const KINDS = { manager: "Managers", fund: "Funds", etf: "ETFs", security: "Securities", filing: "Filings", document: "Documents", entity: "Entities" };
@@ -36,7 +36,7 @@ async function crowds(page, period) {
       ["Sellers", (row) => count(row.sellers), "number"],
       ["Net", (row) => h("span", { class: tone(row.net_usd) }, signed(dollars, row.net_usd)), "number"],
     ], rows.filter((row) => row[field]), { none: "No trades are known for this quarter." }));
-  return h("div.halves", {}, ranking("Most bought", data.by_buyers, "buyers"), ranking("Most sold", data.by_sellers, "sellers"));
+  return [h("div.halves", {}, ranking("Most bought", data.by_buyers, "buyers"), ranking("Most sold", data.by_sellers, "sellers")), setApart(page, data)];
 }
 
 function central(page, partitions, quarterShown) {

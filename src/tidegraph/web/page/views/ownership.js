@@ -1,16 +1,31 @@
 // What the views of securities, managers and filings share.
 import { h } from "../dom.js";
 import { count, plural, signed } from "../format.js";
-import { footnote, notices, tone } from "../parts.js";
+import { card, footnote, notices, table, tone } from "../parts.js";
 
 export const holderLink = (page, { kind, cik, name }, period) => h("a", { href: page.hrefOf({ kind, key: cik }, period) }, name);
 
-export const securityLink = (page, { cusip, node_id, name, ticker }, period) => [
-  h("a", { href: cusip ? page.hrefOf({ kind: "security", key: cusip }, period) : page.href(["security", node_id], { period }) }, name),
-  ticker && h("span.muted.small", {}, ` ${ticker}`),
+export const securityLink = (page, { cusip, node_id, name, display_name, ticker, tickers }, period) => [
+  h("a", { href: cusip ? page.hrefOf({ kind: "security", key: cusip }, period) : page.href(["security", node_id], { period }) }, display_name ?? name),
+  ticker && h("span.muted.small", {}, ` ${tickers?.join(", ") || ticker}`),
 ];
 
-export const change = (shares) => h("span", { class: tone(shares) }, shares === 0 ? "none" : signed(count, shares));
+export const change = ({ change: shares, set_apart }) =>
+  h("span", { class: tone(shares) }, set_apart?.replace("_", " ") ?? (shares === 0 ? "none" : signed(count, shares)));
+
+/** Doubtful trades and first reports, which no figure or chart counts. */
+export function setApart(page, data) {
+  const list = (title, rows, total, more) => total > 0 && card(title, `${count(total)} in no total, ranking or chart`, table([
+    ["Holder", (row) => holderLink(page, row, row.period)],
+    ["Security", (row) => securityLink(page, row.security, row.period)],
+    ["Shares", (row) => count(row.shares), "number"],
+    ...more,
+  ], rows, { first: 5 }));
+  return [
+    list("First reported, and may have been held before", data.first_reported, data.first_reported_count, []),
+    list("Doubtful trades", data.doubtful, data.doubtful_count, [["Seems to have", (row) => row.relation], ["Doubtful because", (row) => row.reason]]),
+  ];
+}
 
 /** A position's options and principal, which are no part of its shares. */
 export function besidesShares({ put_shares, call_shares, principal }) {

@@ -5,9 +5,9 @@ import { h } from "../dom.js";
 import { compact, count, dollars, percent, plural, quarter, signed } from "../format.js";
 import { card, empty, failure, figures, footnote, heading, later, meter, quarterChoice, table, tag, tone } from "../parts.js";
 import { filingsButton, openFilings } from "./filing.js";
-import { actionList, besidesShares, caveats, change, coverageNote, cutNote, holderLink } from "./ownership.js";
+import { actionList, besidesShares, caveats, change, coverageNote, cutNote, holderLink, setApart } from "./ownership.js";
 
-const traded = (row, side, subject) => `${row.name} ${side} ${count(row.shares)} shares of ${subject.name}`;
+const traded = (row, side, subject) => `${row.name} ${side} ${count(row.shares)} shares of ${subject.display_name}`;
 
 /** A trade beside the position before it. */
 function ofStake({ shares_before, shares_after, percent: points }, side) {
@@ -24,11 +24,14 @@ export async function security(page) {
   const [subject] = (rotation.data ?? history.data).resolved;
   const chosen = rotation.data?.period ?? period ?? history.data.period;
   const cusips = rotation.data?.securities.map(({ cusip }) => cusip) ?? [];
+  // A company has the tickers of all its classes, and its first is no name for the others.
+  const listed = (rotation.data ?? history.data).securities.map(({ ticker }) => ticker).filter(Boolean);
+  const tickers = [...new Set(listed.length ? listed : [subject.ticker].filter(Boolean))];
   const identity = cusips.length ? `CUSIP ${cusips.join(", ")} · ` : "";
   return [
-    heading([subject.name, subject.ticker && tag(subject.ticker)], `${identity}Who sold and who bought in ${quarter(chosen)}`,
+    heading([subject.display_name, tickers.map((ticker) => tag(ticker))], `${identity}Who sold and who bought in ${quarter(chosen)}`,
       quarterChoice(page.about.periods, chosen, (period) => page.go(page.with({ period })))),
-    rotation.error ? card(null, null, failure(rotation.error)) : summary(page, rotation, subject),
+    rotation.error ? card(null, null, failure(rotation.error)) : [summary(page, rotation, subject, tickers), setApart(page, rotation.data)],
     card("Quarter by quarter", [h("span.bought", {}, "■ "), "Bought  ", h("span.sold", {}, " ■ "), "Sold"], quartersChart({
       label: "Dollars bought and sold each quarter", chosen,
       // Some holders may lack a book to compare with, so a total of nothing is not a known zero.
@@ -43,29 +46,31 @@ export async function security(page) {
   ];
 }
 
-function summary(page, result, subject) {
+function summary(page, result, subject, tickers) {
   const { sellers, buyers, sold, bought, unchanged, period, coverage } = result.data;
   const net = bought.shares == null || sold.shares == null ? null : bought.shares - sold.shares;
   const anyTrade = sold.count + bought.count > 0;
   if (!anyTrade && !coverage?.managers_compared) {
     return [caveats(result), card(null, null, empty("Trades are unknown for this quarter", "A trade is the difference between two books, and no holder has both."))];
   }
-  const flow = (total, who) => ({ value: `${compact(total.shares)} shares`, note: `${dollars(total.value_usd)} · ${plural(total.count, who)}` });
-  const [largest] = [...sellers, ...buyers].sort((a, b) => b.shares - a.shares);
+  const flow = (total, who) => total.shares == null ? { value: dollars(total.value_usd), note: plural(total.count, who) }
+    : { value: `${compact(total.shares)} shares`, note: `${dollars(total.value_usd)} · ${plural(total.count, who)}` };
+  const [largest] = [...sellers, ...buyers].sort((a, b) => b.value_usd - a.value_usd || b.shares - a.shares);
+  const balance = net == null ? signed(dollars, bought.value_usd == null || sold.value_usd == null ? null : bought.value_usd - sold.value_usd) : `${signed(compact, net)} shares`;
   const verb = sellers.includes(largest) ? "sold" : "bought";
   return [
     figures(
       { label: "Sold", tone: "sold", ...flow(sold, "seller") },
       { label: "Bought", tone: "bought", ...flow(bought, "buyer") },
-      { label: "Net", tone: tone(net), value: `${signed(compact, net)} shares`, note: `${plural(unchanged, "holder")} did not trade` },
+      { label: "Net", tone: tone(net), value: balance, note: `${plural(unchanged, "holder")} did not trade` },
       largest && { label: "Largest trade", value: `${count(largest.shares)}`, note: `${verb} by ${largest.name}` }),
     card(`Rotation in ${quarter(period)}`, ["Shares, split-adjusted", coverageNote(result.data)].filter(Boolean).join(" · "),
       anyTrade
         ? rotationChart({
-          label: subject.ticker ?? subject.name, sellers, buyers, sold, bought,
+          label: tickers.join(", ") || subject.display_name, sellers, buyers, sold, bought,
           onChoose: (row, side) => openFilings(page, traded(row, side, subject), row, row.cusips),
         })
-        : empty("No holder in this collection traded it"),
+        : empty(result.data.doubtful_count + result.data.first_reported_count ? "No sure trade is known" : "No holder in this collection traded it"),
       anyTrade && footnote("Click a holder for its filings. They show what each holder changed, not who traded with whom, or why.")),
     caveats(result),
   ];
@@ -105,10 +110,10 @@ async function holders(page, subject, period) {
     table([
       ["Holder", (row) => [holderLink(page, row, period), row.kind !== "manager" && [" ", tag(row.kind)], besidesShares(row)]],
       ["Shares", (row) => count(row.shares), "number"],
-      ["Change", (row) => change(row.change), "number minor"],
+      ["Change", (row) => change(row), "number minor"],
       ["Value", (row) => dollars(row.value_usd), "number minor"],
       ["Of its book", (row) => meter(row.weight), "number minor"],
-      ["", (row) => filingsButton(page, `${row.name} in ${subject.name}`, row, row.cusips), "number"],
+      ["", (row) => filingsButton(page, `${row.name} in ${subject.display_name}`, row, row.cusips), "number"],
     ], [...data.holders, ...data.funds], { first: 10, none: "No book in this collection holds it." }),
     cutNote(data),
   ];
