@@ -227,7 +227,7 @@ class Position:
         if not self.is_complete(quarters):
             refused = [q for q in quarters if self.book(q) and self.book(earlier(q)) and not self.is_complete([q])]
             if ends and all(map(self.book, ends)) and not refused:
-                suspect = any("suspect" in edge for end in ends for edge in self.holds(end))
+                suspect = any(is_doubtful(edge) for end in ends for edge in self.holds(end))
                 if suspect or any(one["kind"] != "split" for one in self.actions()):
                     return None, None
                 change = round(self.stake(ends[0])["shares"] - self.stake(ends[1])["shares"], 4)
@@ -258,7 +258,11 @@ class Position:
             "book_positions_before": before["positions"],
         }
         actions = self.actions()
-        found |= {"split": any(one["kind"] == "split" for one in actions), "corporate_action": bool(actions)}
+        renumbered = [one["ratio"] or 1 for one in actions if one["kind"] == "cusip_change"]
+        splits = [one["ratio"] for one in actions if one["kind"] == "split"]
+        splits += [ratio for ratio in renumbered if not 1 / 1.2 < ratio < 1.2]
+        found |= {"split": bool(splits), "reverse_split": any(ratio < 1 for ratio in splits)}
+        found["corporate_action"] = bool(actions)
         return found | self.trading(now, before) | self.history() | self.whole_book(now, before)
 
     def rank(self, value):
@@ -275,6 +279,7 @@ class Position:
         moved = [edge for quarter in quarters for edge in self.run.world.moved.get((self.holder, quarter), ())]
         stayed = abs(sum(self.adjusted(edge, "change") for edge in moved if edge["cusip"] in self.cusips)) < 1
         found = {"doubtful": any(map(is_doubtful, self.trades(quarters)))}
+        found["first_reported"] = any(edge["action"] == "listing" for edge in moved if edge["cusip"] in self.cusips)
         for name, end in (("openings", "sharesBefore"), ("closings", "sharesAfter")):
             count = sum(edge.get(end) == 0 and not is_doubtful(edge) for edge in self.trades(quarters))
             found[name] = count if count or self.is_complete(quarters) else None
@@ -456,7 +461,7 @@ class Run:
         """Return the holders whose books cannot show that they are not in the screen."""
         quarters, books = between(self.first, self.last), self.world.books
         looks_back = {name for name in self.names if MEASURES[name].family == "before" or name in OF_TWO_BOOKS}
-        needed = [earlier(self.first)] if looks_back - {"split", "corporate_action", "action"} else []
+        needed = [earlier(self.first)] if looks_back - {"split", "reverse_split", "corporate_action", "action"} else []
         if self.families != {"history"}:
             needed += quarters if "quarter" in self.screen.group_by else [self.last]
         compared = self.world.trading(quarters) if "trade" in self.families or "turnover" in self.names else []
@@ -488,7 +493,7 @@ class Run:
                 held, traded = [last], between(first, last) if trading else []
                 if with_zeros and first == last and self.families == {"trade"} and not trading & OF_SHARES_LEFT:
                     held = []
-                if "before" in self.families or (first != last and trading - {"doubtful"}):
+                if "before" in self.families or (first != last and trading - {"doubtful", "first_reported"}):
                     held.append(earlier(first))
                 if "history" in self.families:
                     held, traded = held + between(self.since, last), traded + between(self.since, last)

@@ -86,9 +86,16 @@ async def test_corporate_actions_in_words(screened):
     data = await screened({**dates, "where": ["corporate_action"], "group_by": ["security"], "measures": ["action"]})
     assert {row["cusip"]: row["action"] for row in data.rows} == {
         DOGWOOD: "4-for-1 split in 2023Q4",
-        OLD_ELM: f"new CUSIP {NEW_ELM} in 2023Q3 (inferred)",
-        NEW_ELM: f"new CUSIP, after {OLD_ELM} in 2023Q3 (inferred)",
+        OLD_ELM: f"1-for-2 split with a new CUSIP {NEW_ELM} in 2023Q3 (inferred)",
+        NEW_ELM: f"1-for-2 split with a new CUSIP, after {OLD_ELM} in 2023Q3 (inferred)",
     }
+
+
+async def test_a_reverse_split_is_told_from_a_forward_one(screened):
+    dates = {"period_start": "2023Q3", "period_end": "2023Q4"}
+    data = await screened({**dates, "where": ["split"], "group_by": ["security"], "measures": ["reverse_split"]})
+    assert {row["cusip"] for row in data.rows if row["reverse_split"]} == {OLD_ELM, NEW_ELM}
+    assert [row["cusip"] for row in data.rows if not row["reverse_split"]] == [DOGWOOD]
 
 
 async def test_a_row_cites_what_its_figure_rests_on(world, screened):

@@ -107,7 +107,9 @@ async def in_words(
         sides = [(one.security, _text(one, _OF_THE_OLD, nodes.get(one.successor or one.security)))]
         if one.successor:
             sides.append((one.successor, _text(one, _OF_THE_NEW, nodes.get(one.security))))
-        found += [(key, quarter_end(one.asof), _split_ratio(one), text) for key, text in sides]
+        # A split that comes with a new CUSIP is both.
+        ratios = [_split_ratio(one), *([] if one.kind == "split" else [None])]
+        found += [(key, quarter_end(one.asof), ratio, text) for key, text in sides for ratio in ratios]
     return list(dict.fromkeys(found))
 
 

@@ -8,7 +8,7 @@ from asyncpg import Record
 
 from tidegraph.schema.periods import quarter_end, quarter_start
 from tidegraph.store.database import Connection, Database
-from tidegraph.store.ownership.positions import DOUBTFUL
+from tidegraph.store.graph.doubts import DOUBTFUL
 from tidegraph.store.postgres import arrays
 from tidegraph.store.postgres.arrays import Rows
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from uuid import UUID
 
 from tidegraph.store.database import Connection
-from tidegraph.store.ownership.positions import DOUBTFUL
+from tidegraph.store.graph.doubts import DOUBTFUL
 
 
 @dataclass(frozen=True)

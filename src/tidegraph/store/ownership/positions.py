@@ -9,6 +9,7 @@ from uuid import UUID
 from tidegraph.schema.doubts import FIRST_REPORTED, LISTING, MOST_CONFIDENCE, reason_for
 from tidegraph.schema.periods import previous_quarter, quarter_start
 from tidegraph.store.database import Connection
+from tidegraph.store.graph.doubts import DOUBT
 
 TRADES = ("bought", "sold")
 
@@ -19,17 +20,7 @@ ITS_BOOK = "LEFT JOIN LATERAL (SELECT * FROM books WHERE holder = e.src AND asof
 COUNTED = "coalesce(b.in_totals OR (b.closing AND $5), true)"
 NEXT_PERIOD = "(b.period + 1 + interval '3 months')::date - 1"
 QUARTER_OF_EDGE = "((date_trunc('quarter', e.asof::timestamp) + interval '3 months')::date - 1)"
-# A row of `rotation_edges` that states no confidence is stored with 0.5 and no doubt.
-DOUBTFUL = f"""coalesce(e.attrs -> 'confidence' <= '{MOST_CONFIDENCE}'
-    AND (e.attrs ? 'doubt' OR NOT e.attrs @> '{{"source": "rotation_edges", "confidence": 0.5}}'), false)"""
-"""The one test of whether an ownership edge is in doubt."""
-SURE_TRADE = f"e.relation IN ('bought', 'sold') AND NOT {DOUBTFUL}"
-FIRST_REPORT = f"(e.relation = 'adjusted' AND e.attrs ->> 'action' = '{LISTING}')"
-# Release 0.1.0 stored no codes.
-_DOUBT = f"""CASE WHEN e.relation <> 'adjusted' AND {DOUBTFUL} THEN coalesce(e.attrs ->> 'doubt', CASE
-    WHEN e.attrs ? 'suspect' THEN 'price_outlier'
-    WHEN e.attrs ? 'source' THEN 'stated' ELSE 'low_confidence' END) END"""
-EDGE = f"e.edge_id, e.src, e.dst, e.relation, e.asof, e.weight::float8, e.attrs, {_DOUBT}"
+EDGE = f"e.edge_id, e.src, e.dst, e.relation, e.asof, e.weight::float8, e.attrs, {DOUBT}"
 """The first fields of an `EdgeRow`."""
 
 

@@ -4,7 +4,8 @@ from dataclasses import dataclass
 from uuid import UUID
 
 from tidegraph.store.database import Database
-from tidegraph.store.ownership.positions import COUNTED, DOUBTFUL, EDGE, FIRST_REPORT, IN_MARKET, EdgeRow, Market
+from tidegraph.store.graph.doubts import DOUBTFUL, FIRST_REPORT
+from tidegraph.store.ownership.positions import COUNTED, EDGE, IN_MARKET, EdgeRow, Market
 
 Ids = tuple[UUID, ...]
 

@@ -8,16 +8,8 @@ from uuid import UUID
 from tidegraph.schema.communities import Partition
 from tidegraph.schema.periods import quarter_end, quarter_start
 from tidegraph.store.database import Connection
-from tidegraph.store.ownership.positions import (
-    COUNTED,
-    DOUBTFUL,
-    IN_MARKET,
-    NEXT_PERIOD,
-    QUARTER_OF_EDGE,
-    SURE_TRADE,
-    EdgeRow,
-    Market,
-)
+from tidegraph.store.graph.doubts import DOUBTFUL, SURE_TRADE
+from tidegraph.store.ownership.positions import COUNTED, IN_MARKET, NEXT_PERIOD, QUARTER_OF_EDGE, EdgeRow, Market
 
 _BOOK = "LEFT JOIN books b ON b.holder = e.src AND b.asof = e.asof AND b.collection = $1"
 _VALUE = "(e.attrs ->> 'valueUsd')::float8"

@@ -6,7 +6,8 @@ from datetime import date
 from uuid import UUID
 
 from tidegraph.schema.periods import previous_quarter, quarter_start, quarters_between
-from tidegraph.store.ownership.positions import DOUBTFUL, FIRST_REPORT, NEXT_PERIOD, QUARTER_OF_EDGE
+from tidegraph.store.graph.doubts import DOUBTFUL, FIRST_REPORT
+from tidegraph.store.ownership.positions import NEXT_PERIOD, QUARTER_OF_EDGE
 from tidegraph.store.ownership.screens.scope import Parameters, Scope
 
 # It keeps each attribute from being read again for every expression that uses it. Postgres takes a bare 0, which needs
