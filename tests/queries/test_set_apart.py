@@ -41,7 +41,11 @@ async def ask(service, pool, tmp_path_factory):
 @pytest.mark.parametrize(
     ("fields", "figure", "expected"),
     [
-        ({"kind": "rotation", "node": ALDER}, lambda it: (it["buyers"], it["bought"]["shares"], it["unchanged"]), ([], 0, 2)),
+        (
+            {"kind": "rotation", "node": ALDER},
+            lambda it: (it["buyers"], it["bought"]["shares"], it["unchanged"]),
+            ([], 0, 2),
+        ),
         ({"kind": "changes", "node": "Yew"}, lambda it: (it["added"], it["bought"]["value_usd"]), ([], 0)),
         ({"kind": "history", "node": "Yew"}, lambda it: it["quarters"][-1]["bought_usd"], 0),
         ({"kind": "history", "node": "Yew", "target": ALDER}, lambda it: it["quarters"][-1]["change"], None),
@@ -53,7 +57,11 @@ async def ask(service, pool, tmp_path_factory):
         ({"kind": "coordination"}, lambda it: it["pairs"], []),
         ({"kind": "central", "basis": "trades"}, lambda it: "Yew" in [row["name"] for row in it["nodes"]], False),
         ({"kind": "neighborhood", "node": ALDER}, lambda it: "bought" in [e["relation"] for e in it["edges"]], False),
-        ({"kind": "paths", "node": "Yew", "target": "Ash", "relations": ["bought", "sold"]}, lambda it: it["paths"], []),
+        (
+            {"kind": "paths", "node": "Yew", "target": "Ash", "relations": ["bought", "sold"]},
+            lambda it: it["paths"],
+            [],
+        ),
         ({"kind": "screen", "screen": {"where": ["bought"]}}, lambda it: it["rows"], []),
     ],
 )

@@ -6,7 +6,7 @@ from datetime import date
 from typing import Any
 from uuid import UUID
 
-from tidegraph.schema.doubts import FIRST_REPORTED, LISTING, MOST_CONFIDENCE, reason_for
+from tidegraph.schema.doubts import FIRST_REPORTED, LISTING, reason_for
 from tidegraph.schema.periods import previous_quarter, quarter_start
 from tidegraph.store.database import Connection
 from tidegraph.store.graph.doubts import DOUBT
