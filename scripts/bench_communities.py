@@ -1,11 +1,9 @@
-"""Measure community detection and the comparisons of holders, on a service of its own, and print Markdown tables.
+"""Measure community detection, on a service of its own, and print a Markdown table.
 
     python -m scripts.bench_communities detect --nodes 1000 10000 100000 1000000
-    python -m scripts.bench_communities rings --seeds 20
 
 `detect` loads a planted partition as an edge list and runs communityDetect for one level, through Temporal and from
 database to database. Its floor is bare igraph on the same edges in memory: build, Leiden and PageRank.
-`rings` needs no service: it counts what `coordination` finds in simulated markets with a ring and without.
 CPU time is that of this process and all the service's, Postgres included.
 """
 
@@ -26,10 +24,8 @@ import igraph
 import numpy as np
 import polars as pl
 
-from scripts.make_market import RING, ROWS_A_MANAGER, simulated_quarter
 from scripts.own_service import cpu_seconds, own_service
 from tidegraph.client import Client
-from tidegraph.graph.coordination import find_coordination
 from tidegraph.graph.network import DAMPING
 from tidegraph.schema.endpoints import Endpoints
 
@@ -114,32 +110,11 @@ async def detect(endpoints: Endpoints, folder: Path, sizes: list[int]) -> None:
             print(f"| {nodes:,} | {nodes * EDGES_A_NODE:,} | {figures} |", flush=True)
 
 
-def rings(rows: int, seeds: int) -> None:
-    managers = rows // ROWS_A_MANAGER
-    print(f"| {seeds} markets of {managers:,} managers | Whole ring found | True pairs | Markets with a false pair |")
-    print("|---|--:|--:|--:|")
-    for ring in (RING, 0):
-        whole = true = false = 0
-        for seed in range(seeds):
-            found = find_coordination([simulated_quarter(managers, rows, seed, ring)], np.ones(managers, bool), 1000)
-            inside = sum(max(pair.first, pair.second) < ring for pair in found.pairs)
-            whole += any(set(range(RING)) <= set(group.tolist()) for group in found.groups)
-            true, false = true + inside, false + (found.significant > inside)
-        label = f"A ring of {ring}" if ring else "No ring"
-        print(f"| {label} | {whole} | {true} of {seeds * ring * (ring - 1) // 2} | {false} |", flush=True)
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     commands = parser.add_subparsers(dest="command", required=True)
     commands.add_parser("detect").add_argument("--nodes", type=int, nargs="+", default=[10**n for n in range(3, 7)])
-    trial = commands.add_parser("rings")
-    trial.add_argument("--rows", type=int, default=150_000, help="table rows a quarter")
-    trial.add_argument("--seeds", type=int, default=20)
     given = parser.parse_args()
-    if given.command == "rings":
-        rings(given.rows, given.seeds)
-        return
     with TemporaryDirectory() as folder, own_service({}) as endpoints:
         asyncio.run(detect(endpoints, Path(folder), given.nodes))
 

@@ -2,6 +2,8 @@ import numpy as np
 import pytest
 from scipy import sparse
 
+from scripts import bench_rings
+from scripts.bench_rings import MARKETS, Ring
 from scripts.make_market import simulated_quarter
 from tests.communities.markets import positions
 from tidegraph.graph import coordination
@@ -45,6 +47,33 @@ def test_a_planted_ring_of_six_is_found_with_its_trades(seed):
 @pytest.mark.parametrize("seed", range(6))
 def test_shared_styles_and_popular_trades_are_no_coordination(seed):
     assert found_in(*independent(seed)).significant == 0
+
+
+@pytest.mark.parametrize(("market", "seed"), [("No herding", 0), ("Herding", 1), ("Herding", 3)])
+def test_six_of_400_that_add_to_the_same_thinly_held_stocks_are_found(market, seed):
+    found = bench_rings.found_in(seed, MARKETS[market], Ring(6, 25, "thinly held"))
+    assert [group.tolist() for group in found.groups] == [RING]
+
+
+def test_owning_the_same_thinly_held_stocks_is_no_coordination_even_where_their_holders_herd():
+    assert bench_rings.found_in(0, MARKETS["Strong herding"], Ring(10, 40, together=False)).significant == 0
+
+
+@pytest.mark.parametrize(("rates", "after_six_buyers"), [([0.3], 0.3), ([0.05, 0.05, 0.95], 0.95)])
+def test_a_stocks_other_buyers_explain_a_purchase_only_as_far_as_the_market_herds(rates, after_six_buyers):
+    rng = np.random.default_rng(0)
+    held = rng.random((100, 3000)) < 0.1
+    bought = held & (rng.random(held.shape) < rng.choice(rates, 3000))
+    held[:, 0], bought[:, 0] = np.arange(100) < 10, np.arange(100) < 7
+
+    def first_holders_chance():
+        chances = Chances.fit([(sparse.csr_array(held), sparse.csr_array(bought))])
+        return chances.at(np.array([0]), np.array([0]))[0][0]
+
+    having_bought = first_holders_chance()
+    assert having_bought == pytest.approx(after_six_buyers, abs=0.1)
+    bought[0, 0] = False
+    assert first_holders_chance() == pytest.approx(having_bought, abs=0.02)
 
 
 def test_funds_that_buy_everything_because_money_came_in_are_discounted():

@@ -114,7 +114,7 @@ def _most_alike(chances: Chances, active: Ints) -> Ints:
 def _described(chances: Chances, first: int, second: int, log_p: float, log_q: float) -> TestedPair:
     given, other = sorted((first, second), key=lambda holder: chances.traded[[holder]].nnz)
     trades = chances.traded[[given]].indices
-    chance, made = chances.at(np.full(len(trades), other), trades)
+    chance, made, _ = chances.at(np.full(len(trades), other), trades)
     places = (divmod(int(trades[n]), chances.securities) for n in np.argsort(chance, kind="stable") if made[n])
     shared = [(layer // 2, security, layer % 2 == 0) for layer, security in places]
     p_value, q_value = np.exp(np.maximum([log_p, log_q], _SMALLEST_LOG)).tolist()

@@ -58,7 +58,7 @@ def _grown(chances: Chances, makers: sparse.csr_array, active: Ints, members: li
         promise[(made.sum(axis=0) < MIN_SHARED_TRADES) | np.isin(active, members)] = -1
         best = np.argsort(-promise, kind="stable")[:CANDIDATES]
         candidates = active[best[promise[best] >= 0]]
-        log_p = chances.log_p(common[np.zeros(len(candidates), np.int64)], candidates)
+        log_p = _joining(chances, common, members, candidates)
         if log_p.min(initial=0) > (bar if len(members) >= ON_TRIAL else 0.5 * bar):
             break
         members = [*members, int(candidates[log_p.argmin()])]
@@ -68,7 +68,8 @@ def _grown(chances: Chances, makers: sparse.csr_array, active: Ints, members: li
 def _pruned(chances: Chances, members: list[int], bar: float) -> list[int]:
     """Drop whoever would not be let in by all the others, as a seed that was there by chance would not."""
     while len(members) > 2:
-        log_p = _joining(chances, [[other for other in members if other != member] for member in members], members)
+        others = _of_each(chances, [[other for other in members if other != member] for member in members])
+        log_p = chances.log_p_without(others, np.array(members), np.ones((len(members), len(members)), bool))
         if log_p.max() <= bar:
             break
         members = [member for place, member in enumerate(members) if place != log_p.argmax()]
@@ -76,11 +77,23 @@ def _pruned(chances: Chances, members: list[int], bar: float) -> list[int]:
 
 
 def _chain_log_p(chances: Chances, members: list[int]) -> float:
-    """Test each member against those before it. Under the null these are independent, so Fisher's method joins them."""
-    total = -_joining(chances, [members[:count] for count in range(1, len(members))], members[1:]).sum()
+    """Test each member against those before it. Under the null these are independent, so Fisher's method joins them.
+
+    This is the test of whether there is a ring at all, so what the earlier members did counts as a sign of herding.
+    """
+    before = _of_each(chances, [members[:count] for count in range(1, len(members))])
+    total = -chances.log_p_without(before, np.array(members[1:]), np.tri(len(members) - 1, dtype=bool).T).sum()
     powers = np.arange(len(members) - 1)
     return float(logsumexp(powers * np.log(total) - gammaln(powers + 1)) - total) if total else 0.0
 
 
-def _joining(chances: Chances, groups: list[list[int]], holders: list[int]) -> Floats:
-    return chances.log_p(sparse.vstack([_common(chances, group) for group in groups], format="csr"), np.array(holders))
+def _joining(chances: Chances, common: sparse.csr_array, members: list[int], candidates: Ints) -> Floats:
+    """Test each candidate on the ring's trades. If it is a ring, what its members did is no sign of herding."""
+    holders = np.concatenate([members, candidates])
+    is_member = np.arange(len(holders)) < len(members)
+    trades = sparse.csr_array(~is_member[:, None]) @ common
+    return chances.log_p_without(trades, holders, is_member | np.eye(len(holders), dtype=bool))[len(members) :]
+
+
+def _of_each(chances: Chances, groups: list[list[int]]) -> sparse.csr_array:
+    return sparse.vstack([_common(chances, group) for group in groups], format="csr")
