@@ -59,6 +59,8 @@ def test_what_is_only_called_total_is_kept_or_asked_about():
     assert held(loaded) == [HELD[0], ("TOTAL SE", 10, 600), ("SUM", 1200, 50_000), ("ALDR", 1, 2)]
     assert "row 3: in column 'security', 'Total'" in table(HEADER, FIRST, "A Cap,Total,2024-03-31,9,9", OTHER).reason
     assert len(held(table(HEADER, "A,ALDR,2024-03-31,100,", "A,SUM,2024-03-31,100,", OTHER))) == 3
+    unvalued = table(HEADER, "A,ALDR.,2024-03-31,7,", "A,Total,2024-03-31,7,9", OTHER)
+    assert held(unvalued) == [("ALDR", 7, None), HELD[2]]
     assert "row 3 has no valid security" in table(HEADER, FIRST, "A Cap,,2024-03-31,9,9", OTHER).reason
 
 

@@ -15,6 +15,7 @@ from tidegraph.ids import stable_id
 from tidegraph.ownership import company_names
 from tidegraph.ownership.findings import BuildFinding
 from tidegraph.ownership.identifiers import is_us_ticker
+from tidegraph.ownership.isins import cusips_by_isin
 from tidegraph.ownership.references import CusipLink, References
 
 _ALIASES = 8
@@ -65,13 +66,14 @@ class Directory:
         self._official = official
         self.references = references
         self.findings: list[BuildFinding] = []
+        self.cusips: dict[date, dict[str, str]] = defaultdict(dict)
+        """For each quarter, the CUSIP behind each row that gives only a ticker or an ISIN."""
+        labels = self._under_cusips(labels)
         by_ticker = pl.col("by_ticker") & pl.col("security").eq_missing(pl.col("ticker"))
         self.securities = _labelled(labels.filter(~by_ticker))
         self._listed: dict[str, list[SecurityEntry]] = defaultdict(list)
         self._trusts: set[str] = set()
         self._link(list(self.securities.values()))
-        self.cusips: dict[date, dict[str, str]] = defaultdict(dict)
-        """For each quarter, the CUSIP behind each row that gives only a ticker."""
         for ticker, unnumbered in _labelled(labels.filter(by_ticker)).items():
             for period in unnumbered.periods:
                 security = self.by_ticker(ticker, period, unnumbered.names[0] if unnumbered.names else None)
@@ -113,6 +115,16 @@ class Directory:
             self.securities[candidate.key] = candidate
             self._link([candidate])
         return candidate
+
+    def _under_cusips(self, labels: pl.DataFrame) -> pl.DataFrame:
+        """Return the labels with a CUSIP in place of each ISIN that stands for one."""
+        found = cusips_by_isin(labels, lambda cusip: cusip in self._official or bool(self.references.links(cusip)))
+        if not found:
+            return labels
+        linked = pl.col("security").replace_strict(found, default=None, return_dtype=pl.String)
+        for isin, period in labels.filter(linked.is_not_null()).select("security", "period").unique().iter_rows():
+            self.cusips[period][isin] = found[isin]
+        return labels.with_columns(security=pl.coalesce(linked, "security"), cusip=pl.coalesce(linked, "cusip"))
 
     def _link(self, securities: list[SecurityEntry]) -> None:
         """Give the securities their tickers and issuers."""

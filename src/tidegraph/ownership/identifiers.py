@@ -9,6 +9,7 @@ _CUSIP_CHARACTERS = "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ*@#"
 LOST_CUSIP = r"(?i)^(\d([.,]\d+)?E\+\d+|[1-9]\d{7,}0000)$"
 _EVERY_DIGIT = "|".join(rf"^\d[.,]\d{{{places}}}[eE]\+0?{places}$" for places in range(3, 10))
 _COUNTRIES_OF_CUSIPS = {"US", "CA", "KY", "BM", "VG", "BS", "MH", "PR", "PA", "LR", "AN"}
+_ISIN = re.compile("[A-Z]{2}[0-9A-Z]{9}[0-9]")
 _NOTHING = ["", "-", "--", "N/A", "N.A", "NONE", "NULL", "#N/A"]
 # Bloomberg appends a market, as in "DKNG UW"; only those of the United States name the same listing.
 _US_MARKET = r"\s+(US|UW|UN|UQ|UR|UA|UP|UF|UV)(\s+EQUITY)?$"
@@ -51,7 +52,11 @@ def cusip_in_isin(code: str) -> str | None:
 
 
 def isin(text: pl.Expr) -> pl.Expr:
-    return text.str.to_uppercase().str.extract(r"^([A-Z]{2}[0-9A-Z]{9}[0-9])$")
+    return text.str.to_uppercase().str.extract(f"^({_ISIN.pattern})$")
+
+
+def is_isin(code: str) -> bool:
+    return bool(_ISIN.fullmatch(code))
 
 
 def ticker(text: pl.Expr) -> pl.Expr:

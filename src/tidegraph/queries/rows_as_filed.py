@@ -31,8 +31,8 @@ async def rows_as_filed(
         return AsFiled([], note=_NOT_KEPT.format(filing.meta.get("source")) if had_rows else None)
     rows = report.rows.with_row_index("number", 1)
     if shown:
-        # A row that gives only a ticker is part of the position in the security that the ticker stands for.
-        keys = {ticker: node.key for node in shown for ticker in node.meta.get("tickers", [])}
+        # A row that gives only a ticker or an ISIN is part of the position in the security that it stands for.
+        keys = {code: node.key for node in shown for code in (*node.meta.get("tickers", []), node.meta.get("isin", ""))}
         keys |= {node.key: node.key for node in shown}
         places = {node.key: place for place, node in enumerate(shown)}
         rows = rows.with_columns(pl.col("security").replace_strict(keys, default=None)).drop_nulls("security")

@@ -14,6 +14,7 @@ from tidegraph.ids import stable_id
 from tidegraph.ownership.books.amendments import Doubt, InForce, apply_amendments
 from tidegraph.ownership.books.filings import HoldingsFiling, as_filings
 from tidegraph.ownership.findings import BuildFinding
+from tidegraph.ownership.identifiers import is_isin
 from tidegraph.ownership.joins import attach
 from tidegraph.ownership.parts import AMOUNTS, TOPICS, VALUES
 from tidegraph.ownership.prices import Pricing, settle_prices
@@ -22,6 +23,8 @@ from tidegraph.ownership.units import THOUSANDTHS
 _CONFIDENCE_BY_ORIGIN = {"text_table": 0.9, "sponsor": 0.9, "table": 0.9}
 # Factors on confidence: a wrong unit is nearly always told rightly; copied share counts are nearly always wrong.
 _UNIT_INFERRED, _COPIED_COUNTS = 0.95, 0.3
+# The rows of these may name a security by its ticker or ISIN alone.
+_WITHOUT_CUSIPS = ["sponsor", "table", "nport"]
 UNIT_NAMES = {1: "dollars", 1000: "thousands", THOUSANDTHS: "thousandths"}
 _OF_DOUBTED_ROWS = {
     "price_outlier": "The shares and value of {} imply a price far from other filers'. They are kept as filed.",
@@ -137,7 +140,9 @@ def derive_quarter(
         orient="row",
     )
     pricing = pricing or settle_prices(reports.join(used, on="filing"), rows)
-    merged = used.join(reports, on="filing").filter(pl.col("book").is_duplicated() | pl.col("by_ticker"))["book"]
+    merged = used.join(reports, on="filing").filter(
+        pl.col("book").is_duplicated() | pl.col("origin").is_in(_WITHOUT_CUSIPS)
+    )["book"]
     positions = _positions(rows, used, pricing, merged)
 
     unit_of = {row["filing"]: row for row in pricing.units.iter_rows(named=True)}
@@ -148,7 +153,7 @@ def derive_quarter(
         decided = [unit_of[numbers[filing.report]] for filing in chosen.filings]
         count, value, doubted = totals.get(number, (0, 0.0, {}))
         doubts = chosen.doubts + _unit_doubts(chosen, decided, doubted)
-        tickers = resolved if any(filing.origin in ("sponsor", "table") for filing in chosen.filings) else ""
+        tickers = resolved if any(filing.origin in _WITHOUT_CUSIPS for filing in chosen.filings) else ""
         unit = [row["unit"] for row in decided]
         books.append(Book(number, holder, asof, chosen.filings, doubts, unit, count, value, doubted, tickers))
     holders = {book.holder for book in books}
@@ -167,7 +172,9 @@ def _rows_of(reports: pl.DataFrame, stored: Stored, cusips: Mapping[str, str]) -
     if not cusips:
         return rows
     key = pl.col("security").cast(pl.String).replace(cusips).cast(pl.Categorical)
-    return rows.with_columns(security=pl.when("by_ticker").then(key).otherwise("security"))
+    isins = pl.Series([given for given in cusips if is_isin(given)], dtype=pl.Categorical)
+    stands_for = pl.col("by_ticker") | pl.col("security").is_in(isins.implode())
+    return rows.with_columns(security=pl.when(stands_for).then(key).otherwise("security"))
 
 
 def _shares_of_rivals(reports: pl.DataFrame, rows: pl.DataFrame) -> dict[int, dict[str, float]]:

@@ -149,7 +149,7 @@ def _securities(columns: Columns) -> pl.DataFrame:
     codes = columns.cusips("security")
     is_code = given.str.contains(r"(?i)^([0-9A-Z]\d[0-9A-Z]{6}\d?|[\d,.]{6,11}|\w{6}[ -]\w\w[ -]?\d)$")
     as_cusip = pl.when(is_code & (codes.str.len_chars() == 9)).then(codes)
-    is_ticker = given.str.contains(r"^([A-Z]{1,5}|[a-z]{1,5})([./ -][A-Za-z]{1,2})?( (US|UW|UN)( Equity)?)?$")
+    is_ticker = given.str.contains(r"^([A-Z]{1,5}|[a-z]{1,5})([./ -][A-Za-z]{1,2})?( (US|UW|UN)( Equity)?)?\.?$")
     as_isin = identifiers.isin(given)
     as_name = pl.when(as_cusip.is_null() & as_isin.is_null() & ~is_ticker).then(given)
     securities = pl.select(

@@ -104,7 +104,7 @@ def _period(text: str, file: LocalFile, hints: Hints) -> date:
 
 
 def _fixed_row(line: str) -> _Row | None:
-    if not (match := _FIXED.fullmatch(line.rstrip().ljust(_FIXED_WIDTH))):
+    if not (match := _FIXED.fullmatch(line.replace("\xa0", " ").rstrip().ljust(_FIXED_WIDTH))):
         return None
     return _Row(match[1].upper(), match[2].strip(), match[3].strip(), _STATUS.get(match[4].upper()))
 

@@ -46,6 +46,7 @@ def total_rows(columns: Columns) -> pl.Series:
     stated = figures.to_numpy()
     sums = _running_sums(stated, marks["possible"].to_numpy())
     edges = np.flatnonzero((marks["opens"] | marks["possible"]).to_numpy())
+    all_valued = not figures["value"].filter(~marks["possible"]).has_nulls()
     held = np.zeros((0, 3))
     for at in (marks["possible"] & ~is_ticker & ~pl.Series(totals)).arg_true():
         place = int(np.searchsorted(edges, at))
@@ -54,7 +55,7 @@ def total_rows(columns: Columns) -> pl.Series:
         kept = np.array([held[held[:, 0] >= end, 1:].sum(axis=0) for end in ends]) if len(held) else 0
         between = (sums[at] - sums[ends]) * np.where(ends < at, 1, -1)[:, None] + kept
         slack = np.c_[np.full(len(ends), 0.01), np.minimum(np.abs(ends - at) / 2, abs(stated[at, 1]) / 1000) + 0.01]
-        given = ~np.isnan(stated[at])
+        given = ~np.isnan(stated[at]) & [True, all_valued]
         agrees = (np.abs(between - stated[at]) <= slack)[:, given].all(axis=1) & between.any(axis=1)
         totals[at] = given.any() and agrees.any()
         if not totals[at] and len(held) < _GROUPS_TRIED:
