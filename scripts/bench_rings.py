@@ -1,7 +1,7 @@
 """Count the planted rings that `coordination` finds, and its false alarms, and print Markdown tables.
 
-    python -m scripts.bench_rings power --seeds 20
-    python -m scripts.bench_rings alarms --seeds 100
+    python -m scripts.bench_rings power --seeds 10
+    python -m scripts.bench_rings alarms --seeds 50
 
 The markets are arrays of one quarter, so no service is needed.
 """
@@ -127,7 +127,7 @@ def main() -> None:
         "--markets", nargs="+", choices=MARKETS, help="by default Herding for power, and all for alarms"
     )
     parser.add_argument("--stocks", choices=get_args(Stocks), default="thinly held", help="what the ring trades")
-    parser.add_argument("--sizes", type=int, nargs="+", default=[2, 3, 4, 6, 10], help="members of the ring")
+    parser.add_argument("--sizes", type=int, nargs="+", default=[2, 3, 4, 6], help="members of the ring")
     parser.add_argument("--trades", type=int, nargs="+", default=[10, 15, 25, 40], help="trades that they share")
     given = parser.parse_args()
     if given.table == "power":
