@@ -195,6 +195,7 @@ class Holdings(Data):
     position_count: int
     total_value_usd: Amount | None
     accessions: list[str]
+    included_in: list[str] = Field([], description="For a manager with no book: the filers whose rows these are.")
 
 
 class Change(Trade, Security):

@@ -128,13 +128,13 @@ async def test_a_reference_row_that_the_filings_contradict_is_set_aside(main, wh
     assert any("92343V104 to BAC" in message for message in warned(whole_build, "reference_set_aside"))
 
 
-async def test_a_notice_is_no_sale_and_its_successor_bought_nothing(main):
-    period, managers = date(2026, 6, 30), await main.nodes("manager")
-    both = [key for key, manager in managers.items() if manager["name"].upper().startswith("PERSHING SQUARE")]
-    assert len(both) == 2
-    assert [await main.trades(key, asof=period) for key in both] == [{}, {}]
-    (book,) = filter(None, [await main.book(key, period) for key in both])
-    assert book["compared_with"] is None and "Pershing Square" in book["not_compared"]
+async def test_a_notice_is_no_sale_and_its_successor_is_compared_with_both_books(main):
+    period = date(2026, 6, 30)
+    assert await main.trades(1336528, asof=period) == {}
+    trades = await main.trades(2026053, asof=period)
+    assert trades["2026053", "023135106"] == 8_563_857 - 11_451_981
+    assert ("2026053", "44267T102") not in trades, "each filer held a part of Howard Hughes"
+    assert "Pershing Square Capital" in (await main.book(2026053, period))["notes"][0]
 
 
 async def test_covers_without_tables_make_no_book(build, graph, shared):

@@ -136,8 +136,8 @@ async def test_a_firm_with_two_filers_is_the_one_with_the_book(find, query):
         assert (await find(text, "holder", date(2026, 1, 1), date(2026, 3, 31))).node.key == OLD_PERSHING
     assert (await find("Pershing Square Inc", "holder", date(2026, 1, 1), date(2026, 3, 31))).node.key == NEW_PERSHING
     history = await query("history", node="Ackman")
-    assert history["resolved"][0]["key"] == OLD_PERSHING
-    assert any("then by PERSHING SQUARE INC. from 2026Q2" in note for note in history["notes"])
+    assert history["resolved"][0]["key"] == NEW_PERSHING
+    assert any("PERSHING SQUARE INC. took over from" in note for note in history["notes"])
 
 
 async def test_a_person_is_no_security_and_an_absent_filer_no_look_alike(find, load, collection):

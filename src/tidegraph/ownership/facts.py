@@ -154,6 +154,13 @@ ROTATIONS: Schema = {
     "confidence": pl.Float64,
 }
 
+# A user's word on which filer took over a manager's book.
+SUCCESSORS: Schema = {
+    "predecessor": pl.String,  # A CIK.
+    "successor": pl.String,  # A CIK, or null to deny that there is one.
+    "period": pl.Date,  # The successor's first quarter, if stated.
+}
+
 # A user's own graph. Rows may repeat.
 EDGES: Schema = {
     "source": pl.String,
@@ -179,6 +186,7 @@ class Facts:
     splits: pl.DataFrame = field(default_factory=_empty(SPLITS))
     index_changes: pl.DataFrame = field(default_factory=_empty(INDEX_CHANGES))
     rotations: pl.DataFrame = field(default_factory=_empty(ROTATIONS))
+    successors: pl.DataFrame = field(default_factory=_empty(SUCCESSORS))
     edges: pl.DataFrame = field(default_factory=_empty(EDGES))
     warnings: list[Notice] = field(default_factory=list)
     # Parts of a bundle that could not be read while the rest could, such as one filing of a data set.

@@ -39,6 +39,7 @@ TOPICS: dict[str, Schema] = {
     "splits": read.SPLITS,
     "index_changes": read.INDEX_CHANGES,
     "rotations": read.ROTATIONS,
+    "successors": read.SUCCESSORS,
     # `source` is taken: it names the file that a row came from.
     "edges": {"from" if name == "source" else name: dtype for name, dtype in read.EDGES.items()},
 }

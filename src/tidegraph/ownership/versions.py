@@ -14,6 +14,7 @@ def subjects_of(facts: Facts) -> list[str]:
     keys = {
         "book": facts.reports.filter(ours).select(pl.coalesce("cik", pl.col("holder_name").str.to_uppercase()), "asof"),
         "rotations": facts.rotations.select("period_end"),
+        "successors": facts.successors.select(pl.lit("stated")).head(facts.successors.height),
         "edges": facts.edges.select("asof"),
         "references": facts.references.filter(ours).select("origin"),
         "official list": facts.official_list.select("period"),

@@ -17,8 +17,9 @@ from tidegraph.schema.query_data import Choice, Coverage
 from tidegraph.store.database import Connection
 from tidegraph.store.graph import lookup
 from tidegraph.store.graph.lookup import NodeRow, SectorLabel
-from tidegraph.store.ownership import totals
+from tidegraph.store.ownership import successions, totals
 from tidegraph.store.ownership.positions import Market
+from tidegraph.store.ownership.successions import Successions
 
 _Value = TypeVar("_Value")
 Cpu = Callable[..., Awaitable[Any]]
@@ -84,6 +85,9 @@ class Query:
     async def sector_labels(self) -> list[SectorLabel]:
         return await self.remembered(lookup.sector_labels, self.collection)
 
+    async def successions(self) -> Successions:
+        return await self.remembered(successions.read, self.collection)
+
     async def calendar(self) -> tuple[date, date, date]:
         """Return the first and last quarters with ownership data, and the one that counts as the latest."""
         if found := await self.remembered(totals.periods, self.collection):
@@ -116,7 +120,10 @@ class Query:
             return Market(self.collection, first, last)
         listed = [(await self.subject(text, "holder")).node for text in self.request.holders]
         only_funds = all(node.kind != "manager" for node in listed)
-        return Market(self.collection, first, last, tuple(dict.fromkeys(node.node_id for node in listed)), only_funds)
+        ids = [node.node_id for node in listed]
+        for one in reversed((await self.successions()).up_to(last)):
+            ids += [one.predecessor] * (one.successor in ids and one.period > first)
+        return Market(self.collection, first, last, tuple(dict.fromkeys(ids)), only_funds)
 
     async def coverage(self, market: Market, *, of_trades: bool = True, unclassified: float | None = None) -> Coverage:
         with_book, compared, missing = await self.remembered(totals.coverage, market)

@@ -19,6 +19,8 @@ from tidegraph.schema.periods import quarter_end, quarter_label
 from tidegraph.store.database import Connection
 from tidegraph.store.graph import lookup
 from tidegraph.store.graph.lookup import KINDS, NodeRow
+from tidegraph.store.ownership import positions, successions
+from tidegraph.store.ownership.successions import Successions
 from tidegraph.text.names import name_key, name_words
 from tidegraph.wording import counted, dollars, listed
 
@@ -151,8 +153,15 @@ async def _choose(
     rivals = contenders(found, role)
     if role != "holder" and len(rivals) <= _MOST_COMPARED:
         rivals = await completed(conn, collection, rivals)
-    if len(rivals) > 1 and all(_is_filer_of(one, rivals[0].known) for one in rivals):
-        return await _main_filer(conn, text, [one.node for one in rivals], since, until, whole=whole)
+    filers = {one.node.node_id: one.node for one in rivals if one.node.kind == "manager"}
+    known = await successions.read(conn, collection) if filers else Successions()
+    if len(rivals) == len(filers) > 1:
+        heads = known.manager_of(date.max)
+        if len(managers := {heads.get(key, key) for key in filers}) == 1:
+            firm = Subject(text, filers.get(min(managers), rivals[0].node), (), tuple(filers.values()))
+            return await _filer_in_force(conn, collection, known, firm, until, is_firm=True)
+        if all(_is_filer_of(one, rivals[0].known) for one in rivals):
+            return await _main_filer(conn, text, list(filers.values()), since, until, whole=whole)
     left = rivals
     if len(rivals) > 1:
         rivals = await _with_presence(conn, collection, rivals, until or date.max)
@@ -169,6 +178,8 @@ async def _choose(
     rivals.sort(key=lambda one: -one.dollars)
     others = [one.node for one in rivals if one.last_present and one.node.node_id != left[0].node.node_id]
     subject = Subject(text, left[0].node, left[0].securities, tuple(others[:_LISTED]), _other_meaning(matches, left[0]))
+    if role == "holder" and known.every:
+        return await _filer_in_force(conn, collection, known, subject, until, is_firm=False)
     letter = left[0].known and left[0].known.share_class
     return _one_class(subject, letter) if letter and subject.securities else subject
 
@@ -189,6 +200,27 @@ def _other_meaning(matches: Matches, chosen: Candidate) -> str | None:
     return None
 
 
+async def _filer_in_force(
+    conn: Connection, collection: str, known: Successions, subject: Subject, until: date | None, *, is_firm: bool
+) -> Subject:
+    """Take the filer that has the manager's book at the end, unless one is asked for that then has its own."""
+    asked, last = subject.node, quarter_end(until) if until else date.max
+    heads = known.manager_of(last)
+    key, beside = heads.get(asked.node_id, asked.node_id), False
+    if earlier := known.before(key, last):
+        beside = last in {book.period for book in await positions.books(conn, key)}
+        key = earlier[-1] if is_firm or not beside else key
+    node, note = asked, subject.note
+    if key != asked.node_id:
+        node = (await lookup.by_ids(conn, collection, [key]))[key]
+        if beside:
+            note = f"{asked.name}, which later took over, also filed a book of its own. That is not counted here."
+        elif not is_firm:
+            note = f"At that date {node.name} files the book of {asked.name}, so that filer is shown."
+    others = tuple(one for one in subject.passed_over if heads.get(one.node_id, one.node_id) != key)
+    return replace(subject, node=node, passed_over=others, note=note)
+
+
 def _is_filer_of(one: Candidate, firm: KnownName | None) -> bool:
     return one.node.kind == "manager" and firm is not None and one.known == firm and not firm.is_own
 
@@ -196,7 +228,7 @@ def _is_filer_of(one: Candidate, firm: KnownName | None) -> bool:
 async def _main_filer(
     conn: Connection, text: str, filers: list[NodeRow], since: date | None, until: date | None, *, whole: bool
 ) -> Subject:
-    """Of one firm's filers, take the one whose book is the largest in most of the quarters asked about."""
+    """Of a firm's filers that file side by side, take the one with the largest book in most of the quarters."""
     nodes = {node.node_id: node for node in filers}
     main = {period: holder for period, holder, _ in await lookup.book_values(conn, list(nodes))}
     so_far = [period for period in main if not until or period <= quarter_end(until)]

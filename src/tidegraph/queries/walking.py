@@ -26,7 +26,18 @@ from tidegraph.store.ownership import positions, totals
 from tidegraph.store.ownership.positions import TRADES, EdgeRow, Market
 from tidegraph.wording import listed, number, set_apart
 
-_OWNERSHIP_RELATIONS = ("holds", "bought", "sold", "filed", "issued", "manages", "beneficially_owns", "rebalanced")
+_OWNERSHIP_RELATIONS = (
+    "holds",
+    "bought",
+    "sold",
+    "filed",
+    "issued",
+    "manages",
+    "beneficially_owns",
+    "rebalanced",
+    "succeeded_by",
+    "included_in",
+)
 _OWNERSHIP_KINDS = ("manager", "fund", "etf", "issuer", "security", "index_event", "filing")
 _OF_SHARES = {"holds": "held", "bought": "bought", "sold": "sold", "beneficially_owns": "beneficially owned"}
 

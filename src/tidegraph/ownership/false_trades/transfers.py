@@ -1,14 +1,12 @@
 """Shares that left one manager's book and came to another's with no trade: accounts that moved within a firm."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from itertools import permutations
 
 import polars as pl
 from scipy.special import bdtrc
 
+from tidegraph.ownership.books.firms import namesakes
 from tidegraph.ownership.books.quarter import Book
-from tidegraph.ownership.company_names import words
 from tidegraph.ownership.corporate_actions.intervals import ROUND_LOT
 from tidegraph.ownership.joins import attach
 
@@ -23,30 +21,19 @@ _SUBSTANTIAL = 0.2
 _LARGEST, _OF_THE_LARGEST, _LEADS = 4, 0.1, 5
 # Between affiliates, one odd count of this size that is lost and gained to the share is no chance.
 _TELLING_COUNT = 1000
-# More managers than this with one first word, such as "First", are no firm.
-_MOST_OF_A_FIRM = 8
 
 _PAIR = {"book": pl.UInt32, "book_to": pl.UInt32}
 
 
 def affiliates(books: Sequence[tuple[int, Book]], named: Iterable[tuple[str, str]]) -> pl.DataFrame:
     """Pair the managers whose names start alike, or one of whose reports has `named` the other."""
-    firms: dict[tuple[str, ...], list[int]] = defaultdict(list)
-    for number, book in books:
-        name = firm_words(book)
-        for start in {name[:1], name[:2]} - {()}:
-            firms[start].append(number)
-    pairs = {pair for firm in firms.values() if len(firm) <= _MOST_OF_A_FIRM for pair in permutations(firm, 2)}
     filers = {report: number for number, book in books for report in book.accessions}
     numbers = {book.holder: number for number, book in books}
+    pairs = {(numbers[one], numbers[other]) for one, other in namesakes(book for _, book in books)}
     for report, holder in named:
         if report in filers and holder in numbers and filers[report] != numbers[holder]:
             pairs |= {(filers[report], numbers[holder]), (numbers[holder], filers[report])}
     return pl.DataFrame(sorted(pairs), schema=_PAIR, orient="row")
-
-
-def firm_words(book: Book) -> tuple[str, ...]:
-    return words(book.filings[-1].holder_name or "")
 
 
 def find_transfers(changes: pl.DataFrame, related: pl.DataFrame) -> pl.DataFrame:

@@ -9,6 +9,7 @@ import polars as pl
 from tidegraph.ownership import company_names
 from tidegraph.ownership.books.comparisons import name_reporters
 from tidegraph.ownership.books.filings import merge_copies
+from tidegraph.ownership.books.handovers import place_stated
 from tidegraph.ownership.directory import Directory
 from tidegraph.ownership.facts import REFERENCES, conform
 from tidegraph.ownership.parts import DAYS_TO_FILE, TOPICS, period_of, public_on
@@ -38,6 +39,8 @@ class Catalog:
     reports: pl.DataFrame
     reporters: pl.DataFrame
     """The other managers that each report names: for a notice, those who report for its filer."""
+    successors: pl.DataFrame
+    """Those that the user states."""
     directory: Directory
     issuers: pl.DataFrame
     """By `security` and `period`: its `issuer`, CUSIP `prefix`, name `stem`, `brand` and `family`."""
@@ -70,9 +73,12 @@ def make_catalog(stated: Mapping[str, pl.DataFrame], known_on: date | None) -> C
     )
     labels = pl.concat(conform(rows, TOPICS["labels"]) for rows in (stated["labels"], staked))
     directory = Directory(labels, references, _official_names(stated["official_list"]))
+    successors, unused = place_stated(stated["successors"], reports)
+    directory.findings += unused
     return Catalog(
         reports=reports,
         reporters=name_reporters(stated["other_managers"], reports),
+        successors=successors,
         directory=directory,
         issuers=_issuers(directory),
         splits=_splits(stated["splits"], directory),

@@ -135,6 +135,8 @@ async def _write_quarter(
     fingerprints = changes.fingerprints | await quarters.write_books(conn, collection, now, changes, plan.inputs, old)
     subgraph = Subgraph()
     await asyncio.to_thread(nodes.add_filings, subgraph, now, file_names)
+    await asyncio.to_thread(nodes.add_included, subgraph, now, plan.inputs.reporters)
+    nodes.add_handovers(subgraph, plan.period, changes.handovers)
     fingerprints |= await asyncio.to_thread(difference.add, subgraph, old)
     splits = {split.security: (split.ratio, split.inferred, split.confidence) for split in changes.splits}
     state = {**fingerprints, "pricing": now.pricing.to_json(), "splits": splits}

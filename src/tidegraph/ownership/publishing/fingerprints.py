@@ -5,11 +5,13 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
+from functools import cached_property
 
 import polars as pl
 
 from tidegraph.ids import stable_id
 from tidegraph.ownership.books.comparisons import Comparisons, compare_books
+from tidegraph.ownership.books.handovers import Handover, combine, find_handovers
 from tidegraph.ownership.books.quarter import Book, QuarterBooks
 from tidegraph.ownership.corporate_actions.intervals import Action, Interval, intervals
 from tidegraph.ownership.false_trades.review import Review, Unproven, review_changes
@@ -28,6 +30,7 @@ class TradeInputs:
     """All that a quarter's trades depend on, beside its books and those of the quarter before."""
 
     reporters: pl.DataFrame
+    successors: pl.DataFrame
     issuers: pl.DataFrame
     splits: pl.DataFrame
     rotations: pl.DataFrame
@@ -42,6 +45,7 @@ class TradeInputs:
 @dataclass(frozen=True)
 class QuarterChanges:
     comparisons: Comparisons
+    handovers: list[Handover]
     review: Review
     actions: list[Action]
     splits: list[Action]
@@ -55,6 +59,14 @@ class QuarterChanges:
     edges: list[EdgeRows]
     findings: list[BuildFinding]
 
+    @cached_property
+    def notes(self) -> dict[int, list[str]]:
+        """By book: what was found on comparing it."""
+        notes = dict(self.review.notes)
+        for one in reversed(self.handovers):
+            notes[one.successor.number] = [one.note, *notes.get(one.successor.number, [])]
+        return notes
+
 
 def differing(old: Mapping[str, str], new: Mapping[str, str]) -> set[str]:
     return {key for key, text in new.items() if old.get(key) != text} | (old.keys() - new.keys())
@@ -63,7 +75,9 @@ def differing(old: Mapping[str, str], new: Mapping[str, str]) -> set[str]:
 def find_changes(
     collection: str, before: QuarterBooks, now: QuarterBooks, inputs: TradeInputs, old: Mapping[str, Fingerprints]
 ) -> QuarterChanges:
-    comparisons = compare_books(before, now, inputs.reporters)
+    handovers = find_handovers(before, now, inputs.reporters, inputs.successors)
+    before = combine(before, handovers)
+    comparisons = compare_books(before, now, inputs.reporters, handovers)
     spans = intervals(before, now, comparisons.pairs)
     review = review_changes(spans, before, now, comparisons.pairs, inputs.issuers, inputs.reporters, inputs.unproven)
     terms, splits = _settle(review.intervals, (before.period, now.period), inputs)
@@ -97,7 +111,7 @@ def find_changes(
     findings = now.findings + review.findings + comparisons.findings + _overlap(rotations, comparisons, now.period)
     actions = [action for settled in terms for action in settled.actions]
     return QuarterChanges(
-        comparisons, review, actions, splits, fingerprints, holders, traders, securities, edges, findings
+        comparisons, handovers, review, actions, splits, fingerprints, holders, traders, securities, edges, findings
     )
 
 

@@ -2,13 +2,14 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from datetime import date
 from typing import Any
 
 import polars as pl
 
+from tidegraph.ownership.books.handovers import Handover
 from tidegraph.ownership.books.quarter import UNIT_NAMES, QuarterBooks
 from tidegraph.ownership.directory import Directory, SecurityEntry
 from tidegraph.ownership.publishing.catalog import Catalog
@@ -56,6 +57,12 @@ def add_holders(subgraph: Subgraph, catalog: Catalog) -> None:
         managed += [(manager, _first(manager_names), holder) for manager in manager_ciks[:1]]
     for cik, name, fund in managed:
         subgraph.edge(subgraph.node(f"manager:{cik}", name, cik=cik), "manages", fund)
+    included = catalog.reporters.filter(role="included").drop_nulls("holder")
+    included = included.join(catalog.reports.select("report", "asof"), on="report")
+    latest = included.sort("asof", "name").unique("holder", keep="last").sort("holder")
+    for holder, name in latest.select("holder", "name").iter_rows():
+        key = holder.partition(":")[2]
+        subgraph.node(holder, name, cik=key if key.isdigit() else None)
 
 
 def funds_by_ticker(holders: Subgraph) -> dict[str, str]:
@@ -112,6 +119,30 @@ def add_filings(subgraph: Subgraph, quarter: QuarterBooks, file_names: Mapping[s
             state="in force" if filing.report in units else unused,
         )
         subgraph.edge(filing.holder, "filed", node)
+
+
+def add_included(subgraph: Subgraph, quarter: QuarterBooks, named: pl.DataFrame) -> None:
+    """Link each manager to the filings in force that include it. Its holdings stay the filer's."""
+    books = {report: book for book in quarter.books for report in book.accessions}
+    included = named.filter(role="included").drop_nulls("holder").group_by("report", "holder")
+    for report, holder, numbers in included.agg(pl.col("number").drop_nulls().unique().sort()).iter_rows():
+        if (book := books.get(report)) and book.holder != holder:
+            about = {"numbers": numbers, "reporter": book.name, "accessions": [report]}
+            subgraph.edge(holder, "included_in", f"filing:{report}", book.asof, **about)
+
+
+def add_handovers(subgraph: Subgraph, period: date, handovers: Iterable[Handover]) -> None:
+    for one in handovers:
+        subgraph.edge(
+            one.predecessor,
+            "succeeded_by",
+            one.successor.holder,
+            period,
+            kind="succession" if one.is_succession else "absorption",
+            evidence=one.evidence,
+            confidence=one.confidence,
+            accessions=[*one.accessions, *one.successor.accessions],
+        )
 
 
 def _add_issuer(subgraph: Subgraph, cik: str, issued: list[SecurityEntry], references: References) -> dict[str, Any]:

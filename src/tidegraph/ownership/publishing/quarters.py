@@ -47,13 +47,22 @@ def plan_quarters(catalog: Catalog, rotations: pl.DataFrame, periods: list[date]
         )
         inputs = TradeInputs(
             reporters=catalog.reporters.join(reports, on="report", how="semi", maintain_order="left"),
+            successors=catalog.successors,
             issuers=catalog.issuers.filter(both).drop("period").unique("security", maintain_order=True),
             splits=catalog.splits.filter(listed),
             rotations=rotations.filter(pl.col("period") == period),
             listed_changes=catalog.official_list.filter(pl.col("period") == period),
         )
         cusips = [sorted(catalog.directory.cusips[day].items()) for day in (previous_quarter(period), period)]
-        frames = [reports, inputs.reporters, inputs.issuers, inputs.splits, inputs.rotations, inputs.listed_changes]
+        frames = [
+            reports,
+            inputs.reporters,
+            inputs.successors,
+            inputs.issuers,
+            inputs.splits,
+            inputs.rotations,
+            inputs.listed_changes,
+        ]
         plans.append(QuarterPlan(period, inputs, stable_id(repr(cusips), *(frame.write_csv() for frame in frames)).hex))
     return plans
 
@@ -168,6 +177,6 @@ def _book_rows(quarter: QuarterBooks, changes: QuarterChanges) -> Iterator[books
             confidence=book.confidence,
             filed=max((filing.filed for filing in book.filings if filing.filed), default=None),
             accessions=book.accessions,
-            notes=[doubt.note for doubt in book.doubts] + changes.review.notes.get(book.number, []),
+            notes=[doubt.note for doubt in book.doubts] + changes.notes.get(book.number, []),
             fingerprint=book.fingerprint,
         )

@@ -19,6 +19,7 @@ from tidegraph.ownership.readers import (
     reference,
     sponsors,
     stakes,
+    successors,
     thirteenf,
 )
 from tidegraph.ownership.readers.cover_pages import is_schedule
@@ -33,6 +34,7 @@ _TABLES: dict[str, tuple[IsHeader, Reader]] = {
     "13f_data_set": (data_set.is_data_set_table, data_set.read_data_set),
     "fails_to_deliver": (reference.is_fails, reference.read_fails),
     "rotation_edges": (edge_lists.is_rotations, edge_lists.read_rotations),
+    "successors": (successors.is_successors, successors.read_successors),
     "etf_holdings": (sponsors.is_sponsor_file, sponsors.read_sponsor_file),
     "splits": (reference.is_splits, reference.read_splits),
     "holdings_table": (holdings_table.is_holdings_table, holdings_table.read_holdings_table),

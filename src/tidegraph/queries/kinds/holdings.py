@@ -5,6 +5,7 @@ from math import fsum
 
 from tidegraph.queries import set_apart
 from tidegraph.queries.filers import find_filer, note_odd_spans
+from tidegraph.queries.included_managers import included_holdings
 from tidegraph.queries.netting import grouped
 from tidegraph.queries.printing import SECURITY, STAKE, Block, Heading, Line, Table
 from tidegraph.queries.query import Query
@@ -21,6 +22,8 @@ _TOP = 5
 
 async def run(query: Query) -> Holdings:
     filer = await find_filer(query, await query.subject(query.request.node, "holder"))
+    if filer.watched.last in filer.included.keys() - filer.books.keys():
+        return await included_holdings(query, filer, _POSITIONS)
     market, book = filer.market, filer.last_book()
     edges = await positions.edges(query.conn, market, ("holds", "adjusted", *TRADES))
     held = [edge for edge in edges if edge.relation == "holds"]
@@ -30,6 +33,8 @@ async def run(query: Query) -> Holdings:
         query.note(text)
     if reason := filer.why_no_trades(market.last):
         query.note(f"Changes are unknown: {reason}.")
+    for one in filer.included.get(market.last, [])[:_NOTES]:
+        query.note(f"More of its holdings may be in the report of {one.reporter}, which includes it.")
     note_odd_spans(query, [book])
 
     def position(edge: EdgeRow) -> Position:

@@ -96,7 +96,7 @@ async def left_apart(query: Query, resolved: Resolved) -> dict[str, Any]:
     if "trade" not in resolved.families and not counts_trades:
         return {}
     market = Market(
-        query.collection, min(scope.since, scope.first) if counts_trades else scope.first, scope.last, scope.holders
+        query.collection, min(scope.since, scope.first) if counts_trades else scope.first, scope.last, scope.filers
     )
     excluded = (*scope.not_holders, *scope.not_securities)
     found = await query.remembered(stored.read, market, scope.securities, set_apart.LISTED, scope.funds, excluded)

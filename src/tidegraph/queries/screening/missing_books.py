@@ -24,15 +24,22 @@ class Unknowable(NotFound):
 async def lacking_books(query: Query, resolved: Resolved) -> set[UUID]:
     """Return the screen's holders that may belong in its rows for all that their books show."""
     scope, families = resolved.scope, resolved.families
-    known = everyone = await query.remembered(context.holders, query.collection)
+    heads = (await query.successions()).manager_of(scope.last)
+    known = everyone = (await query.remembered(context.holders, query.collection)).difference(heads)
+
+    async def reporting(
+        quarters: Sequence[date], *, least: int | None = None, compared: bool = False
+    ) -> frozenset[UUID]:
+        return await _reporting(query, quarters, least=least, compared=compared, manager_of=tuple(heads.items()))
+
     if "trade" in families:
-        known &= await _reporting(query, scope.trading_quarters, compared=True)
+        known &= await reporting(scope.trading_quarters, compared=True)
     if "history" in families:
-        known &= await _reporting(query, quarters_between(scope.since, scope.last), least=1)
+        known &= await reporting(quarters_between(scope.since, scope.last), least=1)
     if families != {"history"}:
-        known &= await _reporting(query, scope.quarters if scope.by_quarter else [scope.last])
+        known &= await reporting(scope.quarters if scope.by_quarter else [scope.last])
     if resolved.reads_the_book_before:
-        known &= await _reporting(query, [scope.before])
+        known &= await reporting([scope.before])
     return set(everyone if scope.holders is None else scope.holders) - set(scope.not_holders) - known
 
 
@@ -75,10 +82,15 @@ async def _check_market(query: Query, resolved: Resolved) -> None:
 
 
 async def _reporting(
-    query: Query, quarters: Sequence[date], *, least: int | None = None, compared: bool = False
+    query: Query,
+    quarters: Sequence[date],
+    *,
+    least: int | None = None,
+    compared: bool = False,
+    manager_of: tuple[tuple[UUID, UUID], ...] = (),
 ) -> frozenset[UUID]:
     return await query.remembered(
-        context.reporting, query.collection, tuple(quarters), least or len(quarters), compared
+        context.reporting, query.collection, tuple(quarters), least or len(quarters), compared, manager_of
     )
 
 

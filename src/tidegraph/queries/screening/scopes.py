@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from datetime import date
 from uuid import UUID
 
-from tidegraph.queries.filers import LAST_BOOK, Filer
+from tidegraph.queries.filers import LAST_BOOK, Filer, note_successions, with_books
 from tidegraph.queries.query import Query, span_label
 from tidegraph.queries.resolve import Subject
 from tidegraph.queries.screening import lineage
@@ -21,7 +21,7 @@ from tidegraph.schema.measures import MEASURES
 from tidegraph.schema.periods import next_quarter, previous_quarter, quarter_label, quarter_start
 from tidegraph.schema.screens import Grouping, Screen
 from tidegraph.store.graph import lookup
-from tidegraph.store.ownership import positions, totals
+from tidegraph.store.ownership import totals
 from tidegraph.store.ownership.positions import Market
 from tidegraph.store.ownership.screens import context, statements
 from tidegraph.store.ownership.screens.scope import Lineage, Scope
@@ -94,7 +94,7 @@ async def _resolve(query: Query, screen: Screen, use: _Use) -> Resolved:
         await own.subject(text, "holder", whole="quarter" in screen.group_by or "history" in families_of(screen))
         for text in screen.holders.names or query.request.holders or ()
     ]
-    filers = [await _filer(own, one) for one in named] if len(named) <= _NAMED_HOLDERS else []
+    filers = [await with_books(own, one.node) for one in named] if len(named) <= _NAMED_HOLDERS else []
     first, last = await _quarters(own, screen, filers if screen.holders.names else [])
     earliest = (await query.calendar())[0]
     scope = Scope(
@@ -114,7 +114,7 @@ async def _resolve(query: Query, screen: Screen, use: _Use) -> Resolved:
     scope = await _with_securities(sets, screen, scope, subjects, by_stock)
     resolved = Resolved(screen, scope, filers, subjects, by_stock, sets.inner)
     await check_books(query, resolved)
-    resolved = replace(resolved, scope=replace(scope, lineage=await _lineage(query, resolved)))
+    resolved = replace(resolved, scope=replace(scope, lineage=await _with_filers(query, resolved)))
     return replace(resolved, scope=replace(resolved.scope, main_unit=await _main_unit(query, resolved)))
 
 
@@ -125,7 +125,7 @@ async def _main_unit(query: Query, resolved: Resolved) -> UUID | None:
     of_shares = any(MEASURES[name].unit == "shares" for name in screen.row_measures)
     if len(screen.securities.any_of) != 1 or not (resolved.securities and sums and of_shares) or scope.is_of_one_unit:
         return None
-    market = Market(query.collection, scope.first, scope.last, scope.holders, counts_funds=bool(scope.funds))
+    market = Market(query.collection, scope.first, scope.last, scope.filers, counts_funds=bool(scope.funds))
     of_trades, stock_of = MEASURES[screen.row_measures[0]].family == "trade", scope.lineage.stock_of
     volumes = [
         (stock_of.get(key, key), relation != "holds", dollars)
@@ -162,13 +162,6 @@ def _dated(query: Query, first: date, last: date) -> Query:
     return replace(query, request=query.request.model_copy(update={"period_start": None, "period_end": None} | dates))
 
 
-async def _filer(query: Query, holder: Subject) -> Filer:
-    node = holder.node
-    books = {book.period: book for book in await positions.books(query.conn, node.node_id)}
-    watched = Market(query.collection, date.min, date.max)
-    return Filer(node, books, await positions.notices(query.conn, node.node_id), watched)
-
-
 async def _quarters(query: Query, screen: Screen, filers: Sequence[Filer]) -> tuple[date, date]:
     """With no date, the latest quarter is the last that all the holders named have reached."""
     earliest, _, latest = await query.calendar()
@@ -194,15 +187,22 @@ async def _quarters(query: Query, screen: Screen, filers: Sequence[Filer]) -> tu
 
 async def _with_holders(sets: _Sets, screen: Screen, scope: Scope, named: Sequence[Subject]) -> Scope:
     members, query = screen.holders, sets.query
+    known = await query.successions()
+
+    async def inner_holders(inner: Screen, funds: tuple[UUID, ...], *, negated: bool = False) -> set[UUID]:
+        """A screen of another date knows a manager by the filer of that date."""
+        found = await sets.holders(inner, funds, negated=negated)
+        return found if sets.inner[-1].scope.last == scope.last else known.as_of(found, scope.last)
+
     funds = (*sets.use.funds, *(one.node.node_id for one in named if one.node.kind != "manager"))
     chosen = {one.node.node_id for one in named} if members.names else None
     for inner in (one for one in members.any_of if isinstance(one, Screen)):
-        chosen = (chosen or set()) | await sets.holders(inner, sets.use.funds)
+        chosen = (chosen or set()) | await inner_holders(inner, sets.use.funds)
     funds = (*funds, *(key for found in sets.inner for key in found.scope.funds))
     if named and not members.names:
         chosen = _both(chosen, {one.node.node_id for one in named})
     for inner in members.all_of:
-        chosen = _both(chosen, await sets.holders(inner, funds))
+        chosen = _both(chosen, await inner_holders(inner, funds))
         funds = (*funds, *sets.inner[-1].scope.funds)
     excluded: set[UUID] = set()
     for one in members.none_of:
@@ -210,7 +210,7 @@ async def _with_holders(sets: _Sets, screen: Screen, scope: Scope, named: Sequen
             excluded.add((await query.subject(one, "holder")).node.node_id)
             continue
         left = None if chosen is None else chosen - excluded
-        excluded |= await sets.holders(one, funds, negated=True)
+        excluded |= await inner_holders(one, funds, negated=True)
         if left and not sets.use.possibly and (unknown := left & await lacking_books(query, sets.inner[-1])):
             query.note(await lacking_in_words(query, sets.inner[-1], unknown, "Left out for want of books"))
     scope = replace(scope, funds=tuple(sorted(set(funds))))
@@ -262,6 +262,25 @@ async def _in_sectors(query: Query, names: Sequence[str]) -> set[UUID]:
 
 def _both(chosen: set[UUID] | None, further: set[UUID]) -> set[UUID]:
     return further if chosen is None else chosen & further
+
+
+async def _with_filers(query: Query, resolved: Resolved) -> Lineage:
+    """Join each manager's successive filers, where the screen looks back beyond a handover."""
+    scope, known = resolved.scope, await query.successions()
+    first = date.min if "history" in resolved.families else scope.before
+    heads = known.manager_of(scope.last)
+    wanted = None if scope.holders is None else set(scope.holders)
+    crossed = [
+        one
+        for one in known.up_to(scope.last)
+        if one.period > first and one.predecessor in heads and (wanted is None or heads[one.predecessor] in wanted)
+    ]
+    await note_successions(query, [one.node.node_id for one in resolved.filers], resolved.earliest, scope.last)
+    return replace(
+        await _lineage(query, resolved),
+        manager_of={one.predecessor: heads[one.predecessor] for one in crossed},
+        filers_overlap=any(one.own_since for one in crossed),
+    )
 
 
 async def _lineage(query: Query, resolved: Resolved) -> Lineage:

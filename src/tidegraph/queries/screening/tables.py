@@ -54,9 +54,13 @@ async def tabulate(query: Query, screen: Screen, offset: int, size: int) -> Tabl
     cited = [one for own in behind.values() for one in own]
     scope, since = resolved.scope, quarter_start(previous_quarter(resolved.earliest))
     edges = await context.edges_by_id(query.conn, [key for one in cited for key in one.edge_ids], since, scope.last)
-    books = await context.filings_of(query.conn, list({one.holder for one in cited}), since, scope.last)
+    books = await context.filings_of(
+        query.conn, list({one.holder for one in cited}), since, scope.last, scope.lineage.manager_of
+    )
     ids = [part for key, _ in page for part in key if isinstance(part, UUID)]
-    nodes = await query.nodes([*ids, *(one.holder for one in cited), *(edge.dst for edge in edges.values())])
+    nodes = await query.nodes(
+        [*ids, *(one.holder for one in cited), *(key for edge in edges.values() for key in (edge.src, edge.dst))]
+    )
     rows = [
         ScreenRow(
             **_named(screen.group_by, key, nodes),

@@ -22,6 +22,9 @@ NEXT_PERIOD = "(b.period + 1 + interval '3 months')::date - 1"
 QUARTER_OF_EDGE = "((date_trunc('quarter', e.asof::timestamp) + interval '3 months')::date - 1)"
 EDGE = f"e.edge_id, e.src, e.dst, e.relation, e.asof, e.weight::float8, e.attrs, {DOUBT}"
 """The first fields of an `EdgeRow`."""
+# A filer whose successor has the next book lacks none.
+HANDED_OVER = """EXISTS (SELECT FROM graph_edges
+    WHERE src = b.holder AND relation = 'succeeded_by' AND asof = {} AND origin = 'ownership')"""
 
 
 @dataclass(frozen=True)
@@ -77,6 +80,8 @@ class EdgeRow:
     @property
     def reason(self) -> str:
         """Why it is in doubt or set apart."""
+        if self.doubt and (other := self.attrs.get("counterpartyName")):
+            return f"{reason_for(self.doubt)} between this manager and {other}"
         return reason_for(self.doubt) if self.doubt else FIRST_REPORTED if self.is_first_report else ""
 
 
@@ -91,6 +96,17 @@ class StoredBook:
     confidence: float
     accessions: list[str]
     notes: list[str]
+
+
+@dataclass(frozen=True, slots=True)
+class Inclusion:
+    """Another manager's 13F that reports a manager's holdings, in the rows that bear one of its `numbers`."""
+
+    asof: date
+    reporter: str
+    accession: str
+    meta: dict[str, Any]
+    numbers: list[int]
 
 
 @dataclass(frozen=True, slots=True)
@@ -149,6 +165,16 @@ async def notices(conn: Connection, holder: UUID) -> dict[date, list[str]]:
     return {row[0]: row[1] for row in rows}
 
 
+async def inclusions(conn: Connection, holder: UUID) -> list[Inclusion]:
+    rows = await conn.fetch(
+        """SELECT asof, attrs ->> 'reporter', key_txt, meta, coalesce(attrs -> 'numbers', '[]')
+           FROM graph_edges e JOIN graph_nodes ON node_id = dst
+           WHERE src = $1 AND relation = 'included_in' AND e.origin = 'ownership' ORDER BY asof, key_txt""",
+        holder,
+    )
+    return [Inclusion(*row) for row in rows]
+
+
 async def gaps(conn: Connection, market: Market, securities: Sequence[UUID]) -> list[Gap]:
     """Return the positions that have no comparable book before them, or none after."""
     collection, _, *rest = market.arguments
@@ -162,7 +188,7 @@ async def gaps(conn: Connection, market: Market, securities: Sequence[UUID]) -> 
             LATERAL (VALUES (b.period, b.compared_with, b.not_compared),
                             ({NEXT_PERIOD}, later.compared_with, later.not_compared)) AS side (period, since, reason)
             WHERE {IN_MARKET} AND e.relation = 'holds' AND e.dst = ANY($6) AND e.weight > 0 AND {COUNTED}
-              AND side.since IS NULL AND side.period BETWEEN $7 AND $3
+              AND NOT {HANDED_OVER.format("side.period")} AND side.since IS NULL AND side.period BETWEEN $7 AND $3
             GROUP BY e.src, e.asof, side.period, side.reason ORDER BY e.asof""",
         collection,
         quarter_start(previous_quarter(market.first)),

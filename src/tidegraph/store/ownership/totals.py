@@ -9,7 +9,15 @@ from tidegraph.schema.communities import Partition
 from tidegraph.schema.periods import quarter_end, quarter_start
 from tidegraph.store.database import Connection
 from tidegraph.store.graph.doubts import DOUBTFUL, SURE_TRADE
-from tidegraph.store.ownership.positions import COUNTED, IN_MARKET, NEXT_PERIOD, QUARTER_OF_EDGE, EdgeRow, Market
+from tidegraph.store.ownership.positions import (
+    COUNTED,
+    HANDED_OVER,
+    IN_MARKET,
+    NEXT_PERIOD,
+    QUARTER_OF_EDGE,
+    EdgeRow,
+    Market,
+)
 
 _BOOK = "LEFT JOIN books b ON b.holder = e.src AND b.asof = e.asof AND b.collection = $1"
 _VALUE = "(e.attrs ->> 'valueUsd')::float8"
@@ -82,7 +90,8 @@ async def coverage(conn: Connection, market: Market) -> tuple[int, int, int]:
             SELECT count(DISTINCT b.holder) FILTER (WHERE b.period >= $2),
                    count(DISTINCT b.holder) FILTER (WHERE b.period >= $2 AND b.compared),
                    count(DISTINCT b.holder) FILTER (
-                       WHERE (b.period >= $2 AND NOT b.compared) OR (b.period < $3 AND later.holder IS NULL))
+                       WHERE (b.period >= $2 AND NOT b.compared)
+                          OR (b.period < $3 AND later.holder IS NULL AND NOT {HANDED_OVER.format(NEXT_PERIOD)}))
             FROM b LEFT JOIN b later ON later.holder = b.holder AND later.period = {NEXT_PERIOD}""",
         *market.arguments,
     )

@@ -1,6 +1,6 @@
 """What is read beside a screen's rows: share classes, corporate actions and missing books."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import date
 from uuid import UUID
 
@@ -8,6 +8,7 @@ from tidegraph.schema.periods import quarter_start
 from tidegraph.store.database import Connection
 from tidegraph.store.graph.lookup import DISPLAY_NAME
 from tidegraph.store.ownership.positions import EDGE, EdgeRow, StoredAction
+from tidegraph.store.ownership.successions import joined_books
 
 
 async def share_classes(conn: Connection, collection: str) -> list[list[UUID]]:
@@ -44,14 +45,20 @@ async def holders(conn: Connection, collection: str) -> frozenset[UUID]:
 
 
 async def reporting(
-    conn: Connection, collection: str, quarters: Sequence[date], least: int, compared: bool
+    conn: Connection,
+    collection: str,
+    quarters: Sequence[date],
+    least: int,
+    compared: bool,
+    manager_of: Sequence[tuple[UUID, UUID]],
 ) -> frozenset[UUID]:
     """Return the holders with a book for at `least` so many of these quarters, and if `compared` with its trades."""
     rows = await conn.fetch(
-        """SELECT holder FROM books
+        """SELECT coalesce(manager, holder)
+           FROM books LEFT JOIN unnest($5::uuid[], $6::uuid[]) g (filer, manager) ON filer = holder
            WHERE collection = $1 AND closing AND period = ANY($2) AND (compared_with IS NOT NULL OR NOT $4)
-           GROUP BY 1 HAVING count(*) >= $3""",
-        *(collection, list(quarters), least, compared),
+           GROUP BY 1 HAVING count(DISTINCT period) >= $3""",
+        *(collection, list(quarters), least, compared, list(dict(manager_of)), list(dict(manager_of).values())),
     )
     return frozenset(row[0] for row in rows)
 
@@ -88,12 +95,13 @@ async def edges_by_id(conn: Connection, ids: Sequence[UUID], since: date, until:
 
 
 async def filings_of(
-    conn: Connection, holders: Sequence[UUID], first: date, last: date
+    conn: Connection, holders: Sequence[UUID], first: date, last: date, manager_of: Mapping[UUID, UUID]
 ) -> dict[tuple[UUID, date], list[str]]:
     """Return the accessions of the holders' last book of each quarter."""
     rows = await conn.fetch(
-        "SELECT holder, period, accessions FROM books WHERE holder = ANY($1) AND closing AND period BETWEEN $2 AND $3",
-        *(holders, first, last),
+        f"""SELECT holder, period, accessions FROM {joined_books("$4::uuid[]", "$5::uuid[]")} b
+            WHERE holder = ANY($1) AND closing AND period BETWEEN $2 AND $3""",
+        *(holders, first, last, list(manager_of), list(manager_of.values())),
     )
     return {(row[0], row[1]): row[2] for row in rows}
 

@@ -9,6 +9,7 @@ from tidegraph.schema.periods import previous_quarter, quarter_start, quarters_b
 from tidegraph.store.graph.doubts import DOUBTFUL, FIRST_REPORT
 from tidegraph.store.ownership.positions import NEXT_PERIOD, QUARTER_OF_EDGE
 from tidegraph.store.ownership.screens.scope import Parameters, Scope
+from tidegraph.store.ownership.successions import joined_books
 
 # It keeps each attribute from being read again for every expression that uses it. Postgres takes a bare 0, which needs
 # a cast, for a real offset, and then runs nothing above it in parallel.
@@ -173,7 +174,7 @@ class Reader:
         # The planner knows the size of `books`, and not of `k`: it would hash the positions.
         quarters = self.given(quarters_between(*self._last_books), "date[]")
         return f"""SELECT * FROM ({positions}) s FULL JOIN (
-                       SELECT holder, period AS quarter, compared_with IS NOT NULL AS compared FROM books b
+                       SELECT holder, period AS quarter, compared_with IS NOT NULL AS compared FROM {self._books} b
                        WHERE {self._counted_books()} AND period = ANY({quarters})) b USING (holder, quarter)"""
 
     def _summed(self, parts: Collection[str], columns: Collection[str], with_edges: bool) -> str:
@@ -205,8 +206,8 @@ class Reader:
     def books(self) -> str:
         """What each holder reported at the two ends of a span, and whether its trades between them are known."""
         now, before = "FILTER (WHERE b.period = q.quarter)", "FILTER (WHERE b.period = q.before)"
-        unbroken = """b.period > q.before AND b.compared_with IS NULL AND EXISTS (
-            SELECT FROM books
+        unbroken = f"""b.period > q.before AND b.compared_with IS NULL AND EXISTS (
+            SELECT FROM {self._books} own
             WHERE holder = b.holder AND period = (date_trunc('quarter', b.period::timestamp))::date - 1)"""
         return f"""
             SELECT *, sum(value) OVER (PARTITION BY quarter) AS all_value,
@@ -217,7 +218,7 @@ class Reader:
                          {f"bool_or({unbroken})" if self.scope.is_netted else "false"} AS incomparable,
                          max(b.value_usd) {now} AS value, max(b.value_usd) {before} AS value_0,
                          max(b.positions) {now} AS positions, max(b.positions) {before} AS positions_0
-                  FROM books b JOIN spans q ON b.period BETWEEN q.before AND q.quarter
+                  FROM {self._books} b JOIN spans q ON b.period BETWEEN q.before AND q.quarter
                   WHERE {self._counted_books()} GROUP BY 1, 2, q.length) b"""
 
     def careers(self) -> str:
@@ -225,7 +226,7 @@ class Reader:
         since, last = self.given(self.scope.since, "date"), self.given(self.scope.last, "date")
         return f"""SELECT holder, min(period) AS first_book, count(*) FILTER (WHERE period >= {since}) AS books,
                           count(compared_with) FILTER (WHERE period >= {since}) AS compared
-                   FROM books b WHERE {self._counted_books()} AND period <= {last} GROUP BY 1"""
+                   FROM {self._books} b WHERE {self._counted_books()} AND period <= {last} GROUP BY 1"""
 
     def shapes(self) -> str:
         """How each whole book's value is spread over its positions."""
@@ -312,7 +313,8 @@ class Reader:
                       FROM ({cells_by_quarter}) cells) cells LEFT JOIN (
                     SELECT holder, period AS quarter,
                            row_number() OVER (PARTITION BY holder ORDER BY period DESC) AS place
-                    FROM books b WHERE {self._counted_books()} AND period <= {last}) own USING (holder, quarter)) runs
+                    FROM {self._books} b WHERE {self._counted_books()} AND period <= {last}
+                ) own USING (holder, quarter)) runs
             ) runs GROUP BY holder, unit"""
         orders = ("quarter", "quarter DESC", "shares DESC NULLS LAST, quarter")
         ends = " || ' ' || ".join(f"(array_agg(edge ORDER BY {order}))[1]" for order in orders)
@@ -324,7 +326,7 @@ class Reader:
         given, lineage = self.given, self.scope.lineage
         collection, dates = given(self.scope.collection, "text"), (quarter_start(first), last)
         between = f"BETWEEN {given(dates[0], 'date')} AND {given(dates[1], 'date')}"
-        joins = [f"LEFT JOIN books b ON b.holder = e.src AND b.asof = e.asof AND b.collection = {collection}"]
+        joins = [f"LEFT JOIN {self._books} b ON b.holder = e.src AND b.asof = e.asof AND b.collection = {collection}"]
         joins[0] += f" AND b.period {between}"
         if lineage.stock_of:
             arrays = f"{given(list(lineage.stock_of), 'uuid[]')}, {given(list(lineage.stock_of.values()), 'uuid[]')}"
@@ -337,11 +339,30 @@ class Reader:
                 f"LEFT JOIN unnest({arrays}) f (security, day, factor) ON (f.security, f.day) = (e.dst, e.asof)"
             )
         # A holder known only from `rotation_edges` has trades and no book. Edge lists may name a relation `sold` too.
-        return f"""FROM graph_edges e {" ".join(joins)}
+        return f"""FROM {self._graph_edges} e {" ".join(joins)}
                    WHERE e.collection = {collection} AND e.relation IN ({relations}) AND e.asof {between}
                      AND coalesce({self._counted}, e.origin NOT IN ('edge_list', 'documents'))
                      {self._among("e.src", self.scope.holders, self.scope.not_holders)}
                      {"" if whole_books else self._chosen_securities()}"""
+
+    @property
+    def _succeeded(self) -> tuple[str, str]:
+        manager_of = self.scope.lineage.manager_of
+        return self.given(list(manager_of), "uuid[]"), self.given(list(manager_of.values()), "uuid[]")
+
+    @property
+    def _books(self) -> str:
+        return joined_books(*self._succeeded) if self.scope.lineage.manager_of else "books"
+
+    @property
+    def _graph_edges(self) -> str:
+        """An edge of a filer that has handed over starts at its successor."""
+        if not self.scope.lineage.manager_of:
+            return "graph_edges"
+        return f"""(
+            SELECT edge_id, coalesce(g.manager, src) AS src, dst, asof, collection, relation, weight, attrs, origin
+            FROM graph_edges LEFT JOIN unnest({", ".join(self._succeeded)}) g (filer, manager) ON g.filer = src
+            WHERE true {self._among("src", self.scope.filers, ())})"""
 
     def _counted_books(self) -> str:
         holders = self._among("b.holder", self.scope.holders, self.scope.not_holders)

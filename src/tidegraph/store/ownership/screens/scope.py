@@ -19,6 +19,10 @@ class Lineage:
     """By security and date of a book: what one share then has become by the last quarter. Ones are left out."""
     actions: Sequence[tuple[UUID, date, float | None, str]] = ()
     """(security, quarter, its ratio if it is a split, the action in words)."""
+    manager_of: Mapping[UUID, UUID] = field(default_factory=dict)
+    """The filer that stands for one that it took over from."""
+    filers_overlap: bool = False
+    """Two filers of one manager have books of one date, whose positions must be summed."""
 
 
 @dataclass(frozen=True)
@@ -48,6 +52,13 @@ class Scope:
     @property
     def before(self) -> date:
         return previous_quarter(self.first)
+
+    @property
+    def filers(self) -> tuple[UUID, ...] | None:
+        """The `holders`, and the filers that they took over from."""
+        if self.holders is None:
+            return None
+        return (*self.holders, *(filer for filer, head in self.lineage.manager_of.items() if head in self.holders))
 
     @property
     def quarters(self) -> list[date]:

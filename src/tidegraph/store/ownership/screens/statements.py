@@ -145,6 +145,8 @@ class _Compiler:
     def _positions(self, columns: set[str], with_edges: bool) -> tuple[str, dict[str, str]]:
         """Return the cheapest query of the positions, and what it makes needless to look up in the books."""
         scope, parts = self.reader.scope, self._parts()
+        if scope.by_quarter and scope.lineage.filers_overlap:
+            return self.reader.positions(parts, columns, with_edges=with_edges), {}
         if parts == {"now"} and not with_edges:
             own_book = {} if scope.every_book else {"k.value": "s.book"}
             return self.reader.holdings({*columns, "book"}), {"k.has_now": "true", **own_book}
