@@ -121,7 +121,7 @@ class Stake(Cited):
     options_value_usd: Amount = Field(0, description="The value of the shares under the puts and calls.")
     change: Amount | None = Field(None, description="In shares since the previous book; null if unknown.")
     set_apart: WhyApart | None = Field(None, description="The list that has its change, which is then null.")
-    weight: float | None = Field(None, description="The share of the book's value, from 0 to 1.")
+    weight: float | None = Field(None, description="The share of the book's gross value. A short's is negative.")
 
 
 class Total(Frozen):

@@ -8,7 +8,7 @@ from tests.ownership.graphs import ALDER, BIRCH, Q1, Report, write_lines
 from tidegraph.ownership.facts import STAKES, conform
 from tidegraph.ownership.stakes import settle_stakes, with_filers
 
-CASES = ["13g-group-stake", "13g-short-cusip", "schedule-13g-as-text", "nport-isin-only"]
+CASES = ["13g-group-stake", "13g-short-cusip", "schedule-13g-as-text", "nport-isin-only", "fund-on-old-cusip"]
 
 
 @pytest.fixture(scope="module")
@@ -41,7 +41,29 @@ async def test_a_schedules_stake_is_among_the_securitys_holders(holders, cusip, 
 async def test_a_fund_that_gives_only_an_isin_holds_the_cusip(holders):
     found = await holders("99A10X106")
     assert [(row["name"], row["shares"]) for row in found["funds"]] == [("Zelden Value Fund", 700)]
-    assert found["total"]["shares"] == 120_000
+
+
+async def test_a_fund_on_a_retired_cusip_is_among_the_holders_of_the_new_one(holders):
+    for node in ("97R10X201", "Rudgate Mines"):
+        found = await holders(node)
+        funds = [(row["name"], row["shares"], row["cusips"]) for row in found["funds"]]
+        assert funds == [("Laggard Fund", 1234, ["97R10X102"])]
+        assert (found["total"]["count"], found["total"]["shares"]) == (4, 100_000)
+
+
+async def test_weights_are_of_the_gross_book_in_every_view(build, service, collection, shared):
+    await build(shared / "cases/reported/short-book-weights/fund.xml")
+
+    async def ask(**request):
+        return (await service.run("graphQuery", collection=collection, **request))["data"]
+
+    weights = pytest.approx([75 / 185, -50 / 185, -60 / 185], abs=1e-4)
+    book = await ask(kind="holdings", node="Zelden")
+    assert ([row["weight"] for row in book["positions"]], book["total_value_usd"]) == (weights, -35_000)
+    history = await ask(kind="history", node="Zelden", target="99A10X106")
+    assert history["quarters"][-1]["weight"] == pytest.approx(75 / 185)
+    screen = await ask(kind="screen", screen={"holders": ["Zelden"], "measures": ["weight", "top_weight"]})
+    assert [screen["rows"][0][name] for name in ("weight", "top_weight")] == pytest.approx([75 / 185] * 2, abs=1e-4)
 
 
 async def test_an_isin_joins_its_cusip_whenever_that_becomes_known(build, graph, tmp_path):

@@ -1,7 +1,7 @@
 """Which of an issuer's share classes a query adds up."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
@@ -13,8 +13,8 @@ from tidegraph.queries.query import Query
 from tidegraph.queries.resolve import Subject
 from tidegraph.store.graph.lookup import NodeRow
 from tidegraph.store.ownership import positions
-from tidegraph.store.ownership.positions import EdgeRow
-from tidegraph.wording import listed
+from tidegraph.store.ownership.positions import EdgeRow, Market
+from tidegraph.wording import counted, listed
 
 
 @dataclass(frozen=True)
@@ -80,9 +80,31 @@ async def class_heads(query: Query, subject: Subject, edges: Sequence[EdgeRow], 
         query.note(
             f"{listed(names, 6)} are not all alike in price. Only the shares of those that are alike are added up."
         )
+    elif len(present) > 1 and len(present - (await _former(query, subject, until)).keys()) == 1:
+        query.note(f"{listed(names, 6)} are one security under its old and new CUSIPs, and are added up.")
     elif len(present) > 1:
         query.note(f"The share classes {listed(names, 6)} are added up for each holder.")
     return heads
+
+
+async def funds_on_former_cusips(query: Query, subject: Subject, market: Market) -> tuple[list[EdgeRow], list[NodeRow]]:
+    """Return the positions that funds still report under a CUSIP that the subject has left, and those securities."""
+    former = [key for key in await _former(query, subject, market.last) if key not in subject.security_ids]
+    held = await positions.edges(query.conn, market, ("holds",), former) if former else []
+    if not held:
+        return [], []
+    nodes = await query.nodes(edge.dst for edge in held)
+    for key in dict.fromkeys(edge.dst for edge in held):
+        behind = Counter(edge.counted for edge in held if edge.dst == key)
+        said = [f"{counted(behind[False], 'fund')}, listed as filed"] * bool(behind[False])
+        said += [f"{counted(behind[True], 'holder')}, neither listed nor counted here"] * bool(behind[True])
+        query.note(f"Still reporting the former CUSIP {nodes[key].key}: {'; '.join(said)}.")
+    funds = [edge for edge in held if not edge.counted]
+    return funds, [nodes[key] for key in dict.fromkeys(edge.dst for edge in funds)]
+
+
+async def _former(query: Query, subject: Subject, until: date) -> dict[UUID, UUID]:
+    return await positions.former_cusips(query.conn, query.collection, subject.security_ids, until)
 
 
 def cusips_of(edges: Sequence[EdgeRow], classes: Mapping[UUID, NodeRow]) -> list[str]:

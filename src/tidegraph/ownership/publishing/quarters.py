@@ -11,6 +11,7 @@ import polars as pl
 
 from tidegraph.ids import stable_id
 from tidegraph.ownership import parts
+from tidegraph.ownership.books.gross_values import gross_values
 from tidegraph.ownership.books.quarter import QuarterBooks, derive_quarter
 from tidegraph.ownership.corporate_actions.intervals import Action
 from tidegraph.ownership.corporate_actions.splits import LISTED_WITHIN
@@ -162,6 +163,7 @@ def _book_rows(quarter: QuarterBooks, changes: QuarterChanges) -> Iterator[books
     compared = {later.number: earlier.asof for earlier, later in changes.comparisons.pairs}
     # Sources seldom say who manages a fund, so next to any manager's book a fund's may be the same shares again.
     managers = any(book.kind == "manager" for book in quarter.books)
+    gross = gross_values(quarter)
     for book in quarter.books:
         closing = quarter.closing[book.holder] is book
         reason = changes.comparisons.reasons.get(book.holder) if closing else "it has a later book in the quarter"
@@ -174,6 +176,7 @@ def _book_rows(quarter: QuarterBooks, changes: QuarterChanges) -> Iterator[books
             not_compared=reason,
             positions=book.positions,
             value_usd=book.value_usd,
+            gross_usd=gross.get(book.number) if book.value_usd is not None else None,
             confidence=book.confidence,
             filed=max((filing.filed for filing in book.filings if filing.filed), default=None),
             accessions=book.accessions,

@@ -94,7 +94,7 @@ async def _position(query: Query, filer: Filer, target: Subject) -> History:
                 "shares": amount(fsum(e.weight * splits.factor(e.dst, e.asof) for e in held if e.dst in counted)),
                 "shares_as_filed": amount(fsum(edge.weight for edge in held if edge.dst in counted)),
                 "value_usd": value,
-                "weight": value / book.value_usd if value is not None and book.value_usd else None,
+                "weight": value / book.gross_usd if value is not None and book.gross_usd else None,
                 "accessions": quarter.accessions or book.accessions,
             }
         quarters.append(quarter.model_copy(update=figures))

@@ -23,7 +23,7 @@ from tidegraph.queries.printing import (
 )
 from tidegraph.queries.query import Query
 from tidegraph.queries.rows import amount, as_holder, as_stake, cited, known_sum, security_of
-from tidegraph.queries.share_classes import class_heads, counts_as_holder, cusips_of, shares_of
+from tidegraph.queries.share_classes import class_heads, counts_as_holder, cusips_of, funds_on_former_cusips, shares_of
 from tidegraph.schema.query_data import (
     BeneficialOwner,
     Holders,
@@ -46,6 +46,13 @@ async def run(query: Query) -> Holders:
     edges = await positions.edges(query.conn, market, (*TRADES, "adjusted", "holds"), subject.security_ids)
     held = [edge for edge in edges if edge.relation == "holds"]
     heads = await class_heads(query, subject, [edge for edge in held if edge.weight], market.last)
+    behind, former = await funds_on_former_cusips(query, subject, market)
+    if behind:
+        # A change of CUSIP may come with a split, so these shares are added to no others.
+        held, heads = [*held, *behind], heads | {node.node_id: node.node_id for node in former}
+        classes |= {node.node_id: node for node in former}
+        moves = await positions.edges(query.conn, market, (*TRADES, "adjusted"), [node.node_id for node in former])
+        edges += [edge for edge in moves if not edge.counted]
     trades = grouped(
         (edge for edge in edges if edge.relation in TRADES or edge.is_first_report),
         lambda edge: (edge.src, heads[edge.dst]),
@@ -80,7 +87,7 @@ async def run(query: Query) -> Holders:
             kinds = f"bonds, warrants, {kinds}"
         query.note(f"Listed but not counted as holders, having only {kinds}: {len(others):,}.")
     return Holders(
-        securities=[security_of(node) for node in subject.securities],
+        securities=[security_of(node) for node in classes.values()],
         holders=rows(True),
         funds=rows(False),
         total=Total(

@@ -77,7 +77,8 @@ async def book_values(
 ) -> dict[tuple[UUID, date], tuple[float, float]]:
     """Return the value of each book, and of the one that it is compared with."""
     rows = await conn.fetch(
-        """SELECT b.holder, b.asof, coalesce(b.value_usd, 0), coalesce(earlier.value_usd, 0)
+        """SELECT b.holder, b.asof, coalesce(b.gross_usd, b.value_usd, 0),
+                  coalesce(earlier.gross_usd, earlier.value_usd, 0)
            FROM books b LEFT JOIN books earlier ON earlier.holder = b.holder AND earlier.asof = b.compared_with
            WHERE b.holder = ANY($1) AND b.asof BETWEEN $2 AND $3""",
         holders,

@@ -19,6 +19,7 @@ class BookRow(NamedTuple):
     not_compared: str | None
     positions: int
     value_usd: float | None
+    gross_usd: float | None
     confidence: float
     filed: date | None
     accessions: list[str]

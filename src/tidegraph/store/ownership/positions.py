@@ -18,6 +18,8 @@ IN_MARKET = "e.collection = $1 AND e.asof BETWEEN $2 AND $3 AND ($4::uuid[] IS N
 ITS_BOOK = "LEFT JOIN LATERAL (SELECT * FROM books WHERE holder = e.src AND asof = e.asof OFFSET 0) b ON true"
 # A holder known only from `rotation_edges` has trades and no book.
 COUNTED = "coalesce(b.in_totals OR (b.closing AND $5), true)"
+GROSS = "coalesce(b.gross_usd, b.value_usd)"
+"""What weights are parts of. Net of its shorts, a book may be worth nothing or less."""
 NEXT_PERIOD = "(b.period + 1 + interval '3 months')::date - 1"
 QUARTER_OF_EDGE = "((date_trunc('quarter', e.asof::timestamp) + interval '3 months')::date - 1)"
 EDGE = f"e.edge_id, e.src, e.dst, e.relation, e.asof, e.weight::float8, e.attrs, {DOUBT}"
@@ -96,6 +98,7 @@ class StoredBook:
     confidence: float
     accessions: list[str]
     notes: list[str]
+    gross_usd: float | None
 
 
 @dataclass(frozen=True, slots=True)
@@ -139,7 +142,7 @@ async def edges(
     chosen = "e.dst = ANY($7)" if securities is not None else "e.src = ANY($4) AND $7::uuid[] IS NULL"
     rows = await conn.fetch(
         f"""SELECT {EDGE},
-                   {COUNTED}, b.value_usd, b.compared_with IS NOT NULL
+                   {COUNTED}, {GROSS}, b.compared_with IS NOT NULL
             FROM graph_edges e {ITS_BOOK}
             WHERE {IN_MARKET} AND e.relation = ANY($6) AND {chosen} AND b.closing IS NOT false ORDER BY e.asof""",
         *market.arguments,
@@ -152,8 +155,9 @@ async def edges(
 async def books(conn: Connection, holder: UUID) -> list[StoredBook]:
     """Return the holder's last book of each quarter, oldest first."""
     rows = await conn.fetch(
-        """SELECT period, asof, compared_with, not_compared, positions, value_usd, confidence, accessions, notes
-           FROM books WHERE holder = $1 AND closing ORDER BY asof""",
+        f"""SELECT period, asof, compared_with, not_compared, positions, value_usd, confidence, accessions, notes,
+                  {GROSS}
+           FROM books b WHERE holder = $1 AND closing ORDER BY asof""",
         holder,
     )
     return [StoredBook(*row) for row in rows]
@@ -211,6 +215,23 @@ async def actions(conn: Connection, securities: Sequence[UUID], first: date, las
     return [StoredAction(*row) for row in rows]
 
 
+async def former_cusips(conn: Connection, collection: str, securities: Sequence[UUID], until: date) -> dict[UUID, UUID]:
+    """Return what became these securities by changes of CUSIP up to a quarter, each with what it became next."""
+    rows = await conn.fetch(
+        """WITH RECURSIVE changes AS NOT MATERIALIZED (
+               SELECT security, successor FROM corporate_actions
+               WHERE collection = $3 AND kind = 'cusip_change' AND period <= $2
+           ), former AS (
+               SELECT * FROM changes WHERE successor = ANY($1)
+               UNION SELECT changes.* FROM changes JOIN former ON changes.successor = former.security)
+           SELECT * FROM former ORDER BY 1, 2""",
+        securities,
+        until,
+        collection,
+    )
+    return {row[0]: row[1] for row in rows}
+
+
 async def prices(
     conn: Connection, securities: Sequence[UUID], until: date, since: date = date.min
 ) -> dict[UUID, float]:
@@ -254,7 +275,7 @@ async def filer(conn: Connection, collection: str, filing: UUID) -> UUID | None:
 async def resting_on(conn: Connection, collection: str, holder: UUID, accession: str) -> list[EdgeRow]:
     """Return the holder's positions and 13D or 13G stakes that cite a filing."""
     rows = await conn.fetch(
-        f"""SELECT {EDGE}, true, b.value_usd
+        f"""SELECT {EDGE}, true, {GROSS}
             FROM graph_edges e {ITS_BOOK}
             WHERE e.collection = $1 AND e.src = $2 AND e.relation IN ('holds', 'beneficially_owns')
               AND e.attrs -> 'accessions' ? $3""",

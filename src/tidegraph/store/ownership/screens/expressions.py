@@ -26,7 +26,7 @@ _OF_POSITION = {
     "principal": "CASE WHEN k.has_now THEN coalesce(s.principal, 0) END",
     "reported": "CASE WHEN k.has_now THEN s.lines IS NOT NULL END",
     "held": "{shares} > 0",
-    "weight": "{value_usd} / nullif(k.value, 0)",
+    "weight": "{value_usd} / nullif(k.gross, 0)",
     "average_weight": "CASE WHEN {held} THEN {weight} END",
     "average_value_usd": "CASE WHEN {held} THEN {value_usd} END",
     "rank": "s.place",
@@ -66,7 +66,7 @@ _OF_POSITION = {
     "puts_change": "{puts} - {puts_before}",
     "calls_change": "{calls} - {calls_before}",
     "held_before": "{shares_before} > 0",
-    "weight_before": "{value_before_usd} / nullif(k.value_0, 0)",
+    "weight_before": "{value_before_usd} / nullif(k.gross_0, 0)",
     "weight_change": "{weight} - {weight_before}",
     "holders_before": "{held_before}::int",
     "holders_change": "{holders} - {holders_before}",
@@ -99,11 +99,11 @@ _OF_POSITION = {
     "book_growth": "k.value / nullif(k.value_0, 0) - 1",
     "book_positions": "k.positions",
     "book_positions_before": "k.positions_0",
-    "concentration": "c.squares / nullif(c.value * c.value, 0)",
-    "top_weight": "c.top1 / nullif(k.value, 0)",
-    "top5_weight": "c.top5 / nullif(k.value, 0)",
-    "top10_weight": "c.top10 / nullif(k.value, 0)",
-    "turnover": "CASE WHEN k.complete THEN coalesce(t.traded, 0) / nullif(k.value + k.value_0, 0) END",
+    "concentration": "c.squares / nullif(c.gross * c.gross, 0)",
+    "top_weight": "c.top1 / nullif(k.gross, 0)",
+    "top5_weight": "c.top5 / nullif(k.gross, 0)",
+    "top10_weight": "c.top10 / nullif(k.gross, 0)",
+    "turnover": "CASE WHEN k.complete THEN coalesce(t.traded, 0) / nullif(k.gross + k.gross_0, 0) END",
 }
 # Over several quarters: the trades if all are known; across a missing book, the difference of the two ends; and where
 # the holder's books begin or end inside the period, the trades that are known, if there are any.
@@ -159,7 +159,7 @@ class Expressions:
         match measure:
             case "weight" | "weight_before":
                 value, suffix = ("{value_usd}", "") if measure == "weight" else ("{value_before_usd}", "_0")
-                return f"sum({value}) / nullif(max(k.{'' if self._of_one_holder else 'all_'}value{suffix}), 0)"
+                return f"sum({value}) / nullif(max(k.{'' if self._of_one_holder else 'all_'}gross{suffix}), 0)"
             case "weight_change":
                 return f"{self._grouped('weight')} - {self._grouped('weight_before')}"
             case "net_buyers":

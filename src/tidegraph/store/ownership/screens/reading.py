@@ -7,7 +7,7 @@ from uuid import UUID
 
 from tidegraph.schema.periods import previous_quarter, quarter_start, quarters_between
 from tidegraph.store.graph.doubts import DOUBTFUL, FIRST_REPORT
-from tidegraph.store.ownership.positions import NEXT_PERIOD, QUARTER_OF_EDGE
+from tidegraph.store.ownership.positions import GROSS, NEXT_PERIOD, QUARTER_OF_EDGE
 from tidegraph.store.ownership.screens.scope import Parameters, Scope
 from tidegraph.store.ownership.successions import joined_books
 
@@ -26,6 +26,7 @@ _HELD = {
     "principal": "(e.attrs -> 'principal')::float8",
     "lines": "1::float8",
     "book": "b.value_usd",
+    "gross": GROSS,
     "uncompared": "CASE WHEN b.compared_with IS NULL THEN 1::float8 END",
     "suspects": f"CASE WHEN {DOUBTFUL} THEN 1::float8 END",
 }
@@ -187,7 +188,7 @@ class Reader:
             cells = [f"{COLUMNS[part].get(name) or _null(name)} AS {name}" for name in wanted]
             cells += [f"{part != 'adjusted'} AS counts"] * counts
             selects.append(self._parts[part](cells, with_edges).replace("{part}", str(list(COLUMNS).index(part))))
-        sums = [f"{'max' if name in (*_DATES, 'book') else 'sum'}({name}) AS {name}" for name in wanted]
+        sums = [f"{'max' if name in (*_DATES, 'book', 'gross') else 'sum'}({name}) AS {name}" for name in wanted]
         if with_edges:
             sums.append("string_agg(edges, ' ' ORDER BY part, size DESC NULLS LAST, edges) AS edges, max(size) AS size")
         return f"""SELECT {", ".join([f"holder, unit, {self._quarter('quarter')} AS quarter", *sums])}
@@ -210,13 +211,14 @@ class Reader:
             SELECT FROM {self._books} own
             WHERE holder = b.holder AND period = (date_trunc('quarter', b.period::timestamp))::date - 1)"""
         return f"""
-            SELECT *, sum(value) OVER (PARTITION BY quarter) AS all_value,
-                   sum(value_0) OVER (PARTITION BY quarter) AS all_value_0
+            SELECT *, sum(gross) OVER (PARTITION BY quarter) AS all_gross,
+                   sum(gross_0) OVER (PARTITION BY quarter) AS all_gross_0
             FROM (SELECT b.holder, q.quarter, count(*) {now} > 0 AS has_now,
                          count(*) {before} > 0 AS has_before, count(b.compared_with) {now} > 0 AS last_compared,
                          count(b.compared_with) FILTER (WHERE b.period > q.before) >= q.length AS complete,
                          {f"bool_or({unbroken})" if self.scope.is_netted else "false"} AS incomparable,
                          max(b.value_usd) {now} AS value, max(b.value_usd) {before} AS value_0,
+                         max({GROSS}) {now} AS gross, max({GROSS}) {before} AS gross_0,
                          max(b.positions) {now} AS positions, max(b.positions) {before} AS positions_0
                   FROM {self._books} b JOIN spans q ON b.period BETWEEN q.before AND q.quarter
                   WHERE {self._counted_books()} GROUP BY 1, 2, q.length) b"""
@@ -232,7 +234,7 @@ class Reader:
         """How each whole book's value is spread over its positions."""
         tops = ", ".join(f"sum(value) FILTER (WHERE n <= {size}) AS top{size}" for size in (1, 5, 10))
         return f"""
-            SELECT holder, quarter, sum(value) AS value, sum(value * value) AS squares, {tops} FROM (
+            SELECT holder, quarter, sum(abs(value)) AS gross, sum(value * value) AS squares, {tops} FROM (
                 SELECT e.src AS holder, b.period AS quarter, {_VALUE} AS value,
                        row_number() OVER (PARTITION BY e.src, b.period ORDER BY {_VALUE} DESC NULLS LAST) AS n
                 {self._edges("'holds'", *self._last_books, whole_books=True)}) e GROUP BY 1, 2"""
@@ -300,7 +302,7 @@ class Reader:
         cells_by_quarter = f"""
             SELECT e.src AS holder, {self._unit} AS unit, {QUARTER_OF_EDGE} AS quarter,
                    sum({_SHARES}) {holds} AS shares, sum({_VALUE}) {holds} AS value,
-                   sum({_VALUE} / nullif(b.value_usd, 0)) {holds} AS weight, min(e.edge_id::text) AS edge,
+                   sum({_VALUE} / nullif({GROSS}, 0)) {holds} AS weight, min(e.edge_id::text) AS edge,
                    {doubted} AS doubted, CASE WHEN NOT {doubted}
                         THEN sign(sum({_TRADED["net"]}) FILTER (WHERE e.relation <> 'holds')) END AS side
             {self._edges("'holds', 'bought', 'sold'", self.scope.since, self.scope.last)} GROUP BY 1, 2, 3"""

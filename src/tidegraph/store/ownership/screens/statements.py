@@ -148,8 +148,8 @@ class _Compiler:
         if scope.by_quarter and scope.lineage.filers_overlap:
             return self.reader.positions(parts, columns, with_edges=with_edges), {}
         if parts == {"now"} and not with_edges:
-            own_book = {} if scope.every_book else {"k.value": "s.book"}
-            return self.reader.holdings({*columns, "book"}), {"k.has_now": "true", **own_book}
+            own_book = {} if scope.every_book else {"k.value": "s.book", "k.gross": "s.gross"}
+            return self.reader.holdings({*columns, "book", "gross"}), {"k.has_now": "true", **own_book}
         summed = scope.is_netted or scope.has_stated_trades or with_edges
         if summed or parts - {"now"} != {"trades"}:
             return self.reader.positions(parts, columns, with_edges=with_edges), {}
