@@ -502,4 +502,4 @@ class FilingRows(Frozen):
     as_filed: list[FiledRow] = Field([], description="The rows that `rows` sums. A superseded filing has them too.")
     as_filed_truncated: bool = False
     as_filed_note: str | None = Field(None, description="Why `as_filed` is empty although the filing has a table.")
-    value_unit: str | None = Field(None, description="Dollars or thousands; null for a filing that is not in force.")
+    value_unit: str | None = Field(None, description="Such as dollars or thousands; null if it is not in force.")

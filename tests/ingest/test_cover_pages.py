@@ -125,6 +125,7 @@ def test_amounts_and_percentages_as_filers_write_them():
         ("*812,400.5 (See Item 5)", ".4%*"): (812_400.5, 0.4),
         ("-0-", "-0-"): (0, 0),
         ("None", "Less than 5%"): (0, None),
+        ("As of December 31, 2023: 812,400 shares", "....... 6,4%"): (812_400, 6.4),
         ("10", "11%"): (10, 11),
         ("See Row 6 above.", "See Item 4"): (700_100, None),
     }
@@ -141,6 +142,34 @@ def test_one_amount_that_is_not_one_number_gives_no_stake_and_warns(layout, shar
     loaded = load({"a.txt": submission(facing + page(layout) + page(layout, "Tarn GP", shares))})
     assert (loaded.rows("stakes"), loaded.documents) == ([], ["a.txt"])
     assert "amount of Tarn GP is not one number" in loaded.facts["a.txt"].warnings[0].message
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("persons. ", "persons.\nI.R.S. Identification Nos. of above persons (entities only).\n"),
+        ("LLC (2)", "LLC - 23-1234567\n2."),
+        ("LLC (2)", 'LLC ("Tarn") IRS No. 231234567 2'),
+        ("Names of reporting persons.", "NAME AND I.R.S. IDENTIFICATION NO. OF REPORTING PERSON(S):"),
+        ("Aggregate amount", "AGGREGATED AMOUNT"),
+        ("reporting person: 812,400", "reporting\n9 person (Discretionary Accounts)\n812400"),
+        ("by each reporting person: 812,400", "812,400\nby each reporting person"),
+        ("(10) Check", "\n<PAGE>\nCUSIP No. 012345104 Page 3 of 9\n10 [ ] Check"),
+        ("Row (9): 6.4%", "Row 9.\n\n6.4 percent"),
+    ],
+)
+def test_variations_in_the_wording_of_rows(old, new):
+    assert old in page(RUN_ON)
+    read = stakes(FACING + page(RUN_ON).replace(old, new), "person_name", "shares", "percent")
+    assert read == [("Tarn Partners LLC", 812_400, 6.4)]
+
+
+def test_a_sole_persons_figures_may_stand_in_item_4_and_a_rows_number_is_no_amount():
+    item = "Item 4. Ownership\n(a) Amount beneficially owned: 812,400\n(b) Percent of class: 6.4%\n(c) Number"
+    referring = page(BOXED, shares="See Item 4", percent="See Item 4")
+    assert stakes(FACING + referring + item, "shares", "percent") == [(812_400, 6.4)]
+    assert stakes(FACING + page(BOXED, "Tarn GP") + referring + item) == []
+    assert stakes(FACING + page(RUN_ON, shares="").replace("(10) Check", "10 [ ] Check")) == []
 
 
 def test_a_page_that_would_be_missed_or_is_of_another_class_gives_no_stake():

@@ -35,9 +35,10 @@ _TAX_WORDING = _wording(
     r"|[(\[] (?:entities only|voluntary|see instructions) [)\]]"
     r"|\b(?:EIN|tax I\.?D\.?(?: no\.)?)\W*(?=\d)|\b\d\d-\d{7}\b|\b\d{9}\b"
 )
+# A row's number may stand between any two lines of its wording.
 _AMOUNT = _wording(
-    r"aggregated? (?:amount|number) (?:of shares )?(?:of )?beneficially (?:\d\d?\.? )?owned"
-    r"(?: by (?:each |the )?(?:of the )?(?:\d\d?\.? )?(?:reporting )?persons?)?"
+    r"aggregated? (?:amount|number) (?:of shares )?(?:of )?#beneficially #owned"
+    r"(?: #by #(?:each |the )?(?:of the )?#(?:reporting )?#persons?(?:\(s\))?)?".replace("#", r"(?:(?:9|11)\.? )?")
 )
 _PERCENT = _wording(
     r"percent(?:age)? of (?:the )?class(?: represented(?: by)?(?: the)?(?: amount)?)?"
@@ -67,6 +68,8 @@ _EXPLANATION = re.compile(
     r"|pursuant|issuable|cusip|page\b|beneficial ownership)|\$"
 )
 _SEE_ROW = re.compile(r"(?i)(?:see|same as) (?:response to )?(?:row|line|box) (\d\d?)(?: above)?\.?")
+_SEE_ITEM_4 = re.compile(r"(?i)\W*see (?:response to )?item 4\b")
+_ITEM_4 = _wording(r"\(a\)\.? amount beneficially owned")
 
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 _DAY = r"\d\d?(?:st|nd|rd|th)?"
@@ -213,7 +216,7 @@ def _persons(text: str) -> list[ReportingPerson]:
     starts = [0, *(at.end() for at in amounts)]
     ends = [*(at.start() for at in amounts[1:]), len(text)]
     persons = [
-        _person(text[start : at.start()], text[at.end() : end])
+        _person(text[start : at.start()], text[at.end() : end], is_alone=len(amounts) == 1)
         for start, at, end in zip(starts, amounts, ends, strict=False)
         # Past the cover pages, an item may repeat the wording with no person's name above it.
         if not start or _PERSON.search(text, start, at.start()) or _POWERS[0].search(text, start, at.start())
@@ -232,7 +235,7 @@ def _persons(text: str) -> list[ReportingPerson]:
     return persons
 
 
-def _person(above: str, below: str) -> ReportingPerson:
+def _person(above: str, below: str, *, is_alone: bool) -> ReportingPerson:
     """Read one cover page, given what stands above and below the wording of its aggregate amount."""
     labels = list(_PERSON.finditer(above))
     name = _name(above[labels[-1].end() :]) if labels else None
@@ -240,6 +243,9 @@ def _person(above: str, below: str) -> ReportingPerson:
     if (row := _SEE_ROW.fullmatch(_flat(_ASIDE.sub(" ", cell)))) and (stated := _power(above, int(row[1]))):
         cell = stated
     label = _PERCENT.search(below[: 2 * _LONGEST_VALUE])
+    # Item 4 of a 13G repeats the figures. With several persons it has no one layout, so only a sole person's is used.
+    if is_alone and _SEE_ITEM_4.match(_flat(cell)) and (item := _ITEM_4.search(below)):
+        cell, label = _cell(below[item.end() :]), _PERCENT.search(below, item.end())
     return ReportingPerson(name, _required(cell, name), _percent(_cell(below[label.end() :])) if label else None)
 
 
@@ -256,7 +262,9 @@ def _cell(text: str) -> str:
     """Return what stands before the next row, without that row's number."""
     end = _NEXT_ROW.search(text, 0, _LONGEST_VALUE)
     cell = text[: end.start() if end else _LONGEST_VALUE]
-    return re.sub(r"(?i)(?<=\s)(?:item |row )?\(?(?:[6-9]|1[0-4])[\s.):]*$", "", cell) if end else cell
+    return (
+        re.sub(r"(?i)(?<=\s)(?:item |row )?\(?(?:[6-9]|1[0-4])[\s.):]*(\[.?\]|[ox☐☒¨])?\s*$", "", cell) if end else cell
+    )
 
 
 def _power(page: str, row: int) -> str | None:
@@ -269,6 +277,7 @@ def _power(page: str, row: int) -> str | None:
 def _required(cell: str, name: str | None) -> float:
     # Where a row's number is centred in its box, it follows the wording.
     said = re.sub(r"^[\s:.=]*(?:(?:9|11)\.?\s+(?=[\d-]|(?i:none)))?", "", _flat(_ASIDE.sub(" ", cell)))
+    said = re.sub(rf"(?i)^as of {_DATE.pattern.removeprefix('(?i)')}[\s,:]*", "", said)
     if _NOTHING.match(said):
         return 0.0
     count = _STARTS_WITH_COUNT.fullmatch(said.lstrip("- "))
