@@ -15,6 +15,12 @@ REASONS = {
     # The change may be no trade.
     "likely_transfer": "another manager's book moved as much the other way, so it is likely a transfer",
     "possible_split": "a split could explain it as well as a trade",
+    "possible_new_cusip": "the shares may only have been given a new CUSIP",
+    "possible_merger": "the shares may have been exchanged in a merger",
+    "possible_delisting": "its holders all left, so the stock may have been taken over or delisted",
+    "possible_spin_off": "the shares may have been received in a spin-off",
+    "possible_listing": "the stock may be newly listed, and held privately before",
+    "ratio_unknown": "a corporate action changed the count, by a ratio that the filings leave open",
     # Neither.
     "stated": "its row in rotation_edges gives it a low confidence",
     "low_confidence": "the filings and the inferences behind it are too unsure",

@@ -102,7 +102,11 @@ async def test_a_new_cusip_is_linked_and_is_no_exit(main):
     old, new, period = "82968B103", "829933100", date(2024, 9, 30)
     assert [(one["kind"], one["became"]) for one in await main.actions(old)] == [("cusip_change", new)]
     for security in (old, new, "531229813", "531229789"):
-        assert not await main.trades(BERKSHIRE, security, period)
+        edges = [
+            *await main.edges("bought", BERKSHIRE, security, period),
+            *await main.edges("sold", BERKSHIRE, security, period),
+        ]
+        assert all(edge["confidence"] <= 0.5 for edge in edges)
     assert old in (await main.edge("adjusted", BERKSHIRE, new, period))["related"]
 
 
@@ -114,7 +118,7 @@ async def test_spun_off_shares_are_no_purchase(main):
 
 async def test_prices_place_a_split_that_is_dated_near_the_quarters_end(whole):
     super_micro = [*await whole.actions("86800U104"), *await whole.actions("86800U302")]
-    assert {(one["asof"], one["ratio"]) for one in super_micro} == {(date(2024, 12, 31), 10)}
+    assert {(one["asof"], one["ratio"]) for one in super_micro if one["ratio"] != 1} == {(date(2024, 12, 31), 10)}
     # One holder of Old Dominion counted the new shares a quarter late.
     assert [one["asof"] for one in await whole.actions("679580100")] == [Q1]
 

@@ -133,6 +133,17 @@ SPLITS: Schema = {
     "ratio": pl.Float64,  # New shares for each old one: 10 for ten-for-one, 0.1 for the reverse.
 }
 
+ACTIONS: Schema = {
+    "ticker": pl.String,
+    "cusip": pl.String,
+    "date": pl.Date,
+    "action": pl.String,  # A kind of corporate action, or `none`.
+    "ratio": pl.Float64,
+    "successor_ticker": pl.String,
+    "successor_cusip": pl.String,
+}
+WITH_A_SUCCESSOR = ("cusip_change", "merger", "spin_off")
+
 INDEX_CHANGES: Schema = {
     "index": pl.String,
     "date": pl.Date,
@@ -184,6 +195,7 @@ class Facts:
     references: pl.DataFrame = field(default_factory=_empty(REFERENCES))
     official_list: pl.DataFrame = field(default_factory=_empty(OFFICIAL_LIST))
     splits: pl.DataFrame = field(default_factory=_empty(SPLITS))
+    actions: pl.DataFrame = field(default_factory=_empty(ACTIONS))
     index_changes: pl.DataFrame = field(default_factory=_empty(INDEX_CHANGES))
     rotations: pl.DataFrame = field(default_factory=_empty(ROTATIONS))
     successors: pl.DataFrame = field(default_factory=_empty(SUCCESSORS))

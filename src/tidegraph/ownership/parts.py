@@ -37,6 +37,7 @@ TOPICS: dict[str, Schema] = {
     "references": read.REFERENCES,
     "official_list": read.OFFICIAL_LIST,
     "splits": read.SPLITS,
+    "actions": read.ACTIONS,
     "index_changes": read.INDEX_CHANGES,
     "rotations": read.ROTATIONS,
     "successors": read.SUCCESSORS,

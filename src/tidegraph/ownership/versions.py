@@ -19,6 +19,7 @@ def subjects_of(facts: Facts) -> list[str]:
         "references": facts.references.filter(ours).select("origin"),
         "official list": facts.official_list.select("period"),
         "splits": facts.splits.select(pl.col("date").dt.year()),
+        "actions": facts.actions.select("action").select(pl.col("action").is_not_null()),
         "index": facts.index_changes.select("index", pl.col("date").dt.year()),
     }
     return sorted(" ".join(map(str, (kind, *row))) for kind, rows in keys.items() for row in rows.unique().iter_rows())

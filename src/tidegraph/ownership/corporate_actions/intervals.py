@@ -9,9 +9,7 @@ import polars as pl
 from tidegraph.ownership.books.quarter import Book, QuarterBooks
 from tidegraph.ownership.joins import attach, pair_up
 
-Kind = Literal["split", "cusip_change", "merger", "spin_off", "delisting"]
-# People trade in multiples of this many shares, so such counts fall into plain ratios by themselves.
-ROUND_LOT = 100
+Kind = Literal["split", "cusip_change", "merger", "spin_off", "delisting", "listing"]
 
 
 class Action(NamedTuple):

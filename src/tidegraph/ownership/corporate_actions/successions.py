@@ -1,146 +1,231 @@
-"""CUSIP changes, mergers and delistings, read from what happened to all of a security's holders at once."""
+"""Why a security lost its holders: by their choice, or by a new CUSIP, a merger or a delisting."""
 
-from collections.abc import Mapping
+from math import inf, log
 
 import polars as pl
 
-from tidegraph.ownership.corporate_actions.holder_samples import (
-    PAIR,
-    among,
-    best_links,
-    priced,
-    sample_holders,
-    shared_ratios,
+from tidegraph.ownership.corporate_actions import links
+from tidegraph.ownership.corporate_actions.habits import PRICE_OF_ANY_STOCK, price_moved, student
+from tidegraph.ownership.corporate_actions.intervals import Kind
+from tidegraph.ownership.corporate_actions.links import PAIR
+from tidegraph.ownership.corporate_actions.market import Market
+from tidegraph.ownership.corporate_actions.ratios import split_rates
+from tidegraph.ownership.corporate_actions.verdicts import (
+    CLEAR,
+    DOUBTED,
+    Unsettled,
+    Verdicts,
+    confidence,
+    probability,
 )
-from tidegraph.ownership.corporate_actions.intervals import Action, Interval
-from tidegraph.ownership.corporate_actions.spin_offs import find_spin_offs
-from tidegraph.ownership.corporate_actions.splits import exact_ratio, is_odd_lot
 
-# A security is gone, or new, when no more than this share of its holders is on the other side: some filers lag.
-_STRAGGLERS = 0.1
-# Every holder leaving by its own choice must be less likely than this before it is taken for a delisting.
-_CHANCE = 0.002
+# Rates for one security in one quarter, share for share and in an odd ratio. A company that moves gets a new issuer
+# number, and one that changes its shares only a new issue number.
+_MOVED, _MOVED_ODDLY, _REISSUED, _REISSUED_ODDLY, _MOVED_WITH_A_SPLIT = 3e-3, 1e-4, 4e-4, 6e-4, 0.2
+_MERGED_EVENLY, _MERGED, _DELISTED = 1e-3, 4e-3, 1e-2
+# So many filers still list the old CUSIP, of a company that goes on and of one that has ended.
+_LAGGING, _LAGGING_AFTER_THE_END = 0.12, 0.02
+# No exit is less likely than this, and that of a stock's only holder is so many times likelier.
+_LEAST_EXITS, _IF_ALONE = 0.13, 2.7
+# Without any action, so few securities have a namesake that is new, or one that was held before.
+_NEW_NAMESAKE, _OLD_NAMESAKE, _NEW_OF_THE_BRAND = 0.002, 0.2, 0.15
 # More securities than this under one CUSIP prefix are a trust's funds or a bank's notes.
 _CLASSES = 4
-# Small positions are dropped more readily than a book's average, so no exit is taken for less likely than this.
-_LEAST_EXIT_RATE = 0.2
-
-# A new CUSIP is the same company, so a holding keeps its value within what a price can do in a quarter.
-_SAME_VALUE = (0.4, 2.5)
-# An odd lot of more shares than this does not carry over in an exact ratio by chance.
-_TELLING_SHARES = 1000
-# One in so many of the old CUSIP's holders must have the new one, and so many where its prefix has many securities.
-_ONE_SWAPPED_IN, _SWAPS_IF_CROWDED = 3, 3
-
-# What a merger's shares are worth, over those given up. It goes lower than a new CUSIP's, since part may be cash.
-_MERGER_WORTH = (0.2, 2.5)
-# With no ratio to show a merger, the dollars that came must be about those that went.
-_SAME_DOLLARS = (0.6, 1.7)
-
-# Confidence: an exact ratio or several holders show the action; only dollars or exits do; one holder does.
-_SHOWN, _LIKELY, _ONE_HOLDER = 0.9, 0.7, 0.6
+# The official list marks nearly every deletion, and little else.
+_DELETED, _STILL_LISTED = log(1000), log(0.05)
+# What the new shares can be worth, over the old: part of a merger's price may be cash.
+_WORTH, _PART_CASH, _WITH_A_SPIN_OFF = (0.15, 3.0), 0.35, 0.07
+# A security that has ended may have become any of several, so each is doubted at this part of the usual chance.
+_PERHAPS_ITS_SUCCESSORS = 8
+_ONE_OF_TWO = 1e-4
+_AS_IF_ENDED = -log(_DELISTED)
+_PLAIN_RATIOS_WITHIN = log(2.5)
 
 
-def find_successions(interval: Interval, issuers: pl.DataFrame, splits: Mapping[str, float | None]) -> list[Action]:
-    """Return the actions of an interval other than splits. `issuers` is as in the catalog."""
-    had, have = pl.col("had"), pl.col("have")
-    securities = interval.securities.join(issuers, on="security", how="left").with_columns(
-        gone=have <= _STRAGGLERS * had, new=had <= _STRAGGLERS * have, classes=pl.len().over("prefix")
+def weigh_successions(market: Market, listed: pl.DataFrame, splits: pl.DataFrame) -> Verdicts:
+    """`listed` is from `listed_splits`, and `splits` has each `security` that did `split`."""
+    leaving = market.securities.filter(2 * pl.col("left") >= pl.col("had"), pl.col("left") > 0)
+    before, after = pl.col("before"), pl.col("after")
+    held = market.interval.moves.lazy().filter(before > 0, pl.col("security").is_in(leaving["security"].implode()))
+    held = held.select("book", "security", "before", "after")
+    leaving = leaving.join(_ended_odds(market, held, leaving), on="security")
+    asked = market.asked(held.filter(after == 0), links.ASKED)
+    found = _conversions(market, leaving, asked, listed, splits)
+    delisted = leaving.select("security", odds=pl.col("ended") + log(_DELISTED))
+    weighed = pl.concat([found, delisted], how="diagonal").with_columns(chance=probability(pl.col("odds"), "security"))
+    weighed = weighed.filter(pl.col("chance").sum().over("security") >= DOUBTED)
+    ordered = weighed.sort("chance", pl.col("successor").cast(pl.String), descending=True)
+    return sum((_verdict(market, own) for own in ordered.partition_by("security")), Verdicts())
+
+
+def _ended_odds(market: Market, held: pl.LazyFrame, leaving: pl.DataFrame) -> pl.DataFrame:
+    """Return the odds, by who left alone, that each has `ended` or was `renumbered`."""
+    exits = pl.max_horizontal("exits", _LEAST_EXITS * pl.lit(_IF_ALONE).pow(1 / pl.col("had")))
+    holders = held.join(market.habits.lazy(), on="book").join(
+        leaving.lazy().select("security", "had", "holders"), "security"
     )
-    left, came = (pl.col("before") > 0) & (pl.col("after") == 0), (pl.col("after") > 0) & (pl.col("before") == 0)
-    books = (
-        interval.moves.select("book", held=pl.col("before") > 0, left=left)
-        .group_by("book")
-        .agg(size=pl.col("held").sum(), exit_rate=(pl.col("left").sum() + 1) / (pl.col("held").sum() + 2))
+
+    def odds(lagging: float) -> pl.Expr:
+        each = pl.when(pl.col("after") > 0).then(lagging / (1 - exits)).otherwise((1 - lagging) / exits)
+        # A book that came to it, or that has no book to be compared with, lags too.
+        others = (pl.col("holders").first() - (pl.col("after") > 0).sum().cast(pl.Int64)).clip(lower_bound=0)
+        return each.log().sum() + others * log(lagging)
+
+    found = holders.group_by("security").agg(ended=odds(_LAGGING_AFTER_THE_END), renumbered=odds(_LAGGING)).collect()
+    status = pl.col("status").replace_strict({"deleted": _DELETED, "listed": _STILL_LISTED}, default=0.0)
+    found = found.join(leaving.select("security", by_the_list=status), on="security")
+    return found.select("security", pl.col("ended", "renumbered") + pl.col("by_the_list"))
+
+
+def _conversions(
+    market: Market, leaving: pl.DataFrame, asked: pl.DataFrame, listed: pl.DataFrame, splits: pl.DataFrame
+) -> pl.DataFrame:
+    """Return each pair's `odds`, `ratio`, whether that is `known`, and whether the two are `related` by name."""
+    classes = market.securities.group_by("prefix").len("classes")
+    brands = market.securities.group_by("brand").len("of_the_brand")
+    leaving = leaving.join(classes, on="prefix", how="left").join(brands, on="brand", how="left")
+    successors = links.successor_columns(market)
+    gained = links.gains(
+        market, splits, (pl.col("after") > pl.col("before")) & pl.col("book").is_in(asked["book"].implode())
+    )
+    gainers = (
+        asked.lazy().select("book", "security", "before", "size").join(gained.filter(pl.col("received") > 0), on="book")
+    )
+    gainers = gainers.join(leaving.lazy(), on="security").join(successors.lazy(), on="successor")
+    pairs = links.worth_weighing(
+        gainers.with_columns(related=_namesake_rate().is_not_null()), _WORTH, pl.col("ended") > _AS_IF_ENDED
+    )
+    pairs = pairs.join(leaving, on="security").join(_with_chance_of_being_chosen(successors), on="successor")
+    pairs = pairs.with_columns(namesakes=_namesake_rate()).with_columns(related=pl.col("namesakes").is_not_null())
+
+    pairs = pairs.with_columns(reissued=pl.col("prefix").eq(pl.col("its_prefix")).fill_null(False) & pl.col("its_new"))
+
+    holders = _with_other_sources(links.holders_of(market, pairs, asked, splits), pairs)
+    candidates = pl.concat([_plain_ratios(pairs, listed), _odd_ratios(holders, pairs)], how="diagonal")
+    weighed = links.counts_odds(holders, candidates, pl.col("exits").clip(0.1, 0.5), of_a_spin_off=False)
+    weighed = weighed.join(pairs, on=PAIR)
+    worth = (pl.col("ratio") * pl.col("its_price") / pl.col("price_before")).log() - market.drift
+    lower = pl.when(worth.is_between(log(_WORTH[0]), 0)).then(-1 / log(_WORTH[0])).otherwise(0)
+    same_company = (1 - _WITH_A_SPIN_OFF) * price_moved(worth, pl.col("price_before"), pl.col("family"))
+    merged = (1 - _PART_CASH) * student(worth, 0.15) + _PART_CASH * lower
+    price = pl.when("related").then(same_company + _WITH_A_SPIN_OFF * lower).otherwise(merged)
+    # A plain ratio predicts the new price. An odd one is fitted to it.
+    price = price.fill_null(PRICE_OF_ANY_STOCK) / pl.when(pl.col("anchor").is_null()).then(
+        PRICE_OF_ANY_STOCK
+    ).otherwise(1)
+    this_one = pl.when("related").then(1 / pl.col("namesakes")).otherwise("chosen")
+    left = pl.when("related").then("renumbered").otherwise("ended")
+    weighed = weighed.with_columns(odds=(pl.col("rate") * this_one * price).log() + left + pl.col("counts"))
+    return links.best_ratios(weighed).join(pairs.select(*PAIR, "related", "namesakes"), on=PAIR)
+
+
+def _with_other_sources(holders: pl.DataFrame, pairs: pl.DataFrame) -> pl.DataFrame:
+    """Several classes may become one new stock. Add what a holder's other securities would have given it."""
+    likely = pl.col("its_new") & (pl.col("related") | (pl.col("ended") > _AS_IF_ENDED))
+    rows = holders.join(pairs.select(*PAIR, "price_before", likely=likely), on=PAIR)
+    shares = (pl.col("likely") * pl.col("before") * pl.col("price_before") / pl.col("its_price")).fill_null(0)
+    return rows.with_columns(besides=shares.sum().over("book", "successor") - shares).drop("price_before", "likely")
+
+
+def _namesake_rate() -> pl.Expr:
+    """How often a security has such a namesake by chance; null if the two are not related by name."""
+
+    def same(key: str) -> pl.Expr:
+        return pl.col(key).eq(pl.col(f"its_{key}")).fill_null(False)
+
+    new, family = pl.col("its_new"), pl.col("family") | pl.col("its_family")
+    named = same("stem") | same("issuer") | (same("prefix") & (pl.col("classes") <= _CLASSES))
+    return (
+        pl.when(named & ~family)
+        .then(pl.when(new).then(_NEW_NAMESAKE).otherwise(_OLD_NAMESAKE))
+        .when(same("brand") & new & ~family & (pl.col("of_the_brand") <= links.TELLING_BRAND))
+        .then(_NEW_OF_THE_BRAND * pl.col("of_the_brand"))
+        .when(same("prefix") & new)
+        .then(2.0 * pl.col("classes"))
     )
 
-    def holders(of: pl.Expr, where: pl.Expr) -> pl.DataFrame:
-        moves = interval.moves.lazy().filter(where).select("book", "security", "before", "after")
-        return moves.join(securities.lazy().filter(of), on="security").join(books.lazy(), on="book").collect()
 
-    exits, entries = holders(2 * have < had, left), holders(2 * had < have, came)
-    actions = _cusip_changes(interval, exits, entries, splits)
-    exits = exits.filter("gone", ~among("security", [action.security for action in actions]))
-    exits = exits.with_columns(
-        issuer=pl.coalesce("prefix", pl.col("security").cast(pl.String)),
-        choice=pl.col("exit_rate").clip(_LEAST_EXIT_RATE).log(),
+def _with_chance_of_being_chosen(successors: pl.DataFrame) -> pl.DataFrame:
+    """An acquirer is likelier the more books hold it. A new company is one of those that as many books came to."""
+    new, came = pl.col("its_new"), pl.col("its_came")
+    rivals = pl.when(new).then(came).rank("max", descending=True)
+    held = (pl.col("its_had") + 1) / (pl.col("its_had") + 1).sum()
+    # Funds take over no company.
+    chosen = pl.when(new).then(0.5 / (rivals + 2)).otherwise(0.5 * held)
+    return successors.with_columns(chosen=chosen * pl.when("its_family").then(0.05).otherwise(1))
+
+
+def _plain_ratios(pairs: pl.DataFrame, listed: pl.DataFrame) -> pl.DataFrame:
+    """One for one, and for a company that goes on, the splits that are usual or that a table lists."""
+    even = pairs.select(
+        *PAIR,
+        ratio=1.0,
+        rate=pl.when("reissued")
+        .then(_REISSUED)
+        .when(pl.col("related") | pl.col("its_new"))
+        .then(_MOVED)
+        .otherwise(_MERGED_EVENLY),
     )
-    actions += _mergers(interval, exits, securities)
-    vanished = exits.group_by("security").agg(pl.col("choice").sum().exp()).filter(pl.col("choice") < _CHANCE)
-    entries = entries.filter("new", ~among("security", [action.successor for action in actions]))
-    actions += find_spin_offs(interval, entries, securities)
-    vanished = vanished.filter(~among("security", [action.security for action in actions]))
-    return actions + [interval.action(security, "delisting", _LIKELY) for security in _unheld(interval, vanished)]
-
-
-def _unheld(interval: Interval, vanished: pl.DataFrame) -> list[str]:
-    """Return the securities that the quarter's other books have lost too."""
-    if vanished.is_empty():
-        return []
-    wanted = pl.col("security").is_in(vanished["security"].implode())
-    had, have = (
-        dict(held.filter(wanted).group_by("security").len().collect().rows())
-        for held in (interval.held_before, interval.held_since)
+    related = pairs.filter("related")
+    usual = related.join(split_rates(related.unique("security")), on="security").filter(
+        (pl.col("ratio") * pl.col("its_price") / pl.col("price_before")).log().abs() < _PLAIN_RATIOS_WITHIN,
+        pl.col("renumbered_rate") > 0,
     )
-    return [security for security in vanished["security"] if have.get(security, 0) <= _STRAGGLERS * had[security]]
+    stated = (related.select(PAIR).join(listed.rename({"security": key}), on=key) for key in PAIR)
+    tables = [rows.select(*PAIR, "ratio", pl.col("rate").clip(upper_bound=1)) for rows in stated]
+    found = pl.concat(
+        [
+            even,
+            usual.select(
+                *PAIR,
+                "ratio",
+                rate=pl.col("renumbered_rate") * pl.when("reissued").then(1).otherwise(_MOVED_WITH_A_SPLIT),
+            ),
+            *tables,
+        ]
+    )
+    return found.group_by(*PAIR, "ratio").agg(pl.col("rate").max())
 
 
-def _cusip_changes(
-    interval: Interval, exits: pl.DataFrame, entries: pl.DataFrame, splits: Mapping[str, float | None]
-) -> list[Action]:
-    """A security went and another of the same issuer came, in the same books."""
-    keys = ["issuer", "prefix", "stem"]
-    old = exits.select("book", "security", "before", "had", "price_before", "family", "classes", *keys)
-    new = entries.select("book", "after", "price", *keys, successor="security")
-    columns = ["book", *PAIR, "before", "after", "had", "price_before", "price", "family", "classes"]
-    swaps = pl.concat(old.join(new, on=["book", key]).select(*columns, by_name=key == "stem") for key in keys)
-    swaps = swaps.group_by(columns).agg(pl.col("by_name").any())
-    swaps = swaps.with_columns(exact=exact_ratio(pl.col("before"), pl.col("after")))
-    crowded = pl.col("family") | (~pl.col("by_name") & (pl.col("classes") > _CLASSES))
-    grouped = swaps.group_by(*PAIR, "had").agg(
-        "before", "exact", crowded=crowded.any(), rise=(pl.col("price") / pl.col("price_before")).first()
+def _odd_ratios(holders: pl.DataFrame, pairs: pl.DataFrame) -> pl.DataFrame:
+    rates = pairs.select(
+        *PAIR,
+        rate=pl.when("reissued")
+        .then(_REISSUED_ODDLY)
+        .when("related")
+        .then(_MOVED_ODDLY)
+        .when("its_new")
+        .then(_MERGED_EVENLY)
+        .otherwise(_MERGED),
     )
-    found: dict[str, list[Action]] = {}
-    for security, successor, had, before, shown, is_crowded, rise in grouped.iter_rows():
-        exact = [(ratio, shares) for shares, ratio in zip(before, shown, strict=True) if ratio]
-        ratios = sorted(ratio for ratio, _ in exact if _SAME_VALUE[0] < ratio * (rise or 0) < _SAME_VALUE[1])
-        ratio = max(ratios, key=ratios.count, default=None)
-        certain = any(is_odd_lot(shares) and shares > _TELLING_SHARES for stated, shares in exact if stated == ratio)
-        if _ONE_SWAPPED_IN * len(before) < had or (is_crowded and not certain and len(before) < _SWAPS_IF_CROWDED):
-            continue
-        ratio = splits.get(successor) or splits.get(security) or ratio
-        confidence = _SHOWN if certain or len(before) > 1 else _ONE_HOLDER
-        action = interval.action(security, "cusip_change", confidence, successor=successor, ratio=ratio)
-        found.setdefault(security, []).append(action)
-    # Where several classes were renumbered at once, an exact ratio tells which became which.
-    return [action for links in found.values() for action in [link for link in links if link.ratio] or links]
+    return links.own_ratios(holders).join(rates, on=PAIR)
 
 
-def _mergers(interval: Interval, exits: pl.DataFrame, securities: pl.DataFrame) -> list[Action]:
-    """A security went, and its holders gained another in one proportion, or as much of a new one as they had lost."""
-    exits = exits.with_columns(
-        lost=(pl.col("before") * pl.col("price_before")).sum().over("book", "issuer"),
-        forced=pl.col("choice").sum().over("issuer").exp() < _CHANCE,
-    )
-    asked = (
-        sample_holders(exits)
-        .filter(pl.col("sampled") > 1)
-        .select("book", "security", "before", "sampled", "lost", "forced")
-    )
-    gains = interval.moves.lazy().filter(pl.col("after") > pl.col("before"))
-    gains = gains.select("book", successor="security", received=pl.col("after") - pl.col("before"))
-    pairs = priced(asked.lazy().join(gains, on="book"), securities).collect()
-    exact = shared_ratios(pairs.filter(pl.col("worth").is_between(*_MERGER_WORTH)))
-    replaced = (pl.col("received") * pl.col("price") / pl.col("lost")).is_between(*_SAME_DOLLARS)
-    followed = (
-        pairs.filter("forced", "new", replaced)
-        .join(exact, on="security", how="anti")
-        .group_by(*PAIR, "sampled")
-        .agg(score=pl.len())
-        .filter(pl.col("score") > 1, 2 * pl.col("score") >= pl.col("sampled"))
-        .with_columns(ratio=None)
-    )
-    return [
-        interval.action(security, "merger", _SHOWN if ratio else _LIKELY, successor=successor, ratio=ratio)
-        for security, successor, ratio in best_links(exact, "security") + best_links(followed, "security")
+def _verdict(market: Market, explanations: pl.DataFrame) -> Verdicts:
+    """`explanations` are one security's, the likeliest first. That with no successor is the delisting."""
+    rows, action = explanations.to_dicts(), market.interval.action
+    key, ended = rows[0]["security"], sum(row["chance"] for row in rows)
+    # A company may become two. The one that has its name goes on, and the other is weighed as a spin-off.
+    with_none = 1 - sum(row["chance"] for row in rows if row["successor"])
+    clear = [
+        row
+        for row in rows
+        if row["successor"] and row["chance"] >= max(CLEAR * (row["chance"] + with_none), _ONE_OF_TWO)
     ]
+    if best := min(clear, key=lambda row: row["namesakes"] or inf, default=None):
+        kind: Kind = "cusip_change" if best["related"] else "merger"
+        link = action(
+            key,
+            kind,
+            confidence(1 - with_none, ratio_known=best["known"]),
+            successor=best["successor"],
+            ratio=best["ratio"],
+        )
+        return Verdicts([link], [] if best["known"] else [Unsettled(best["successor"], "ratio_unknown", key)])
+    perhaps = [row for row in rows if row["successor"] and row["chance"] >= DOUBTED / _PERHAPS_ITS_SUCCESSORS]
+    codes = ["possible_new_cusip" if row["related"] else "possible_merger" for row in perhaps]
+    gains = [Unsettled(row["successor"], code, key) for row, code in zip(perhaps, codes, strict=True)]
+    if ended >= CLEAR and not any(row["related"] for row in perhaps):
+        return Verdicts([action(key, "delisting", confidence(ended))], gains)
+    code = codes[0] if perhaps and perhaps[0]["chance"] >= DOUBTED else "possible_delisting"
+    return Verdicts(unsettled=[Unsettled(key, code, key, exits_only=True), *gains])

@@ -11,7 +11,7 @@ from tidegraph.ownership.books.comparisons import name_reporters
 from tidegraph.ownership.books.filings import merge_copies
 from tidegraph.ownership.books.handovers import place_stated
 from tidegraph.ownership.directory import Directory
-from tidegraph.ownership.facts import REFERENCES, conform
+from tidegraph.ownership.facts import REFERENCES, WITH_A_SUCCESSOR, conform
 from tidegraph.ownership.parts import DAYS_TO_FILE, TOPICS, period_of, public_on
 from tidegraph.ownership.publishing.rotations import distinct_rows
 from tidegraph.ownership.references import References
@@ -27,6 +27,7 @@ _PUBLIC = {
     "stakes": pl.coalesce("filed", "asof"),
     "official_list": pl.col("period") + pl.duration(days=_DAYS_TO_LIST),
     "splits": pl.col("date"),
+    "actions": pl.col("date"),
     "index_changes": pl.col("date"),
     "rotations": pl.col("period_end") + pl.duration(days=DAYS_TO_FILE),
 }
@@ -43,10 +44,11 @@ class Catalog:
     """Those that the user states."""
     directory: Directory
     issuers: pl.DataFrame
-    """By `security` and `period`: its `issuer`, CUSIP `prefix`, name `stem`, `brand` and `family`."""
+    """By `security` and `period`: its `issuer`, CUSIP `prefix`, name `stem`, `brand`, `family` and `first_seen`."""
     splits: pl.DataFrame
     official_list: pl.DataFrame
     """By `security` and `period`: its `status` on the SEC's list of 13(f) securities, added, deleted or null."""
+    actions: pl.DataFrame
     stakes: pl.DataFrame
     index_changes: pl.DataFrame
     rotations: pl.DataFrame
@@ -84,6 +86,7 @@ def make_catalog(stated: Mapping[str, pl.DataFrame], known_on: date | None) -> C
         splits=_splits(stated["splits"], directory),
         official_list=_statuses(stated["official_list"]),
         stakes=with_filers(stakes, reports),
+        actions=_actions(stated["actions"], directory),
         index_changes=stated["index_changes"].drop("source").unique().sort(pl.all()),
         rotations=distinct_rows(stated["rotations"]).with_columns(period=period_of(pl.col("period_end"))),
         public_days=sorted({str(day) for frame in days for day in frame.to_series().drop_nulls()}),
@@ -115,12 +118,30 @@ def _issuers(directory: Directory) -> pl.DataFrame:
             "".join(words)[:_NAME_LETTERS],
             next(iter(words), None),
             company_names.is_fund_family(one.name),
+            min(one.periods, default=None),
         )
         rows += [(one.key, period, *about) for period in one.periods]
     schema = {"security": pl.String, "period": pl.Date} | dict.fromkeys(
         ["issuer", "prefix", "stem", "brand"], pl.String
     )
-    return pl.DataFrame(rows, schema=schema | {"family": pl.Boolean}, orient="row")
+    return pl.DataFrame(rows, schema=schema | {"family": pl.Boolean, "first_seen": pl.Date}, orient="row")
+
+
+def _actions(stated: pl.DataFrame, directory: Directory) -> pl.DataFrame:
+    def keys(cusip: str | None, ticker: str | None) -> list[str]:
+        return [cusip] if cusip else [one.key for one in directory.listed_as(ticker, None)] if ticker else []
+
+    rows = {
+        (key, row["date"], row["action"], successor or None, row["ratio"])
+        for row in stated.iter_rows(named=True)
+        for key in keys(row["cusip"], row["ticker"])
+        for successor in (
+            keys(row["successor_cusip"], row["successor_ticker"]) if row["action"] in WITH_A_SUCCESSOR else [""]
+        )
+        if successor != key
+    }
+    schema = {"security": pl.String, "date": pl.Date, "action": pl.String, "successor": pl.String, "ratio": pl.Float64}
+    return pl.DataFrame(sorted(rows, key=repr), schema=schema, orient="row")
 
 
 def _splits(listed: pl.DataFrame, directory: Directory) -> pl.DataFrame:

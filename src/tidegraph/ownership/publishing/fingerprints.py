@@ -33,6 +33,8 @@ class TradeInputs:
     successors: pl.DataFrame
     issuers: pl.DataFrame
     splits: pl.DataFrame
+    actions: pl.DataFrame
+    """Those that the user states."""
     rotations: pl.DataFrame
     listed_changes: pl.DataFrame
     """The quarter's rows of `Catalog.official_list`; none if the SEC's list for it is not loaded."""
@@ -117,13 +119,18 @@ def find_changes(
 
 def _settle(spans: list[Interval], ends: tuple[date, date], inputs: TradeInputs) -> tuple[list[Terms], list[Action]]:
     """Settle the interval between the quarters' `ends` first: its many holders show splits that one fund cannot."""
-    issuers = inputs.issuers.with_columns(pl.col("security").cast(pl.Categorical))
-    terms = [settle_terms(one, inputs.splits, issuers) for one in spans if (one.since, one.asof) == ends]
+    statuses = inputs.listed_changes.select("security", pl.col("status").fill_null("listed"))
+    issuers = inputs.issuers.join(statuses, on="security", how="left").with_columns(
+        pl.col("security").cast(pl.Categorical)
+    )
+    terms = [
+        settle_terms(one, issuers, inputs.splits, inputs.actions) for one in spans if (one.since, one.asof) == ends
+    ]
     splits = terms[0].splits if terms else []
     for one in spans:
         if (one.since, one.asof) != ends:
             offered = [split for split in (*splits, *inputs.earlier_splits) if split.asof > one.since]
-            terms.append(settle_terms(one, inputs.splits, issuers, offered))
+            terms.append(settle_terms(one, issuers, inputs.splits, inputs.actions, offered))
     return terms, splits
 
 

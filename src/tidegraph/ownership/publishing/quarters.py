@@ -51,6 +51,7 @@ def plan_quarters(catalog: Catalog, rotations: pl.DataFrame, periods: list[date]
             successors=catalog.successors,
             issuers=catalog.issuers.filter(both).drop("period").unique("security", maintain_order=True),
             splits=catalog.splits.filter(listed),
+            actions=catalog.actions.filter(listed),
             rotations=rotations.filter(pl.col("period") == period),
             listed_changes=catalog.official_list.filter(pl.col("period") == period),
         )
@@ -61,6 +62,7 @@ def plan_quarters(catalog: Catalog, rotations: pl.DataFrame, periods: list[date]
             inputs.successors,
             inputs.issuers,
             inputs.splits,
+            inputs.actions,
             inputs.rotations,
             inputs.listed_changes,
         ]

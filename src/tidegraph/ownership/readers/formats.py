@@ -10,6 +10,7 @@ from tidegraph.files.markup import root_name
 from tidegraph.files.tables import IsHeader
 from tidegraph.ownership.facts import Facts, Hints
 from tidegraph.ownership.readers import (
+    actions,
     data_set,
     edge_lists,
     holdings_table,
@@ -36,6 +37,7 @@ _TABLES: dict[str, tuple[IsHeader, Reader]] = {
     "rotation_edges": (edge_lists.is_rotations, edge_lists.read_rotations),
     "successors": (successors.is_successors, successors.read_successors),
     "etf_holdings": (sponsors.is_sponsor_file, sponsors.read_sponsor_file),
+    "corporate_actions": (actions.is_actions, actions.read_actions),
     "splits": (reference.is_splits, reference.read_splits),
     "holdings_table": (holdings_table.is_holdings_table, holdings_table.read_holdings_table),
     "index_changes": (index_changes.is_index_changes, index_changes.read_index_changes),

@@ -128,6 +128,19 @@ def read_fails(files: Sequence[LocalFile], hints: Hints) -> Facts:
 
 def read_splits(files: Sequence[LocalFile], hints: Hints) -> Facts:
     columns = Columns(read_table(files[0].path, is_splits), _SPLITS, hints)
+    rows = pl.select(
+        ticker=columns.tickers(),
+        cusip=_cusips(columns),
+        name=columns.words("name"),
+        date=columns.require(columns.dates("date"), "date"),
+        ratio=ratios(columns),
+    )
+    columns.require(rows["cusip"].fill_null(rows["ticker"]), "ticker or CUSIP")
+    return Facts(splits=conform(rows, SPLITS).unique(maintain_order=True), warnings=columns.warnings)
+
+
+def ratios(columns: Columns, required: pl.Series | bool = True) -> pl.Series:
+    """Return the new shares for each old one."""
     cells = columns.text("ratio" if "ratio" in columns else "new")
     # A spreadsheet takes 10:1 for a time, and saves 10:01:00.
     sides = cells.str.extract_groups(rf"(?i)^({_DECIMAL})[\s-]*(?::|/|for)[\s-]*({_DECIMAL})(?::00)?$").struct
@@ -138,16 +151,12 @@ def read_splits(files: Sequence[LocalFile], hints: Hints) -> Facts:
         ratio = ratio.fill_null(cells.cast(pl.Float64, strict=False))
     else:
         ratio = columns.numbers("ratio")
-    columns.refuse(~(ratio.is_finite() & (ratio > 0)).fill_null(False), cells, "is no split ratio; write 10:1 or 10")
-    rows = pl.select(
-        ticker=columns.tickers(),
-        cusip=_cusips(columns),
-        name=columns.words("name"),
-        date=columns.require(columns.dates("date"), "date"),
-        ratio=ratio,
+    columns.refuse(
+        ~(ratio.is_finite() & (ratio > 0)).fill_null(False) & (cells.is_not_null() | required),
+        cells,
+        "is no split ratio; write 10:1 or 10",
     )
-    columns.require(rows["cusip"].fill_null(rows["ticker"]), "ticker or CUSIP")
-    return Facts(splits=conform(rows, SPLITS).unique(maintain_order=True), warnings=columns.warnings)
+    return ratio
 
 
 def _fails_table(path: Path) -> ParsedTable:

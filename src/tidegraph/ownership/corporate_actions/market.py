@@ -1,0 +1,60 @@
+"""An interval with all that is known of its books and its securities, ready for explanations to be weighed."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Self
+
+import polars as pl
+
+from tidegraph.ownership.corporate_actions.habits import book_habits
+from tidegraph.ownership.corporate_actions.intervals import Interval
+
+# So many securities must have two prices before their median is the market's move.
+_ENOUGH_PRICES = 20
+
+
+@dataclass(frozen=True)
+class Market:
+    interval: Interval
+    securities: pl.DataFrame
+    """The interval's, with the catalog's columns, the official list's `status`, and these:
+
+    `price_change` beyond the market's, how many books `left` it and `came` to it, how many held it on each date whether
+    compared or not (`holders_before`, `holders`), and whether it is `new` to every book of any earlier quarter.
+    """
+    habits: pl.DataFrame
+    drift: float
+    """The logarithm of the market's move."""
+
+    @classmethod
+    def of(cls, interval: Interval, issuers: pl.DataFrame) -> Self:
+        """`issuers` is as in the catalog, with `status`."""
+        before, after = pl.col("before") > 0, pl.col("after") > 0
+        flows = interval.moves.lazy().select("security", left=before & ~after, came=after & ~before)
+        securities = interval.securities.lazy().join(flows.group_by("security").sum(), on="security")
+        for name, held in (("holders_before", interval.held_before), ("holders", interval.held_since)):
+            securities = securities.join(held.group_by("security").len(name), on="security", how="left")
+        change = (pl.col("price") / pl.col("price_before")).log()
+        found = (
+            securities.join(issuers.lazy(), on="security", how="left")
+            .with_columns(pl.col("holders_before", "holders").fill_null(0), pl.col("family").fill_null(False))
+            .with_columns(
+                price_change=pl.when(change.is_finite()).then(change),
+                new=(pl.col("holders_before") == 0) & (pl.col("first_seen") > interval.since).fill_null(True),
+            )
+            .collect()
+        )
+        changes = found["price_change"].drop_nulls()
+        drift = round(float(changes.to_frame().median().item()), 2) if len(changes) >= _ENOUGH_PRICES else 0.0
+        found = found.with_columns(pl.col("price_change") - drift)
+        return cls(interval, found, book_habits(interval.moves, interval.securities), drift)
+
+    def asked(self, rows: pl.LazyFrame, most: int) -> pl.DataFrame:
+        """Return some holders of each security, with their habits. In small books least matches by coincidence."""
+        sizes = self.habits.lazy().select("book", "size")
+        chosen = rows.join(sizes, on="book").sort("size", "book").group_by("security").head(most).drop("size")
+        return chosen.join(self.habits.lazy(), on="book").collect()
+
+
+def among(column: str, keys: Iterable[str | None]) -> pl.Expr:
+    return pl.col(column).cast(pl.String).is_in(pl.Series(list(keys), dtype=pl.String).implode())
