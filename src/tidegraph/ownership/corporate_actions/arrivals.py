@@ -76,7 +76,7 @@ def _listing_odds(market: Market, new: pl.DataFrame) -> pl.Expr:
     known = securities.filter(pl.col("holders_before") == 1, pl.col("came") > 0)["came"]
     usual = _FOLLOWS + (_FOLLOWS_AMONG_FEW - _FOLLOWS) * _IMAGINED / (_IMAGINED + market.habits.height)
     follows = (float(known.sum()) - len(known) + _IMAGINED * usual) / (float(known.sum()) + _IMAGINED)
-    alone = new.filter(pl.col("came") == 1).height
+    alone = new.filter(came < 2).height
     discovered = log(alone + _IMAGINED * usual) + (came - 1) * log(follows)
     # The number of books in a new listing falls off as its square.
     listed = log(_LISTED * (securities.height + _IMAGINED)) - (came * (came + 1)).log()

@@ -7,6 +7,8 @@ from math import pi, sqrt
 
 import polars as pl
 
+from tidegraph.ownership.corporate_actions.intervals import ROUND_LOT
+
 _before, _after = pl.col("before"), pl.col("after")
 # A small book is taken to have so many more positions, with these habits.
 _IMAGINED, _USUAL_UNCHANGED, _USUAL_SPREAD = 5, 0.3, 0.15
@@ -85,7 +87,7 @@ def traded_to(shares: pl.Expr, start: pl.Expr, price_change: pl.Expr, slack: pl.
         + _ANY_SIZE * (-growth.abs()).exp() / 2
         + _KEEPS_DOLLARS * _cauchy(growth + price_change.fill_null(0) - pl.col("drift"), _USUAL_SPREAD)
     )
-    choice *= pl.when(start % 100 == 0).then(1).otherwise(_OF_AN_ODD_LOT)
+    choice *= pl.when(start % ROUND_LOT == 0).then(1).otherwise(_OF_AN_ODD_LOT)
     met = ((1 - _MANY_ACCOUNTS) * unchanged * is_exact(shares, start, slack) + choice) * precision(shares, slack)
     nearly = (growth.abs() < _NEARLY) * pl.min_horizontal(precision(shares, slack), 1 / (2 * _NEARLY))
     met += _MANY_ACCOUNTS * unchanged * nearly

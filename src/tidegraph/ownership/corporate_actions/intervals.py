@@ -10,6 +10,8 @@ from tidegraph.ownership.books.quarter import Book, QuarterBooks
 from tidegraph.ownership.joins import attach, pair_up
 
 Kind = Literal["split", "cusip_change", "merger", "spin_off", "delisting", "listing"]
+# People trade in multiples of this many shares, so such counts fall into plain ratios by themselves.
+ROUND_LOT = 100
 
 
 class Action(NamedTuple):

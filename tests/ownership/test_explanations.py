@@ -1,0 +1,104 @@
+"""A change that was no trade is explained, or doubted. True trades stay sure."""
+
+from datetime import date
+
+import pytest
+
+from scripts.bench_explanations import is_clean, kept_sure
+from scripts.planted import KINDS, PlantedMarket
+from tests.ownership.graphs import ALDER, BIRCH, Q1, Q4, Report, write_lines
+
+DAVIS, FISHER, THIRD_POINT, BRIDGEWATER = 1036325, 850529, 1040273, 1350694
+Q2_2026, Q3_2024 = date(2026, 6, 30), date(2024, 9, 30)
+
+
+@pytest.fixture(scope="module")
+def planted():
+    market = PlantedMarket(200, 20_000, seed=1)
+    for kind in KINDS * 3:
+        market.plant(kind, 10)
+    return market, market.found_trades()
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_planted_event_leaves_no_sure_false_trade(planted, kind):
+    market, found = planted
+    assert all(is_clean(market, found, keys) for own, _, keys in market.events if own == kind)
+
+
+def test_the_events_would_show_as_false_trades_if_nothing_explained_them(planted):
+    market, _ = planted
+    plain = {
+        (manager, key): (shares * market.miscounted.get((manager, key), 1) - market.before[key].get(manager, 0), True)
+        for key, held in market.after.items()
+        for manager, shares in held.items()
+    }
+    assert not any(is_clean(market, plain, keys) for *_, keys in market.events)
+
+
+def test_true_trades_stay_sure(planted):
+    market, found = planted
+    sure = kept_sure(market, found, list(market.names))
+    assert sure[True] >= 0.98 * sure.total() > 10_000
+
+
+def test_books_that_open_many_little_held_stocks_together_are_buying_them():
+    market = PlantedMarket(200, 20_000, seed=1)
+    keys = range(len(market.names), len(market.names) + 12)
+    for key in keys:
+        market.names[key], market.prices[key] = f"RING{key} INC", 20.0
+        market.after[key] = {manager: 1000 * key + manager for manager in range(6)}
+    found = market.found_trades()
+    assert all(found[manager, key][1] for key in keys for manager in range(6))
+
+
+async def sure_trades(graph, holder, security, period):
+    edges = {side: await graph.edges(side, holder, security, period) for side in ("bought", "sold")}
+    return [(side, edge["weight"]) for side, own in edges.items() for edge in own if edge["confidence"] > 0.5]
+
+
+async def test_a_stake_in_the_quarter_of_a_listing_is_first_reported(main):
+    assert not await main.edges("bought", dst="84615Q103")
+    assert [edge["action"] for edge in await main.edges("adjusted", dst="84615Q103")] == ["listing"] * 11
+
+
+async def test_shares_from_a_merger_are_no_purchase(main):
+    assert (await main.edge("adjusted", DAVIS, "25179M103", Q2_2026))["related"] == ["127097103"]
+    assert not await sure_trades(main, DAVIS, "25179M103", Q2_2026)
+
+
+async def test_one_holder_can_show_a_split(main):
+    assert [(one["kind"], one["ratio"]) for one in await main.actions("464288836")] == [("split", 3)]
+    assert not await main.edges("bought", FISHER, "464288836", Q1)
+
+
+async def test_a_ratio_that_the_books_leave_open_gives_no_sure_trade_but_to_a_newcomer(main):
+    assert (await main.edge("bought", FISHER, "482480100", Q2_2026))["doubt"] == "ratio_unknown"
+    opened = [edge for edge in await main.edges("bought", dst="482480100", asof=Q2_2026) if not edge["sharesBefore"]]
+    assert opened and all(edge["confidence"] > 0.5 for edge in opened)
+
+
+async def test_across_a_new_cusip_only_what_a_holder_did_beyond_it_is_a_trade(main):
+    assert not await main.trades(THIRD_POINT, "G3421J106", Q3_2024) | await main.trades(
+        THIRD_POINT, "31488V107", Q3_2024
+    )
+    assert await sure_trades(main, BRIDGEWATER, "G87052109", Q3_2024) == [("bought", 38_378)]
+
+
+async def test_a_users_table_states_an_action_or_denies_one(build, graph, tmp_path):
+    before = Report(1, Q4, {ALDER: (1001, 900), BIRCH: (500, 40)})
+    await build(before, Report(1, Q1, {ALDER: (10_010, 91), "Z00009108": (300, 70)}))
+    assert await graph.trades() == {("1", BIRCH): -500, ("1", "Z00009108"): 300}
+    rows = [f"{ALDER},2024-02-15,none,,", f"{BIRCH},2024-03-01,Merger,1:2,Z00009108"]
+    await build(write_lines(tmp_path / "actions.csv", "cusip,date,action,ratio,successor", *rows))
+    assert await graph.trades() == {("1", ALDER): 9009, ("1", "Z00009108"): 50}
+    assert [(one["kind"], one["inferred"]) for one in await graph.actions(BIRCH)] == [("merger", False)]
+
+
+@pytest.mark.parametrize(
+    ("row", "says"), [("split,,", "is no split ratio"), ("merger,1,", "needs a successor"), ("bonus,2,", "is none of")]
+)
+async def test_a_faulty_action_is_refused_with_its_cause(build, tmp_path, row, says):
+    table = write_lines(tmp_path / "actions.csv", "cusip,date,action,ratio,successor", f"{ALDER},2024-02-15,{row}")
+    (rejected,) = (await build(table, Report(1, Q4, {ALDER: (1, 9)})))["rejected"]
+    assert says in rejected["reason"] and "actions.csv" in rejected["source"]
