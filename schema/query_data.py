@@ -280,10 +280,14 @@ class Owner(Stake, Holder):
     asof: date
 
 
+def _unlisted(security: Security) -> str:
+    return security.cusip if security.display_name == security.name else security.display_name
+
+
 def class_names(securities: Sequence[Security], rows: Sequence[Trader | Owner]) -> dict[str, str]:
-    """Return the ticker, else the CUSIP, of each class that the rows have."""
+    """Return the ticker, else the name, of each class that the rows have."""
     present = {cusip for row in rows for cusip in row.cusips}
-    return {one.cusip: one.ticker or one.cusip for one in securities if one.cusip in present}
+    return {one.cusip: one.ticker or _unlisted(one) for one in securities if one.cusip in present}
 
 
 class BeneficialOwner(Cited, Holder):

@@ -13,8 +13,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
-from tidegraph.queries.known_names import parts, shipped_rows
 from tidegraph.text.names import name_words
+from tidegraph.text.well_known import parts, shipped_rows
 
 Row = Mapping[str, str]
 Records = dict[int, set[str]]
@@ -54,7 +54,7 @@ def investor_faults(rows: Iterable[Row], filed: Records) -> Iterator[str]:
 
 
 def company_faults(rows: Iterable[Row], names: Records, tickers: Records) -> Iterator[str]:
-    for row in rows:
+    for row in (row for row in rows if row["cik"]):
         yield from _name_faults(row["cik"], parts(row["filed_as"])[0], names)
         own = [ticker.partition("=")[0] for ticker in parts(row["tickers"])]
         if not tickers[int(row["cik"])].intersection(own):

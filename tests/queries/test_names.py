@@ -6,13 +6,14 @@ import pytest
 
 from scripts import check_names
 from tidegraph.queries import browsing
-from tidegraph.queries.known_names import parts, shipped_names, shipped_rows
+from tidegraph.queries.known_names import shipped_names
 from tidegraph.queries.name_fits import name_fits
 from tidegraph.queries.name_matching import Fit
 from tidegraph.queries.resolve import resolve
 from tidegraph.schema.errors import Ambiguous, NotFound
 from tidegraph.store.database import snapshot
 from tidegraph.text.names import same_firm
+from tidegraph.text.well_known import parts, shipped_rows
 
 BOOKS = "holder,cik,cusip,name,class,date,shares,value\n"
 BERKSHIRE, OLD_PERSHING, NEW_PERSHING = "0001067983", "0001336528", "0002026053"

@@ -20,8 +20,10 @@ _IGNORED = {form.upper() for form in LEGAL_FORMS} | _vocabulary(
 # Too common to show that two names are one company's.
 _GENERIC = _vocabulary(
     "INTL INTERNATIONAL TECHNOLOGIES TECHNOLOGY THERAPEUTICS PHARMACEUTICALS FINANCIAL FINL CAPITAL ENERGY SYSTEMS "
-    "COMMUNICATIONS INDUSTRIES INDS TRUST TR FUND ETF BANCORP GLOBAL ACQUISITION SERVICES RESOURCES PARTNERS"
+    "COMMUNICATIONS INDUSTRIES INDS TRUST TR FUND ETF BANCORP GLOBAL ACQUISITION SERVICES RESOURCES PARTNERS "
+    "RES NAT NATL NATIONAL NATURAL"
 )
+_FOREIGN = _vocabulary("CANADIAN CANADA CDN CDA BRITISH AUSTRALIAN AUSTRALIA DEUTSCHE CHINA JAPAN MEXICO BRASIL")
 _FUNDS = _vocabulary("ETF ETFS ETN FDS FUNDS ISHARES SPDR PROSHARES")
 # Property companies, banks and closed-end funds bear these too.
 _TRUSTS = _vocabulary("TR TRUST FD FUND")
@@ -66,6 +68,11 @@ def is_fund_family(name: str) -> bool:
 
 def says_funds(name: str) -> bool:
     return not _FUNDS.isdisjoint(words(name))
+
+
+def says_foreign(name: str) -> bool:
+    """Whether the name gives a country abroad, or a legal form that US companies seldom have."""
+    return not _FOREIGN.isdisjoint(words(name)) or bool(re.search(r"(?i)\b(?:PLC|LTD|N ?V|S ?A|AG|SE)\b", name))
 
 
 def says_trust(name: str) -> bool:

@@ -1,6 +1,7 @@
 """What is known of each security and issuer: the reports' own labels, and the reference rows that they bear out."""
 
 import html
+import re
 from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
@@ -17,8 +18,12 @@ from tidegraph.ownership.findings import BuildFinding
 from tidegraph.ownership.identifiers import is_us_ticker
 from tidegraph.ownership.isins import cusips_by_isin
 from tidegraph.ownership.references import CusipLink, References
+from tidegraph.ownership.well_known_companies import company_named
 
+_COMMON_STOCK = r"(?i)(?:COM|COMMON STOCK|SHS|(?:TR )?UNIT(?: SER 1)?)$"
 _ALIASES = 8
+# A title that a smaller part of a quarter's rows give may be a filer's slip.
+_COMMON_TITLE = 0.25
 # The tickers of one company's classes share this many letters: GOOG and GOOGL.
 _TICKER_ROOT = 4
 
@@ -36,6 +41,8 @@ class SecurityEntry:
     periods: list[date] = field(default_factory=list)
     trust: str | None = None
     """The CIK under which it is one fund of several. Such a CIK is no issuer."""
+    titles: list[str] = field(default_factory=list)
+    """Those that a good part of some quarter's rows give it, `title` first."""
 
     @property
     def name(self) -> str:
@@ -185,6 +192,10 @@ class Directory:
         if not row_names and link.ticker:
             rivals = [rival for rival in claimants if rival.prefix != security.prefix and rival.names]
             row_names = [rival.name for rival in rivals if company_names.spells(link.ticker, rival.name)]
+            # Tables made by machine take a ticker on a foreign exchange for the US company's that is spelled the same.
+            at_home = [name for name in row_names if not company_names.says_foreign(name)]
+            if at_home and company_names.says_foreign(security.name) and not any(_bears(security, n) for n in at_home):
+                return at_home[0]
         if not row_names or any(_bears(security, name) for name in row_names):
             return None
         # The ETFs of one trust are filed under the trust's name.
@@ -196,7 +207,8 @@ class Directory:
         return None if spelled and namesake in (None, link.cik) else row_names[0]
 
     def _apply(self, security: SecurityEntry, links: list[CusipLink]) -> None:
-        tickers = dict.fromkeys([link.ticker for link in links if link.ticker] + security.tickers)
+        stated = [link.ticker for link in links if link.ticker]
+        tickers = dict.fromkeys(self._usual_ticker(security, links) + stated + security.tickers)
         security.tickers = sorted(tickers, key=lambda ticker: not is_us_ticker(ticker))
         ciks = list(dict.fromkeys(link.cik for link in links if link.cik))
         if len(ciks) > 1:
@@ -210,6 +222,25 @@ class Directory:
         security.cik = ciks[0] if ciks else self._issuer_of(security)
         for ticker in security.tickers:
             self._listed[ticker].append(security)
+
+    def _usual_ticker(self, security: SecurityEntry, links: list[CusipLink]) -> list[str]:
+        """Return a well-known stock's own ticker, if rows with nothing to check them by give it only another."""
+        if not links or security.tickers or any(link.cik or link.name or link.official for link in links):
+            return []
+        known = company_named(security.name) if security.names else None
+        if not known or not known[0].tickers or not re.match(_COMMON_STOCK, security.title or "COM"):
+            return []
+        usual, given = known[0].tickers[0], [link.ticker or "" for link in links]
+        if any(ticker.startswith(own[:_TICKER_ROOT]) for ticker in given for own in known[0].tickers):
+            return []
+        if not any(map(is_us_ticker, given)):
+            return []
+        message = (
+            f"A reference row gives {security.name} ({security.key}) the ticker {given[0]}, which is probably that of "
+            f"a foreign exchange. It is shown as {usual}."
+        )
+        self.findings.append(BuildFinding("reference_conflict", message))
+        return [usual]
 
     def _issuer_of(self, security: SecurityEntry) -> str | None:
         for ticker in security.tickers:
@@ -254,20 +285,30 @@ def _labelled(labels: pl.DataFrame) -> dict[str, SecurityEntry]:
     ranked = counted.sort("period", "rows", *stated, descending=[True, True] + [False] * 5, nulls_last=True)
     # Only a quarter's commonest name counts: a rarer one may be a filer's slip in the CUSIP.
     usual = pl.when(pl.struct("security", "period", pl.col("name").is_null()).is_first_distinct()).then("name")
+    rows = pl.col("rows").sum()
+    common = rows.over("security", "period", "title") >= _COMMON_TITLE * rows.over("security", "period")
     summary = (
-        ranked.with_columns(name=usual)
+        ranked.with_columns(name=usual, titles=pl.when(common).then("title"))
         .group_by("security")
         .agg(
             pl.col("cusip", "isin", "title").drop_nulls().first(),
-            pl.col("name", "ticker", "period").drop_nulls().unique(maintain_order=True),
+            pl.col("name", "ticker", "period", "titles").drop_nulls().unique(maintain_order=True),
         )
         .sort("security")
     )
     return {
         key: SecurityEntry(
-            key, cusip, isin, title, [html.unescape(name) for name in called[:_ALIASES]], tickers, None, held
+            key,
+            cusip,
+            isin,
+            title,
+            [html.unescape(name) for name in called[:_ALIASES]],
+            tickers,
+            None,
+            held,
+            titles=[html.unescape(one) for one in dict.fromkeys([title, *titles]) if one][:_ALIASES],
         )
-        for key, cusip, isin, title, called, tickers, held in summary.iter_rows()
+        for key, cusip, isin, title, called, tickers, held, titles in summary.iter_rows()
     }
 
 

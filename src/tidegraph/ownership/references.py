@@ -81,6 +81,14 @@ class References:
         own = {ticker: ciks for ticker, ciks in self._ciks.items() if len(listed[ciks[0]]) == 1}
         return {ticker: keys[0] for ticker, keys in (own | self._grouped("ticker", "series_id")).items()}
 
+    @cached_property
+    def sector_of_funds(self) -> dict[str, str]:
+        """Return the sector under which tables put ETFs, with its scheme, if they have one."""
+        rows = self._rows.filter(pl.col("sector").str.contains(r"(?i)\bETFs?\b"))
+        for sector, scheme in rows.select("sector", pl.col("scheme").fill_null("user")).head(1).iter_rows():
+            return {"sector": sector, "sectorScheme": _SCHEMES[scheme]}
+        return {}
+
     def aliases(self) -> dict[str, list[dict[str, str]]]:
         """Return the rows that give a user's own name for something, by the key of that name."""
         rows = self._rows.select("alias", "name", "cik", "series_id", "cusip", "ticker").drop_nulls("alias")

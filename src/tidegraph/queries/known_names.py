@@ -1,16 +1,15 @@
-"""What people call investors and companies: the tables that ship in `names/`, and a collection's own aliases."""
+"""What people call investors and companies: the tables in `text.well_known`, and a collection's own aliases."""
 
-import csv
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
-from importlib.resources import files
 from typing import Literal
 
 from tidegraph.store.database import Connection
 from tidegraph.store.ownership import aliases
 from tidegraph.text.names import name_key
+from tidegraph.text.well_known import parts, shipped_rows
 
 
 @dataclass(frozen=True)
@@ -35,15 +34,6 @@ class KnownName:
     """It comes from a user's table, which may also point at a key (a CUSIP, or a fund's series) or a ticker."""
     key: str | None = None
     ticker: str | None = None
-
-
-def shipped_rows(table: Literal["investors", "companies"]) -> list[dict[str, str]]:
-    lines = files(__package__).joinpath("names", f"{table}.csv").read_text(encoding="utf-8").splitlines()
-    return list(csv.DictReader((line for line in lines if not line.startswith("#")), restval=""))
-
-
-def parts(cell: str) -> list[str]:
-    return cell.split("|") if cell else []
 
 
 def shipped_names(text: str) -> list[KnownName]:

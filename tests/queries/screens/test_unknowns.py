@@ -86,8 +86,8 @@ async def test_corporate_actions_in_words(screened):
     data = await screened({**dates, "where": ["corporate_action"], "group_by": ["security"], "measures": ["action"]})
     assert {row["cusip"]: row["action"] for row in data.rows} == {
         DOGWOOD: "4-for-1 split in 2023Q4",
-        OLD_ELM: f"1-for-2 split with a new CUSIP {NEW_ELM} in 2023Q3 (inferred)",
-        NEW_ELM: f"1-for-2 split with a new CUSIP, after {OLD_ELM} in 2023Q3 (inferred)",
+        OLD_ELM: "1-for-2 split with a new CUSIP in 2023Q3 (inferred)",
+        NEW_ELM: "1-for-2 split with a new CUSIP in 2023Q3 (inferred)",
     }
 
 

@@ -12,9 +12,11 @@ import polars as pl
 from tidegraph.ownership.books.handovers import Handover
 from tidegraph.ownership.books.quarter import UNIT_NAMES, QuarterBooks
 from tidegraph.ownership.directory import Directory, SecurityEntry
+from tidegraph.ownership.display_names import Called, company_name, name_securities
 from tidegraph.ownership.publishing.catalog import Catalog
 from tidegraph.ownership.references import Identifiers, References
 from tidegraph.store.graph.writes import NewNode
+from tidegraph.text.names import name_key
 
 _CLASS = re.compile(r"(?<=\S),? +(?:- +)?\(?(?:class|cl) +[a-z]\)?$", re.IGNORECASE)
 # Filers spell a large issuer in hundreds of ways. The first few are enough to find it by.
@@ -77,11 +79,20 @@ def securities_subgraph(directory: Directory, funds: Mapping[str, str]) -> Subgr
         if security.cik:
             classes[security.cik].append(security)
     described = {cik: _add_issuer(subgraph, cik, issued, directory.references) for cik, issued in classes.items()}
+    issuers = {cik: subgraph.nodes[f"issuer:{cik}"].meta["display_name"] for cik in classes}
+    names = name_securities(directory, issuers)
     for one in directory.securities.values():
+        called = names.get(one.key) or Called(one.name)
         subject = Identifiers(one.name, None, [one.key], one.tickers, one.trust)
         about = described[one.cik] if one.cik else directory.references.describe(subject)
+        if called.instrument == "fund" and not about.get("sector"):
+            about = about | directory.references.sector_of_funds
         tickers = one.shown_tickers
         meta = {"class": one.title, "ticker": _first(tickers), "tickers": tickers, "aliases": one.names[1:]}
+        meta |= {"display_name": called.name, "company_name": called.company, "instrument": called.instrument}
+        # A fund is found by the name that it is shown under. A class is found through its company.
+        if called.instrument == "fund" and name_key(called.name) not in map(name_key, one.names):
+            meta["aliases"] = [*one.names[1:], called.name]
         meta |= {key: about.get(key) for key in ("sector", "industry", "sectorScheme")}
         node = subgraph.node(
             f"security:{one.key}",
@@ -158,8 +169,17 @@ def _add_issuer(subgraph: Subgraph, cik: str, issued: list[SecurityEntry], refer
     listings = [*tickers, *(ticker for one in issued for ticker in one.tickers)]
     name = _first(called) or _first(tickers) or cik
     about = references.describe(Identifiers(name, cik, [one.key for one in issued], listings))
+    filed = issued[0].names or list(_names(issued))
+    shown_as = company_name(filed, references.names_of(cik, None), cik) if called else name
     subgraph.node(
-        f"issuer:{cik}", name, cik=cik, ticker=_first(tickers), tickers=tickers, aliases=called[1:_MOST_NAMES], **about
+        f"issuer:{cik}",
+        name,
+        cik=cik,
+        display_name=shown_as,
+        ticker=_first(tickers),
+        tickers=tickers,
+        aliases=called[1:_MOST_NAMES],
+        **about,
     )
     return about
 

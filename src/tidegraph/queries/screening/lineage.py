@@ -122,9 +122,8 @@ def _split_ratio(action: StoredAction) -> float | None:
 
 
 def _text(action: StoredAction, wordings: Mapping[str, str], other: NodeRow | None) -> str:
-    if action.kind == "split":
-        what = f"{split_terms(action.ratio or 1)} split"
+    if ratio := _split_ratio(action):
+        what = f"{split_terms(ratio)} split" + " with a new CUSIP" * (action.kind != "split")
     else:
         what = wordings[action.kind].format(other) if other and action.successor else action.kind.replace("_", " ")
-        what = f"{split_terms(ratio)} split with a {what}" if (ratio := _split_ratio(action)) else what
     return f"{what} in {quarter_label(action.asof)}{' (inferred)' if action.inferred else ''}"

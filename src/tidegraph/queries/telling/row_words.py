@@ -83,6 +83,9 @@ class RowWords:
         return self.security(row) if group == "security" else str(row[group] or f"Unknown {group}")
 
     def name(self, row: ScreenRow) -> str:
+        if self.keys == ["holder", "security"] and len(self.described.screen.securities.names) == 1:
+            # The company goes without saying.
+            return f"{row['holder']} in {self.called(row)[1] or self.security(row)}"
         return " in ".join(self.key(row, group) for group in self.keys) or "All"
 
     def figure(self, row: ScreenRow, measure: str) -> str:
