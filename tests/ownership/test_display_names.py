@@ -19,7 +19,7 @@ def described(labels, references=()):
     rows = pl.DataFrame([(*row, Q2)[:4] for row in labels], ["cusip", "name", "title", "period"], orient="row")
     rows = conform(rows.with_columns(security="cusip", by_ticker=False, rows=1), TOPICS["labels"])
     table = pl.DataFrame([{"origin": "table", **row} for row in references] or {"origin": ["table"]})
-    subgraph = securities_subgraph(Directory(rows, References(conform(table, REFERENCES))), {})
+    subgraph = securities_subgraph(Directory(rows, References(conform(table, REFERENCES)), {}), {})
     return {node.key: node.meta for node in subgraph.nodes.values() if node.kind == "security"}
 
 

@@ -26,18 +26,18 @@ async def test_the_shared_cases_are_answered_or_declined(ask, shared):
 @pytest.mark.parametrize(
     ("question", "starts"),
     [
-        ("What are Berkshire's top five holdings in Q1 2024?", "The 5 largest by value are APPLE INC"),
+        ("What are Berkshire's top five holdings in Q1 2024?", "The 5 largest by value are Apple Inc"),
         ("Top 3 holders of Microsoft excluding Gates Foundation", "The 3 largest by value are Fisher"),
-        ("Berkshire's smallest position", "D R HORTON INC (DHI) is the smallest"),
-        ("Did NVIDIA split its stock in 2024?", "Yes: NVIDIA CORPORATION (NVDA) had a 10-for-1 split in 2024Q2"),
+        ("Berkshire's smallest position", "D R Horton Inc (DHI) is the smallest"),
+        ("Did NVIDIA split its stock in 2024?", "Yes: NVIDIA Corp (NVDA) had a 10-for-1 split in 2024Q2"),
         ("Did Berkshire sell Apple in Q1 2024?", "Yes: Berkshire Hathaway Inc sold 116,191,550 shares"),
         ("Did Berkshire buy Apple in Q1 2024?", "No: Berkshire Hathaway Inc sold 116,191,550 shares"),
         ("Did Berkshire sell all of its Apple in Q2 2024?", "No: Berkshire Hathaway Inc sold 389,368,450 shares"),
-        ("Did Berkshire sell Apple every quarter in 2025?", "Berkshire Hathaway Inc sold shares of APPLE INC: 20,"),
+        ("Did Berkshire sell Apple every quarter in 2025?", "Berkshire Hathaway Inc sold shares of Apple Inc: 20,"),
         ("Does Berkshire own Snowflake?", "No: Berkshire Hathaway Inc reported no position"),
-        ("How many funds held UnitedHealth as of June 30, 2025?", "24 managers held UNITEDHEALTH"),
-        ("How has Apple's weight in Berkshire's book changed since Q4 2023?", "Berkshire Hathaway Inc saw APPLE"),
-        ("What did the funds that exited PayPal buy instead?", "There are no managers that exited PAYPAL"),
+        ("How many funds held UnitedHealth as of June 30, 2025?", "24 managers held UnitedHealth"),
+        ("How has Apple's weight in Berkshire's book changed since Q4 2023?", "Berkshire Hathaway Inc saw Apple"),
+        ("What did the funds that exited PayPal buy instead?", "There are no managers that exited PayPal"),
     ],
 )
 async def test_the_first_sentence_answers_and_the_plan_gives_the_same_data(ask, service, question, starts):
@@ -53,7 +53,7 @@ async def test_a_conversation_goes_on_from_each_answer(ask):
     third = await ask("only the new ones", follows=second["explanation_id"])
     assert second["reading"].startswith("The stocks that Berkshire Hathaway Inc bought in 2025Q2")
     assert third["reading"].startswith("The stocks that Berkshire Hathaway Inc newly bought in 2025Q2")
-    assert "UNITEDHEALTH" in third["answer"] and "POOL" in second["answer"] and "POOL" not in third["answer"]
+    assert "UnitedHealth" in third["answer"] and "Pool Corp" in second["answer"] and "Pool Corp" not in third["answer"]
 
 
 async def test_a_refusal_has_no_figures_and_its_suggestions_are_answered(ask):

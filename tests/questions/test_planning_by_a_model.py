@@ -15,7 +15,7 @@ LINES = Path(__file__).with_name("recorded_plans.jsonl").read_text().splitlines(
 RECORDED = {one["question"]: one["reply"] for one in map(json.loads, LINES)}
 # In the order of the recording. None is a refusal.
 SAYS = (
-    *("6 managers held NOVO-NORDISK", "4 managers held TAPESTRY"),
+    *("6 managers held Novo Nordisk", "4 managers held Tapestry"),
     *("held 5 stocks", "largest in 2026Q2", "ALPHABET INC", "traded 5 stocks", "Situational Awareness LP"),
     *("leaving out Fisher", "AMAZON COM INC", "DISCIPLINED GROWTH", "Yes: Berkshire Hathaway Inc sold 6,125,376"),
     *("AMAZON COM INC", "BANK OF AMER CORP", "No manager", "Information Technology (31.9%)", "4 managers"),
@@ -55,7 +55,7 @@ async def test_a_plan_that_fails_is_tried_once_more_with_its_error(planning, sta
         json.dumps(RECORDED[OZEMPIC]).replace("Novo Nordisk", "Zyxwvut").replace("NVO", "Zyxwvut")
     )
     result = await planning(OZEMPIC, unknown_name, RECORDED[OZEMPIC])
-    assert result["outcome"] == "answered" and "NOVO-NORDISK" in result["reading"]
+    assert result["outcome"] == "answered" and "Novo Nordisk" in result["reading"]
     assert "No security or issuer is called 'Zyxwvut'" in stand_in.billed("plan")[1].body["messages"][-1]["content"]
     assert (await service.run("graphQuery", **result["plan"]))["data"] == result["data"]
     assert (await planning(OZEMPIC))["usage"]["calls"] == 0

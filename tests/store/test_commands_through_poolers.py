@@ -78,7 +78,7 @@ async def test_every_command_works(mode, pgbouncer, new_database, endpoints, sta
         await run("up")
         said = {line[0]: await run(*line) for line in lines}
         assert "through a pooler" in said["doctor"]
-        assert "HALCYON DEVICES" in said["rotation"]
+        assert "Halcyon Devices" in said["rotation"]
         async with httpx.AsyncClient(base_url=json.loads(await run("status", "--json"))["web_url"]) as web:
             assert (await web.get("/readyz")).status_code == 200
         server = StdioServerParameters(command=sys.executable, args=["-m", "tidegraph", "mcp"], env=env)

@@ -139,6 +139,7 @@ class Directory:
             if security.key in self._official:
                 name, title = self._official[security.key]
                 security.names, security.title = list(dict.fromkeys([*security.names, name])), title or security.title
+                security.titles = list(dict.fromkeys(filter(None, [title, *security.titles])))
         links = {one.key: self.references.links(one.cusip) for one in securities if one.cusip}
         claimants: dict[str, list[SecurityEntry]] = defaultdict(list)
         for security in securities:
