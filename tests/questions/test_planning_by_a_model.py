@@ -16,10 +16,10 @@ RECORDED = {one["question"]: one["reply"] for one in map(json.loads, LINES)}
 # In the order of the recording. None is a refusal.
 SAYS = (
     *("6 managers held Novo Nordisk", "4 managers held Tapestry"),
-    *("held 5 stocks", "largest in 2026Q2", "ALPHABET INC", "traded 5 stocks", "Situational Awareness LP"),
-    *("leaving out Fisher", "AMAZON COM INC", "DISCIPLINED GROWTH", "Yes: Berkshire Hathaway Inc sold 6,125,376"),
-    *("AMAZON COM INC", "BANK OF AMER CORP", "No manager", "Information Technology (31.9%)", "4 managers"),
-    *(None, None, "AMAZON COM INC"),
+    *("held 5 stocks", "largest in 2026Q2", "Alphabet Inc", "traded 5 stocks", "Situational Awareness LP"),
+    *("leaving out Fisher", "Amazon Com Inc", "DISCIPLINED GROWTH", "Yes: Berkshire Hathaway Inc sold 6,125,376"),
+    *("Amazon Com Inc", "Bank of America Corp", "No manager", "Information Technology (31.9%)", "4 managers"),
+    *(None, None, "Amazon Com Inc"),
 )
 OZEMPIC = next(iter(RECORDED))
 
