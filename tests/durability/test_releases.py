@@ -14,6 +14,7 @@ from tests.harness import serve
 from tidegraph import sample
 from tidegraph.activities.processes import Processes
 from tidegraph.local import backups, programs
+from tidegraph.queries.browsing import filing_rows
 from tidegraph.schema.catalog import WORKFLOWS
 from tidegraph.schema.jobs import Item, Job, Slice
 from tidegraph.store.database import connected
@@ -90,6 +91,13 @@ async def test_its_database_opens_gives_the_same_results_and_needs_no_model_call
     ):
         for query in read(release / "queries.json.xz"):
             assert within(query["data"], (await service.run("graphQuery", collection=KEPT, **query["input"]))["data"])
+        in_force = "SELECT min(key_txt) FROM graph_nodes WHERE kind = 'filing' AND meta ->> 'state' = 'in force'"
+        accession = await pool.fetchval(f"{in_force} AND meta ? 'rows'")
+        assert "again to add its rows" in (await filing_rows(pool, KEPT, accession)).as_filed_note
+        # Newer readers read the files again, and the edges that rest on them are rewritten once.
+        first = await service.run("graphRefresh", collection=KEPT, sources=[sample.FILINGS, sample.REFERENCE])
+        assert first["usage"]["calls"] == 0
+        assert (await filing_rows(pool, KEPT, accession)).as_filed
         again = await service.run("graphRefresh", collection=KEPT, sources=[sample.FILINGS, sample.REFERENCE])
         assert (again["build"]["edges_written"], again["usage"]["calls"]) == (0, 0)
         assert again["build"]["documents"] > 0

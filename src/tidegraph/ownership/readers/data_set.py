@@ -81,7 +81,9 @@ def read_data_set(files: Sequence[LocalFile], hints: Hints) -> Facts:
     if "SUBMISSION" not in tables:
         raise Unreadable("it is part of a 13F data set without the SUBMISSION table, which says who filed and when")
     reports = _reports(tables)
-    rows = thirteenf_rows(tables.get("INFOTABLE", _no_rows("INFOTABLE")))
+    has_rows = "INFOTABLE" in tables
+    # Taken out, so that the text of its millions of numbers is freed.
+    rows = thirteenf_rows(tables.pop("INFOTABLE", _no_rows("INFOTABLE")))
     totals = rows.group_by("report").agg(table_entries=pl.len(), table_value=pl.col("value").sum())
     reports = reports.join(totals, on="report", how="left", maintain_order="left")
     reports = reports.with_columns(has_table=pl.col("table_entries").is_not_null())
@@ -102,7 +104,7 @@ def read_data_set(files: Sequence[LocalFile], hints: Hints) -> Facts:
     warnings = []
     if lacking := reports.filter(_lacks_table()).height:
         said = f"{lacking:,} of its {reports.height:,} filings are covers without their holdings, and give no book"
-        if "INFOTABLE" in tables:
+        if has_rows:
             warnings.append(Notice(code="cover_without_table", message=said))
         else:
             rejected.append(Rejection(source=source, reason=f"the data set has no INFOTABLE, so {said}"))

@@ -34,10 +34,10 @@ const asFiled = (found, cusips, options) => {
   const stated = (field, column) => (rows.some((row) => row[field] !== null) ? [column] : []);
   return [
     table([
-      ["Row", (row) => row.number, "minor"],
-      ["As filed", (row) => [row.name ?? row.security, row.put_call && [" ", tag(row.put_call)]]],
+      ["Filed row", (row) => row.number],
+      ...(cusips?.length === 1 ? [] : [["Security", (row) => row.name ?? row.security]]),
       ...stated("title", ["Class", (row) => row.title ?? ""]),
-      ["Amount", (row) => [count(row.amount), row.unit !== "shares" && ` ${row.unit}`], "number"],
+      ["Amount", (row) => [count(row.amount), row.unit !== "shares" && ` ${row.unit}`, row.put_call && [" ", tag(row.put_call)]], "number"],
       [found.value_unit ? `Value (${found.value_unit})` : "Value", (row) => figure(row.value), "number"],
       ...stated("discretion", ["Discretion", (row) => row.discretion ?? ""]),
       ...stated("other_managers", ["Other managers", managers]),
