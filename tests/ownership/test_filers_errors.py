@@ -102,6 +102,13 @@ def test_a_mistyped_cusip_is_no_sure_exit_and_purchase_but_a_switch_is():
     derived = derive(Filed(1, Q4, before), Filed(1, Q1, valued({right: 4001, SMALL: 900})), *others(Q4, Q1))
     mistyped = {(1, wrong): "mistyped_cusip", (1, right): "mistyped_cusip"}
     assert derived.doubts(Q1) == mistyped | {(1, other): None, (1, SMALL): None}
+    assert [f"it is {right}" in doubt.note for doubt in derived.book(1, Q4).doubts] == [True]
+
+
+def test_a_book_with_its_two_columns_swapped_has_no_sure_trade():
+    rows = held(COMMON[:12], 500)
+    derived = derive(Filed(1, Q4, rows), Filed(1, Q1, {key: row[::-1] for key, row in rows.items()}), *others(Q4, Q1))
+    assert [bool(doubt) for doubt in derived.doubts(Q1).values()] == [True] * 12
 
 
 @pytest.mark.parametrize(("name", "count"), [("Yarrow Trust Co", 12), ("Kestrel Advisers", 120)])

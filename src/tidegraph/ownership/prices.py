@@ -69,6 +69,8 @@ def settle_prices(reports: pl.DataFrame, rows: pl.DataFrame) -> Pricing:
     disputed = _disputed(quotes.filter(~unreliable), agreed, records)
     agreed = _without(unreliable | pl.col("row").is_in(disputed.implode()), quotes, agreed)
 
+    # Where most rows are wrong, the rest may be right by chance.
+    hopeless = pl.col("filing").is_in(records.filter("mostly_wrong")["filing"].implode())
     inverse = pl.col("unit") ** 2 / pl.col("quote") / pl.col("price")
     wrong = (pl.col("firm") & _off(WRONG)) | pl.col("row").is_in(disputed.implode()) | _far_off()
     doubt = (
@@ -76,7 +78,7 @@ def settle_prices(reports: pl.DataFrame, rows: pl.DataFrame) -> Pricing:
         .then(pl.lit("shares_value_swapped"))
         .when(wrong | (unreliable & _off(_FAR_OFF)))
         .then(pl.lit("price_outlier"))
-        .when(unreliable & (pl.col("price").is_null() | _off(_ASTRAY)))
+        .when(unreliable & (hopeless | pl.col("price").is_null() | _off(_ASTRAY)))
         .then(pl.lit("unreliable_book"))
     )
     doubted = _apart(quotes, agreed, unreliable).select("row", doubt=doubt).drop_nulls()
@@ -121,7 +123,9 @@ def _records(quotes: pl.DataFrame, agreed: pl.DataFrame, apart: pl.DataFrame) ->
     theirs = quotes.filter(pl.col("filing").is_in(wrong["filing"].implode()))
     checked = attach(theirs, agreed.select("item", "firm"), "item").group_by("filing").agg(pl.col("firm").sum())
     many = (pl.col("wrong") >= _SEVERAL) & (pl.col("wrong") >= _MANY * pl.col("firm"))
-    return wrong.join(checked, on="filing").select("filing", unreliable=many)
+    return wrong.join(checked, on="filing").select(
+        "filing", unreliable=many, mostly_wrong=2 * pl.col("wrong") > pl.col("firm")
+    )
 
 
 def _disputed(quotes: pl.DataFrame, agreed: pl.DataFrame, records: pl.DataFrame) -> pl.Series:

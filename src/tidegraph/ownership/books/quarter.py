@@ -13,6 +13,7 @@ import polars as pl
 from tidegraph.ids import stable_id
 from tidegraph.ownership.books.amendments import Doubt, InForce, apply_amendments
 from tidegraph.ownership.books.filings import HoldingsFiling, as_filings
+from tidegraph.ownership.books.mistyped_cusips import meant_cusips
 from tidegraph.ownership.findings import BuildFinding
 from tidegraph.ownership.identifiers import is_isin
 from tidegraph.ownership.joins import attach
@@ -146,13 +147,14 @@ def derive_quarter(
     positions = _positions(rows, used, pricing, merged)
 
     unit_of = {row["filing"]: row for row in pricing.units.iter_rows(named=True)}
-    totals = _totals(positions)
+    totals, mistyped = _totals(positions), _mistyped(positions, pricing.prices)
     resolved = stable_id(repr(sorted(cusips.items()))).hex
     books = []
     for number, ((holder, asof), chosen) in enumerate(filed.items()):
         decided = [unit_of[numbers[filing.report]] for filing in chosen.filings]
         count, value, doubted = totals.get(number, (0, 0.0, {}))
         doubts = chosen.doubts + _unit_doubts(chosen, decided, doubted)
+        doubts += [Doubt("mistyped_cusip", note, 1.0, chosen.filings[0]) for note in mistyped.get(number, [])]
         tickers = resolved if any(filing.origin in _WITHOUT_CUSIPS for filing in chosen.filings) else ""
         unit = [row["unit"] for row in decided]
         books.append(Book(number, holder, asof, chosen.filings, doubts, unit, count, value, doubted, tickers))
@@ -220,6 +222,15 @@ def _totals(positions: pl.LazyFrame) -> dict[int, tuple[int, float | None, dict[
         book: (count, None if unvalued else value, doubted.get(book, {}))
         for book, count, value, unvalued in totals.iter_rows()
     }
+
+
+def _mistyped(positions: pl.LazyFrame, prices: pl.DataFrame) -> dict[int, list[str]]:
+    notes, meant = defaultdict(list), meant_cusips(prices)
+    keys = pl.Series(list(meant), dtype=pl.Categorical).implode()
+    rows = positions.filter(pl.col("security").is_in(keys)).select("book", "security").collect().rows() if meant else []
+    for book, key in sorted(rows):
+        notes[book].append(f"{key} is no valid CUSIP. By its price it is {meant[key]}, but it is kept apart as filed.")
+    return notes
 
 
 def _unit_doubts(chosen: InForce, units: list[dict[str, object]], doubted: dict[str, list[str]]) -> list[Doubt]:

@@ -3,13 +3,10 @@
 `changed` has the moves whose share count changed, with what their security's holders and prices were on both dates.
 """
 
-import re
-from functools import lru_cache
 
 import polars as pl
-from rapidfuzz.distance import DamerauLevenshtein
 
-from tidegraph.ownership.identifiers import check_digit
+from tidegraph.ownership.books.mistyped_cusips import SAME_PRICE, is_valid_cusip, slips
 from tidegraph.ownership.prices import WRONG
 from tidegraph.ownership.units import QUORUM
 
@@ -35,9 +32,7 @@ _FEW_POSITIONS = 3
 _ABSORBED = 0.25
 # With so many holders the whole market is in sight, and shares that leave one book must show in another.
 _WHOLE_MARKET = 100
-_SAME_PRICE = 1.005
 
-_CUSIP = re.compile(r"[0-9A-Z*@#]{8}[0-9]")
 _before, _after = pl.col("before"), pl.col("after")
 _price_before, _price = pl.col("price_before"), pl.col("price")
 _KEY = ["book", "security"]
@@ -138,7 +133,7 @@ def mistyped(changed: pl.DataFrame, issuers: pl.DataFrame) -> pl.DataFrame:
 
     ratio = -pl.col("change") / pl.col("change_of")
     prices = pl.coalesce(_price / pl.col("price_of"), _price_before / pl.col("price_before_of"))
-    signs = [same(pl.col("brand")), same(pl.col("stem")) & ~pl.col("family"), ratio == 1, _within(prices, _SAME_PRICE)]
+    signs = [same(pl.col("brand")), same(pl.col("stem")) & ~pl.col("family"), ratio == 1, _within(prices, SAME_PRICE)]
     key, other = pl.col("key").str, pl.col("key_of").str
     alike = (key.head(4) == other.head(4)) | (key.tail(4) == other.tail(4))
     pairs = (
@@ -149,16 +144,11 @@ def mistyped(changed: pl.DataFrame, issuers: pl.DataFrame) -> pl.DataFrame:
         .filter(alike | (pl.col("signs") > 0))
         .collect()
     )
-    slips = [DamerauLevenshtein.distance(*keys) for keys in pairs.select("key", "key_of").iter_rows()]
+    apart = [slips(*keys) for keys in pairs.select("key", "key_of").iter_rows()]
     # One slip of the finger is enough. Two need a further sign, and more need two.
-    twins = pairs.filter(pl.col("signs") + (3 - pl.Series(slips, dtype=pl.Int32)).clip(0) >= 2)
+    twins = pairs.filter(pl.col("signs") + (3 - pl.Series(apart, dtype=pl.Int32)).clip(0) >= 2)
     both = pl.concat([twins.select(_KEY), twins.select("book", security="security_of")])
     return _doubted(both, "mistyped_cusip")
-
-
-@lru_cache(maxsize=1 << 17)
-def is_valid_cusip(key: str) -> bool:
-    return bool(_CUSIP.fullmatch(key)) and check_digit(key) == key[8]
 
 
 def _within(ratio: pl.Expr, times: float) -> pl.Expr:
