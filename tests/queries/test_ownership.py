@@ -99,12 +99,12 @@ async def test_changes_keep_corporate_actions_apart(query):
 
 
 async def test_a_notice_is_no_sale(query):
-    data = await query("changes", node="1336528", period="2026Q2")
+    data = await query("changes", node="1412093", period="2025Q1")
     assert "notice" in data["unknown"]
     assert data["exited"] == data["trimmed"] == []
     assert data["sold"]["value_usd"] is None
     with pytest.raises(NotFound, match=r"unknown.*notice"):
-        await query("holdings", node="1336528", period="2026Q2")
+        await query("holdings", node="1412093", period="2025Q1")
 
 
 async def test_history_is_split_adjusted(query):

@@ -3,7 +3,6 @@
 `changed` has the moves whose share count changed, with what their security's holders and prices were on both dates.
 """
 
-
 import polars as pl
 
 from tidegraph.ownership.books.mistyped_cusips import SAME_PRICE, is_valid_cusip, slips

@@ -6,7 +6,7 @@ from datetime import date
 from uuid import UUID
 
 from tidegraph.store.database import Connection
-from tidegraph.store.ownership.positions import StoredBook
+from tidegraph.store.ownership.positions import GROSS, StoredBook
 
 
 @dataclass(frozen=True, slots=True)
@@ -72,18 +72,18 @@ def joined_books(filers: str, managers: str) -> str:
     lists = "ARRAY(SELECT unnest({0}) FROM books WHERE holder = ANY(j.filers) AND asof = j.asof ORDER BY 1) AS {0}"
     largest = "(array_agg({0} ORDER BY value_usd DESC NULLS LAST, holder))[1] AS {0}"
     return f"""(
-        SELECT {plain}, confidence, accessions, notes FROM books
+        SELECT {plain}, gross_usd, confidence, accessions, notes FROM books
         WHERE holder NOT IN (SELECT unnest({filers} || {managers}))
         UNION ALL
         SELECT collection, holder, asof, period, closing, in_totals, compared_with, not_compared,
                CASE WHEN cardinality(filers) = 1 THEN positions ELSE (
                    SELECT count(DISTINCT dst) FROM graph_edges
                    WHERE src = ANY(j.filers) AND relation = 'holds' AND asof = j.asof) END::int,
-               value_usd, confidence, {lists.format("accessions")}, {lists.format("notes")}
+               value_usd, gross_usd, confidence, {lists.format("accessions")}, {lists.format("notes")}
         FROM (SELECT collection, coalesce(g.manager, holder) AS holder, asof, period, array_agg(holder) AS filers,
                      bool_or(closing) AS closing, bool_or(in_totals) AS in_totals, {largest.format("compared_with")},
                      {largest.format("not_compared")}, max(positions) AS positions, sum(value_usd) AS value_usd,
-                     min(confidence) AS confidence
+                     sum(coalesce(gross_usd, value_usd)) AS gross_usd, min(confidence) AS confidence
               FROM books LEFT JOIN unnest({filers}, {managers}) g (filer, manager) ON g.filer = holder
               WHERE holder = ANY({filers} || {managers}) GROUP BY 1, 2, 3, 4) j)"""
 
@@ -91,7 +91,8 @@ def joined_books(filers: str, managers: str) -> str:
 async def books(conn: Connection, manager: UUID, manager_of: Mapping[UUID, UUID]) -> list[StoredBook]:
     """Return the manager's last book of each quarter, whichever of its filers filed it, oldest first."""
     rows = await conn.fetch(
-        f"""SELECT period, asof, compared_with, not_compared, positions, value_usd, confidence, accessions, notes
+        f"""SELECT period, asof, compared_with, not_compared, positions, value_usd, confidence, accessions, notes,
+                   {GROSS}
             FROM {joined_books("$2::uuid[]", "$3::uuid[]")} b WHERE holder = $1 AND closing ORDER BY asof""",
         *(manager, list(manager_of), list(manager_of.values())),
     )
