@@ -159,7 +159,7 @@ async def test_a_doubt_that_rests_on_the_quarter_before_follows_it_in_any_order(
         ("bought", 1759760, "037833100", date(2025, 3, 31), "marked_as_options"),
         ("bought", 949509, "G4766E116", date(2025, 9, 30), "shares_value_swapped"),
         ("sold", 949509, "G4766E116", date(2025, 12, 31), "shares_value_swapped"),
-        ("sold", None, "44625H100", date(2025, 6, 30), "mistyped_cusip"),
+        ("bought", None, "755130000", date(2024, 9, 30), "mistyped_cusip"),
         ("sold", 1067983, "037833100", date(2024, 6, 30), None),
         ("sold", 1649339, "01609W102", date(2025, 3, 31), None),
     ],
@@ -167,3 +167,11 @@ async def test_a_doubt_that_rests_on_the_quarter_before_follows_it_in_any_order(
 async def test_the_real_filings(main, relation, cik, cusip, period, doubt):
     trade = await main.edge(relation, cik, cusip, period)
     assert (trade.get("doubt"), trade["confidence"] <= 0.5) == (doubt, bool(doubt))
+
+
+async def test_a_real_filer_that_corrects_its_cusip_has_no_sure_exit_and_purchase(main):
+    period = date(2025, 6, 30)
+    (held,) = await main.edges("holds", None, "44625H100", date(2025, 3, 31))
+    trades = [edge for way in ("bought", "sold") for edge in await main.edges(way, held["src"], None, period)]
+    of_jpmorgan = [edge for edge in trades if edge["dst"] in ("44625H100", "46625H100")]
+    assert {edge.get("doubt") for edge in of_jpmorgan} == {"mistyped_cusip"}
