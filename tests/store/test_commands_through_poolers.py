@@ -44,6 +44,7 @@ COMMANDS = """
     neighborhood HLCY
     paths 9900001 HLCY
     central
+    review
     screen --security HLCY --where sold --group-by holder
     run graphQuery --input '{{"kind": "crowding"}}'
     runs

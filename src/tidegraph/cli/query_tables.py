@@ -12,7 +12,7 @@ from tidegraph.wording import counted, dollars, listed
 def print_data(data: QueryData) -> None:
     kind = "screen" if isinstance(data, Tabled) and data.columns else data.kind
     for block in (*file_of(kind).show(data), *set_apart.show(data)):
-        _print(block)
+        print_block(block)
     for choice in data.resolved:
         others = f", not {listed(choice.passed_over, 2)}" if choice.passed_over else ""
         say(f"“{choice.asked}” is {choice.display_name} ({choice.kind}:{choice.key}){others}.")
@@ -34,7 +34,7 @@ def print_data(data: QueryData) -> None:
         say(f"There are more rows: raise --limit{', or --export them all' if data.next_offset else ''}.", "yellow")
 
 
-def _print(block: Block) -> None:
+def print_block(block: Block) -> None:
     match block:
         case Heading(text):
             show(f"{text}\n", "bold")
