@@ -140,3 +140,16 @@ async def test_oaktrees_swapped_row_leads_nothing(query, service, market):
     lead, apart = result["answer"].split("Doubtful, and in no total")
     assert "indivior" in apart.lower()
     assert "5.95 billion" not in lead
+
+
+async def test_those_who_held_spacex_before_its_listing_are_named_and_are_no_buyers(service, market):
+    result = await service.run("graphQuery", collection=market, question="Who bought SpaceX in Q2 2026?")
+    assert result["data"]["bought"]["count"] == 0
+    assert result["answer"].startswith("Leaving aside 11 positions first reported"), result["answer"]
+    assert "Atreides Management, LP, 27,332,943 shares of Space Exploration" in result["answer"]
+
+
+async def test_a_class_is_resolved_and_shown_as_itself(query):
+    (choice,) = (await query("rotation", node="BRK.B", period="2024Q1"))["resolved"]
+    assert (choice["ticker"], choice["display_name"]) == ("BRK.B", "Berkshire Hathaway Inc Class B")
+    assert choice["name"] == "BERKSHIRE HATHAWAY INC DEL"
