@@ -30,7 +30,9 @@ class Market:
     def of(cls, interval: Interval, issuers: pl.DataFrame) -> Self:
         """`issuers` is as in the catalog, with `status`."""
         before, after = pl.col("before") > 0, pl.col("after") > 0
-        flows = interval.moves.lazy().select("security", left=before & ~after, came=after & ~before)
+        # A slip of the finger is explained already, and no company's doing.
+        moved = interval.moves.lazy().with_columns(real=pl.col("doubt").cast(pl.String).ne_missing("mistyped_cusip"))
+        flows = moved.select("security", left=before & ~after & pl.col("real"), came=after & ~before & pl.col("real"))
         securities = interval.securities.lazy().join(flows.group_by("security").sum(), on="security")
         for name, held in (("holders_before", interval.held_before), ("holders", interval.held_since)):
             securities = securities.join(held.group_by("security").len(name), on="security", how="left")

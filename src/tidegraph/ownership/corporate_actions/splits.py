@@ -1,4 +1,4 @@
-"""Stock splits: each ratio is weighed against trading, by the price and by the counts of those who kept the stock."""
+"""Stock splits: each ratio is weighed against trading and a wrong count, by the price and by the counts."""
 
 from collections.abc import Sequence
 from datetime import date, timedelta
@@ -19,6 +19,7 @@ from tidegraph.ownership.corporate_actions.verdicts import (
     probability,
     together,
 )
+from tidegraph.ownership.units import QUORUM
 
 LISTED_WITHIN = timedelta(days=100)
 # Tables date a split by its approval, its record date or its first trade, so near a report's date they can't decide.
@@ -34,6 +35,8 @@ _ASKED = 40
 _NOTICEABLE = log(1.015)
 # A ratio is not tried if both the price and the typical count are further from it than this.
 _TRIED_WITHIN = log(2.5)
+# So many counts that too few others can check are wrong by a factor of `_FAR_OFF` or more, about any one factor.
+_MISCOUNTED, _FAR_OFF = 2e-5, log(7)
 
 _STATED = {"security": pl.Categorical, "ratio": pl.Float64, "rate": pl.Float64, "listed": pl.Boolean}
 
@@ -70,15 +73,15 @@ def _once_each(rows: list[tuple[date, float]]) -> list[tuple[date, float]]:
 def weigh_splits(market: Market, listed: pl.DataFrame) -> Verdicts:
     """`listed` is from `listed_splits`."""
     weighed = _weighed(market, listed)
-    best = weighed.with_columns(any_split=pl.col("chance").sum().over("security")).filter(
-        pl.col("any_split") >= DOUBTED
-    )
+    unsure = weighed.with_columns(other=pl.col("chance").sum().over("security")).filter(pl.col("other") >= DOUBTED)
+    best = unsure.with_columns(any_split=pl.col("chance").filter(~pl.col("error")).sum().over("security"))
     best = best.sort("chance", "ratio").unique("security", keep="last")
     found = Verdicts()
-    for key, ratio, chance, any_split, is_listed in best.select(
-        "security", "ratio", "chance", "any_split", "listed"
-    ).rows():
-        if is_listed and chance > 0.5:
+    columns = ("security", "ratio", "chance", "any_split", "listed", "error")
+    for key, ratio, chance, any_split, is_listed, is_error in best.select(columns).rows():
+        if is_error:
+            found.unsettled.append(Unsettled(key, "price_outlier", key))
+        elif is_listed and chance > 0.5:
             found.actions.append(market.interval.action(key, "split", 1.0, ratio=ratio, inferred=False))
         elif any_split >= CLEAR:
             found.actions.append(
@@ -108,7 +111,11 @@ def _weighed(market: Market, listed: pl.DataFrame) -> pl.DataFrame:
     candidates = candidates.group_by("security", ratio.round(9)).agg(
         pl.col("rate").max(), pl.col("listed").any(), exact_ratio=ratio.max()
     )
-    candidates = candidates.select("security", "rate", "listed", ratio="exact_ratio").join(securities, on="security")
+    # A wrong count beside a right value looks like a split by whatever ratio the price suggests.
+    unchecked = moved.filter(pl.col("holders") < QUORUM, change.abs() > _FAR_OFF, growth * change < 0)
+    errors = unchecked.select("security", rate=_MISCOUNTED, listed=False, ratio=(-change).exp(), error=True)
+    candidates = candidates.select("security", "rate", "listed", ratio="exact_ratio", error=False)
+    candidates = pl.concat([candidates, errors]).join(securities, on="security")
 
     wanted = kept.filter(pl.col("security").is_in(candidates["security"].unique().implode()))
     holders = market.asked(wanted.select("book", "security", "before", "after"), _ASKED)
