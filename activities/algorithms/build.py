@@ -14,6 +14,7 @@ from tidegraph.activities.steps.build import (
 )
 from tidegraph.ownership.findings import as_warnings
 from tidegraph.ownership.intake import Receipt, SourceToRead, unbuilt
+from tidegraph.ownership.publishing.deriving import is_outdated
 from tidegraph.ownership.publishing.transaction import publish, sources_under
 from tidegraph.schema.build import MAX_REJECTED, BuildResult, Rejected
 from tidegraph.schema.common import Notice
@@ -65,7 +66,8 @@ async def read_source(ctx: Context, item: Item) -> Nothing:
 @implements(PUBLISH_OWNERSHIP)
 async def publish_ownership(ctx: Context, given: OwnershipToPublish) -> Published:
     """All of it shows at once or none of it, with a receipt, so that a repeated or late attempt changes nothing."""
-    if not ctx.job.dry_run and (given.sorted.ownership.count or given.remove or given.rotations):
+    changing = given.sorted.ownership.count or given.remove or given.rotations
+    if not ctx.job.dry_run and (changing or await is_outdated(ctx.pool, ctx.job.collection)):
         return await ctx.transaction_apart(_publish_in_turn, ctx.job, given)
     async with ctx.pool.acquire() as conn, conn.transaction():  # There is nothing to derive.
         return await _publish_once(conn, ctx.job, given)

@@ -24,6 +24,14 @@ from tidegraph.worker.failures import EndWithCause
 RECORDED = sorted(RELEASES.iterdir())
 each_release = pytest.mark.parametrize("release", RECORDED, ids=lambda folder: folder.name)
 
+CHANGES = """
+    SELECT holder.name, relation, security.name, asof::text, weight::float, (attrs ->> 'confidence')::float > 0.5
+    FROM graph_edges JOIN graph_nodes holder ON holder.node_id = src JOIN graph_nodes security ON security.node_id = dst
+    WHERE relation IN ('bought', 'sold', 'adjusted')
+"""
+# The allowed corrections, by release: rows of CHANGES that were wrong, and those in their place. The sample has none.
+CORRECTIONS = {"0.1.0": (set(), set())}
+
 
 def read(file):
     return json.loads(lzma.decompress(file.read_bytes()))
@@ -80,7 +88,7 @@ def test_a_step_that_it_scheduled_is_still_taken_with_its_input(release):
 
 @each_release
 async def test_its_database_opens_gives_the_same_results_and_needs_no_model_call(
-    release, endpoints, new_database, stand_in
+    release, endpoints, new_database, stand_in, tmp_path
 ):
     restored = await backups.restore(new_database, release / "database.dump", programs.fetch(print), ours=False)
     assert restored == [KEPT]
@@ -91,6 +99,14 @@ async def test_its_database_opens_gives_the_same_results_and_needs_no_model_call
     ):
         for query in read(release / "queries.json.xz"):
             assert within(query["data"], (await service.run("graphQuery", collection=KEPT, **query["input"]))["data"])
+        stored = {tuple(row) for row in await pool.fetch(CHANGES)}
+        # The next build has none of the old files. It derives every trade again, and so mends these.
+        await pool.execute("UPDATE graph_edges SET weight = weight + 1 WHERE relation = 'sold'")
+        (note := tmp_path / "note.txt").write_text("A made-up note.")
+        await service.run("graphBuild", collection=KEPT, sources=[note])
+        derived = {tuple(row) for row in await pool.fetch(CHANGES)}
+        assert (stored - derived, derived - stored) == CORRECTIONS[release.name]
+        await service.run("graphBuild", collection=KEPT, remove=[note])
         in_force = "SELECT min(key_txt) FROM graph_nodes WHERE kind = 'filing' AND meta ->> 'state' = 'in force'"
         accession = await pool.fetchval(f"{in_force} AND meta ? 'rows'")
         assert "again to add its rows" in (await filing_rows(pool, KEPT, accession)).as_filed_note

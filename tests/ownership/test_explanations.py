@@ -36,6 +36,14 @@ def test_the_events_would_show_as_false_trades_if_nothing_explained_them(planted
     assert not any(is_clean(market, plain, keys) for *_, keys in market.events)
 
 
+def test_a_wrong_count_that_no_other_holder_can_check_is_no_sure_trade():
+    market = PlantedMarket(50, 5000, seed=2)
+    for _ in range(8):
+        market.plant("wrong count", 1)
+    found = market.found_trades()
+    assert all(is_clean(market, found, keys) for *_, keys in market.events)
+
+
 def test_true_trades_stay_sure(planted):
     market, found = planted
     sure = kept_sure(market, found, list(market.names))

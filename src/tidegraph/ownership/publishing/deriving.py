@@ -18,7 +18,7 @@ from tidegraph.ownership.publishing.nodes import Subgraph
 from tidegraph.ownership.publishing.plain_graphs import write_edge_lists
 from tidegraph.ownership.publishing.rotations import rotation_trades
 from tidegraph.schema.periods import previous_quarter
-from tidegraph.store.database import Connection
+from tidegraph.store.database import Connection, Database
 from tidegraph.store.graph.segments import EdgeLoader
 from tidegraph.store.graph.writes import id_of
 from tidegraph.store.ownership import aliases, derivations, facts
@@ -90,6 +90,11 @@ async def derive(
     await difference.write(conn)
     await loader.finish()
     return loader.written + len(difference.edges)
+
+
+async def is_outdated(database: Database, collection: str) -> bool:
+    """Say whether earlier rules derived the collection's graph."""
+    return not (await derivations.fingerprints(database, collection)).get(_CATALOG, RULES).startswith(RULES)
 
 
 async def last_public_day(conn: Connection, collection: str, until: date) -> str | None:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from tidegraph.ownership.findings import BuildFinding
 from tidegraph.ownership.intake import RECEIPT, ROTATION_TABLE, Receipt, content_of, pack_rotation_table, rotation_span
-from tidegraph.ownership.publishing.deriving import derive
+from tidegraph.ownership.publishing.deriving import derive, is_outdated
 from tidegraph.ownership.versions import superseded
 from tidegraph.schema.build import ReadingOptions
 from tidegraph.store import collections
@@ -39,7 +39,7 @@ async def publish(
             message = f"The table rotation_edges has no row of the collection {collection!r} inside this period."
             findings.append(BuildFinding("no_rotation_edges", message))
     gone -= names.keys()
-    if not names and not gone:
+    if not (names or gone or await is_outdated(conn, collection)):
         return PublishedBuild(0, [], findings)
 
     kept = {source: name for source, name in loaded.items() if source not in gone}

@@ -3,13 +3,13 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from tidegraph.store.database import Connection
+from tidegraph.store.database import Connection, Database
 
 Stored = tuple[str, str, str | None, str | None]
 """A finding's code, message, source and holder."""
 
 
-async def fingerprints(conn: Connection, collection: str) -> dict[str, str]:
+async def fingerprints(conn: Database, collection: str) -> dict[str, str]:
     rows = await conn.fetch("SELECT part, fingerprint FROM derivations WHERE collection = $1", collection)
     return {row["part"]: row["fingerprint"] for row in rows}
 
