@@ -216,3 +216,12 @@ async def test_the_page_asks_for_the_token(page, serve_http, harbour):
             await page.get_by_label("Token").fill(token)
             await page.keyboard.press("Enter")
             await expect(page.locator("#view")).to_contain_text(text)
+
+
+async def test_a_page_is_headed_by_its_class_and_sets_a_doubtful_sale_apart(page, market):
+    await page.goto(f"/c/{market}/security/BRK.B?period=2024Q4")
+    await expect(page.locator("h1")).to_have_text("Berkshire Hathaway Inc Class BBRK.B")
+    await expect(card(page, "Doubtful trades")).to_contain_text(re.compile("H&H International.*as options"))
+    await expect(page.locator(".rotation")).not_to_contain_text("H&H")
+    await page.goto(f"/c/{market}/security/issuer:0001067983?period=2024Q4")
+    await expect(page.locator("h1 .tag")).to_have_text(["BRK.A", "BRK.B"])
