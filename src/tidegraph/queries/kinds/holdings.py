@@ -5,7 +5,6 @@ from math import fsum
 
 from tidegraph.queries import set_apart
 from tidegraph.queries.filers import find_filer, note_odd_spans
-from tidegraph.queries.included_managers import included_holdings
 from tidegraph.queries.netting import grouped
 from tidegraph.queries.printing import SECURITY, STAKE, Block, Heading, Line, Table
 from tidegraph.queries.query import Query
@@ -23,6 +22,8 @@ _TOP = 5
 async def run(query: Query) -> Holdings:
     filer = await find_filer(query, await query.subject(query.request.node, "holder"))
     if filer.watched.last in filer.included.keys() - filer.books.keys():
+        from tidegraph.queries.included_managers import included_holdings  # It loads polars, which `show` does without.
+
         return await included_holdings(query, filer, _POSITIONS)
     market, book = filer.market, filer.last_book()
     edges = await positions.edges(query.conn, market, ("holds", "adjusted", *TRADES))
