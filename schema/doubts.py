@@ -14,6 +14,8 @@ REASONS = {
     "mistyped_cusip": "one of the two filings seems to give the same position under a mistyped CUSIP",
     # The change may be no trade.
     "likely_transfer": "another manager's book moved as much the other way, so it is likely a transfer",
+    "manager_joined": "the filer began to report for another manager, which may have held these shares before",
+    "manager_left": "the filer ceased to report for another manager, which may still hold these shares",
     "possible_split": "a split could explain it as well as a trade",
     "possible_new_cusip": "the shares may only have been given a new CUSIP",
     "possible_merger": "the shares may have been exchanged in a merger",

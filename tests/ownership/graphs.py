@@ -93,6 +93,8 @@ class Report:
     unit: int = 1
     names: dict = field(default_factory=dict)
     withholds: bool = False
+    managers: dict = field(default_factory=dict)
+    """The cell of other managers, by CUSIP."""
 
     @property
     def cover(self):
@@ -107,6 +109,8 @@ def write_reports(path, *reports):
         for cusip, (shares, price) in one.rows.items()
     ]
     frame = pl.DataFrame(rows, ["ACCESSION_NUMBER", "NAMEOFISSUER", "CUSIP", "VALUE", "SSHPRNAMT"], orient="row")
+    cells = [one.managers.get(cusip) for one in reports for cusip in one.rows]
+    frame = frame.with_columns(OTHERMANAGER=pl.Series(cells, dtype=pl.String))
     tables = data_set([report.cover for report in reports], frame)
     omitted = pl.col("ACCESSION_NUMBER").is_in([one.cover.accession for one in reports if one.withholds])
     tables["SUMMARYPAGE.tsv"] = tables["SUMMARYPAGE.tsv"].with_columns(

@@ -7,7 +7,7 @@ from tests.ingest import made_up
 from tests.ingest.loading import load
 from tests.ownership.graphs import ALDER, BIRCH, Q1, Report
 from tidegraph.ownership import parts
-from tidegraph.ownership.filed_rows import manager_numbers
+from tidegraph.ownership.manager_cells import manager_numbers
 from tidegraph.queries.browsing import filing_rows
 
 INCLUDED = """<otherManagers2Info>

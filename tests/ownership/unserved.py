@@ -11,6 +11,7 @@ from scripts.sec_format import made_up_cusip
 from tidegraph.ownership import parts
 from tidegraph.ownership.books.quarter import derive_quarter
 from tidegraph.ownership.facts import OTHER_MANAGERS, POSITIONS, REPORTS, Facts, conform
+from tidegraph.ownership.false_trades.included import find_regrouped
 from tidegraph.ownership.publishing.catalog import CATALOG_TOPICS, make_catalog
 from tidegraph.ownership.publishing.edge_rows import COLUMNS
 from tidegraph.ownership.publishing.fingerprints import find_changes
@@ -32,10 +33,15 @@ class Filed:
     put_call: str | None = None
     reported_by: tuple = ()
     names: dict = field(default_factory=dict)
+    cited: dict = field(default_factory=dict)
+    """Further rows, by what their cell of other managers says."""
+    included: dict = field(default_factory=dict)
+    """The CIK that the cover gives for each number."""
+    amendment: str | None = None
 
     @property
     def report(self):
-        return f"{self.cik:010}-{self.period:%y-%m%d}00"
+        return f"{self.cik:010}-{self.period:%y-%m%d}0{int(bool(self.amendment))}"
 
 
 def price_of(stock):
@@ -80,13 +86,17 @@ def derive(*filings, **further):
     keys = {str(id_of("c", f"manager:{one.cik:010}")): one.cik for one in filings}
     keys |= {str(id_of("c", f"security:{key}")): key for key in catalog.directory.securities}
     before, unproven = None, []
+    shares = pl.concat(parts.unpack_shares(part.content) for part in packed if part.topic.startswith(parts.FILED_ROWS))
+    filed_rows = {one.report: shares.filter(report=one.report) for one in filings}
     for plan in plan_quarters(catalog, rotation_trades(catalog.rotations, {})[0], sorted({f.period for f in filings})):
         period = plan.period
         (content,) = [part.content for part in packed if (part.topic, part.period) == ("positions", period)]
         rows = {"s": parts.unpack_one("positions", content)}
         now = derived.quarters[period] = derive_quarter(period, catalog.reports.filter(period=period), rows, {})
         if before:
-            changes = find_changes("c", before, now, replace(plan.inputs, unproven=unproven), {})
+            regrouped = find_regrouped(before, now, plan.inputs.reporters)
+            inputs = replace(plan.inputs, unproven=unproven, regrouped=regrouped, filed_rows=filed_rows)
+            changes = find_changes("c", before, now, inputs, {})
             derived.changes[period], derived.trades[period] = changes, _trades(changes, keys)
             unproven = changes.review.unproven
         before = now
@@ -116,19 +126,26 @@ def _facts(filings):
             "asof": one.period,
             "filed": one.period + timedelta(days=40),
             "report_type": "notice" if one.reported_by else "holdings",
+            "amendment": one.amendment,
             "has_table": not one.reported_by,
         }
         for one in filings
     ]
     rows = [
-        (one.report, key, key, one.names.get(key, f"N{key} INC"), float(shares), "shares", one.put_call, float(value))
+        (one.report, key, key, one.names.get(key, f"N{key} INC"), shares, "shares", one.put_call, value, cell)
         for one in filings
-        for key, (shares, value) in one.rows.items()
+        for cell, own in ({None: one.rows} | one.cited).items()
+        for key, (shares, value) in own.items()
     ]
     columns = {name: POSITIONS[name] for name in ("report", "security", "cusip", "name", "amount", "unit")}
-    positions = pl.DataFrame(rows, columns | {"put_call": pl.String, "value": pl.Float64}, orient="row")
-    named = [(one.report, "reports_for_filer", f"{cik:010}") for one in filings for cik in one.reported_by]
-    others = pl.DataFrame(named, dict.fromkeys(["report", "role", "cik"], pl.String), orient="row")
+    positions = pl.DataFrame(
+        rows, columns | {name: POSITIONS[name] for name in ("put_call", "value", "other_managers")}, orient="row"
+    )
+    named = [(one.report, "reports_for_filer", f"{cik:010}", None) for one in filings for cik in one.reported_by]
+    named += [(one.report, "included", f"{cik:010}", n) for one in filings for n, cik in one.included.items()]
+    others = pl.DataFrame(
+        named, dict.fromkeys(["report", "role", "cik"], pl.String) | {"number": pl.Int64}, orient="row"
+    )
     return Facts(
         conform(pl.DataFrame(reports), REPORTS), conform(positions, POSITIONS), conform(others, OTHER_MANAGERS)
     )

@@ -1,12 +1,13 @@
-"""One report's rows as they were filed, before a security's rows are summed. No derivation reads them."""
+"""Reports' rows as they were filed, before a security's rows are summed."""
 
 import asyncio
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
 import polars as pl
 
 from tidegraph.ownership import parts
+from tidegraph.ownership.books.filings import HoldingsFiling
 from tidegraph.store.database import Database
 from tidegraph.store.ownership import facts
 
@@ -29,8 +30,13 @@ async def filed_report(conn: Database, collection: str, key: str, meta: Mapping[
     return None
 
 
-def manager_numbers(other_managers: pl.Expr) -> pl.Expr:
-    """Return the numbers that a row's cell lists, such as "4,8,11" or "01 02". Zero stands for none."""
-    listed = pl.when(other_managers.str.contains(r"(?i)^([\d\s,;/&.#]|and)+$")).then(other_managers)
-    numbers = listed.str.extract_all(r"\d+").list.eval(pl.element().cast(pl.Int64, strict=False))
-    return numbers.list.eval(pl.element().filter(pl.element() > 0)).fill_null([])
+async def rows_in_shares(conn: Database, collection: str, filings: Iterable[HoldingsFiling]) -> dict[str, pl.DataFrame]:
+    """Return what `parts.unpack_shares` gives of each filing, by report. A part that several share is read once."""
+    found, source, part = {}, None, pl.DataFrame()
+    for filing in sorted(filings, key=lambda filing: (filing.source, filing.copy)):
+        if filing.source != source or not (part["report"] == filing.copy).any():
+            source = filing.source
+            content = await facts.read_from(conn, collection, source, parts.FILED_ROWS, filing.copy)
+            part = await asyncio.to_thread(parts.unpack_shares, content)
+        found[filing.report] = part.filter(report=filing.copy)
+    return found

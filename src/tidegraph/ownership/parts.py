@@ -10,6 +10,7 @@ import polars as pl
 from tidegraph.ownership import facts as read
 from tidegraph.ownership.company_names import WARRANT
 from tidegraph.ownership.facts import Facts, Schema, conform
+from tidegraph.ownership.manager_cells import cited_managers
 from tidegraph.ownership.units import OWN_PRICES, own_prices
 
 # Days until a report is due. One that bears no filing date is taken to have been public no sooner.
@@ -25,7 +26,8 @@ AMOUNTS = ["shares", "put_shares", "call_shares", "principal"]
 VALUES = ["share_value", "other_value", "options_value"]
 
 TOPICS: dict[str, Schema] = {
-    "reports": read.REPORTS | {"total_amount": pl.Float64} | OWN_PRICES,
+    # `managers` lists those that its rows cite, between spaces. It is null where no rows as filed were stored.
+    "reports": read.REPORTS | {"total_amount": pl.Float64, "managers": pl.String} | OWN_PRICES,
     # One row for each report and security. `warrant` marks what is cheap by nature.
     "positions": {"report": pl.Categorical, "security": pl.Categorical, "warrant": pl.Boolean}
     | dict.fromkeys(AMOUNTS + VALUES, pl.Float64),
@@ -82,6 +84,12 @@ def pack(facts: Facts) -> list[Part]:
     positions = _positions(rows)
     own = own_prices(positions).with_columns(pl.col("report").cast(pl.String))
     frames["reports"] = facts.reports.join(totals, on="report", how="left").join(own, on="report", how="left")
+    cited = (
+        cited_managers(facts.positions).group_by("report").agg(managers=pl.col("manager").unique().sort().str.join(" "))
+    )
+    frames["reports"] = (
+        frames["reports"].join(cited, on="report", how="left").with_columns(pl.col("managers").fill_null(""))
+    )
     frames["edges"] = facts.edges.rename({"source": "from"})
     frames["labels"] = _labels(rows)
     parts = [_part(topic, None, frame) for topic, frame in frames.items() if frame.height]
@@ -102,6 +110,13 @@ def unpack_one(topic: str, content: bytes) -> pl.DataFrame:
 
 def unpack_rows(content: bytes, report: str) -> pl.DataFrame:
     return conform(pl.read_parquet(content).filter(report=report), read.POSITIONS)
+
+
+def unpack_shares(content: bytes | None) -> pl.DataFrame:
+    """Return the `report`, `security`, `amount` and `other_managers` of a part's rows as filed that are in shares."""
+    rows = pl.scan_parquet(content) if content else pl.LazyFrame(schema=read.POSITIONS)
+    shares = rows.filter(pl.col("put_call").is_null(), pl.col("unit") == "shares", pl.col("amount") > 0)
+    return shares.select("report", "security", "amount", "other_managers").collect()
 
 
 def _part(topic: str, period: date | None, frame: pl.DataFrame) -> Part:

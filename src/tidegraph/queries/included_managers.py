@@ -6,7 +6,8 @@ from typing import Any
 import polars as pl
 
 from tidegraph.ownership.books.quarter import UNIT_NAMES
-from tidegraph.ownership.filed_rows import filed_report, manager_numbers
+from tidegraph.ownership.filed_rows import filed_report
+from tidegraph.ownership.manager_cells import manager_numbers
 from tidegraph.queries.filers import Filer
 from tidegraph.queries.query import Query
 from tidegraph.queries.rows import amount, as_security, known_sum

@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 import polars as pl
 
-from tidegraph.ownership.filed_rows import filed_report, manager_numbers
+from tidegraph.ownership.filed_rows import filed_report
+from tidegraph.ownership.manager_cells import manager_numbers
 from tidegraph.schema.query_data import FiledRow
 from tidegraph.store.database import Connection
 from tidegraph.store.graph.lookup import NodeRow

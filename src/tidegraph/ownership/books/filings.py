@@ -16,7 +16,7 @@ from tidegraph.ownership.units import OWN_PRICES
 ORIGINS = ["data_set", "submission", "nport", "xml", "text_table", "table", "sponsor"]
 # These describe the rows, so they all come from the copy whose rows are used.
 _OF_THE_TABLE = ["source", "copy", "origin", "has_table", "in_dollars", "table_entries", "table_value"]
-_OF_THE_TABLE += ["total_amount", *OWN_PRICES]
+_OF_THE_TABLE += ["total_amount", "managers", *OWN_PRICES]
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,6 +41,7 @@ class HoldingsFiling:
     table_entries: int | None
     table_value: float | None
     confidential_omitted: bool | None
+    managers: str | None
 
     @property
     def is_notice(self) -> bool:

@@ -1,7 +1,7 @@
 """Doubting the changes between two books that a filer's error, or a transfer, explains as well as a trade does."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 
@@ -10,9 +10,11 @@ import polars as pl
 from tidegraph.ownership.books.quarter import Book, QuarterBooks
 from tidegraph.ownership.corporate_actions.intervals import Interval
 from tidegraph.ownership.false_trades import errors
+from tidegraph.ownership.false_trades.included import Regrouped, brought_or_taken
 from tidegraph.ownership.false_trades.transfers import affiliates, find_transfers
 from tidegraph.ownership.findings import BuildFinding
 from tidegraph.ownership.joins import attach
+from tidegraph.ownership.trades import Terms, derive_trades
 from tidegraph.schema.doubts import REASONS
 from tidegraph.wording import counted, listed
 
@@ -87,6 +89,29 @@ def review_changes(
     opened = doubts.filter("later").select(*_KEY, "doubt")
     left = [(later[book].holder, security, doubt) for book, security, doubt in opened.iter_rows()]
     return Review(reviewed, doubts.drop("later"), prices, left, *_notes(doubts, later))
+
+
+def review_included(
+    review: Review,
+    terms: list[Terms],
+    pairs: list[tuple[Book, Book]],
+    regrouped: Sequence[Regrouped],
+    filed: Mapping[str, pl.DataFrame],
+) -> tuple[Review, list[Terms]]:
+    """Add the doubts that included managers raise. They bear on what is left of a change after corporate actions."""
+    if not regrouped:
+        return review, terms
+    wanted = pl.col("book").is_in([one.later.number for one in regrouped])
+    found, reviewed = [review.doubts], []
+    for settled in terms:
+        trades = derive_trades(settled, wanted)
+        doubts = brought_or_taken(regrouped, filed, trades, settled.securities.select("security", "split"))
+        found.append(doubts := doubts.join(trades.drop_nulls("doubt"), on=_KEY, how="anti"))
+        span = replace(settled.interval, moves=_with_doubts(settled.interval.moves, doubts))
+        reviewed.append(replace(settled, interval=span))
+    doubts = pl.concat(found, how="diagonal").sort("book", pl.col("security").cast(pl.String))
+    notes, findings = _notes(doubts, {book.number: book for _, book in pairs})
+    return replace(review, doubts=doubts, notes=notes, findings=findings), reviewed
 
 
 def _changed(span: Interval, before: QuarterBooks, now: QuarterBooks) -> pl.DataFrame:

@@ -135,7 +135,8 @@ async def _write_quarter(
     old = await derivations.state(conn, collection, part)
     if stored and not stored.startswith(RULES):
         old = {name: dict.fromkeys(fingerprints, "") for name, fingerprints in old.items()}
-    changes = await asyncio.to_thread(find_changes, collection, before, now, plan.inputs, old)
+    inputs = await quarters.with_filed_rows(conn, collection, plan.inputs, before, now)
+    changes = await asyncio.to_thread(find_changes, collection, before, now, inputs, old)
     gained = await quarters.write_edges(loader, plan.period, changes, first=stored is None)
     fingerprints = changes.fingerprints | await quarters.write_books(conn, collection, now, changes, plan.inputs, old)
     subgraph = Subgraph()

@@ -3,7 +3,7 @@
 import json
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date
 from functools import cached_property
 
@@ -14,7 +14,8 @@ from tidegraph.ownership.books.comparisons import Comparisons, compare_books
 from tidegraph.ownership.books.handovers import Handover, combine, find_handovers
 from tidegraph.ownership.books.quarter import Book, QuarterBooks
 from tidegraph.ownership.corporate_actions.intervals import Action, Interval, intervals
-from tidegraph.ownership.false_trades.review import Review, Unproven, review_changes
+from tidegraph.ownership.false_trades.included import Regrouped
+from tidegraph.ownership.false_trades.review import Review, Unproven, review_changes, review_included
 from tidegraph.ownership.findings import BuildFinding
 from tidegraph.ownership.joins import attach
 from tidegraph.ownership.publishing import edge_rows
@@ -42,6 +43,9 @@ class TradeInputs:
     """Those of the quarter before, which a book dated inside that quarter may not yet have shown."""
     unproven: Sequence[Unproven] = ()
     """The positions that came in doubt in the quarter before."""
+    regrouped: Sequence[Regrouped] = ()
+    filed_rows: Mapping[str, pl.DataFrame] = field(default_factory=dict)
+    """By report, those of the `regrouped` books alone. Both follow from the reports and the `reporters`."""
 
 
 @dataclass(frozen=True)
@@ -83,6 +87,7 @@ def find_changes(
     spans = intervals(before, now, comparisons.pairs)
     review = review_changes(spans, before, now, comparisons.pairs, inputs.issuers, inputs.reporters, inputs.unproven)
     terms, splits = _settle(review.intervals, (before.period, now.period), inputs)
+    review, terms = review_included(review, terms, comparisons.pairs, inputs.regrouped, inputs.filed_rows)
     rotations = _priced(inputs.rotations, before, now)
     fingerprints = _fingerprints(now, comparisons, review, terms, rotations)
     holders, traders, securities = (differing(old.get(part, {}), new) for part, new in fingerprints.items())

@@ -15,6 +15,8 @@ from tidegraph.ownership.books.gross_values import gross_values
 from tidegraph.ownership.books.quarter import QuarterBooks, derive_quarter
 from tidegraph.ownership.corporate_actions.intervals import Action
 from tidegraph.ownership.corporate_actions.splits import LISTED_WITHIN
+from tidegraph.ownership.false_trades.included import find_regrouped
+from tidegraph.ownership.filed_rows import rows_in_shares
 from tidegraph.ownership.prices import Pricing
 from tidegraph.ownership.publishing import edge_rows
 from tidegraph.ownership.publishing.catalog import Catalog
@@ -88,6 +90,15 @@ async def with_unproven(conn: Connection, collection: str, plan: QuarterPlan) ->
         return plan
     fingerprint = stable_id(plan.fingerprint, repr(unproven)).hex
     return QuarterPlan(plan.period, replace(plan.inputs, unproven=unproven), fingerprint)
+
+
+async def with_filed_rows(
+    conn: Connection, collection: str, inputs: TradeInputs, before: QuarterBooks, now: QuarterBooks
+) -> TradeInputs:
+    """Add the rows as filed of the few books that cite other managers than they did a quarter before."""
+    regrouped = await asyncio.to_thread(find_regrouped, before, now, inputs.reporters)
+    filings = [filing for one in regrouped for filing in one.earlier.filings + one.later.filings]
+    return replace(inputs, regrouped=regrouped, filed_rows=await rows_in_shares(conn, collection, filings))
 
 
 def unproven_part(period: date) -> str:
