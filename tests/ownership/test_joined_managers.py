@@ -5,7 +5,8 @@ from datetime import date
 import polars as pl
 import pytest
 
-from tests.ownership.graphs import ALDER, BIRCH, CEDAR, DOGWOOD, Q1, Q2, Q4, Report
+from tests.harness import known_graph
+from tests.ownership.graphs import ALDER, BIRCH, CEDAR, DOGWOOD, Q1, Q2, Q4, Graph, Report
 from tests.ownership.unserved import STOCKS, Filed, derive, held, valued
 from tidegraph.ownership import parts
 from tidegraph.ownership.facts import SPLITS, conform
@@ -80,7 +81,7 @@ def test_reports_stored_without_their_managers_raise_no_doubt(monkeypatch):
     assert derived.doubts(Q1) == dict.fromkeys(JOINED)
 
 
-async def test_the_doubt_follows_a_late_book_and_a_restatement(build, graph):
+async def test_the_doubt_follows_a_late_book_and_a_restatement(build, graph, pool):
     ours, theirs = {ALDER: (90_001, 50)}, {BIRCH: (2001, 30), CEDAR: (3001, 20), DOGWOOD: (701, 40)}
     await build(Report(1, Q1, ours | theirs, managers=dict.fromkeys(theirs, "2")))
     await build(Report(1, Q4, ours))
@@ -88,3 +89,7 @@ async def test_the_doubt_follows_a_late_book_and_a_restatement(build, graph):
     assert "began to report for another manager" in (await graph.book(1, Q1))["notes"][0]
     await build(Report(1, Q1, ours | theirs, "RESTATEMENT", days_late=60))
     assert [edge.get("doubt") for edge in await graph.edges("bought")] == [None] * 3
+    async with known_graph(pool, graph.collection, date(2024, 5, 15)) as conn:
+        assert [edge.get("doubt") for edge in await Graph(conn, graph.collection).edges("bought")] == [
+            "manager_joined"
+        ] * 3
