@@ -86,6 +86,11 @@ async def test_a_ratio_that_the_books_leave_open_gives_no_sure_trade_but_to_a_ne
     assert opened and all(edge["confidence"] > 0.5 for edge in opened)
 
 
+async def test_an_answer_does_not_state_a_ratio_that_is_open(service, market):
+    found = await service.run("graphQuery", collection=market, kind="rotation", node="482480100", period="2026Q2")
+    assert "split by an uncertain ratio" in found["data"]["corporate_actions"][0]["description"]
+
+
 async def test_across_a_new_cusip_only_what_a_holder_did_beyond_it_is_a_trade(main):
     assert not await main.trades(THIRD_POINT, "G3421J106", Q3_2024) | await main.trades(
         THIRD_POINT, "31488V107", Q3_2024

@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 from uuid import UUID
 
 from tidegraph.queries.rows import amount, cited, known_sum, optional
+from tidegraph.schema.doubts import MOST_CONFIDENCE
 from tidegraph.schema.periods import quarter_end, quarter_label
 from tidegraph.schema.query_data import CorporateAction, Total
 from tidegraph.store.graph.lookup import NodeRow
@@ -133,15 +134,21 @@ def caveats(edges: Sequence[EdgeRow]) -> list[str]:
     return [text for text, count in found.items() if count]
 
 
-def split_terms(ratio: float) -> str:
-    return f"{number(round(ratio, 3))}-for-1" if ratio >= 1 else f"1-for-{number(round(1 / ratio, 3))}"
+def split_terms(ratio: float, confidence: float) -> str:
+    terms = f"{number(round(ratio, 3))}-for-1" if ratio >= 1 else f"1-for-{number(round(1 / ratio, 3))}"
+    return terms if confidence > MOST_CONFIDENCE else f"by an uncertain ratio, perhaps {terms}"
+
+
+def a_split(ratio: float, confidence: float) -> str:
+    terms = split_terms(ratio, confidence)
+    return f"{terms} split" if confidence > MOST_CONFIDENCE else f"split ({terms})"
 
 
 def split_actions(actions: Iterable[StoredAction], nodes: Mapping[UUID, NodeRow]) -> list[CorporateAction]:
     splits = {(action.security, quarter_end(action.asof)): action for action in actions if action.kind == "split"}
     found = []
     for (security, period), action in splits.items():
-        terms, node = split_terms(action.ratio or 1), nodes[security]
+        terms, node = split_terms(action.ratio or 1, action.confidence), nodes[security]
         basis = "inferred from prices and share counts" if action.inferred else "listed in a split table"
         text = (
             f"{node.display_name} split {terms} in {quarter_label(period)} ({basis}). Share counts are adjusted for it."

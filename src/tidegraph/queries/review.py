@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from datetime import date
 
 from tidegraph.queries import set_apart
-from tidegraph.queries.netting import split_terms
+from tidegraph.queries.netting import a_split, split_terms
 from tidegraph.queries.printing import Block, Columns, Heading, Line, Table, usd
 from tidegraph.queries.query import Memo, Query, span_label
 from tidegraph.queries.rows import optional, security_of
@@ -102,11 +102,11 @@ def _settling(row: SetApart) -> Overruling:
 
 def _in_words(row: InferredAction) -> str:
     if row.action == "split":
-        return f"{split_terms(row.ratio or 1)} split"
+        return a_split(row.ratio or 1, row.confidence)
     what = {"cusip_change": "new CUSIP", "merger": "merger into", "spin_off": "spin-off of"}.get(row.action, row.action)
     if row.successor:
         what += f" {row.successor.cusip if row.action == 'cusip_change' else row.successor.display_name}"
-    return f"{what} ({split_terms(row.ratio)})" if row.ratio else what
+    return f"{what} ({split_terms(row.ratio, row.confidence)})" if row.ratio else what
 
 
 def show(found: Review) -> Iterator[Block]:

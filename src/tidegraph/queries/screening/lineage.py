@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from datetime import date
 from uuid import UUID
 
-from tidegraph.queries.netting import Splits, alike_classes, split_terms
+from tidegraph.queries.netting import Splits, a_split, alike_classes
 from tidegraph.queries.query import Query
 from tidegraph.schema.periods import quarter_end, quarter_label, quarter_start
 from tidegraph.store.graph.lookup import NodeRow
@@ -123,7 +123,7 @@ def _split_ratio(action: StoredAction) -> float | None:
 
 def _text(action: StoredAction, wordings: Mapping[str, str], other: NodeRow | None) -> str:
     if ratio := _split_ratio(action):
-        what = f"{split_terms(ratio)} split" + " with a new CUSIP" * (action.kind != "split")
+        what = a_split(ratio, action.confidence) + " with a new CUSIP" * (action.kind != "split")
     else:
         what = wordings[action.kind].format(other) if other and action.successor else action.kind.replace("_", " ")
     return f"{what} in {quarter_label(action.asof)}{' (inferred)' if action.inferred else ''}"

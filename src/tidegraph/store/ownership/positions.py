@@ -132,6 +132,7 @@ class StoredAction:
     since: date
     asof: date
     inferred: bool
+    confidence: float
 
 
 async def edges(
@@ -206,7 +207,7 @@ async def gaps(conn: Connection, market: Market, securities: Sequence[UUID]) -> 
 async def actions(conn: Connection, securities: Sequence[UUID], first: date, last: date) -> list[StoredAction]:
     """Return what happened to these securities in these quarters, oldest first."""
     rows = await conn.fetch(
-        """SELECT security, kind, successor, ratio, since, asof, inferred FROM corporate_actions
+        """SELECT security, kind, successor, ratio, since, asof, inferred, confidence FROM corporate_actions
            WHERE security = ANY($1) AND period BETWEEN $2 AND $3 ORDER BY asof, since DESC, kind""",
         securities,
         first,

@@ -25,7 +25,7 @@ async def share_classes(conn: Connection, collection: str) -> list[list[UUID]]:
 async def actions(conn: Connection, collection: str) -> list[StoredAction]:
     """Return every corporate action, oldest first."""
     rows = await conn.fetch(
-        """SELECT security, kind, successor, ratio, since, asof, inferred FROM corporate_actions
+        """SELECT security, kind, successor, ratio, since, asof, inferred, confidence FROM corporate_actions
            WHERE collection = $1 ORDER BY asof, since DESC, kind, security, successor""",
         collection,
     )
