@@ -2,11 +2,14 @@
 
 from datetime import date
 
+import polars as pl
 import pytest
 
 from scripts.bench_explanations import is_clean, kept_sure
 from scripts.planted import KINDS, PlantedMarket
-from tests.ownership.graphs import ALDER, BIRCH, Q1, Q4, Report, write_lines
+from tests.ownership.graphs import ALDER, BIRCH, Q1, Q2, Q4, Report, write_lines
+from tests.ownership.unserved import STOCKS, Filed, derive, held, valued
+from tidegraph.ownership.facts import ACTIONS, conform
 
 DAVIS, FISHER, THIRD_POINT, BRIDGEWATER = 1036325, 850529, 1040273, 1350694
 Q2_2026, Q3_2024 = date(2026, 6, 30), date(2024, 9, 30)
@@ -115,3 +118,40 @@ async def test_a_faulty_action_is_refused_with_its_cause(build, tmp_path, row, s
     table = write_lines(tmp_path / "actions.csv", "cusip,date,action,ratio,successor", f"{ALDER},2024-02-15,{row}")
     (rejected,) = (await build(table, Report(1, Q4, {ALDER: (1, 9)})))["rejected"]
     assert says in rejected["reason"] and "actions.csv" in rejected["source"]
+
+
+def stating(*rows):
+    names = ["cusip", "date", "action", "ratio", "successor_cusip"]
+    return conform(pl.DataFrame([dict(zip(names, row, strict=False)) for row in rows]), ACTIONS)
+
+
+@pytest.mark.parametrize(("second", "doubt"), [(date(2024, 3, 20), None), (date(2024, 1, 11), "ratio_unknown")])
+def test_two_stated_splits_compound_unless_they_are_one_split_with_two_ratios(second, doubt):
+    stock = STOCKS[0]
+    actions = stating((stock, date(2024, 1, 10), "split", 2.0), (stock, second, "split", 3.0))
+    derived = derive(Filed(1, Q4, {stock: (1000, 60_000)}), Filed(1, Q1, {stock: (6100, 61_000)}), actions=actions)
+    assert sum(map(len, derived.changes[Q1].edges[1:])) == 1
+    assert derived.doubts(Q1) == {(1, stock): doubt}
+    assert doubt or derived.trades[Q1][1, stock]["shares"] == 100
+
+
+def test_a_merger_stated_without_its_ratio_hides_no_trade():
+    old, new = STOCKS[0], STOCKS[50]
+    counts = {1: (1000, 700), 2: (2000, 1900), 3: (1000, 90_000)}
+    books = [Filed(cik, Q4, valued({old: had, new: 5000})) for cik, (had, _) in counts.items()]
+    books += [Filed(cik, Q1, valued({new: 5000 + gain})) for cik, (_, gain) in counts.items()]
+    derived = derive(*books, actions=stating((old, date(2024, 2, 1), "merger", None, new)))
+    assert derived.doubts(Q1)[3, new] == "ratio_unknown"
+    assert derived.trades[Q1][3, new]["shares"] > 80_000
+
+
+def test_a_later_renaming_changes_no_earlier_trade():
+    old, new, rest = STOCKS[0], STOCKS[200], held(STOCKS[5:10], 100)
+    names = dict.fromkeys([old, new], "YARROW MILLS INC")
+    books = [
+        Filed(1, Q4, rest | {old: (1000, 50_000)}, names=names),
+        Filed(1, Q1, rest | {new: (1300, 66_000)}, names=names),
+    ]
+    renamed = Filed(1, Q2, books[1].rows, names={new: "KESTREL HOLDINGS INC"})
+    assert derive(*books, renamed).trades[Q1] == derive(*books).trades[Q1]
+    assert (1, old) not in derive(*books).trades[Q1]

@@ -179,3 +179,31 @@ async def test_a_real_filer_that_corrects_its_cusip_has_no_sure_exit_and_purchas
     trades = [edge for way in ("bought", "sold") for edge in await main.edges(way, held["src"], None, period)]
     of_jpmorgan = [edge for edge in trades if edge["dst"] in ("44625H100", "46625H100")]
     assert {edge.get("doubt") for edge in of_jpmorgan} == {"mistyped_cusip"}
+
+
+Q3 = date(2024, 9, 30)
+
+
+@pytest.mark.parametrize("last_filer", [1, 2])
+def test_a_row_that_stays_out_of_scale_is_no_sure_sale_when_it_goes(last_filer):
+    crowd, rows = others(Q4, Q1, Q2, Q3, count=40, stocks=COMMON[:1]), held(COMMON[5:15], 100_000)
+    wrong = rows | valued({COMMON[0]: 3 * sum(one.rows[COMMON[0]][0] for one in crowd if one.period == Q1)})
+    notices = [Filed(1, Q3, reported_by=(2,))] * (last_filer == 2)
+    books = [Filed(1, Q4, rows), Filed(1, Q1, wrong), Filed(1, Q2, wrong), Filed(last_filer, Q3, rows), *notices]
+    assert derive(*crowd, *books).doubts(Q3) == {(last_filer, COMMON[0]): "out_of_scale"}
+
+
+def test_a_stock_that_split_is_transferred_with_the_rest():
+    stocks, split = COMMON[:12], COMMON[0]
+    ours, theirs = held(stocks, 900), held(stocks, 400)
+    lost = {stock: ours[stock][0] // 3 for stock in stocks}
+    left = valued({stock: ours[stock][0] - lost[stock] for stock in stocks})
+    grown = valued({stock: theirs[stock][0] + lost[stock] for stock in stocks})
+    later = [Filed(1, Q1, left, "Yarrow Group"), Filed(2, Q1, grown, "Yarrow Trust"), *others(Q1, count=6)]
+    for one in later:
+        one.rows[split] = (4 * one.rows[split][0], one.rows[split][1])
+    derived = derive(
+        Filed(1, Q4, ours, "Yarrow Group"), Filed(2, Q4, theirs, "Yarrow Trust"), *others(Q4, count=6), *later
+    )
+    assert derived.trades[Q1][2, split]["shares"] == 4 * lost[split]
+    assert derived.doubts(Q1) == {(cik, stock): "likely_transfer" for cik in (1, 2) for stock in stocks}

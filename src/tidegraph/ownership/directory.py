@@ -43,6 +43,8 @@ class SecurityEntry:
     """The CIK under which it is one fund of several. Such a CIK is no issuer."""
     titles: list[str] = field(default_factory=list)
     """Those that a good part of some quarter's rows give it, `title` first."""
+    names_in: dict[date, str] = field(default_factory=dict)
+    """The quarters in which it went by another name than `name`."""
 
     @property
     def name(self) -> str:
@@ -288,9 +290,13 @@ def _labelled(labels: pl.DataFrame) -> dict[str, SecurityEntry]:
     usual = pl.when(pl.struct("security", "period", pl.col("name").is_null()).is_first_distinct()).then("name")
     rows = pl.col("rows").sum()
     common = rows.over("security", "period", "title") >= _COMMON_TITLE * rows.over("security", "period")
+    ranked = ranked.with_columns(name=usual, titles=pl.when(common).then("title"))
+    names_in: dict[str, dict[date, str]] = defaultdict(dict)
+    former = ranked.drop_nulls("name").filter(pl.col("name") != pl.col("name").first().over("security"))
+    for key, period, name in former.select("security", "period", "name").iter_rows():
+        names_in[key][period] = html.unescape(name)
     summary = (
-        ranked.with_columns(name=usual, titles=pl.when(common).then("title"))
-        .group_by("security")
+        ranked.group_by("security")
         .agg(
             pl.col("cusip", "isin", "title").drop_nulls().first(),
             pl.col("name", "ticker", "period", "titles").drop_nulls().unique(maintain_order=True),
@@ -308,6 +314,7 @@ def _labelled(labels: pl.DataFrame) -> dict[str, SecurityEntry]:
             None,
             held,
             titles=[html.unescape(one) for one in dict.fromkeys([title, *titles]) if one][:_ALIASES],
+            names_in=names_in.get(key, {}),
         )
         for key, cusip, isin, title, called, tickers, held, titles in summary.iter_rows()
     }

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from tidegraph.schema.common import Notice
 
-_SHOWN_OF_A_KIND = 20
+_SHOWN_OF_A_KIND = 8
 
 
 class BuildFinding(NamedTuple):

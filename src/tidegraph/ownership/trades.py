@@ -46,7 +46,7 @@ class Terms:
         text = pl.concat_str(pl.exclude("security"), separator=" ", ignore_nulls=True)
         fingerprints = defaultdict(str, self.securities.select("security", text).iter_rows())
         for one in self.unsettled:
-            fingerprints[one.security] += f" {one.code} {one.held_before}"
+            fingerprints[one.security] += f" {one.code} {one.held_before} {one.exits_only}"
         for action in self.actions:
             for key in filter(None, (action.security, action.successor)):
                 fingerprints[key] += (

@@ -23,7 +23,8 @@ _ACTIONS, _SUCCESSORS = "cusip,date,action,ratio,successor", "predecessor,succes
 _OF_AN_ACTION = (
     f"To overrule an action, or settle a doubt about one, put its row in a CSV file headed {_ACTIONS} and build that "
     "file. `none` says that the changes were trades. In its place, split, cusip_change, merger, spin_off, delisting "
-    "or listing says what happened, with the new shares for each old one and the CUSIP received."
+    "or listing says what happened, with the new shares for each old one. For a merger, a "
+    "new CUSIP or a spin-off, `cusip` is the stock that was held before, and `successor` the one received."
 )
 _OF_A_SUCCESSOR = (
     f"To overrule a successor, put its row in a CSV file headed {_SUCCESSORS} and build that file. `none` denies it, "

@@ -25,6 +25,7 @@ from tidegraph.store.database import Pool
 from tidegraph.store.documents import vectors
 from tidegraph.store.search.passages import PassageIndex
 from tidegraph.store.search.surroundings import entities, select_documents
+from tidegraph.text.irregular_verbs import forms_of
 from tidegraph.text.passages import IndexedPassage
 from tidegraph.wording import counted, listed
 
@@ -129,11 +130,9 @@ class Searcher:
         if top and not relevant:
             # "How does Scrooge's redemption unfold?" has few of the text's words, and is still about it.
             relevant = await names_entity(self.lookup, text, capitalised=True)
-        absent = [
-            word
-            for word in topic_words(_MEASURE.sub("", text))
-            if all(term in question.weights and not self.lookup.postings(term) for term in topic_of(word))
-        ]
+        await self.lookup.fetch((form,) for term in question.weights for form in forms_of(term))
+        unused = {term for term in question.weights if not any(map(self.lookup.postings, forms_of(term)))}
+        absent = [word for word in topic_words(_MEASURE.sub("", text)) if unused.issuperset(topic_of(word))]
         return Retrieval(question, [(self.lookup.passages[key], scores[key]) for key in top], relevant, absent)
 
     async def quote(self, retrieval: Retrieval) -> list[Statement]:

@@ -31,8 +31,8 @@ NAMES = [
 ]
 CUSIPS = [made_up_cusip(number) for number in range(1, len(NAMES) + 1)]
 # Birch's classes are alike in price and Cedar's are not.
-# Dogwood splits, Elm gets a new CUSIP, and Ginkgo takes Fir over.
-ALDER, BIRCH_A, BIRCH_C, CEDAR_A, CEDAR_B, DOGWOOD, OLD_ELM, NEW_ELM, FIR, GINKGO, HAZEL, IVY, *_, BOND = CUSIPS
+# Dogwood splits, Elm gets a new CUSIP, Ginkgo takes Fir over, and Kapok is delisted.
+ALDER, BIRCH_A, BIRCH_C, CEDAR_A, CEDAR_B, DOGWOOD, OLD_ELM, NEW_ELM, FIR, GINKGO, HAZEL, IVY, _, KAPOK, BOND = CUSIPS
 PRICES = dict(zip(CUSIPS, [50, 100, 102, 3000, 20, 400, 30, 60, 45, 90, 12, 70, 25, 33, 1], strict=True))
 SECTORS = {"Alder": "Energy,Drilling", "Birch": "Utilities,Water", "Cedar": "Utilities,Power", "Elm": "Energy,Refining"}
 SECTORS |= {"Dogwood": "Materials,Paper", "Fir": "Materials,Paper", "Ginkgo": "Energy,Drilling"}
@@ -48,7 +48,7 @@ def write_market(folder, seed=12):
     for n, quarter in enumerate(QUARTERS):
         prices = {key: round(price * (1 + 0.03 * (-1) ** n), 2) for key, price in prices.items()}
         prices[DOGWOOD] /= 4 if n == 3 else 1
-        ended = {NEW_ELM if n < 2 else OLD_ELM, *([FIR] if n >= 4 else [])}
+        ended = {NEW_ELM if n < 2 else OLD_ELM, *([FIR] if n >= 4 else []), *([KAPOK] if n == 5 else [])}
         for holder, book in books.items():
             _trade(rng, book, [key for key in CUSIPS if key not in ended], n)
             if holder == FUND:
@@ -85,6 +85,7 @@ def write_market(folder, seed=12):
         "fund": ["date,fund,company,ticker,cusip,shares,market value ($),weight (%)", *fund, "End of holdings"],
         "reference": ["cusip,ticker,cik,sector,industry", *reference],
         "splits": ["cusip,date,ratio", f"{DOGWOOD},{QUARTERS[3] - timedelta(days=20)},4"],
+        "actions": ["cusip,date,action,ratio,successor", f"{KAPOK},{QUARTERS[5] - timedelta(days=20)},delisting,,"],
         "stated": ["seller_id,buyer_id,cusip,equity_shares,options_shares,period_end,confidence", *stated],
         "edges": ["source,target,relation,date", f"Ada,Bo,holds,{QUARTERS[3]}", f"Ada,Bo,sold,{QUARTERS[3]}"],
     }
@@ -103,6 +104,8 @@ def _trade(rng, book, listed, n):
         book[DOGWOOD] *= 4
     if n == 4 and FIR in book:
         book[GINKGO] = book.get(GINKGO, 0) + book.pop(FIR) // 2
+    if n == 5:
+        book.pop(KAPOK, None)
     for key in listed:
         draw = rng.random()
         if (n, key) in ((2, NEW_ELM), (4, GINKGO)) and draw > 0.1:

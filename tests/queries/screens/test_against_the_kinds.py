@@ -16,7 +16,7 @@ def screen(query):
 
 def by(key, rows, *names):
     assert rows
-    return {row[key]: pytest.approx([row[name] for name in names], rel=1e-6) for row in rows}
+    return {row[key]: [row[name] and pytest.approx(row[name], rel=1e-6) for name in names] for row in rows}
 
 
 def figures(key, rows, *names):

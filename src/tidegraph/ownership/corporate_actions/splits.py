@@ -27,7 +27,7 @@ _NEAR = timedelta(days=7)
 # The odds of a listed split before the books are read: dated well inside, just inside, just outside, and further off.
 _INSIDE, _JUST_INSIDE, _JUST_OUTSIDE, _OUTSIDE = 1e4, 2, 0.5, 0.02
 # Two tables' rows with one ratio, this close together, are one split.
-_SAME_SPLIT_WITHIN = timedelta(days=45)
+SAME_SPLIT_WITHIN = timedelta(days=45)
 # So many filers report the old shares for a quarter more.
 _LAGGING = 0.02
 _ASKED = 40
@@ -48,7 +48,7 @@ def listed_splits(market: Market, listed: pl.DataFrame, offered: Sequence[Action
     rows = [(split.security, split.ratio, 1.0, not split.inferred) for split in offered]
     for (security,), own in near.partition_by("security", as_dict=True).items():
         odds = [
-            (ratio, _odds_by_date(day, since, asof)) for day, ratio in _once_each(own.select("date", "ratio").rows())
+            (ratio, _odds_by_date(day, since, asof)) for day, ratio in once_each(own.select("date", "ratio").rows())
         ]
         if len(inside := [ratio for ratio, rate in odds if rate > 1]) > 1:
             odds = [(ratio, min(rate, 1.0)) for ratio, rate in odds] + [(prod(inside), _INSIDE)]
@@ -62,10 +62,10 @@ def _odds_by_date(day: date, since: date, asof: date) -> float:
     return _JUST_INSIDE if since < day <= asof else _JUST_OUTSIDE if since - _NEAR < day <= asof + _NEAR else _OUTSIDE
 
 
-def _once_each(rows: list[tuple[date, float]]) -> list[tuple[date, float]]:
+def once_each(rows: list[tuple[date, float]]) -> list[tuple[date, float]]:
     kept: list[tuple[date, float]] = []
     for day, ratio in sorted(rows):
-        if not any(ratio == other and day - earlier < _SAME_SPLIT_WITHIN for earlier, other in kept):
+        if not any(ratio == other and day - earlier < SAME_SPLIT_WITHIN for earlier, other in kept):
             kept.append((day, ratio))
     return kept
 
@@ -88,7 +88,7 @@ def weigh_splits(market: Market, listed: pl.DataFrame) -> Verdicts:
                 market.interval.action(key, "split", confidence(chance, ratio_known=chance >= CLEAR), ratio=ratio)
             )
             found.unsettled += [Unsettled(key, "ratio_unknown", key)] if chance < CLEAR else []
-        elif not is_listed:
+        else:
             found.unsettled.append(Unsettled(key, "possible_split", key))
     return found
 

@@ -1,7 +1,7 @@
 """Doubting the changes between two books that a filer's error, or a transfer, explains as well as a trade does."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 
@@ -11,7 +11,7 @@ from tidegraph.ownership.books.quarter import Book, QuarterBooks
 from tidegraph.ownership.corporate_actions.intervals import Interval
 from tidegraph.ownership.false_trades import errors
 from tidegraph.ownership.false_trades.included import Regrouped, brought_or_taken
-from tidegraph.ownership.false_trades.transfers import affiliates, find_transfers
+from tidegraph.ownership.false_trades.transfers import likely_transfers
 from tidegraph.ownership.findings import BuildFinding
 from tidegraph.ownership.joins import attach
 from tidegraph.ownership.trades import Terms, derive_trades
@@ -19,7 +19,7 @@ from tidegraph.schema.doubts import REASONS
 from tidegraph.wording import counted, listed
 
 Unproven = tuple[str, str, str]
-"""A holder, a security and a doubt: a position that may be wrong, so that its end is no sure sale either."""
+"""A holder, a security and a doubt: a position that may be wrong, so that no later end of it is a sure sale."""
 
 _KEY = ["book", "security"]
 _DOUBTS = {"book": pl.UInt32, "security": pl.Categorical, "doubt": pl.String, "later": pl.Boolean}
@@ -28,7 +28,7 @@ _NAMED = 5
 
 
 @dataclass(frozen=True)
-class Review:
+class Doubts:
     intervals: list[Interval]
     """With these doubts among their moves, and without the prices that rest on them."""
     doubts: pl.DataFrame
@@ -53,18 +53,21 @@ def review_changes(
     issuers: pl.DataFrame,
     named: pl.DataFrame,
     unproven: Sequence[Unproven] = (),
-) -> Review:
+) -> Doubts:
     """`named` lists the managers that each report names, and `unproven` is that of the quarter before."""
     if not spans:
-        return Review([], pl.DataFrame(schema=_DOUBTS), now.prices, [], {}, [])
+        return Doubts([], pl.DataFrame(schema=_DOUBTS), now.prices, [], {}, [])
     others, numbers = _without_shares(before, now, pairs), {later.holder: later.number for _, later in pairs}
     rows = [(numbers[holder], *rest) for holder, *rest in unproven if holder in numbers]
     carried = pl.DataFrame(rows, schema=dict(list(_DOUBTS.items())[:3]), orient="row")
-    reviewed, found, prices = [], [], now.prices
+    reviewed, found, lasting, prices = [], [], [], now.prices
     for span in spans:
         changed, books = _changed(span, before, now), _books(span, pairs)
         mispriced = pl.concat([errors.mispriced(changed), errors.miscounted(changed, books, carried)])
         undone = changed.filter(2 * pl.col("after") < pl.col("before")).select(_KEY)
+        if carried.height:
+            kept = span.moves.filter(pl.col("after") > 0).select(_KEY).join(undone, on=_KEY, how="anti")
+            lasting.append(carried.join(kept, on=_KEY, how="semi"))
         rules = [
             errors.marked_wrongly(changed, books, others),
             errors.rescaled(changed, books),
@@ -73,7 +76,7 @@ def review_changes(
             carried.join(undone, on=_KEY),
         ]
         if (span.since, span.asof) == (before.period, now.period):
-            rules.append(_transfers(changed, before, now, pairs, named))
+            rules.append(likely_transfers(changed, (before, now), pairs, named))
         doubts = pl.concat([pl.DataFrame(schema=_DOUBTS), *rules, errors.out_of_scale(changed, books)], how="diagonal")
         doubts = doubts.unique(_KEY, keep="first").join(changed.drop_nulls("doubt"), on=_KEY, how="anti")
         found.append(doubts)
@@ -86,27 +89,61 @@ def review_changes(
         prices = prices.filter(~wrong["price"] | (pl.col("asof") != span.asof))
     doubts = pl.concat(found).sort("book", pl.col("security").cast(pl.String))
     later = {book.number: book for _, book in pairs}
-    opened = doubts.filter("later").select(*_KEY, "doubt")
+    opened = pl.concat([doubts.filter("later").select(*_KEY, "doubt"), *lasting]).unique(_KEY, keep="first")
+    opened = opened.sort("book", pl.col("security").cast(pl.String))
     left = [(later[book].holder, security, doubt) for book, security, doubt in opened.iter_rows()]
-    return Review(reviewed, doubts.drop("later"), prices, left, *_notes(doubts, later))
+    return Doubts(reviewed, doubts.drop("later"), prices, left, *_notes(doubts, later))
 
 
 def review_included(
-    review: Review,
+    review: Doubts,
     terms: list[Terms],
     pairs: list[tuple[Book, Book]],
     regrouped: Sequence[Regrouped],
     filed: Mapping[str, pl.DataFrame],
-) -> tuple[Review, list[Terms]]:
+) -> tuple[Doubts, list[Terms]]:
     """Add the doubts that included managers raise. They bear on what is left of a change after corporate actions."""
     if not regrouped:
         return review, terms
     wanted = pl.col("book").is_in([one.later.number for one in regrouped])
-    found, reviewed = [review.doubts], []
-    for settled in terms:
+
+    def raised(settled: Terms) -> pl.DataFrame:
         trades = derive_trades(settled, wanted)
         doubts = brought_or_taken(regrouped, filed, trades, settled.securities.select("security", "split"))
-        found.append(doubts := doubts.join(trades.drop_nulls("doubt"), on=_KEY, how="anti"))
+        return doubts.join(trades.drop_nulls("doubt"), on=_KEY, how="anti")
+
+    return _with_more(review, terms, pairs, raised)
+
+
+def review_split_transfers(
+    review: Doubts,
+    terms: list[Terms],
+    quarters: tuple[QuarterBooks, QuarterBooks],
+    pairs: list[tuple[Book, Book]],
+    named: pl.DataFrame,
+) -> tuple[Doubts, list[Terms]]:
+    """A split hides a transfer of that stock. Look again among the books that are known to have made others."""
+    involved = set(review.doubts.drop_nulls("counterparty")["book"])
+    if not involved:
+        return review, terms
+    theirs = [pair for pair in pairs if pair[1].number in involved]
+
+    def raised(settled: Terms) -> pl.DataFrame:
+        span, splits = settled.interval, settled.securities.select("security", "split").drop_nulls()
+        if splits.is_empty() or (span.since, span.asof) != tuple(one.period for one in quarters):
+            return review.doubts.clear()
+        found = likely_transfers(span.moves, quarters, theirs, named, splits).join(splits, on="security", how="semi")
+        return found.join(span.moves.drop_nulls("doubt"), on=_KEY, how="anti")
+
+    return _with_more(review, terms, pairs, raised)
+
+
+def _with_more(
+    review: Doubts, terms: list[Terms], pairs: list[tuple[Book, Book]], raised: Callable[[Terms], pl.DataFrame]
+) -> tuple[Doubts, list[Terms]]:
+    found, reviewed = [review.doubts], []
+    for settled in terms:
+        found.append(doubts := raised(settled))
         span = replace(settled.interval, moves=_with_doubts(settled.interval.moves, doubts))
         reviewed.append(replace(settled, interval=span))
     doubts = pl.concat(found, how="diagonal").sort("book", pl.col("security").cast(pl.String))
@@ -153,28 +190,6 @@ def _without_shares(before: QuarterBooks, now: QuarterBooks, pairs: list[tuple[B
     )
     earlier = earlier.join(numbers, on="book").with_columns(book="next").drop("next")
     return pl.concat([earlier.with_columns(later=False), later.with_columns(later=True)])
-
-
-def _transfers(
-    changed: pl.DataFrame, before: QuarterBooks, now: QuarterBooks, pairs: list[tuple[Book, Book]], named: pl.DataFrame
-) -> pl.DataFrame:
-    """A manager's first book may be what another lost, and its last what another gained."""
-    managers = {later.number: later for _, later in pairs if later.kind == "manager"}
-    compared = pl.col("book").is_in(pl.Series(list(managers), dtype=pl.UInt32).implode())
-    changes = [changed.filter(compared).select(*_KEY, "before", "after")]
-    for quarter, other, side, offset in ((now, before, "after", 0), (before, now, "before", len(now.books))):
-        lone = [b for b in quarter.closing.values() if b.kind == "manager" and b.holder not in other.closing]
-        managers |= {book.number + offset: book for book in lone}
-        shares = {"before": pl.lit(0.0), "after": pl.lit(0.0)} | {side: pl.col("shares")}
-        changes.append(quarter.positions_of(lone).select(pl.col("book") + offset, "security", **shares))
-    related = affiliates(list(managers.items()), named.select("report", "holder").drop_nulls().iter_rows())
-    names = pl.DataFrame(
-        [(number, book.holder.partition(":")[2], book.name) for number, book in managers.items()],
-        schema={"other": pl.UInt32, "counterparty": pl.String, "counterparty_name": pl.String},
-        orient="row",
-    )
-    found = find_transfers(pl.concat(changes), related).filter(compared)
-    return found.join(names, on="other").drop("other").with_columns(doubt=pl.lit("likely_transfer"))
 
 
 def _with_doubts(moves: pl.DataFrame, doubts: pl.DataFrame) -> pl.DataFrame:

@@ -6,7 +6,7 @@ import polars as pl
 from scipy.special import bdtrc
 
 from tidegraph.ownership.books.firms import namesakes
-from tidegraph.ownership.books.quarter import Book
+from tidegraph.ownership.books.quarter import Book, QuarterBooks
 from tidegraph.ownership.corporate_actions.intervals import ROUND_LOT
 from tidegraph.ownership.joins import attach
 
@@ -25,7 +25,41 @@ _TELLING_COUNT = 1000
 _PAIR = {"book": pl.UInt32, "book_to": pl.UInt32}
 
 
-def affiliates(books: Sequence[tuple[int, Book]], named: Iterable[tuple[str, str]]) -> pl.DataFrame:
+def likely_transfers(
+    moves: pl.DataFrame,
+    quarters: tuple[QuarterBooks, QuarterBooks],
+    pairs: Sequence[tuple[Book, Book]],
+    named: pl.DataFrame,
+    splits: pl.DataFrame | None = None,
+) -> pl.DataFrame:
+    """Doubt the `moves` of these `pairs` of books that another book offsets, and name that one.
+
+    A manager's first book may be what another lost, and its last what another gained. `splits` has each `security`'s
+    `split`, and `named` the managers that each report names.
+    """
+    before, now = quarters
+    managers = {later.number: later for _, later in pairs if later.kind == "manager"}
+    compared = pl.col("book").is_in(pl.Series(list(managers), dtype=pl.UInt32).implode())
+    sides = [moves.filter(compared).select("book", "security", "before", "after")]
+    for quarter, other, side, offset in ((now, before, "after", 0), (before, now, "before", len(now.books))):
+        lone = [b for b in quarter.closing.values() if b.kind == "manager" and b.holder not in other.closing]
+        managers |= {book.number + offset: book for book in lone}
+        shares = {"before": pl.lit(0.0), "after": pl.lit(0.0)} | {side: pl.col("shares")}
+        sides.append(quarter.positions_of(lone).select(pl.col("book") + offset, "security", **shares))
+    changes = pl.concat(sides)
+    if splits is not None:
+        changes = attach(changes, splits, "security").with_columns(pl.col("before") * pl.col("split").fill_null(1))
+    related = _affiliates(list(managers.items()), named.select("report", "holder").drop_nulls().iter_rows())
+    names = pl.DataFrame(
+        [(number, book.holder.partition(":")[2], book.name) for number, book in managers.items()],
+        schema={"other": pl.UInt32, "counterparty": pl.String, "counterparty_name": pl.String},
+        orient="row",
+    )
+    found = _offset(changes, related).filter(compared)
+    return found.join(names, on="other").drop("other").with_columns(doubt=pl.lit("likely_transfer"))
+
+
+def _affiliates(books: Sequence[tuple[int, Book]], named: Iterable[tuple[str, str]]) -> pl.DataFrame:
     """Pair the managers whose names start alike, or one of whose reports has `named` the other."""
     filers = {report: number for number, book in books for report in book.accessions}
     numbers = {book.holder: number for number, book in books}
@@ -36,7 +70,7 @@ def affiliates(books: Sequence[tuple[int, Book]], named: Iterable[tuple[str, str
     return pl.DataFrame(sorted(pairs), schema=_PAIR, orient="row")
 
 
-def find_transfers(changes: pl.DataFrame, related: pl.DataFrame) -> pl.DataFrame:
+def _offset(changes: pl.DataFrame, related: pl.DataFrame) -> pl.DataFrame:
     """Return the `book` and `security` of each change that the `other` book offsets.
 
     `changes` has each book's shares `before` and `after`, and `related` the pairs of affiliates.

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import date
+from functools import cache
 
 import polars as pl
 
@@ -109,18 +110,20 @@ def _official_names(listed: pl.DataFrame) -> dict[str, tuple[str, str | None]]:
 
 
 def _issuers(directory: Directory) -> pl.DataFrame:
+    """A quarter is judged by the names of its own time, so that a later renaming changes no earlier trade."""
+
+    @cache
+    def named(name: str) -> tuple[str, str | None, bool]:
+        words = company_names.words(name)
+        return "".join(words)[:_NAME_LETTERS], next(iter(words), None), company_names.is_fund_family(name)
+
     rows = []
     for one in directory.securities.values():
-        words = company_names.words(one.name)
-        about = (
-            one.cik,
-            one.prefix,
-            "".join(words)[:_NAME_LETTERS],
-            next(iter(words), None),
-            company_names.is_fund_family(one.name),
-            min(one.periods, default=None),
-        )
-        rows += [(one.key, period, *about) for period in one.periods]
+        first_seen = min(one.periods, default=None)
+        rows += [
+            (one.key, period, one.cik, one.prefix, *named(one.names_in.get(period, one.name)), first_seen)
+            for period in one.periods
+        ]
     schema = {"security": pl.String, "period": pl.Date} | dict.fromkeys(
         ["issuer", "prefix", "stem", "brand"], pl.String
     )

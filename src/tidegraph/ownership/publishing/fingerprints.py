@@ -3,56 +3,34 @@
 import json
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from datetime import date
 from functools import cached_property
 
 import polars as pl
 
 from tidegraph.ids import stable_id
-from tidegraph.ownership.books.comparisons import Comparisons, compare_books
-from tidegraph.ownership.books.handovers import Handover, combine, find_handovers
+from tidegraph.ownership.books.comparisons import Comparisons
+from tidegraph.ownership.books.handovers import Handover
 from tidegraph.ownership.books.quarter import Book, QuarterBooks
-from tidegraph.ownership.corporate_actions.intervals import Action, Interval, intervals
-from tidegraph.ownership.false_trades.included import Regrouped
-from tidegraph.ownership.false_trades.review import Review, Unproven, review_changes, review_included
+from tidegraph.ownership.corporate_actions.intervals import Action
+from tidegraph.ownership.false_trades.review import Doubts
 from tidegraph.ownership.findings import BuildFinding
+from tidegraph.ownership.inference import TradeInputs, compare_quarters
 from tidegraph.ownership.joins import attach
 from tidegraph.ownership.publishing import edge_rows
 from tidegraph.ownership.publishing.edge_rows import EdgeRows
-from tidegraph.ownership.trades import Terms, derive_trades, settle_terms
+from tidegraph.ownership.trades import Terms, derive_trades
 from tidegraph.store.graph.writes import id_of
 
 Fingerprints = dict[str, str]
 
 
 @dataclass(frozen=True)
-class TradeInputs:
-    """All that a quarter's trades depend on, beside its books and those of the quarter before."""
-
-    reporters: pl.DataFrame
-    successors: pl.DataFrame
-    issuers: pl.DataFrame
-    splits: pl.DataFrame
-    actions: pl.DataFrame
-    """Those that the user states."""
-    rotations: pl.DataFrame
-    listed_changes: pl.DataFrame
-    """The quarter's rows of `Catalog.official_list`; none if the SEC's list for it is not loaded."""
-    earlier_splits: Sequence[Action] = ()
-    """Those of the quarter before, which a book dated inside that quarter may not yet have shown."""
-    unproven: Sequence[Unproven] = ()
-    """The positions that came in doubt in the quarter before."""
-    regrouped: Sequence[Regrouped] = ()
-    filed_rows: Mapping[str, pl.DataFrame] = field(default_factory=dict)
-    """By report, those of the `regrouped` books alone. Both follow from the reports and the `reporters`."""
-
-
-@dataclass(frozen=True)
 class QuarterChanges:
     comparisons: Comparisons
     handovers: list[Handover]
-    review: Review
+    review: Doubts
     actions: list[Action]
     splits: list[Action]
     """Those between the two quarters' ends."""
@@ -81,13 +59,7 @@ def differing(old: Mapping[str, str], new: Mapping[str, str]) -> set[str]:
 def find_changes(
     collection: str, before: QuarterBooks, now: QuarterBooks, inputs: TradeInputs, old: Mapping[str, Fingerprints]
 ) -> QuarterChanges:
-    handovers = find_handovers(before, now, inputs.reporters, inputs.successors)
-    before = combine(before, handovers)
-    comparisons = compare_books(before, now, inputs.reporters, handovers)
-    spans = intervals(before, now, comparisons.pairs)
-    review = review_changes(spans, before, now, comparisons.pairs, inputs.issuers, inputs.reporters, inputs.unproven)
-    terms, splits = _settle(review.intervals, (before.period, now.period), inputs)
-    review, terms = review_included(review, terms, comparisons.pairs, inputs.regrouped, inputs.filed_rows)
+    before, handovers, comparisons, review, terms, splits = compare_quarters(before, now, inputs)
     rotations = _priced(inputs.rotations, before, now)
     fingerprints = _fingerprints(now, comparisons, review, terms, rotations)
     holders, traders, securities = (differing(old.get(part, {}), new) for part, new in fingerprints.items())
@@ -122,25 +94,8 @@ def find_changes(
     )
 
 
-def _settle(spans: list[Interval], ends: tuple[date, date], inputs: TradeInputs) -> tuple[list[Terms], list[Action]]:
-    """Settle the interval between the quarters' `ends` first: its many holders show splits that one fund cannot."""
-    statuses = inputs.listed_changes.select("security", pl.col("status").fill_null("listed"))
-    issuers = inputs.issuers.join(statuses, on="security", how="left").with_columns(
-        pl.col("security").cast(pl.Categorical)
-    )
-    terms = [
-        settle_terms(one, issuers, inputs.splits, inputs.actions) for one in spans if (one.since, one.asof) == ends
-    ]
-    splits = terms[0].splits if terms else []
-    for one in spans:
-        if (one.since, one.asof) != ends:
-            offered = [split for split in (*splits, *inputs.earlier_splits) if split.asof > one.since]
-            terms.append(settle_terms(one, issuers, inputs.splits, inputs.actions, offered))
-    return terms, splits
-
-
 def _fingerprints(
-    now: QuarterBooks, comparisons: Comparisons, review: Review, terms: list[Terms], rotations: pl.DataFrame
+    now: QuarterBooks, comparisons: Comparisons, review: Doubts, terms: list[Terms], rotations: pl.DataFrame
 ) -> dict[str, Fingerprints]:
     holds: Fingerprints = defaultdict(str)
     for book in now.books:

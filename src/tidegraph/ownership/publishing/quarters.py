@@ -17,10 +17,11 @@ from tidegraph.ownership.corporate_actions.intervals import Action
 from tidegraph.ownership.corporate_actions.splits import LISTED_WITHIN
 from tidegraph.ownership.false_trades.included import find_regrouped
 from tidegraph.ownership.filed_rows import rows_in_shares
+from tidegraph.ownership.inference import TradeInputs
 from tidegraph.ownership.prices import Pricing
 from tidegraph.ownership.publishing import edge_rows
 from tidegraph.ownership.publishing.catalog import Catalog
-from tidegraph.ownership.publishing.fingerprints import Fingerprints, QuarterChanges, TradeInputs, differing
+from tidegraph.ownership.publishing.fingerprints import Fingerprints, QuarterChanges, differing
 from tidegraph.schema.periods import previous_quarter, quarter_start
 from tidegraph.store.communities import stale
 from tidegraph.store.database import Connection
@@ -84,7 +85,7 @@ async def with_earlier_splits(conn: Connection, collection: str, catalog: Catalo
 
 
 async def with_unproven(conn: Connection, collection: str, plan: QuarterPlan) -> QuarterPlan:
-    """Add the positions that came in doubt in the quarter before, which must be up to date."""
+    """Add the positions that were in doubt at the end of the quarter before, which must be up to date."""
     stored = await derivations.state(conn, collection, unproven_part(previous_quarter(plan.period)))
     if not (unproven := [(holder, key, doubt) for holder, key, doubt in stored.get("positions", [])]):
         return plan
