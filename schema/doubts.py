@@ -16,6 +16,7 @@ REASONS = {
     "likely_transfer": "another manager's book moved as much the other way, so it is likely a transfer",
     "manager_joined": "the filer began to report for another manager, which may have held these shares before",
     "manager_left": "the filer ceased to report for another manager, which may still hold these shares",
+    "reporting_changed": "most of the filer's thinly held ADRs left or came at once, and those need not be reported",
     "possible_split": "a split could explain it as well as a trade",
     "possible_new_cusip": "the shares may only have been given a new CUSIP",
     "possible_merger": "the shares may have been exchanged in a merger",

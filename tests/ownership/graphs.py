@@ -127,5 +127,10 @@ def write_lines(path, *lines):
     return path
 
 
+async def found(pool, collection, code):
+    query = "SELECT message FROM build_findings WHERE collection = $1 AND code = $2"
+    return [row["message"] for row in await pool.fetch(query, collection, code)]
+
+
 def warned(result, code):
     return [warning["message"] for warning in result["warnings"] if warning["code"] == code]

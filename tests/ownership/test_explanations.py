@@ -155,3 +155,27 @@ def test_a_later_renaming_changes_no_earlier_trade():
     renamed = Filed(1, Q2, books[1].rows, names={new: "KESTREL HOLDINGS INC"})
     assert derive(*books, renamed).trades[Q1] == derive(*books).trades[Q1]
     assert (1, old) not in derive(*books).trades[Q1]
+
+
+@pytest.mark.parametrize(
+    ("row", "says"),
+    [
+        ((STOCKS[0], "split", 10.0), None),
+        ((STOCKS[0], "split", 0.1), "a share of $100.00 became shares worth $1.10"),
+        ((STOCKS[1], "spin_off", 0.5, STOCKS[0]), "nobody held it before"),
+    ],
+)
+def test_a_stated_action_that_the_books_speak_against_is_warned_of(row, says):
+    books = Filed(1, Q4, {STOCKS[0]: (100, 10_000)}), Filed(1, Q1, {STOCKS[0]: (1000, 11_000), STOCKS[1]: (50, 900)})
+    findings = derive(*books, actions=stating((row[0], date(2024, 2, 1), *row[1:]))).changes[Q1].findings
+    assert [says in one.message for one in findings if one.code == "action_contradicted"] == [True] * bool(says)
+
+
+async def test_two_cusips_at_one_price_are_one_stock(main):
+    assert [one["kind"] for one in await main.actions("86800U104") if one["asof"] == Q3_2024] == ["cusip_change"]
+
+
+async def test_rows_that_sum_share_classes_are_told_apart_by_name(service, market):
+    asked = await service.run("ask", collection=market, question="How many managers held Liberty Media in Q2 2024?")
+    rows = [line.split("|")[2] for line in asked["answer"].splitlines() if line.startswith("| Berkshire")]
+    assert len(set(rows)) == len(rows) == 3

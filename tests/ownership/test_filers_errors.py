@@ -207,3 +207,14 @@ def test_a_stock_that_split_is_transferred_with_the_rest():
     )
     assert derived.trades[Q1][2, split]["shares"] == 4 * lost[split]
     assert derived.doubts(Q1) == {(cik, stock): "likely_transfer" for cik in (1, 2) for stock in stocks}
+
+
+def test_receipts_that_nobody_else_reports_are_no_sure_trades_when_they_go_or_come_together():
+    receipts, rows = STOCKS[100:125], held(COMMON, 300)
+    names, more = {key: f"N{key} AG ADR" for key in receipts}, held([*receipts, SMALL], 200)
+    books = [Filed(1, day, rows | extra, names=names) for day, extra in ((Q4, more), (Q1, {}), (Q2, more))]
+    derived = derive(*books, *others(Q4, Q1, Q2))
+    expected = {(1, key): "reporting_changed" for key in receipts} | {(1, SMALL): None}
+    assert derived.doubts(Q1) == derived.doubts(Q2) == expected
+    few = derive(books[0], Filed(1, Q1, rows | held(receipts[5:], 200), names=names), *others(Q4, Q1))
+    assert len(few.doubts(Q1)) == 6 and not any(few.doubts(Q1).values())

@@ -6,7 +6,7 @@ from datetime import date
 import pytest
 
 from tests.harness import known_graph
-from tests.ownership.graphs import APPLE, BERKSHIRE, Q1, Q2, Q4, Graph, warned
+from tests.ownership.graphs import APPLE, BERKSHIRE, Q1, Q2, Q4, Graph, found, warned
 
 CHUBB, NVIDIA, SCION = "H1467J104", "67066G104", 1649339
 
@@ -123,13 +123,13 @@ async def test_prices_place_a_split_that_is_dated_near_the_quarters_end(whole):
     assert [one["asof"] for one in await whole.actions("679580100")] == [Q1]
 
 
-async def test_a_reference_row_that_the_filings_contradict_is_set_aside(main, whole, whole_build):
+async def test_a_reference_row_that_the_filings_contradict_is_set_aside(main, whole, pool):
     alone, with_others = await main.nodes("security"), await whole.nodes("security")
     assert "BAC" not in alone["92343V104"].get("tickers", []) and "sector" not in alone["92343V104"]
     assert alone["060505104"]["issuerCik"] == "0000070858"
     assert (with_others["92343V104"]["tickers"], with_others["92343V104"]["issuerCik"]) == (["VZ"], "0000732712")
     assert with_others["03073E105"]["issuerCik"] == "0001140859", "the table gives Cencora the CIK of Asbury"
-    assert any("92343V104 to BAC" in message for message in warned(whole_build, "reference_set_aside"))
+    assert any("92343V104 to BAC" in message for message in await found(pool, "whole", "reference_set_aside"))
 
 
 async def test_a_notice_is_no_sale_and_its_successor_is_compared_with_both_books(main):

@@ -3,7 +3,7 @@
 from collections import Counter
 from datetime import date
 
-from tests.ownership.graphs import APPLE, BERKSHIRE, Q1, warned
+from tests.ownership.graphs import APPLE, BERKSHIRE, Q1, found, warned
 
 _BOOKS = """
     SELECT h.key_txt, e.asof, s.key_txt, weight, attrs -> 'valueUsd', attrs -> 'optionsShares', attrs -> 'accessions'
@@ -46,11 +46,12 @@ async def test_only_what_is_incomplete_or_no_holdings_is_rejected(whole_build):
     assert whole_build["status"] == "partial"
 
 
-async def test_warnings_are_few_and_name_a_filer_once(whole_build):
+async def test_warnings_are_few_and_name_a_filer_once(whole_build, pool):
     assert len(whole_build["warnings"]) < 60
     filers = Counter(message.partition(", 20")[0] for message in warned(whole_build, "units_inferred"))
     assert filers["BAUPOST GROUP LLC/MA"] == max(filers.values()) == 1
-    assert not any("REVVITY" in message for message in warned(whole_build, "reference_set_aside")), "it was renamed"
+    set_aside = await found(pool, "whole", "reference_set_aside")
+    assert set_aside and not any("REVVITY" in message for message in set_aside), "it was renamed"
     assert any("Lindsell Train" in message for message in warned(whole_build, "cover_mismatch"))
 
 

@@ -18,6 +18,7 @@ async def test_changes_run_across_the_handover(query, node):
 async def test_a_position_is_the_sum_of_both_filers_but_each_keeps_its_own_book(query):
     data = await query("history", node=NEW, target="44267T102", period_start="2025Q1")
     assert [row["shares"] for row in data["quarters"]] == [18_852_064] + [27_852_064] * 5
+    assert [row["change"] for row in data["quarters"][1:3]] == [None, 0], "the second filer's first book is no trade"
     books = [await query("holdings", node=node, period="2026Q1") for node in (OLD, NEW)]
     assert [book["position_count"] for book in books] == [11, 1]
 

@@ -1,7 +1,7 @@
 """Comparing a quarter with the one before: who took over from whom, what is in doubt, and what the companies did."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import date
 from typing import NamedTuple
 
@@ -11,6 +11,7 @@ from tidegraph.ownership.books.comparisons import Comparisons, compare_books
 from tidegraph.ownership.books.handovers import Handover, combine, find_handovers
 from tidegraph.ownership.books.quarter import QuarterBooks
 from tidegraph.ownership.corporate_actions.intervals import Action, Interval, intervals
+from tidegraph.ownership.corporate_actions.stated import contradictions
 from tidegraph.ownership.false_trades.included import Regrouped
 from tidegraph.ownership.false_trades.review import (
     Doubts,
@@ -66,6 +67,8 @@ def compare_quarters(before: QuarterBooks, now: QuarterBooks, inputs: TradeInput
     terms, splits = _settle(review.intervals, (before.period, now.period), inputs)
     review, terms = review_split_transfers(review, terms, (before, now), pairs, inputs.reporters)
     review, terms = review_included(review, terms, pairs, inputs.regrouped, inputs.filed_rows)
+    contradicted = [finding for span in review.intervals for finding in contradictions(span, inputs.actions)]
+    review = replace(review, findings=review.findings + contradicted)
     return Inferred(before, handovers, comparisons, review, terms, splits)
 
 

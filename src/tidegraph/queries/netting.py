@@ -165,10 +165,11 @@ def adjustment(edge: EdgeRow, holder: NodeRow, security: NodeRow) -> CorporateAc
     """Describe an `adjusted` edge."""
     action, change = edge.attrs.get("action", "adjustment"), edge.attrs.get("change", edge.weight)
     related = f" involving {', '.join(edge.attrs['related'][:3])}" if edge.attrs.get("related") else ""
+    seeming = "what looks like " * (edge.attrs.get("confidence", 0) < 1)
     return CorporateAction(
         action=action,
         description=f"{holder.name} {'gained' if change > 0 else 'gave up'} {number(abs(amount(change)))} shares of "
-        f"{security.display_name} ({security.key}) in what looks like "
+        f"{security.display_name} ({security.key}) in {seeming}"
         f"{_ACTIONS.get(action, 'a corporate action')}{related}, so they count as no trade.",
         period=quarter_end(edge.asof),
         **_of(security),

@@ -271,7 +271,7 @@ async def _with_presence(conn: Connection, collection: str, rivals: list[Candida
 
 def _option(candidate: Candidate) -> str:
     details = [candidate.node.handle, candidate.node.ticker, dollars(candidate.dollars) if candidate.dollars else None]
-    return f"{candidate.node.name} ({', '.join(filter(None, details))})"
+    return f"{candidate.node.display_name} ({', '.join(filter(None, details))})"
 
 
 async def _unknown(conn: Connection, collection: str, matches: Matches, role: Role) -> str:

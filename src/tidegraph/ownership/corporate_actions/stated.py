@@ -1,6 +1,6 @@
 """The corporate actions that a user states. They take the place of whatever is inferred of those securities."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from datetime import date
 from itertools import pairwise
@@ -12,7 +12,11 @@ from tidegraph.ownership.corporate_actions.intervals import Action, Interval
 from tidegraph.ownership.corporate_actions.market import among
 from tidegraph.ownership.corporate_actions.splits import SAME_SPLIT_WITHIN, once_each
 from tidegraph.ownership.corporate_actions.verdicts import CLEAR, Unsettled, Verdicts
+from tidegraph.ownership.findings import BuildFinding
 from tidegraph.schema.doubts import MOST_CONFIDENCE
+
+# Few prices rise or fall so many times in a quarter.
+_SELDOM_MOVES = 1.8
 
 
 @dataclass(frozen=True)
@@ -47,6 +51,33 @@ def _one_ratio(dated: list[tuple[date, float]], *, compounds: bool) -> tuple[flo
     if compounds and all(later - day >= SAME_SPLIT_WITHIN for (day, _), (later, _) in pairwise(distinct)):
         return prod(ratio for _, ratio in distinct), True
     return distinct[-1][1], len({ratio for _, ratio in distinct}) == 1
+
+
+def contradictions(interval: Interval, stated: pl.DataFrame) -> Iterator[BuildFinding]:
+    """Yield a warning for each stated action that the books speak against. It is applied all the same."""
+    actions = stated_between(interval, stated).actions
+    known = interval.securities.filter(among("security", [key for a in actions for key in (a.security, a.successor)]))
+    about = {row["security"]: row for row in known.iter_rows(named=True)}
+    for action in actions:
+        own, said = about[action.security], f"A table states a {action.kind} of {action.security} up to {action.asof}"
+        before, after = own["price_before"], about.get(action.successor or action.security, {}).get("price")
+        if action.kind != "listing" and not own["had"]:
+            why = "nobody held it before, so the row has no effect. Its `cusip` must be the stock that was held before"
+        elif action.confidence < CLEAR:
+            why = "rows give it different ratios, so its holders' trades are doubtful"
+        elif action.kind != "spin_off" and action.ratio and before and after:
+            worth = action.ratio * after / before
+            # The rest of a merger's price may have been cash.
+            if worth < _SELDOM_MOVES and (worth > 1 / _SELDOM_MOVES or action.kind == "merger"):
+                continue
+            why = (
+                f"at its ratio of {action.ratio:g} a share of ${before:,.2f} became shares worth "
+                f"${worth * before:,.2f}. It is applied as stated: check its date, and that the ratio is "
+                "new shares for each old one"
+            )
+        else:
+            continue
+        yield BuildFinding("action_contradicted", f"{said}, but {why}.")
 
 
 def overruled(inferred: Verdicts, stated: Stated, kinds: Collection[str]) -> Verdicts:

@@ -40,6 +40,8 @@ _PERHAPS_ITS_SUCCESSORS = 8
 _ONE_OF_TWO = 1e-4
 _AS_IF_ENDED = -log(_DELISTED)
 _PLAIN_RATIOS_WITHIN = log(2.5)
+# Filers that lag give the old CUSIP the new one's price. Two classes of one company are seldom priced so alike.
+_ONE_PRICE, _PRICED_AS_ONE = 1e-4, log(500)
 
 
 def weigh_successions(market: Market, listed: pl.DataFrame, splits: pl.DataFrame) -> Verdicts:
@@ -115,6 +117,8 @@ def _conversions(
     ).otherwise(1)
     this_one = pl.when("related").then(1 / pl.col("namesakes")).otherwise("chosen")
     left = pl.when("related").then("renumbered").otherwise("ended")
+    as_one = pl.col("related") & ((pl.col("price") / pl.col("its_price")).log().abs() < _ONE_PRICE) & pl.col("its_new")
+    left += as_one.fill_null(False) * _PRICED_AS_ONE
     weighed = weighed.with_columns(odds=(pl.col("rate") * this_one * price).log() + left + pl.col("counts"))
     return links.best_ratios(weighed).join(pairs.select(*PAIR, "related", "namesakes"), on=PAIR)
 

@@ -11,6 +11,7 @@ from tidegraph.ownership.books.quarter import Book, QuarterBooks
 from tidegraph.ownership.corporate_actions.intervals import Interval
 from tidegraph.ownership.false_trades import errors
 from tidegraph.ownership.false_trades.included import Regrouped, brought_or_taken
+from tidegraph.ownership.false_trades.optional_rows import reporting_changed
 from tidegraph.ownership.false_trades.transfers import likely_transfers
 from tidegraph.ownership.findings import BuildFinding
 from tidegraph.ownership.joins import attach
@@ -74,6 +75,7 @@ def review_changes(
             errors.mistyped(changed, issuers),
             mispriced,
             carried.join(undone, on=_KEY),
+            reporting_changed(span, books, issuers),
         ]
         if (span.since, span.asof) == (before.period, now.period):
             rules.append(likely_transfers(changed, (before, now), pairs, named))

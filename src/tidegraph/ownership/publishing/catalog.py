@@ -1,5 +1,6 @@
 """Everything stated about a collection but the rows of its reports: small enough to go through on every build."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import date
@@ -34,6 +35,7 @@ _PUBLIC = {
 }
 # Filers cut long names short, so only so many letters are compared.
 _NAME_LETTERS = 20
+_RECEIPT = re.compile(r"\b(?:AD[RS]S?\b|(?:UN)?SPONSORE)", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -45,7 +47,7 @@ class Catalog:
     """Those that the user states."""
     directory: Directory
     issuers: pl.DataFrame
-    """By `security` and `period`: its `issuer`, CUSIP `prefix`, name `stem`, `brand`, `family` and `first_seen`."""
+    """By `security` and `period`: `issuer`, `prefix`, name `stem`, `brand`, `family`, `first_seen` and `receipt`."""
     splits: pl.DataFrame
     official_list: pl.DataFrame
     """By `security` and `period`: its `status` on the SEC's list of 13(f) securities, added, deleted or null."""
@@ -120,14 +122,17 @@ def _issuers(directory: Directory) -> pl.DataFrame:
     rows = []
     for one in directory.securities.values():
         first_seen = min(one.periods, default=None)
+        receipt = any(map(_RECEIPT.search, (*one.names, *one.titles)))
         rows += [
-            (one.key, period, one.cik, one.prefix, *named(one.names_in.get(period, one.name)), first_seen)
+            (one.key, period, one.cik, one.prefix, *named(one.names_in.get(period, one.name)), first_seen, receipt)
             for period in one.periods
         ]
     schema = {"security": pl.String, "period": pl.Date} | dict.fromkeys(
         ["issuer", "prefix", "stem", "brand"], pl.String
     )
-    return pl.DataFrame(rows, schema=schema | {"family": pl.Boolean, "first_seen": pl.Date}, orient="row")
+    return pl.DataFrame(
+        rows, schema=schema | {"family": pl.Boolean, "first_seen": pl.Date, "receipt": pl.Boolean}, orient="row"
+    )
 
 
 def _actions(stated: pl.DataFrame, directory: Directory) -> pl.DataFrame:

@@ -76,6 +76,7 @@ async def _position(query: Query, filer: Filer, target: Subject) -> History:
     splits = await _splits(query, market, target)
     counted = await _main_classes(query, market, target, [(edge.dst, edge.value) for edge in edges if edge.weight])
     found = grouped(edges, lambda edge: (quarter_end(edge.asof), edge.relation))
+    first_books = {(one.successor, one.own_since) for one in (await query.successions()).every}
     quarters = []
     for period in quarters_between(market.first, market.last):
         book, held = filer.books.get(period), found.get((period, "holds"), [])
@@ -83,7 +84,9 @@ async def _position(query: Query, filer: Filer, target: Subject) -> History:
         trades, apart = [edge for edge in moves if edge.is_sure_trade], set_apart.why_apart(moves)
         quarter = Quarter(period=period, reported=book is not None, **cited(trades or held))
         figures: dict[str, object] = {"edge_ids": [edge.edge_id for edge in (*trades, *held)], "set_apart": apart}
-        if trades or (book and book.compared_with and not apart):
+        # What a filer holds in its first book may have been bought, or only newly reported.
+        uncompared = any((edge.src, period) in first_books for edge in held)
+        if not uncompared and (trades or (book and book.compared_with and not apart)):
             moved = (e.sign * e.weight * splits.factor(e.dst, e.asof) for e in trades if e.dst in counted)
             figures["change"] = amount(fsum(moved))
             figures |= {f"{way}_usd": known_sum(e.value for e in trades if e.relation == way) for way in TRADES}
