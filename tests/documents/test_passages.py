@@ -5,8 +5,9 @@ from statistics import mean
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tidegraph.documents.chunking import LONGEST, cut_passages
+from tidegraph.documents.chunking import cut_passages
 from tidegraph.documents.content import Content
+from tidegraph.documents.cuts import LONGEST
 from tidegraph.documents.readers.plain import plain_content
 
 PIECES = st.sampled_from(

@@ -1,8 +1,9 @@
-"""A document as a reader returns it: plain text, with the places where its sections and pages begin."""
+"""A document as a reader returns it: its text, the blocks that make it up, and what it says of itself."""
 
 import re
 from dataclasses import dataclass, field
 from datetime import date
+from typing import Literal, NamedTuple
 
 _UNSTORABLE = re.compile(r"[\x00\ud800-\udfff]")
 # Characters. A heading is stored and embedded with each of its passages.
@@ -10,13 +11,43 @@ _LONGEST_HEADING = 200
 FILING_MARK = " (SEC filing)"
 """Follows the issuer's name in the subject of a filing, which calls its issuer "the Company" or "we"."""
 
+Kind = Literal["heading", "paragraph", "item", "table", "note", "code", "hidden"]
+
+
+class Block(NamedTuple):
+    """A stretch of a document's text. A `hidden` one, such as front matter, is in no passage."""
+
+    kind: Kind
+    start: int
+    end: int
+    level: int = 0
+    """Of a heading or a list's item, from 1."""
+    title: str = ""
+    """A heading without its markup."""
+    body: int = 0
+    """Where a table's rows begin, one a line. Its caption and column headings stand before."""
+
+
+class PageStart(NamedTuple):
+    offset: int
+    page: int
+
 
 @dataclass(frozen=True)
 class Content:
     text: str
-    headings: list[tuple[int, str]] = field(default_factory=list)
-    pages: list[int] = field(default_factory=list)
-    """The offset at which each page begins. Empty if the document has no pages."""
+    blocks: list[Block] = field(default_factory=list)
+    """In order. What none covers is read as paragraphs."""
+    pages: list[PageStart] = field(default_factory=list)
+    """In order of offset. A page comes twice if its footnotes stand after a paragraph that ends on the next."""
+    scanned: frozenset[int] = frozenset()
+    """The pages that were read by OCR."""
+    left_out: list[str] = field(default_factory=list)
+    """What the reader passed over, each in a few words, for a warning."""
+
+    @property
+    def headings(self) -> list[Block]:
+        return [block for block in self.blocks if block.kind == "heading"]
 
 
 @dataclass(frozen=True)
@@ -37,33 +68,6 @@ class Document:
     """Empty for a file that is one document, whose key is its path."""
     subject: str = ""
     """A title that is read with every passage. A plain file has none, so an edit to its first line stays local."""
-
-
-class ContentWriter:
-    """Builds a `Content` from paragraphs, headings and page breaks in reading order."""
-
-    def __init__(self) -> None:
-        self._paragraphs: list[str] = []
-        self._length = 0
-        self._headings: list[tuple[int, str]] = []
-        self._pages = [0]
-
-    def paragraph(self, text: str) -> None:
-        if text := storable(text).strip():
-            self._paragraphs.append(text)
-            self._length += len(text) + 2
-
-    def heading(self, text: str) -> None:
-        if title := heading_text(text):
-            self._headings.append((self._length, title))
-        self.paragraph(text)
-
-    def page_break(self, *, keep_blank: bool = False) -> None:
-        if keep_blank or self._pages[-1] < self._length:
-            self._pages.append(self._length)
-
-    def content(self) -> Content:
-        return Content("\n\n".join(self._paragraphs), self._headings, self._pages if len(self._pages) > 1 else [])
 
 
 def storable(text: str) -> str:

@@ -53,6 +53,8 @@ def read_documents(
             draft.warn(
                 "issuer_unknown", "this filing states no CIK. Load its full submission to link it to its issuer."
             )
+        if left_out := document.content.left_out:
+            draft.warn("left_out", f"left out {listed(left_out, 10)}.")
         draft.add(document, cut_passages(document.content, chunk_tokens))
     return draft
 

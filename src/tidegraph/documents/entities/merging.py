@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from uuid import UUID
 from zlib import crc32
 
-from tidegraph.documents.chunking import count_tokens
+from tidegraph.documents.cuts import count_tokens
 from tidegraph.documents.entities.aliases import ACTOR, THING, UNKNOWN, best_guess, fold
 from tidegraph.llm.tokens import take_within
 from tidegraph.store.documents.document_rows import MentionRow, StatementRow, Summary

@@ -14,8 +14,9 @@ from uuid import UUID
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from tidegraph.documents.chunking import Passage, count_tokens
+from tidegraph.documents.chunking import Passage
 from tidegraph.documents.content import Content, Document, one_line, storable
+from tidegraph.documents.cuts import count_tokens
 from tidegraph.documents.drafts import FileRows
 from tidegraph.documents.entities.aliases import UNKNOWN, Identity
 from tidegraph.documents.entities.extraction import Claim, Collector, Status, stated_day

@@ -3,7 +3,8 @@
 import re
 from datetime import date
 
-from tidegraph.documents.content import FILING_MARK, Content, ContentWriter, Document, FilingCover, one_line
+from tidegraph.documents.blocks.writer import ContentWriter
+from tidegraph.documents.content import FILING_MARK, Content, Document, FilingCover, one_line
 from tidegraph.documents.readers.html import write_html
 from tidegraph.files.markup import Element, descendant, descendants, parse_xml, text_of
 from tidegraph.schema.errors import Unreadable

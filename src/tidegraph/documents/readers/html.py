@@ -7,7 +7,8 @@ from datetime import date
 
 from lxml import etree
 
-from tidegraph.documents.content import ContentWriter, one_line
+from tidegraph.documents.blocks.writer import ContentWriter
+from tidegraph.documents.content import one_line
 
 _UNSEEN = {"script", "style", "template", "noscript", "svg", "nav", "title", "ix:header"}
 _HEADINGS = {"h1", "h2", "h3", "h4", "h5", "h6"}

@@ -4,7 +4,8 @@ import re
 from email import message_from_bytes, policy
 from email.message import EmailMessage
 
-from tidegraph.documents.content import ContentWriter, Document, one_line
+from tidegraph.documents.blocks.writer import ContentWriter
+from tidegraph.documents.content import Document, one_line
 from tidegraph.documents.readers.html import write_html
 from tidegraph.files.decoding import decode
 from tidegraph.schema.errors import Unreadable

@@ -6,7 +6,7 @@ from pathlib import Path
 import pypdfium2
 from pypdfium2 import raw
 
-from tidegraph.documents.content import Content, Document, heading_text, storable
+from tidegraph.documents.content import Block, Content, Document, PageStart, heading_text, storable
 from tidegraph.schema.errors import Unreadable
 
 # PDFium marks a hyphen that only breaks a word over two lines.
@@ -41,6 +41,7 @@ def _read(pdf: pypdfium2.PdfDocument) -> tuple[Document, list[int]]:
     for bookmark in pdf.get_toc():
         index = destination.get_index() if (destination := bookmark.get_dest()) else None
         if index is not None and index < len(texts) and (title := heading_text(bookmark.get_title())):
-            headings.append((offsets[index] + max(texts[index].find(title), 0), title))
-    content = Content("\n\n".join(texts), sorted(headings), offsets)
+            start = offsets[index] + max(texts[index].find(title), 0)
+            headings.append(Block("heading", start, start, 1, title))
+    content = Content("\n\n".join(texts), sorted(headings), [PageStart(at, n) for n, at in enumerate(offsets, 1)])
     return Document(content, title=pdf.get_metadata_value("Title")), pictures

@@ -4,7 +4,7 @@ import re
 from contextlib import suppress
 from datetime import date
 
-from tidegraph.documents.content import Content, Document, heading_text
+from tidegraph.documents.content import Block, Content, Document, PageStart, heading_text
 
 _HEADING = re.compile(
     r"^(?:(?P<fence>```|~~~)"
@@ -25,7 +25,7 @@ def read_plain(text: str) -> Document:
     with suppress(ValueError):
         dated = date.fromisoformat(fields.get("date", "")[:10])
     opens_with_title = content.headings and text[front.end() if front else 0 :].lstrip().startswith("# ")
-    opening = content.headings[0][1] if opens_with_title else ""
+    opening = content.headings[0].title if opens_with_title else ""
     return Document(content, title=fields.get("title", opening), dated=dated)
 
 
@@ -37,6 +37,6 @@ def plain_content(text: str, start: int = 0) -> Content:
             in_code = not in_code
         elif not in_code:
             title = match["hashes"] or match["underlined"] or match["numbered"]
-            headings.append((match.start(), heading_text(title.rstrip("# \t"))))
+            headings.append(Block("heading", *match.span(), 1, heading_text(title.rstrip("# \t"))))
     breaks = [match.end() for match in re.finditer(r"\f", text)]
-    return Content(text, headings, [0, *breaks] if breaks else [])
+    return Content(text, headings, [PageStart(at, n) for n, at in enumerate([0, *breaks], 1)] if breaks else [])

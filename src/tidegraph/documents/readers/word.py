@@ -6,7 +6,8 @@ from zlib import error as ZlibError
 
 from lxml import etree
 
-from tidegraph.documents.content import ContentWriter, Document, one_line
+from tidegraph.documents.blocks.writer import ContentWriter
+from tidegraph.documents.content import Document, one_line
 from tidegraph.files.limits import MAX_PARSED_BYTES
 from tidegraph.schema.errors import Unreadable
 

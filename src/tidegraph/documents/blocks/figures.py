@@ -1,0 +1,31 @@
+"""What a table's cell holds: a figure, a period, or words."""
+
+import re
+
+from tidegraph.documents.blocks.marks import unmarked
+
+_SIGNS = r"[-−–+~<>]?\s?\(?\s?(?:[A-Z]{0,3}[$€£¥])?\s?[-−–(]?\s?"
+_NUMBER = _SIGNS + r"(?:\d[\d,.' ]*|\.\d+)\s?[%x]?\s?\)?\s?(?:%|[a-zA-Z]{1,3}\.?)?"
+_NOTHING = r"[$€£¥]?\s?[-−–—]+\s?%?|(?i:n/?[am]|n\.[am]\.|nil)|\*+"
+_FIGURE = re.compile(rf"(?:{_NUMBER}|{_NOTHING})(?:\s?(?:\(\w\)|\*+))*")
+_YEAR = re.compile(r"(?:FY\s?)?(?:19|20)\d\d(?:\s?(?:[A-Z]{1,2}\d?|\(\w\)|\*+))?|[1-4]Q\s?\d{2,4}")
+_NOTE_MARK = re.compile(r"\([1-9a-z]\)")
+_SCALE = r"(?:thousands|millions|billions|lakhs|crores|000['’]?s)"
+_CURRENCY = r"(?:[A-Z]{0,3}[$€£¥]|USD|EUR|GBP|CHF|JPY)"
+UNIT = re.compile(
+    rf"\bin\s+(?:{_CURRENCY}\s?)?{_SCALE}\b|{_CURRENCY}\s?(?:in\s)?(?:{_SCALE}|million|billion|thousand|mm?|mn|bn|['’]?000)\b"
+    rf"|\(\s*{_SCALE}\b|\b{_SCALE}\s+of\s+(?:U\.?S\.?\s+)?(?:dollars|euros|pounds|shares)\b(?=\s*(?:[,)]|$))",
+    re.IGNORECASE,
+)
+"""Says what a table's figures count: "(in millions)", "$ million", "€m"."""
+
+
+def is_figure(cell: str) -> bool:
+    """Tell whether it is a number or stands for none. A year alone names a column more often than it counts."""
+    text = unmarked(cell)
+    return bool(_FIGURE.fullmatch(text)) and not _YEAR.fullmatch(text)
+
+
+def is_amount(cell: str) -> bool:
+    """Tell whether it is a figure that no heading would be."""
+    return is_figure(cell) and any(map(str.isdigit, cell)) and not _NOTE_MARK.fullmatch(cell)

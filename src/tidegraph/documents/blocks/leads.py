@@ -1,0 +1,86 @@
+"""What a table's rows can't be read without: its caption, its unit and its column headings."""
+
+import re
+from dataclasses import dataclass
+
+from tidegraph.documents.blocks.figures import UNIT, is_amount
+from tidegraph.documents.content import Block, Content
+from tidegraph.text.sentences import sentences
+from tidegraph.text.tables import cells_of
+
+# Characters, and blocks: a caption is a few short lines, or the last sentences of a paragraph.
+_SHORT, _LONGEST_CAPTION, _MOST_LINES = 160, 400, 4
+# "Amounts are in millions unless otherwise stated" holds until the next item of a filing.
+_STANDING = re.compile(r"\b(?:except|unless)\b.{0,60}\b(?:otherwise|noted|indicated|stated)\b", re.IGNORECASE)
+_ITEM = re.compile(r"(?:item|exhibit)\s+\d", re.IGNORECASE)
+_OWN_SCALE = re.compile(r"\d\s?(?:million|billion|thousand)", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Table:
+    block: Block
+    start: int
+    """Where the lines that introduce it begin."""
+    caption: str
+    """Those lines, or those of the table right above it."""
+    unit: str
+    """An earlier statement of units that holds for it, if it has none of its own."""
+
+
+def tables(content: Content) -> list[Table]:
+    text, blocks = content.text, content.blocks
+    found: list[Table] = []
+    standing = ""
+    for n, block in enumerate(blocks):
+        if block.kind != "table":
+            if block.kind != "hidden":
+                standing = "" if _ITEM.match(block.title) else _standing_unit(text[block.start : block.end]) or standing
+            continue
+        start = _introduction(text, blocks[max(0, n - _MOST_LINES) : n], block)
+        caption, head = re.sub(r"\n\s+", "\n", text[start : block.start]).strip(), text[block.start : block.body]
+        unit = ""
+        if n and blocks[n - 1].kind == "table":
+            above = found[-1]
+            caption, unit = above.caption, _unit_in(text[above.block.start : above.block.body]) or above.unit
+        if UNIT.search(caption + head) or not _has_bare_amounts(text[block.body : block.end]):
+            unit = ""
+        elif standing and not unit:
+            unit = f"Stated earlier: {standing}"
+        found.append(Table(block, start, caption, unit))
+    return found
+
+
+def _standing_unit(text: str) -> str:
+    if not _STANDING.search(text):
+        return ""
+    stated = (text[start:end].strip() for start, end in sentences(text))
+    return next(
+        (one for one in stated if len(one) <= _LONGEST_CAPTION and UNIT.search(one) and _STANDING.search(one)), ""
+    )
+
+
+def _introduction(text: str, above: list[Block], table: Block) -> int:
+    start = table.start
+    for block in reversed(above):
+        if block.kind not in ("heading", "paragraph") or text[block.end : start].strip():
+            break
+        own = text[block.start : block.end]
+        if len(own) > _SHORT:
+            starts = [block.start + first for first, _ in sentences(own)]
+            leading = own.rstrip().endswith(":") or re.search(
+                r"(?i)\b(?:table|following|follows)\b", text[starts[-1] : block.end]
+            )
+            return starts[-1] if leading and start == table.start and start - starts[-1] <= _LONGEST_CAPTION else start
+        if table.start - block.start > _LONGEST_CAPTION:
+            break
+        start = block.start
+    return start
+
+
+def _unit_in(head: str) -> str:
+    return next((cell for line in head.splitlines() for cell in cells_of(line) if UNIT.search(cell)), "")
+
+
+def _has_bare_amounts(rows: str) -> bool:
+    cells = (cell for line in rows[:4000].splitlines() for cell in cells_of(line)[1:])
+    return not _OWN_SCALE.search(rows) and any(is_amount(cell) and "%" not in cell for cell in cells)

@@ -1,0 +1,104 @@
+"""A figure stays under its own heading, and in one passage with its label and unit."""
+
+import random
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tidegraph.documents.blocks.grids import Spanning, grids, placed
+from tidegraph.documents.blocks.marks import raised
+from tidegraph.documents.blocks.writer import ContentWriter
+from tidegraph.documents.chunking import cut_passages
+from tidegraph.documents.cuts import LONGEST
+from tidegraph.text.tables import cells_of, table_line
+
+
+def table(*rows):
+    """A cell is its text, or that with the columns and rows that it spans."""
+    return placed([Spanning(*cell) if isinstance(cell, tuple) else Spanning(cell) for cell in row] for row in rows)
+
+
+def read(*rows):
+    return [[grid.headings, *grid.rows] for grid in grids(table(*rows))]
+
+
+def test_a_blank_cell_keeps_its_place_and_a_spanned_one_is_repeated():
+    rows = [["Holder", "Bought", "Sold"], ["Avery", "4,100", ""], ["Belmont", "", "2,750"]]
+    assert read(*rows) == [rows]
+    (grid,) = read(["Region", "Site", "Staff"], [("Uplands", 1, 2), "Harkwell", "55"], ["Inchmore", "72"])
+    assert grid[2] == ["Uplands", "Inchmore", "72"]
+
+
+def test_signs_spacers_and_rows_of_headings_become_one_column_each():
+    assert read(
+        ["", ("Year ended", 7)],
+        ["(in millions)", ("2024", 3), "", ("2023", 3)],
+        [("Sales:", 8)],
+        ["Goods", "$", "1,200", "", "", "$", "(35", ")"],
+        ["Margin", ("12", 2), "%", "", ("—", 2), ""],
+    ) == [
+        [
+            ["(in millions)", "Year ended 2024", "Year ended 2023"],
+            ["Sales:", "", ""],
+            ["Goods", "$1,200", "$(35)"],
+            ["Margin", "12%", "—"],
+        ]
+    ]
+
+
+def test_new_headings_under_figures_start_a_new_table():
+    upper, lower = [["", "2024", "2023"], ["Goods", "12", "13"]], [["", "2022", "2021"], ["Goods", "14", "15"]]
+    assert read(*upper, *lower) == [upper, lower]
+
+
+def test_labels_and_values_have_no_column_headings():
+    assert read(["Fee", "650"], ["Deposit", "90"]) == [[[], ["Fee", "650"], ["Deposit", "90"]]]
+
+
+@given(st.lists(st.lists(st.booleans(), min_size=4, max_size=4), min_size=1, max_size=6))
+def test_each_figure_stays_in_its_column_whichever_cells_are_blank(filled):
+    rows = [[f"Row {r}", *(f"{r + 1}{c}" * full for c, full in enumerate(row))] for r, row in enumerate(filled)]
+    assert read(["Name", *"ABCD"], *rows) == [[["Name", *"ABCD"], *rows]]
+
+
+@given(st.lists(st.text("a|b 1", max_size=5).map(str.strip), min_size=1, max_size=4))
+def test_a_row_is_read_back_as_it_was_written(cells):
+    assert cells_of(table_line(cells)) == cells
+
+
+@pytest.mark.parametrize(
+    ("text", "notes", "expected"),
+    [
+        (f"27{raised('4')} quarries", [], "27[4] quarries"),
+        (f"10{raised('6')} litres on 9 m{raised('2')}", [], "10^6 litres on 9 m^2"),
+        (f"10{raised('4')} quarries", [f"{raised('4')}One is idle."], "10[4] quarries\n\n[4] One is idle."),
+        (f"the 4{raised('th')} at $2.10{raised('(1)')}{raised('(2)')}", [], "the 4th at $2.10[1, 2]"),
+    ],
+)
+def test_raised_text_never_joins_a_number(text, notes, expected):
+    writer = ContentWriter()
+    for block in (text, *notes):
+        writer.paragraph(block)
+    assert writer.content().text == expected
+
+
+@pytest.mark.parametrize("size", [100, 250, 600])
+def test_each_passage_of_a_table_has_its_caption_unit_and_headings(size):
+    draw, writer = random.Random(size), ContentWriter()
+    writer.paragraph("Amounts are in millions unless otherwise stated.")
+    for n in range(12):
+        writer.paragraph("Some words stand here. " * draw.randrange(1, 150))
+        writer.paragraph(f"Fuel {n} was as follows:")
+        rows = [[f"Depot {n}-{row}", str(draw.randrange(100, 999))] for row in range(draw.choice([2, 20, 150]))]
+        writer.table(table(["Depot", f"Used {n}"], *rows))
+    content = writer.content()
+    passages = cut_passages(content, size)
+    assert "".join("".join(content.text[one.start : one.end] for one in passages).split()) == "".join(
+        content.text.split()
+    )
+    for passage in passages:
+        assert passage.tokens <= size * LONGEST + 2
+        for n in (n for n in range(12) if f"| Depot {n}-" in passage.text):
+            assert all(part in passage.text for part in (f"Fuel {n} was", f"| Depot | Used {n} |", "in millions"))
+        assert all(line.endswith("|") for line in passage.text.splitlines() if line.startswith("|"))
