@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass, field
 from datetime import date
+from decimal import Decimal
 from typing import Literal, NamedTuple
 
 _UNSTORABLE = re.compile(r"[\x00\ud800-\udfff]")
@@ -56,6 +57,32 @@ class FilingCover:
     cik: str | None
     issuer: str | None
     accession: str | None
+    period_end: date | None = None
+    """A submission's "conformed period of report"."""
+
+
+@dataclass(frozen=True)
+class Fact:
+    """A value that the filer tagged in inline XBRL. The cover's `dei:` facts are among them, hidden or not."""
+
+    concept: str
+    """With its prefix: `us-gaap:Revenues`."""
+    value: Decimal | None = None
+    """With its sign and scale applied. None for a fact that is text, or nil."""
+    text: str = ""
+    """As it is printed: "46,298", or "January 28, 2023"."""
+    unit: str | None = None
+    """`USD`, `shares`, `USD/shares`."""
+    scale: int = 0
+    """The power of ten by which the printed number was multiplied."""
+    decimals: int | None = None
+    """To how many places it is exact: -6 for millions. None if it is exact altogether."""
+    period_start: date | None = None
+    """None for a value at an instant."""
+    period_end: date | None = None
+    dimensions: tuple[tuple[str, str], ...] = ()
+    """Each axis with its member, for a value of a segment or another part of the whole."""
+    page: int | None = None
 
 
 @dataclass(frozen=True)
@@ -68,6 +95,9 @@ class Document:
     """Empty for a file that is one document, whose key is its path."""
     subject: str = ""
     """A title that is read with every passage. A plain file has none, so an edit to its first line stays local."""
+    facts: list[Fact] = field(default_factory=list)
+    stated: dict[str, str] = field(default_factory=dict)
+    """What a record or front matter says under `company`, `ticker`, `cik`, `form`, `period`, `tags`."""
 
 
 def storable(text: str) -> str:
