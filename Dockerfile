@@ -1,7 +1,7 @@
 FROM python:3.12.11-slim-bookworm AS build
 WORKDIR /source
 COPY . .
-RUN python -m venv /opt/tidegraph && /opt/tidegraph/bin/pip install --no-cache-dir --constraint constraints.txt .
+RUN python -m venv /opt/tidegraph && /opt/tidegraph/bin/pip install --no-cache-dir --constraint constraints.txt ".[ocr]"
 
 FROM python:3.12.11-slim-bookworm
 RUN useradd --create-home --uid 10001 tidegraph && install -d -o tidegraph /home/tidegraph/.cache
