@@ -4,13 +4,14 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
+from tidegraph.documents import ocr
 from tidegraph.documents.chunking import cut_passages
 from tidegraph.documents.content import Document, storable
 from tidegraph.documents.drafts import FileRows
+from tidegraph.documents.pdf.reading import NEEDS_OCR, Page, assemble, count_pages, read_pages
 from tidegraph.documents.readers.edgar import read_page, read_schedule, read_submission
 from tidegraph.documents.readers.formats import sniff_text
 from tidegraph.documents.readers.mail import is_mail, read_mail
-from tidegraph.documents.readers.pdf import read_pdf
 from tidegraph.documents.readers.plain import read_plain
 from tidegraph.documents.readers.records import (
     Record,
@@ -61,10 +62,7 @@ def read_documents(
 
 def _documents(draft: FileRows, path: Path, form: str, date_order: str | None) -> Iterable[Document]:
     if form == "pdf":
-        document, pictures = read_pdf(path)
-        if pictures:
-            draft.warn("pages_without_text", f"pages {listed(list(map(str, pictures)), 10)} are pictures with no text.")
-        return [document]
+        return [_paged(draft, read_pages(path, range(1, count_pages(path) + 1)), path)]
     if form == "docx":
         return [read_word(path)]
     if form == "table":
@@ -90,6 +88,17 @@ def _documents(draft: FileRows, path: Path, form: str, date_order: str | None) -
         return _records(draft, json_records(records), date_order)
     _refuse_length(text)
     return [read_plain(text)]
+
+
+def _paged(draft: FileRows, pages: list[Page], path: Path) -> Document:
+    for error in dict.fromkeys(page.error for page in pages if page.error):
+        numbers = listed([str(page.number) for page in pages if page.error == error], 10)
+        advice = f": {ocr.HOW_TO_INSTALL}" * (error == NEEDS_OCR)
+        draft.warn("pages_without_text", f"page {numbers} could not be read, since {error}{advice}.")
+    if not any(page.pieces for page in pages):
+        advice = "" if ocr.is_available() else f", such as a scan. For OCR, {ocr.HOW_TO_INSTALL}"
+        raise Unreadable(f"it is a PDF with no text{advice}")
+    return assemble(pages, path)
 
 
 def _refuse_length(text: str) -> None:

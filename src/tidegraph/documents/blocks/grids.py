@@ -73,7 +73,7 @@ def placed(rows: Iterable[Sequence[Spanning]]) -> list[list[Cell]]:
 def grids(rows: Iterable[Sequence[Cell]]) -> list[Grid]:
     """Return the table, or several where new column headings stand under figures."""
     whole = [row for cells in rows if (row := with_signs_joined(cells))]
-    return [_grid(head, body) for head, body in stacked(whole)]
+    return [grid_of(head, body) for head, body in stacked(whole)]
 
 
 def with_signs_joined(cells: Sequence[Cell]) -> list[Cell]:
@@ -191,7 +191,7 @@ class Columns:
             del self.lefts[n + 1], self.rights[n]
 
 
-def _grid(head: list[list[Cell]], body: list[list[Cell]]) -> Grid:
+def grid_of(head: list[list[Cell]], body: list[list[Cell]]) -> Grid:
     columns = Columns(body, head)
     titles = []
     # A heading over the whole table, with others under it, is its caption.

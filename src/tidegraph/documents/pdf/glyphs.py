@@ -1,0 +1,155 @@
+"""The words that a page draws, from PDFium's characters."""
+
+import math
+import re
+import unicodedata
+from collections import defaultdict
+from ctypes import c_double, c_int, c_uint, c_void_p, cast, create_string_buffer
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import pypdfium2
+from pypdfium2 import raw
+
+from tidegraph.documents.pdf.page import Box, Word
+
+_BOLD, _ITALIC = re.compile(rb"(?i)bold|black|heavy|demi|-bd\b|cmbx"), re.compile(rb"(?i)ital|obli|-it\b|cmti")
+_FORCED_BOLD, _ITALIC_FLAG = 1 << 18, 1 << 6
+# PDFium's marks for a hyphen at a line's end.
+_HYPHENS = (0x02, 0xFFFE)
+# Symbol fonts give their bullets and boxes in Unicode's private area.
+_SYMBOLS = dict.fromkeys([0xF0B7, 0xF0A7, 0xF076, 0xF0D8, 0xF0FC, 0xF06E, 0xF06C], "•")
+_SYMBOLS |= dict.fromkeys([0xF0FE, 0xF0FD, 0xF078], "☒") | dict.fromkeys([0xF0A8, 0xF06F], "☐")
+_LIGATURES = range(0xFB00, 0xFB07)
+# In ems: a wider gap ends a word, and so does a step back or a step off the line.
+_WORD_GAP, _STEP_BACK, _OFF_THE_LINE = 0.3, 1.2, 0.12
+_MOST_SKEW = math.radians(8)
+_MOST_CHARACTERS = 500_000
+UNKNOWN = "\ufffd"
+
+
+class Style(NamedTuple):
+    size: float
+    bold: bool
+    italic: bool
+    turns: int | None
+    """Quarter turns anticlockwise; None if the text is slanted, as a watermark is."""
+    lightness: float | None
+    """From 0 for black to 1 for white; None if it is not painted."""
+
+
+@dataclass(frozen=True)
+class Frame:
+    """Turns PDF coordinates into those of someone who reads text that is turned so many times."""
+
+    page: tuple[float, float, float, float]
+    turns: int
+
+    def box(self, left: float, bottom: float, right: float, top: float) -> Box:
+        x0, y0, x1, y1 = self.page
+        match self.turns:
+            case 0:
+                return Box(left - x0, y1 - top, right - x0, y1 - bottom)
+            case 1:
+                return Box(bottom - y0, left - x0, top - y0, right - x0)
+            case 2:
+                return Box(x1 - right, bottom - y0, x1 - left, top - y0)
+        return Box(y1 - top, x1 - right, y1 - bottom, x1 - left)
+
+    @property
+    def whole(self) -> Box:
+        return self.box(*self.page)
+
+
+@dataclass
+class Glyphs:
+    words: dict[int | None, list[tuple[Word, float | None]]] = field(default_factory=lambda: defaultdict(list))
+    """By how they are turned, each with its lightness."""
+
+    @property
+    def turns(self) -> int:
+        """That of most of the text."""
+        counts = {turns: sum(len(w.text) for w, _ in own) for turns, own in self.words.items() if turns is not None}
+        return max(counts, key=counts.__getitem__, default=0)
+
+
+def read_glyphs(page: pypdfium2.PdfPage) -> Glyphs:
+    text = page.get_textpage()
+    try:
+        if text.count_chars() > _MOST_CHARACTERS:
+            raise pypdfium2.PdfiumError(f"it draws more than {_MOST_CHARACTERS:,} characters")
+        return _words(text.raw, text.count_chars(), [Frame(page.get_bbox(), turns) for turns in range(4)])
+    finally:
+        text.close()
+
+
+def _words(text: raw.FPDF_TEXTPAGE, count: int, frames: list[Frame]) -> Glyphs:
+    found, rect, x, y = Glyphs(), raw.FS_RECTF(), c_double(), c_double()
+    word: Word | None = None
+    last, after_space = word, False
+    drawn_by, style, baseline = None, Style(0, False, False, 0, None), 0.0
+    for n in range(count):
+        if not (character := _character(raw.FPDFText_GetUnicode(text, n))).strip():
+            word, after_space = (None, True) if character else (word, after_space)
+            continue
+        if (owner := cast(raw.FPDFText_GetTextObject(text, n), c_void_p).value) != drawn_by or not word:
+            before, style = style, style if owner == drawn_by else _style(text, n)
+            raw.FPDFText_GetCharOrigin(text, n, x, y)
+            drawn_by, baseline = owner, frames[style.turns or 0].box(x.value, y.value, x.value, y.value).top
+            if word and (before[3:] != style[3:] or abs(baseline - word.baseline) > _OFF_THE_LINE * word.size):
+                word = None
+        raw.FPDFText_GetLooseCharBox(text, n, rect)
+        left, _, right, _ = frames[style.turns or 0].box(rect.left, rect.bottom, rect.right, rect.top)
+        if word and (style.turns is None or -_STEP_BACK < (left - word.right) / word.size < _WORD_GAP):
+            word.text += character
+            word.right = max(right, word.right)
+        else:
+            spaced = after_space and bool(last and last.baseline == baseline and abs(left - last.right) < style.size)
+            word = last = Word(character, left, right, baseline, style.size, style.bold, style.italic, spaced)
+            found.words[style.turns].append((word, style.lightness))
+        after_space = False
+    for word, _ in (pair for own in found.words.values() for pair in own if not pair[0].text.isascii()):
+        # PDFium gives a character beyond 16 bits as two halves.
+        word.text = word.text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+    return found
+
+
+def _character(code: int) -> str:
+    if 32 <= code < 127:
+        return chr(code)
+    if code in _HYPHENS:
+        return "-"
+    if code in _LIGATURES:
+        return unicodedata.normalize("NFKC", chr(code))
+    if code in _SYMBOLS or code > 0x10FFFF:
+        return _SYMBOLS.get(code, UNKNOWN)
+    kind = unicodedata.category(character := chr(code))
+    if character.isspace() or kind not in ("Cc", "Co", "Cn", "Cf") or character in "\xad\u200c\u200d":
+        return character
+    return "" if kind == "Cf" else UNKNOWN
+
+
+def _style(text: raw.FPDF_TEXTPAGE, n: int) -> Style:
+    matrix, name, flags = raw.FS_MATRIX(), create_string_buffer(128), c_int()
+    raw.FPDFText_GetMatrix(text, n, matrix)
+    raw.FPDFText_GetFontInfo(text, n, name, len(name), flags)
+    red, green, blue, alpha = c_uint(), c_uint(), c_uint(), c_uint(255)
+    raw.FPDFText_GetFillColor(text, n, red, green, blue, alpha)
+    mode = raw.FPDFTextObj_GetTextRenderMode(raw.FPDFText_GetTextObject(text, n))
+    painted = alpha.value and mode != raw.FPDF_TEXTRENDERMODE_INVISIBLE
+    stated = raw.FPDFText_GetFontSize(text, n)
+    angle = math.atan2(matrix.b, matrix.a) + math.pi * (stated < 0)
+    turns = round(angle / (math.pi / 2))
+    across = abs(matrix.a * matrix.d - matrix.b * matrix.c) / (math.hypot(matrix.a, matrix.b) or 1)
+    return Style(
+        size=max(abs(stated) * across, 0.01),
+        bold=bool(_BOLD.search(name.value) or flags.value & _FORCED_BOLD)
+        or mode == raw.FPDF_TEXTRENDERMODE_FILL_STROKE,
+        italic=bool(_ITALIC.search(name.value) or flags.value & _ITALIC_FLAG),
+        turns=turns % 4 if abs(angle - turns * math.pi / 2) < _MOST_SKEW else None,
+        lightness=lightness(red.value, green.value, blue.value) if painted else None,
+    )
+
+
+def lightness(red: int, green: int, blue: int) -> float:
+    return (0.3 * red + 0.59 * green + 0.11 * blue) / 255

@@ -1,0 +1,152 @@
+"""Which lines of a region are a table: those with several cells, and the labels and headings among them."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+
+from tidegraph.documents.blocks.figures import is_amount, is_figure
+from tidegraph.documents.blocks.grids import Cell, with_signs_joined
+from tidegraph.documents.pdf.lines import Line, Run
+from tidegraph.documents.pdf.page import Rule
+
+_SIGN = re.compile(r"\(?[A-Z]{0,3}[$€£¥]\(?")
+# Distances between baselines, in ems.
+TIGHT, _APART, _FAR = 1.55, 2.0, 5.5
+_MOST_LABELS, _MOST_WIDE_LABELS, _MOST_SPANNING = 6, 2, 6
+
+
+@dataclass(frozen=True)
+class Row:
+    """A line as cells."""
+
+    line: Line
+    cells: list[Cell]
+
+    @cached_property
+    def has_amounts(self) -> bool:
+        return any(is_amount(cell.text) for cell in self.cells[len(self.cells) > 1 :])
+
+    def below(self, other: "Row") -> float:
+        """In ems."""
+        return (self.line.baseline - other.line.baseline) / max(self.line.size, other.line.size)
+
+
+def row_of(line: Line) -> Row:
+    runs = line.runs if len(line.runs) == 1 else [part for run in line.runs for part in _figures_parted(run)]
+    return Row(line, with_signs_joined([Cell(run.text, run.left, max(run.right, run.left + 1)) for run in runs]))
+
+
+def _figures_parted(run: Run) -> Iterator[Run]:
+    """In a tight table only a space stands between two figures, or between a label and the next cell's "$"."""
+    words = run.words
+    if len(words) > 1 and all(
+        _SIGN.fullmatch(word.text) or word.text in (")", "%", ")%") or is_figure(word.text) for word in words
+    ):
+        yield from (Run([word]) for word in words)
+    elif len(words) > 1 and _SIGN.fullmatch(words[-1].text):
+        yield from (Run(words[:-1]), Run(words[-1:]))
+    elif len(words) > 2 and _SIGN.fullmatch(words[-2].text) and words[-2].left - words[-3].right > words[-2].size / 3:
+        yield from (Run(words[:-2]), Run(words[-2:]))
+    else:
+        yield run
+
+
+def table_ranges(rows: Sequence[Row], rules: Sequence[Rule]) -> Iterator[range]:
+    seeds = [n for n, row in enumerate(rows) if len(row.cells) > 1]
+    groups: list[list[int]] = []
+    for n in seeds:
+        if groups and _goes_on(rows, groups[-1], n):
+            groups[-1].append(n)
+        else:
+            groups.append([n])
+    taken = 0
+    for group, following in zip(groups, [*groups[1:], [len(rows)]], strict=False):
+        own = [rows[n] for n in group]
+        if _is_table(own):
+            start = _first(rows, group[0], taken, own, rules)
+            taken = _last(rows, group[-1], following[0], own) + 1
+            yield range(start, taken)
+
+
+def _values_begin(rows: Sequence[Row]) -> float:
+    """Return where the second column begins."""
+    margin = min(row.cells[0].right for row in rows)
+    return min(cell.left for row in rows for cell in row.cells if cell.left >= margin)
+
+
+def _goes_on(rows: Sequence[Row], group: list[int], n: int) -> bool:
+    last, row = group[-1], rows[n]
+    steps = [rows[m + 1].below(rows[m]) for m in range(last, n)]
+    if max(steps) > _FAR:
+        return False
+    recent = [rows[m] for m in group[-8:]]
+    begin = _values_begin([*recent, row])
+    labels = [one for one in rows[last + 1 : n] if one.line.left < begin - one.line.size]
+    wide = [one for one in labels if one.line.right > max(begin, rows[last].cells[1].right)]
+    figured = any(one.has_amounts for one in recent)
+    if figured and not row.has_amounts and not any(is_figure(cell.text) for cell in row.cells[1:]):
+        # New headings begin a new table. Words close under a row are its wrapped cells.
+        figures = sum(is_figure(cell.text) for cell in rows[last].cells[1:])
+        if max(steps) > _APART and 2 * figures > len(rows[last].cells) - 1:
+            return False
+    if wide and not (figured and row.has_amounts and len(wide) <= _MOST_WIDE_LABELS):
+        return not figured and len(wide) == 1 and row.has_amounts and wide[0].line.right < rows[last].cells[-1].left
+    return len(labels) <= _MOST_LABELS and (max(steps) <= _APART or any(_line_up(one, row) for one in recent))
+
+
+def _line_up(upper: Row, lower: Row) -> bool:
+    """Tell whether a gap between cells of one row has its like in the other."""
+    return any(
+        max(a.right, c.right) < min(b.left, d.left) for a, b in pairwise(upper.cells) for c, d in pairwise(lower.cells)
+    )
+
+
+def _is_table(rows: Sequence[Row]) -> bool:
+    if len(rows) == 1:
+        return sum(is_amount(cell.text) for cell in rows[0].cells) > 1
+    return 2 * sum(_line_up(a, b) for a, b in pairwise(rows)) >= len(rows) - 1
+
+
+def _first(rows: Sequence[Row], first: int, limit: int, own: Sequence[Row], rules: Sequence[Rule]) -> int:
+    """Take in the headings that span columns, and the first label of a table that goes on from another page."""
+    begin, start = _values_begin(own), first
+    middle = (min(row.line.left for row in own) + max(row.line.right for row in own)) / 2
+    for n in range(first - 1, max(limit, first - _MOST_SPANNING) - 1, -1):
+        line = rows[n].line
+        if rows[n + 1].below(rows[n]) > _APART + 0.6:
+            break
+        if line.right < begin:
+            # A label may stand between the headings and the first figures.
+            if n + 1 == start and rows[start].cells[0].text[0].islower() and rows[start].below(rows[n]) < TIGHT:
+                start = n
+            continue
+        is_ruled = rule_under(line, line.left, line.right, rows[n + 1].line, rules) is not None
+        is_title = abs((line.left + line.right) / 2 - middle) < 2 * line.size and not is_ruled
+        if (
+            line.left < begin - 4 * line.size
+            or is_title
+            or (n + 1 < start and not rows[start].has_amounts and not is_ruled)
+        ):
+            break
+        start = n
+    return start
+
+
+def _last(rows: Sequence[Row], last: int, limit: int, own: Sequence[Row]) -> int:
+    """Take in the lines that the last row's cells wrap onto, and a total that has no label."""
+    begin = _values_begin(own)
+    while last + 1 < limit and (row := rows[last + 1]).below(rows[last]) < _APART and not row.line.marked:
+        in_values, is_tight = row.line.left >= begin - 1, row.below(rows[last]) < TIGHT
+        wraps = is_tight and (in_values or (row.line.right < begin and row.line.text[0].islower()))
+        if not (wraps or (in_values and row.has_amounts)):
+            break
+        last += 1
+    return last
+
+
+def rule_under(line: Line, left: float, right: float, below: Line, rules: Sequence[Rule]) -> Rule | None:
+    """Return the rule between two lines that runs under the middle of this stretch."""
+    between = (rule for rule in rules if line.baseline < rule.y < below.baseline - 0.5 * below.size)
+    return next((rule for rule in between if rule.left <= (left + right) / 2 <= rule.right), None)
