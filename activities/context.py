@@ -4,16 +4,21 @@ import asyncio
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Any, Concatenate, Generic, ParamSpec, TypeVar
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any, Concatenate, Generic, ParamSpec, TypeVar, TypeVarTuple
 
 from tidegraph.activities.processes import Processes
 from tidegraph.activities.steps import In, Lane, Out, Step
+from tidegraph.files.attempts import Attempts
+from tidegraph.schema.errors import Crashed
 from tidegraph.schema.jobs import Job
 from tidegraph.settings import Settings
 from tidegraph.store.database import Connection, Pool, connected
 from tidegraph.store.postgres.outages import outage
 
 _Arguments = ParamSpec("_Arguments")
+_Given = TypeVarTuple("_Given")
 _Value = TypeVar("_Value")
 
 
@@ -56,6 +61,18 @@ class Context:
         """Run a module-level function in another process, so that heartbeats and queries go on."""
         work = partial(function, *args, **kwargs)
         return await self.resources.processes.run(work, urgent=self.lane not in ("algorithm", "bulk"))
+
+    async def cpu_in_parts(self, function: Callable[[*_Given, Attempts], _Value], *args: *_Given) -> _Value:
+        """Like `cpu`, for work that goes on without a part that kills or hangs its process, such as a page."""
+        with TemporaryDirectory(prefix="tidegraph-") as folder:
+            attempts = Attempts(Path(folder), self.settings.page_seconds)
+            while True:
+                deaths = attempts.deaths
+                try:
+                    return await self.cpu(function, *args, attempts)
+                except Crashed:
+                    if attempts.deaths == deaths:
+                        raise
 
     async def transaction_apart(
         self,

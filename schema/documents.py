@@ -6,6 +6,9 @@ from pydantic import Field, StringConstraints
 
 from tidegraph.schema.common import Frozen, Input, Text
 
+PAGES_UNREAD, PAGES_WITHOUT_TEXT = PAGES_LOST = ("pages_unread", "pages_without_text")
+"""The warnings of pages that are missing from a loaded document. They make its build `partial`."""
+
 EntityType = Annotated[
     str, StringConstraints(strip_whitespace=True, to_lower=True, min_length=1, max_length=40, pattern=r"^[^\x00]*$")
 ]

@@ -2,16 +2,21 @@
 
 from typing import Literal
 
+from temporalio import workflow
+
 from tidegraph.activities.steps.documents import (
+    ASSEMBLE_FILE,
     EXTRACT_BY_MODEL,
     EXTRACT_BY_RULE,
     LIST_FILES,
+    LIST_PAGES,
     PLAN_EXTRACTION,
     PLAN_SUMMARIES,
     PUBLISH_DOCUMENTS,
     PUBLISH_SUMMARIES,
     QUEUE_CALLS,
     READ_FILE,
+    READ_PAGES,
     SUMMARIZE,
     DocumentsToPublish,
     Indexed,
@@ -20,8 +25,9 @@ from tidegraph.activities.steps.documents import (
     Reading,
 )
 from tidegraph.schema.build import BuildRequest
-from tidegraph.schema.documents import IndexOptions
+from tidegraph.schema.documents import PAGES_LOST, IndexOptions
 from tidegraph.schema.jobs import Nothing, Work
+from tidegraph.workflows import replay
 from tidegraph.workflows.batching import send_batches
 from tidegraph.workflows.embedding import check_embedding, embed_passages
 from tidegraph.workflows.flow import Flow
@@ -36,10 +42,7 @@ async def index_documents(flow: Flow, request: BuildRequest, bundles: Work) -> I
         return Indexed()
     options = IndexOptions(**request.model_dump(include=set(IndexOptions.model_fields)))
     await check_embedding(flow)
-    files = await flow.step(
-        LIST_FILES, Reading(files=bundles, chunk_tokens=options.chunk_tokens, date_order=request.date_order)
-    )
-    await flow.fan_out(READ_FILE, files, stage="Reading documents")
+    files = await _read_files(flow, bundles, request)
     plan = await flow.step(PLAN_EXTRACTION, Indexing(files=files, options=options))
     if plan.by_model and options.batch_api:
         await _through_batch_api(flow, plan.passages, "first")
@@ -52,12 +55,27 @@ async def index_documents(flow: Flow, request: BuildRequest, bundles: Work) -> I
     publishing = DocumentsToPublish(files=files, options=options, extractor=plan.extractor, receipt=plan.receipt)
     indexed = await flow.step(PUBLISH_DOCUMENTS, publishing, stage="Publishing documents")
     for warning in indexed.warnings:
-        flow.warn(warning.code, warning.message)
+        flow.warn(warning.code, warning.message, partial=warning.code in PAGES_LOST)
     if not flow.job.dry_run:
         if plan.by_model and not extracted.budget_reached:
             await _summarize_descriptions(flow, options)
         await embed_passages(flow)
     return indexed.model_copy(update={"new_tokens": plan.new_tokens, "new_names": plan.new_names})
+
+
+async def _read_files(flow: Flow, bundles: Work, request: BuildRequest) -> Work:
+    in_batches = workflow.patched(replay.PAGES_IN_BATCHES)
+    reading = Reading(
+        files=bundles, chunk_tokens=request.chunk_tokens, date_order=request.date_order, in_batches=in_batches
+    )
+    files = await flow.step(LIST_FILES, reading)
+    await flow.fan_out(READ_FILE, files, stage="Reading documents")
+    if in_batches:
+        rest = await flow.step(LIST_PAGES, files)
+        if rest.batches and rest.files:
+            await flow.fan_out(READ_PAGES, rest.batches, stage=f"Reading {rest.pages:,} pages, in batches")
+            await flow.fan_out(ASSEMBLE_FILE, rest.files, stage="Joining pages into documents")
+    return files
 
 
 async def _summarize_descriptions(flow: Flow, options: IndexOptions) -> None:

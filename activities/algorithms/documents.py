@@ -1,35 +1,25 @@
-"""Indexing steps that call no model: read files aside, extract by rule, and publish."""
+"""Indexing steps that call no model: extract by rule, and publish."""
 
-from pathlib import Path
-from tempfile import TemporaryDirectory
 from uuid import UUID
 
 from tidegraph.activities.context import Context, implements
 from tidegraph.activities.steps.documents import (
     EXTRACT_BY_RULE,
-    LIST_FILES,
     PUBLISH_DOCUMENTS,
     PUBLISH_SUMMARIES,
-    READ_FILE,
     DocumentsToPublish,
-    FileJob,
     Indexed,
     PassageGroup,
     Read,
-    Reading,
     SummaryJob,
     SummaryText,
 )
 from tidegraph.communities.imported import import_communities
-from tidegraph.documents.drafts import FileRows
 from tidegraph.documents.entities.rule_extraction import RULES, extract_all
-from tidegraph.documents.microsoft.importing import read_index
 from tidegraph.documents.publishing import Publisher
-from tidegraph.documents.reading import read_documents
-from tidegraph.files.bundles import Bundle
 from tidegraph.schema.build import MAX_REJECTED, Rejected
 from tidegraph.schema.common import Notice
-from tidegraph.schema.errors import Crashed, Unreadable
+from tidegraph.schema.documents import PAGES_LOST
 from tidegraph.schema.jobs import Item, Nothing, Work
 from tidegraph.store import collections
 from tidegraph.store.communities import stale
@@ -37,54 +27,11 @@ from tidegraph.store.communities.reports import withdraw_reports
 from tidegraph.store.database import Connection
 from tidegraph.store.documents import drafts, replacing
 from tidegraph.store.documents.document_rows import Summary
-from tidegraph.store.runs import sources, work
+from tidegraph.store.runs import work
 from tidegraph.wording import counted, listed
 
 _MOST_WARNINGS = 50
 _SAME_ID = "{holder} has a document with the same id, and comes first by name: change the id, or `remove` that file"
-
-
-@implements(LIST_FILES)
-async def list_files(ctx: Context, request: Reading) -> Work:
-    bundles = (Item(work_id=request.files.id, index=index) for index in range(request.files.count))
-    jobs = [
-        FileJob(bundle=bundle, chunk_tokens=request.chunk_tokens, date_order=request.date_order) for bundle in bundles
-    ]
-    return await work.put(ctx.pool, ctx.job, "document files", jobs)
-
-
-@implements(READ_FILE)
-async def read_file(ctx: Context, item: Item) -> Nothing:
-    """Read one file, or one imported index, into drafts. If it can't be read, its old documents stay."""
-    job = await work.get(ctx.pool, item, FileJob)
-    bundle, collection = await work.get(ctx.pool, job.bundle, Bundle), ctx.job.collection
-    with TemporaryDirectory() as folder:
-        paths = {file.sha256: Path(folder, file.sha256) for file in bundle.files}
-        for sha256, path in paths.items():
-            await sources.download(ctx.pool, sha256, path)
-        try:
-            if bundle.kind == "graphrag_index":
-                draft = await ctx.cpu(read_index, collection, bundle.name, paths)
-            else:
-                path = paths[bundle.files[0].sha256]
-                draft = await ctx.cpu(
-                    read_documents, collection, bundle.name, path, bundle.format, job.chunk_tokens, job.date_order
-                )
-        except (Unreadable, Crashed) as error:
-            draft = FileRows(collection, bundle.name, rejected=[Rejected(source=bundle.name, reason=str(error))])
-    read = Read(
-        source=draft.source,
-        rejected=draft.rejected,
-        spared=draft.spared,
-        warnings=draft.warnings,
-        communities=draft.communities,
-    )
-    async with ctx.pool.acquire() as conn, conn.transaction():
-        await drafts.put(conn, item, collection, draft.documents, draft.passages)
-        if draft.extractor:
-            await drafts.put_extractions(conn, collection, draft.extractor, draft.extractions)
-        await work.put_result(conn, item, read)
-    return Nothing()
 
 
 @implements(EXTRACT_BY_RULE)
@@ -105,7 +52,8 @@ async def publish_documents(ctx: Context, request: DocumentsToPublish) -> Indexe
             return earlier[0]
         reads = list((await work.results(conn, request.files, Read)).values())
         removing, unremoved = await _to_remove(conn, ctx.job.collection, request)
-        warnings = [warning for read in reads for warning in read.warnings][:_MOST_WARNINGS] + unremoved
+        of_files = [warning for read in reads for warning in read.warnings]
+        warnings = sorted(of_files, key=lambda warning: warning.code not in PAGES_LOST)[:_MOST_WARNINGS] + unremoved
         rejected = [rejection for read in reads for rejection in read.rejected]
         rejected += [
             Rejected(source=f"{loser}, id {key}", reason=_SAME_ID.format(holder=holder))

@@ -24,7 +24,8 @@ async def sort_staged(ctx: Context, staged: Sequence[sources.StagedFile]) -> Sor
     files = [SourceFile(**file.model_dump()) for file in staged]
     async with _downloaded(ctx.pool, files) as paths:
         with TemporaryDirectory(prefix="tidegraph-") as scratch:
-            sorting = await ctx.cpu(sort_files, [(file, paths[file.sha256]) for file in files], Path(scratch))
+            local = [(file, paths[file.sha256]) for file in files]
+            sorting = await ctx.cpu_in_parts(sort_files, local, Path(scratch))
             for path in sorting.unpacked.values():
                 with path.open("rb") as stream:
                     await sources.put_stream(ctx.pool, path.name, stream, ctx.job.collection)

@@ -22,6 +22,13 @@ class Reading(Frozen):
     files: Work
     chunk_tokens: int
     date_order: str | None
+    in_batches: bool = Field(False, description="The workflow goes on to read the pages of long PDFs and scans.")
+
+
+class PagesToRead(Frozen):
+    pages: int = 0
+    batches: Work | None = None
+    files: Work | None = None
 
 
 class IndexingPlan(Frozen):
@@ -57,6 +64,7 @@ class FileJob(Frozen):
     bundle: Item
     chunk_tokens: int
     date_order: str | None
+    in_batches: bool = False
 
 
 class Read(Frozen):
@@ -93,6 +101,9 @@ class SummaryText(Frozen):
 
 LIST_FILES = Step("list_document_files", Reading, Work, lane="quick")
 READ_FILE = Step("read_document_file", Item, Nothing)
+LIST_PAGES = Step("list_pages", Work, PagesToRead, lane="quick")
+READ_PAGES = Step("read_pages", Item, Nothing)
+ASSEMBLE_FILE = Step("assemble_document", Item, Nothing)
 PLAN_EXTRACTION = Step("plan_extraction", Indexing, IndexingPlan)
 EXTRACT_BY_RULE = Step("extract_by_rule", Item, Nothing)
 QUEUE_CALLS = Step("queue_indexing_calls", Queueing, Nothing, lane="bulk")

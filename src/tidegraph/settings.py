@@ -40,6 +40,7 @@ class Settings(Environment):
 
     model_concurrency: int = Field(25, ge=1, le=500, description="Model calls at once, for indexing and questions each")
     step_concurrency: int = Field(8, ge=1, le=64, description="Steps at once that call no model")
+    page_seconds: float = Field(300, gt=0, le=3600, description="The time after which a page is given up")
     database_connections: int = Field(30, ge=5, le=500)
     metrics_address: str | None = Field(None, description="host:port at which to serve Prometheus metrics")
     log_level: Literal["debug", "info", "warning", "error"] = "info"

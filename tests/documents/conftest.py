@@ -1,6 +1,7 @@
 import pytest
 
 from tests.harness import writable_copy
+from tidegraph.documents import ocr
 
 _CONTENTS = {
     "documents": "SELECT key, source, title, dated, text FROM documents WHERE collection = $1",
@@ -34,6 +35,11 @@ def contents(pool):
         }
 
     return read
+
+
+@pytest.fixture
+def without_ocr(monkeypatch):
+    monkeypatch.setattr(ocr, "is_available", lambda: False)
 
 
 @pytest.fixture

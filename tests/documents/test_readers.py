@@ -23,7 +23,7 @@ def read(path, data=None, size=600, date_order=None):
     return read_documents("test", str(path), path, found.format, size, date_order)
 
 
-def test_a_pdf_keeps_its_page_numbers_past_a_page_that_is_a_picture(tmp_path):
+def test_a_pdf_keeps_its_page_numbers_past_a_page_that_is_a_picture(tmp_path, without_ocr):
     draft = read(tmp_path / "a.pdf", pdf("Bees make honey. " * 5, None, "Wasps make none. " * 5), size=20)
     assert [(p.page, p.last_page, p.text[:4]) for p in draft.passages] == [(1, 1, "Bees"), (3, 3, "Wasp")]
     assert [warning.code for warning in draft.warnings] == ["pages_without_text"]
@@ -43,7 +43,7 @@ def test_a_pdf_keeps_its_page_numbers_past_a_page_that_is_a_picture(tmp_path):
     ],
     ids=range(8),
 )
-def test_what_cannot_be_read_says_why(tmp_path, data, reason):
+def test_what_cannot_be_read_says_why(tmp_path, without_ocr, data, reason):
     with pytest.raises(Unreadable, match=reason):
         read(tmp_path / "file", data)
 

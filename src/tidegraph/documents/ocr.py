@@ -49,7 +49,7 @@ def read_words(image: Image.Image) -> list[ScannedText]:
 
     A page that is slanted, on its side or upside down is read upright, and the places are those on the upright page.
     """
-    image = _on_white(image)
+    image = on_white(image)
     corners = _find_text(image)
     if not len(corners):
         return []
@@ -84,7 +84,7 @@ def _engine() -> Any:
     )
 
 
-def _on_white(image: Image.Image) -> Image.Image:
+def on_white(image: Image.Image) -> Image.Image:
     """Return the picture in RGB, as it looks on paper. A plain conversion blackens what is clear, and clips 16 bits."""
     if image.mode.startswith(("I", "F")):
         levels = np.asarray(image, dtype=np.float32)

@@ -4,11 +4,10 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
-from tidegraph.documents import ocr
 from tidegraph.documents.chunking import cut_passages
 from tidegraph.documents.content import Document, storable
 from tidegraph.documents.drafts import FileRows
-from tidegraph.documents.pdf.reading import NEEDS_OCR, Page, assemble, count_pages, read_pages
+from tidegraph.documents.paging import PAGED_FORMATS, paged_documents
 from tidegraph.documents.readers.edgar import read_page, read_schedule, read_submission
 from tidegraph.documents.readers.formats import sniff_text
 from tidegraph.documents.readers.mail import is_mail, read_mail
@@ -37,15 +36,21 @@ _PERIODIC_REPORT = re.compile(r"SECURITIES AND EXCHANGE COMMISSION.{0,200}?FORM\
 
 
 def read_documents(
-    collection: str, name: str, path: Path, form: str, chunk_tokens: int, date_order: str | None = None
+    collection: str,
+    name: str,
+    path: Path,
+    form: str,
+    chunk_tokens: int,
+    date_order: str | None = None,
+    pages: Path | None = None,
 ) -> FileRows:
-    """Raises Unreadable if the file as a whole is. A bad record is listed in the draft, and the others load."""
-    if path.stat().st_size > MAX_PARSED_BYTES:
-        raise Unreadable(f"it is larger than {MAX_PARSED_BYTES >> 20} MB: split it")
-    if len(name.encode()) > _LONGEST_PATH_BYTES:
-        raise Unreadable(f"its path is longer than {_LONGEST_PATH_BYTES:,} bytes")
+    """Raises Unreadable if the file as a whole is. A bad record is listed in the draft, and the others load.
+
+    `pages` holds what `read_batch` gave of a PDF or an image, one a line.
+    """
+    refuse_file(name, path)
     draft = FileRows(collection, name)
-    for document in _documents(draft, path, form, date_order):
+    for document in _documents(draft, path, form, date_order, pages):
         text = document.content.text
         if not text.strip():
             raise Unreadable("it holds no text")
@@ -60,9 +65,18 @@ def read_documents(
     return draft
 
 
-def _documents(draft: FileRows, path: Path, form: str, date_order: str | None) -> Iterable[Document]:
-    if form == "pdf":
-        return [_paged(draft, read_pages(path, range(1, count_pages(path) + 1)), path)]
+def refuse_file(name: str, path: Path) -> None:
+    if path.stat().st_size > MAX_PARSED_BYTES:
+        raise Unreadable(f"it is larger than {MAX_PARSED_BYTES >> 20} MB: split it")
+    if len(name.encode()) > _LONGEST_PATH_BYTES:
+        raise Unreadable(f"its path is longer than {_LONGEST_PATH_BYTES:,} bytes")
+
+
+def _documents(
+    draft: FileRows, path: Path, form: str, date_order: str | None, pages: Path | None
+) -> Iterable[Document]:
+    if form in PAGED_FORMATS:
+        return paged_documents(draft, path, form, pages)
     if form == "docx":
         return [read_word(path)]
     if form == "table":
@@ -88,17 +102,6 @@ def _documents(draft: FileRows, path: Path, form: str, date_order: str | None) -
         return _records(draft, json_records(records), date_order)
     _refuse_length(text)
     return [read_plain(text)]
-
-
-def _paged(draft: FileRows, pages: list[Page], path: Path) -> Document:
-    for error in dict.fromkeys(page.error for page in pages if page.error):
-        numbers = listed([str(page.number) for page in pages if page.error == error], 10)
-        advice = f": {ocr.HOW_TO_INSTALL}" * (error == NEEDS_OCR)
-        draft.warn("pages_without_text", f"page {numbers} could not be read, since {error}{advice}.")
-    if not any(page.pieces for page in pages):
-        advice = "" if ocr.is_available() else f", such as a scan. For OCR, {ocr.HOW_TO_INSTALL}"
-        raise Unreadable(f"it is a PDF with no text{advice}")
-    return assemble(pages, path)
 
 
 def _refuse_length(text: str) -> None:

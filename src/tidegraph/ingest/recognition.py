@@ -4,6 +4,7 @@ import re
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
+from tidegraph.documents.images import is_image
 from tidegraph.documents.readers.formats import sniff_text
 from tidegraph.files.archives import open_zip, packing
 from tidegraph.files.bundles import Kind, LocalFile
@@ -40,9 +41,11 @@ class Recognised(NamedTuple):
 def recognise(file: LocalFile) -> list[Recognised]:
     """Return each way in which a file is read: a Schedule 13D is both figures and prose. Raises `Unreadable`."""
     start = read_head(file.path)
-    if b"%PDF-" in start[:_PDF_START] and not start[: start.find(b"%PDF-")].strip(b"\xef\xbb\xbf\x00 \t\r\n"):
+    if is_pdf(start):
         is_list = is_official_list_pdf(file)
         return [Recognised("ownership", "official_list") if is_list else Recognised("document", "pdf")]
+    if is_image(start):
+        return [Recognised("document", "image")]
     if reason := rejections.binary_reason(start):
         raise Unreadable(reason)
     packed = packing(file.path)
@@ -58,6 +61,10 @@ def recognise(file: LocalFile) -> list[Recognised]:
     if reason := rejections.text_reason(file.base_name, head):
         raise Unreadable(reason)
     return _text(file, head)
+
+
+def is_pdf(start: bytes) -> bool:
+    return b"%PDF-" in start[:_PDF_START] and not start[: start.find(b"%PDF-")].strip(b"\xef\xbb\xbf\x00 \t\r\n")
 
 
 def _text(file: LocalFile, head: str) -> list[Recognised]:

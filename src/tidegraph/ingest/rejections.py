@@ -12,11 +12,10 @@ _BY_SIGNATURE = {
     b"Rar!\x1a": "it is a RAR archive; unpack it, or use zip, tar or gzip",
     b"\xfd7zXZ": "it is an xz archive; unpack it, or use zip, tar or gzip",
     b"BZh91AY": "it is a bzip2 archive; unpack it, or use zip, tar or gzip",
-    b"\x89PNG": "it is an image, and Tidegraph reads no text from images",
-    b"\xff\xd8\xff": "it is an image, and Tidegraph reads no text from images",
     b"{\\rtf": "it is an RTF file; save it as .docx or as text",
     b"version https://git-lfs": "it is a Git LFS pointer, not the file itself; run `git lfs pull`",
 }
+_OTHER_IMAGE = re.compile(rb"GIF8[79]a|RIFF....WEBP|BM....\0\0\0\0|....ftyp(?:hei[cx]|mif1|avif)", re.DOTALL)
 _BY_TEXT = {
     r'\A\s*\{\s*"cik"\s*:.{0,400}"entityType"': "it is EDGAR's list of one company's filings, which has no holdings",
     r'\A\s*\{\s*"accessionNumber"\s*:\s*\[': "it is a page of EDGAR's list of a company's filings, with no holdings",
@@ -32,6 +31,8 @@ _LICENCE_CHARACTERS, _OPENING_CHARACTERS = 1000, 4000
 
 
 def binary_reason(head: bytes) -> str | None:
+    if _OTHER_IMAGE.match(head):
+        return "it is an image of a kind that Tidegraph does not read; save it as PNG, JPEG or TIFF"
     return next((reason for signature, reason in _BY_SIGNATURE.items() if head.startswith(signature)), None)
 
 

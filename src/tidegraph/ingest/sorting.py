@@ -6,10 +6,11 @@ from pathlib import Path
 
 from tidegraph.files import limits
 from tidegraph.files.archives import Allowance, PastLimit, packing, unpack, unpacked_size
+from tidegraph.files.attempts import Attempts
 from tidegraph.files.bundles import Bundle, LocalFile, Rejection, Sorting, SourceFile
 from tidegraph.files.decoding import read_head
 from tidegraph.ingest.companions import companions
-from tidegraph.ingest.recognition import Recognised, recognise
+from tidegraph.ingest.recognition import Recognised, is_pdf, recognise
 from tidegraph.ownership.readers.data_set import README_BYTES, is_data_set_zip, is_readme
 from tidegraph.ownership.readers.pairing import pair_up
 from tidegraph.schema.errors import Unreadable
@@ -22,7 +23,7 @@ _COVER = Recognised("ownership", "13f_cover")
 _TABLE = Recognised("ownership", "13f_table")
 
 
-def sort_files(files: Sequence[tuple[SourceFile, Path]], scratch: Path) -> Sorting:
+def sort_files(files: Sequence[tuple[SourceFile, Path]], scratch: Path, attempts: Attempts | None = None) -> Sorting:
     """Sort staged files, each given with the path of its bytes. Members of archives are written into `scratch`."""
     found: Found = defaultdict(list)
     sources: dict[LocalFile, SourceFile] = {}
@@ -37,7 +38,7 @@ def sort_files(files: Sequence[tuple[SourceFile, Path]], scratch: Path) -> Sorti
                 if isinstance(path, Unreadable):
                     raise path
                 file = LocalFile(name=source.name, path=path)
-                for way in _recognise(file):
+                for way in _recognise(file, attempts):
                     found[way].append(file)
                 sources[file] = source
             except Unreadable as error:
@@ -84,7 +85,13 @@ def _opened(
             yield member, error
 
 
-def _recognise(file: LocalFile) -> list[Recognised]:
+def _recognise(file: LocalFile, attempts: Attempts | None) -> list[Recognised]:
+    if attempts and is_pdf(read_head(file.path)):
+        # Its first pages are looked at. If one of them kills the process, the reader of documents will name it.
+        if attempts.is_given_up(file.name):
+            return [Recognised("document", "pdf")]
+        with attempts.at(file.name):
+            return recognise(file)
     if packing(file.path) == "zip":
         return [_ZIPPED_DATA_SET]
     if is_readme(read_head(file.path, README_BYTES)):

@@ -21,7 +21,7 @@ from tidegraph.documents.pdf.scans import scanned_page
 from tidegraph.documents.pdf.visibility import unstruck, visible
 from tidegraph.schema.errors import Unreadable
 
-__all__ = ["NEEDS_OCR", "Page", "assemble", "count_pages", "read_pages", "scanned_page"]
+__all__ = ["NEEDS_OCR", "Page", "assemble", "count_pages", "each_page", "read_pages", "scanned_page"]
 
 NEEDS_OCR = "it is a picture, and OCR is not installed"
 # Parts of the page. Pictures that cover this much are a scan, if there are so few words. Smaller ones are logos.
@@ -40,17 +40,19 @@ def count_pages(path: Path) -> int:
 
 def read_pages(path: Path, numbers: range) -> list[Page]:
     """Pages count from 1. One that can't be read has an `error`."""
-    pages = []
+    return list(each_page(path, numbers))
+
+
+def each_page(path: Path, numbers: range) -> Iterator[Page]:
     for first in range(0, len(numbers), _PAGES_AN_OPENING):
         with _opened(path) as pdf:
             pdf.init_forms()
             for number in numbers[first : first + _PAGES_AN_OPENING]:
                 try:
                     with closing(pdf[number - 1]) as page:
-                        pages.append(_page(page, number))
+                        yield _page(page, number)
                 except pypdfium2.PdfiumError as error:
-                    pages.append(Page(number, error="it is damaged" if "Failed" in str(error) else str(error)))
-    return pages
+                    yield Page(number, error="it is damaged" if "Failed" in str(error) else str(error))
 
 
 def assemble(pages: Iterable[Page], path: Path | None) -> Document:

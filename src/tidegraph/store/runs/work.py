@@ -15,9 +15,13 @@ _PUBLISHED = "{}/published"
 _GONE = "This run's working data is gone: its collection was dropped, or it waited too long. Start the run again."
 
 
+def id_of(job: Job, name: str) -> str:
+    return f"{job.id}/{name}"
+
+
 async def put(pool: Pool, job: Job, name: str, items: Sequence[BaseModel]) -> Work:
     """Store `items` under `name`. The first attempt to finish wins, so a late one changes nothing under a fan-out."""
-    work_id = f"{job.id}/{name}"
+    work_id = id_of(job, name)
     async with pool.acquire() as connection, connection.transaction():
         await connection.execute("SELECT pg_advisory_xact_lock(hashtextextended('work ' || $1, 0))", work_id)
         if stored := await connection.fetchval("SELECT count(*) FROM work_items WHERE work_id = $1", work_id):
@@ -49,6 +53,18 @@ async def items(database: Database, work: Work, model: type[_Model]) -> list[_Mo
 async def has_result(database: Database, item: Item) -> bool:
     query = "SELECT result IS NOT NULL FROM work_items WHERE work_id = $1 AND index = $2"
     return bool(await database.fetchval(query, item.work_id, item.index))
+
+
+async def without_results(database: Database, work: Work) -> list[int]:
+    query = "SELECT index FROM work_items WHERE work_id = $1 AND result IS NULL ORDER BY index"
+    return [row["index"] for row in await database.fetch(query, work.id)]
+
+
+async def get_result(database: Database, item: Item, model: type[_Model]) -> _Model:
+    query = "SELECT result FROM work_items WHERE work_id = $1 AND index = $2"
+    if (stored := await database.fetchval(query, item.work_id, item.index)) is None:
+        raise NotFound(_GONE)
+    return model.model_validate_json(stored)
 
 
 async def put_result(database: Database, item: Item, result: BaseModel) -> None:
