@@ -9,7 +9,7 @@ _NUMBER = _SIGNS + r"(?:\d[\d,.' ]*|\.\d+)\s?[%x]?\s?\)?\s?(?:%|[a-zA-Z]{1,3}\.?
 _NOTHING = r"[$€£¥]?\s?[-−–—]+\s?%?|(?i:n/?[am]|n\.[am]\.|nil)|\*+"
 _FIGURE = re.compile(rf"(?:{_NUMBER}|{_NOTHING})(?:\s?(?:\(\w\)|\*+))*")
 _YEAR = re.compile(r"(?:FY\s?)?(?:19|20)\d\d(?:\s?(?:[A-Z]{1,2}\d?|\(\w\)|\*+))?|[1-4]Q\s?\d{2,4}")
-_NOTE_MARK = re.compile(r"\([1-9a-z]\)")
+NOTE_MARK = re.compile(r"\([1-9a-z]\)")
 _SCALE = r"(?:thousands|millions|billions|lakhs|crores|000['’]?s)"
 _CURRENCY = r"(?:[A-Z]{0,3}[$€£¥]|USD|EUR|GBP|CHF|JPY)"
 UNIT = re.compile(
@@ -28,4 +28,4 @@ def is_figure(cell: str) -> bool:
 
 def is_amount(cell: str) -> bool:
     """Tell whether it is a figure that no heading would be."""
-    return is_figure(cell) and any(map(str.isdigit, cell)) and not _NOTE_MARK.fullmatch(cell)
+    return is_figure(cell) and any(map(str.isdigit, cell)) and not NOTE_MARK.fullmatch(cell)

@@ -9,7 +9,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby, pairwise
 
-from tidegraph.documents.blocks.figures import UNIT, is_amount, is_figure
+from tidegraph.documents.blocks.figures import NOTE_MARK, UNIT, is_amount, is_figure
+from tidegraph.documents.blocks.marks import raised
 from tidegraph.documents.content import one_line
 
 _PREFIX = re.compile(r"\(?(?:[A-Z]{0,3}[$€£¥])\(?|\(")
@@ -214,7 +215,14 @@ def grid_of(head: list[list[Cell]], body: list[list[Cell]]) -> Grid:
             n = columns.under(cell).start
             row[n] = f"{row[n]} {cell.text}".lstrip()
         rows.append(row)
-    return Grid([" ".join(stack) for stack in stacks] if head else [], rows, "\n".join(titles))
+    headings = [" ".join(stack) for stack in stacks] if head else []
+    for n in reversed(range(1, len(headings))):
+        # A column of notes' marks with no heading would read as negative figures.
+        if not headings[n] and headings[n - 1] and all(not row[n] or NOTE_MARK.fullmatch(row[n]) for row in rows):
+            del headings[n]
+            for row in rows:
+                row[n - 1] += raised(row.pop(n))
+    return Grid(headings, rows, "\n".join(titles))
 
 
 def _repeats(cell: Cell, row: Sequence[Cell]) -> bool:

@@ -4,8 +4,9 @@ import math
 import re
 import unicodedata
 from collections import defaultdict
-from ctypes import c_double, c_int, c_uint, c_void_p, cast, create_string_buffer
+from ctypes import c_double, c_int, c_uint, create_string_buffer
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import NamedTuple
 
 import pypdfium2
@@ -84,23 +85,28 @@ def read_glyphs(page: pypdfium2.PdfPage) -> Glyphs:
 
 
 def _words(text: raw.FPDF_TEXTPAGE, count: int, frames: list[Frame]) -> Glyphs:
-    found, rect, x, y = Glyphs(), raw.FS_RECTF(), c_double(), c_double()
+    """Many files draw each letter alone, so a style is asked for only where a word begins or its height changes."""
+    found, rect, styles = Glyphs(), raw.FS_RECTF(), _Styles(text)
     word: Word | None = None
-    last, after_space = word, False
-    drawn_by, style, baseline = None, Style(0, False, False, 0, None), 0.0
+    last, after_space, extent = word, False, (0.0, 0.0)
+    style, baseline = Style(0, False, False, 0, None), 0.0
     for n in range(count):
-        if not (character := _character(raw.FPDFText_GetUnicode(text, n))).strip():
+        code = raw.FPDFText_GetUnicode(text, n)
+        character = chr(code) if 32 <= code < 127 else _character(code)
+        if not character or character.isspace():
             word, after_space = (None, True) if character else (word, after_space)
             continue
-        if (owner := cast(raw.FPDFText_GetTextObject(text, n), c_void_p).value) != drawn_by or not word:
-            before, style = style, style if owner == drawn_by else _style(text, n)
-            raw.FPDFText_GetCharOrigin(text, n, x, y)
-            drawn_by, baseline = owner, frames[style.turns or 0].box(x.value, y.value, x.value, y.value).top
+        raw.FPDFText_GetLooseCharBox(text, n, rect)
+        if (own := (rect.bottom, rect.top)) != extent or not word:
+            before, (style, x, y), extent = style, styles.at(n), own
+            baseline = frames[style.turns or 0].box(x, y, x, y).top
             if word and (before[3:] != style[3:] or abs(baseline - word.baseline) > _OFF_THE_LINE * word.size):
                 word = None
-        raw.FPDFText_GetLooseCharBox(text, n, rect)
-        left, _, right, _ = frames[style.turns or 0].box(rect.left, rect.bottom, rect.right, rect.top)
-        if word and (style.turns is None or -_STEP_BACK < (left - word.right) / word.size < _WORD_GAP):
+        if style.turns:
+            left, _, right, _ = frames[style.turns].box(rect.left, rect.bottom, rect.right, rect.top)
+        else:
+            left, right = rect.left - frames[0].page[0], rect.right - frames[0].page[0]
+        if word and (-_STEP_BACK < (left - word.right) / word.size < _WORD_GAP or style.turns is None):
             word.text += character
             word.right = max(right, word.right)
         else:
@@ -108,15 +114,13 @@ def _words(text: raw.FPDF_TEXTPAGE, count: int, frames: list[Frame]) -> Glyphs:
             word = last = Word(character, left, right, baseline, style.size, style.bold, style.italic, spaced)
             found.words[style.turns].append((word, style.lightness))
         after_space = False
-    for word, _ in (pair for own in found.words.values() for pair in own if not pair[0].text.isascii()):
+    for word, _ in (pair for words in found.words.values() for pair in words if not pair[0].text.isascii()):
         # PDFium gives a character beyond 16 bits as two halves.
         word.text = word.text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
     return found
 
 
 def _character(code: int) -> str:
-    if 32 <= code < 127:
-        return chr(code)
     if code in _HYPHENS:
         return "-"
     if code in _LIGATURES:
@@ -129,25 +133,39 @@ def _character(code: int) -> str:
     return "" if kind == "Cf" else UNKNOWN
 
 
-def _style(text: raw.FPDF_TEXTPAGE, n: int) -> Style:
-    matrix, name, flags = raw.FS_MATRIX(), create_string_buffer(128), c_int()
-    raw.FPDFText_GetMatrix(text, n, matrix)
-    raw.FPDFText_GetFontInfo(text, n, name, len(name), flags)
-    red, green, blue, alpha = c_uint(), c_uint(), c_uint(), c_uint(255)
-    raw.FPDFText_GetFillColor(text, n, red, green, blue, alpha)
-    mode = raw.FPDFTextObj_GetTextRenderMode(raw.FPDFText_GetTextObject(text, n))
-    painted = alpha.value and mode != raw.FPDF_TEXTRENDERMODE_INVISIBLE
-    stated = raw.FPDFText_GetFontSize(text, n)
-    angle = math.atan2(matrix.b, matrix.a) + math.pi * (stated < 0)
+class _Styles:
+    def __init__(self, text: raw.FPDF_TEXTPAGE) -> None:
+        self._text, self._matrix, self._name, self._flags = text, raw.FS_MATRIX(), create_string_buffer(128), c_int()
+        self._colour, self._x, self._y = [c_uint() for _ in range(4)], c_double(), c_double()
+
+    def at(self, n: int) -> tuple[Style, float, float]:
+        """Return a character's style and its origin."""
+        text, matrix, (red, green, blue, alpha) = self._text, self._matrix, self._colour
+        self._name.value, self._flags.value, red.value, alpha.value = b"", 0, 0, 255
+        raw.FPDFText_GetMatrix(text, n, matrix)
+        raw.FPDFText_GetFontInfo(text, n, self._name, len(self._name), self._flags)
+        raw.FPDFText_GetFillColor(text, n, red, green, blue, alpha)
+        raw.FPDFText_GetCharOrigin(text, n, self._x, self._y)
+        style = _style(
+            (self._name.value, self._flags.value, raw.FPDFText_GetFontSize(text, n)),
+            (matrix.a, matrix.b, matrix.c, matrix.d),
+            (red.value, green.value, blue.value, alpha.value),
+            raw.FPDFTextObj_GetTextRenderMode(raw.FPDFText_GetTextObject(text, n)),
+        )
+        return style, self._x.value, self._y.value
+
+
+@lru_cache(maxsize=1000)
+def _style(font: tuple[bytes, int, float], matrix: tuple[float, ...], colour: tuple[int, ...], mode: int) -> Style:
+    (name, flags, size), (a, b, c, d), (red, green, blue, alpha) = font, matrix, colour
+    angle = math.atan2(b, a) + math.pi * (size < 0)
     turns = round(angle / (math.pi / 2))
-    across = abs(matrix.a * matrix.d - matrix.b * matrix.c) / (math.hypot(matrix.a, matrix.b) or 1)
     return Style(
-        size=max(abs(stated) * across, 0.01),
-        bold=bool(_BOLD.search(name.value) or flags.value & _FORCED_BOLD)
-        or mode == raw.FPDF_TEXTRENDERMODE_FILL_STROKE,
-        italic=bool(_ITALIC.search(name.value) or flags.value & _ITALIC_FLAG),
+        size=max(abs(size * (a * d - b * c)) / (math.hypot(a, b) or 1), 0.01),
+        bold=bool(_BOLD.search(name) or flags & _FORCED_BOLD) or mode == raw.FPDF_TEXTRENDERMODE_FILL_STROKE,
+        italic=bool(_ITALIC.search(name) or flags & _ITALIC_FLAG),
         turns=turns % 4 if abs(angle - turns * math.pi / 2) < _MOST_SKEW else None,
-        lightness=lightness(red.value, green.value, blue.value) if painted else None,
+        lightness=lightness(red, green, blue) if alpha and mode != raw.FPDF_TEXTRENDERMODE_INVISIBLE else None,
     )
 
 

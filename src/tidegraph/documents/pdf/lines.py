@@ -18,6 +18,7 @@ _LEAST_RISE, _MOST_RISE, _MOST_DROP = 0.15, 0.8, 0.4
 _AFTER_ITS_BASE, _BEFORE_ITS_NOTE = 0.7, 4.0
 _SMALLER, _LONGEST_MARK = 0.88, 12
 _LEADER = re.compile(r"(?:\s?[.·…_]){4,}")
+_DIVISION = re.compile(r"(?i)(?:item|note|section|article|part|chapter) [\dIVX][\w.]*[.:]?")
 BULLETS = "•◦▪▫■□●○‣⁃·►➢✓∙§\ufffd"
 MARKER = re.compile(
     rf"[{BULLETS}o*†‡–—☐☒-]|\*+|\(?(?:\d{{1,3}}|[a-zA-Z]{{1,2}}|[ivxIVX]{{1,5}})[.)]|\d{{1,2}}(?:\.\d{{1,2}})*\.?"
@@ -93,6 +94,8 @@ def lines_of(runs: Iterable[Run]) -> list[Line]:
 
 def _line(runs: list[Run]) -> Line:
     words = [word for run in runs for word in run.words]
+    if len(runs) == 2 and _DIVISION.fullmatch(runs[0].text) and runs[1].text[0].isalpha():
+        return Line(words, [Run(words)])
     apart = len(runs) > 1 and MARKER.fullmatch(runs[0].text) and re.search(r"[^\W\d]{2}", runs[1].text)
     if apart and (len(runs) == 2 or not runs[0].text[0].isalnum()):
         return Line(words, [Run([*runs[0].words, *runs[1].words]), *runs[2:]], marked=True)

@@ -11,9 +11,13 @@ from tidegraph.documents.pdf.page import Page, Piece
 _PAGE_NUMBER = re.compile(
     r"(?i)[-–— \[(]*(?:page|p\.)?\s*(?:[A-Z] ?[-–] ?)?(\d{1,4}|[ivx]{1,6})(?: ?(?:of|/) ?\d+)?[-–— \])]*"
 )
-_NUMBER = re.compile(r"\d{1,4}")
+# A year is no page number.
+_NUMBER = re.compile(r"\b(?!(?:19|20)\d\d)\d{1,4}\b")
 # The margins, as parts of the page's height. A foot may also stand this many ems under a page that ends early.
 _HEAD, _FOOT, _UNDER_THE_TEXT = 0.13, 0.86, 1.5
+# What stands over a table is its title, unless this part of all pages has it.
+_OF_MOST = 0.35
+_NUMBERED = re.compile(r"(?i)\bpage \d")
 _MOST_PIECES, _LONGEST, _NEAR_PAGES = 3, 250, 2
 
 Key = tuple[bool, str]
@@ -49,9 +53,9 @@ def running_heads(pages: Sequence[Page], body_size: float) -> dict[int, list[Pie
                         break
                 elif not (repeated := [key for key in keys if repeats(key, page, least)]):
                     break
-                elif _is_needed(page, piece, at_top) or (
-                    seen[repeated[0]][0] == page.number and _says_something(page, piece, body_size)
-                ):
+                elif _is_needed(
+                    page, piece, at_top and len(seen[repeated[0]]) < max(least + 1, _OF_MOST * len(pages))
+                ) or (seen[repeated[0]][0] == page.number and _says_something(page, piece, body_size)):
                     continue
                 found[page.number].append(piece)
     return found
@@ -88,14 +92,14 @@ def _keys(page: Page, piece: Piece, at_top: bool, body_size: float) -> Iterator[
             yield at_top, f"{text[: number.start()]}<{int(number[0]) - page.number}>{text[number.end() :]}"
 
 
-def _is_needed(page: Page, piece: Piece, at_top: bool) -> bool:
+def _is_needed(page: Page, piece: Piece, may_be_a_title: bool) -> bool:
     """A table can't be read without its unit, its title or its headings."""
     after = page.pieces[page.pieces.index(piece) + 1 :]
     if UNIT.search(piece.text):
         return any(one.grid for one in page.pieces)
     if piece.grid:
         return bool(piece.grid.headings and piece.grid.rows) and len(piece.grid.rows[0]) > 2
-    return at_top and piece.bold and bool(after and after[0].grid) and after[0].top - piece.bottom < 2 * piece.size
+    return may_be_a_title and any(one.grid for one in after[:_MOST_PIECES]) and not _NUMBERED.search(piece.text)
 
 
 def _says_something(page: Page, piece: Piece, body_size: float) -> bool:

@@ -26,7 +26,10 @@ class Row:
 
     @cached_property
     def has_amounts(self) -> bool:
-        return any(is_amount(cell.text) for cell in self.cells[len(self.cells) > 1 :])
+        # "(6)" after a label is an amount. In a row of its like it numbers a column.
+        is_labelled = len(self.cells) > 1 and not is_figure(self.cells[0].text)
+        values = self.cells[len(self.cells) > 1 :]
+        return any(is_amount(cell.text) or (is_labelled and re.fullmatch(r"\(\d\)", cell.text)) for cell in values)
 
     def below(self, other: "Row") -> float:
         """In ems."""
@@ -89,7 +92,8 @@ def _goes_on(rows: Sequence[Row], group: list[int], n: int) -> bool:
     if figured and not row.has_amounts and not any(is_figure(cell.text) for cell in row.cells[1:]):
         # New headings begin a new table. Words close under a row are its wrapped cells.
         figures = sum(is_figure(cell.text) for cell in rows[last].cells[1:])
-        if max(steps) > _APART and 2 * figures > len(rows[last].cells) - 1:
+        is_introduced = any(one.line.bold or one.line.text[-1] in ":." for one in labels)
+        if (max(steps) > _APART or is_introduced) and 2 * figures > len(rows[last].cells) - 1:
             return False
     if wide and not (figured and row.has_amounts and len(wide) <= _MOST_WIDE_LABELS):
         return not figured and len(wide) == 1 and row.has_amounts and wide[0].line.right < rows[last].cells[-1].left
