@@ -5,7 +5,7 @@ import re
 from tidegraph.documents.blocks.marks import unmarked
 
 _SIGNS = r"[-−–+~<>]?\s?\(?\s?(?:[A-Z]{0,3}[$€£¥])?\s?[-−–(]?\s?"
-_NUMBER = _SIGNS + r"(?:\d[\d,.' ]*|\.\d+)\s?[%x]?\s?\)?\s?(?:%|[a-zA-Z]{1,3}\.?)?"
+_NUMBER = _SIGNS + r"(?:\d(?:[\d,.' ]*[\d.])?|\.\d+)\s?[%x]?\s?\)?\s?(?:%|[a-zA-Z]{1,3}\.?)?"
 _NOTHING = r"[$€£¥]?\s?[-−–—]+\s?%?|(?i:n/?[am]|n\.[am]\.|nil)|\*+"
 _FIGURE = re.compile(rf"(?:{_NUMBER}|{_NOTHING})(?:\s?(?:\(\w\)|\*+))*")
 _YEAR = re.compile(r"(?:FY\s?)?(?:19|20)\d\d(?:\s?(?:[A-Z]{1,2}\d?|\(\w\)|\*+))?|[1-4]Q\s?\d{2,4}")

@@ -8,6 +8,8 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby, pairwise
+from math import inf
+from statistics import median_low
 
 from tidegraph.documents.blocks.figures import NOTE_MARK, UNIT, is_amount, is_figure
 from tidegraph.documents.blocks.marks import raised
@@ -90,13 +92,20 @@ def with_signs_joined(cells: Sequence[Cell]) -> list[Cell]:
     return row
 
 
+def labels_end(rows: Sequence[Sequence[Cell]]) -> float:
+    """Return where the first column ends. A short label may end before an indented one begins."""
+    full = [row for row in rows if len(row) > 1] or rows
+    second = min((row[1].left for row in full if len(row) > 1), default=inf)
+    return median_low([row[0].right for row in full if row[0].right <= second] or [second])
+
+
 def stacked(rows: Sequence[list[Cell]]) -> Iterator[tuple[list[list[Cell]], list[list[Cell]]]]:
     """Yield the heading rows and the other rows of each table."""
     if not rows:
         return
-    margin = min(min(cell.right for cell in row) for row in rows)
+    margin = labels_end(rows)
     values = [[cell for cell in row if cell.left >= margin] for row in rows]
-    counts = [any(is_amount(cell.text) for cell in row) for row in values]
+    counts = [_counts(row, is_labelled=len(row) < len(whole)) for row, whole in zip(values, rows, strict=True)]
     names = [
         bool(row) and not count and not all(is_figure(c.text) for c in row)
         for row, count in zip(values, counts, strict=True)
@@ -121,6 +130,12 @@ def stacked(rows: Sequence[list[Cell]]) -> Iterator[tuple[list[list[Cell]], list
     yield list(rows[start:head]), list(rows[head:])
 
 
+def _counts(values: Sequence[Cell], *, is_labelled: bool) -> bool:
+    """A number among words, with no label before them, is the end of a heading such as "Level 3"."""
+    figures = sum(is_figure(cell.text) for cell in values)
+    return any(is_amount(cell.text) for cell in values) and (is_labelled or 2 * figures >= len(values))
+
+
 def _head_of_words(rows: Sequence[list[Cell]], names: Sequence[bool]) -> int:
     """In a table of words the first full row names the columns. With two columns it is as often a label and a value."""
     widest = max(map(len, rows))
@@ -137,7 +152,8 @@ def _heads_anew(
     last = values[new[-1]]
     unlabelled = len(last) == len(rows[new[-1]]) or UNIT.search(rows[new[-1]][0].text)
     dated = all(re.search(r"\b(?:19|20)\d\d\b", cell.text) for cell in last)
-    return len(last) > 1 and bool(unlabelled or dated or sum(cell.text in known for cell in last) > 1)
+    is_full = 2 * len(last) >= max(map(len, values[new[-1] : new[-1] + 4]))
+    return len(last) > 1 and is_full and bool(unlabelled or dated or sum(cell.text in known for cell in last) > 1)
 
 
 class Columns:
@@ -152,7 +168,7 @@ class Columns:
         for group in (full, lone, *([row] for row in reversed(headings))):
             cells = {(cell.left, cell.right) for row in group for cell in row}
             for left, right in sorted(cells, key=lambda edges: (edges[1] - edges[0], edges)):
-                self._add(left, right, widen=group is full)
+                self.add(left, right, widen=group is full)
         self._join_halves([*rows, *headings])
 
     def __len__(self) -> int:
@@ -164,7 +180,7 @@ class Columns:
     def _between(self, left: float, right: float) -> range:
         return range(bisect_right(self.rights, left), bisect_left(self.lefts, right))
 
-    def _add(self, left: float, right: float, *, widen: bool) -> None:
+    def add(self, left: float, right: float, *, widen: bool) -> None:
         found = self._between(left, right)
         if not found:
             self.lefts.insert(found.start, left)

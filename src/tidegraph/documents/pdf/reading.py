@@ -16,7 +16,7 @@ from tidegraph.documents.pdf.drawings import read_drawings
 from tidegraph.documents.pdf.glyphs import UNKNOWN, Frame, read_glyphs
 from tidegraph.documents.pdf.headings import Bookmark
 from tidegraph.documents.pdf.layout import lay_out
-from tidegraph.documents.pdf.page import Page
+from tidegraph.documents.pdf.page import Page, Word
 from tidegraph.documents.pdf.scans import scanned_page
 from tidegraph.documents.pdf.visibility import unstruck, visible
 from tidegraph.schema.errors import Unreadable
@@ -113,10 +113,14 @@ def _page(page: pypdfium2.PdfPage, number: int) -> Page:
         turned = Frame(frame.page, turns or 0)
         pieces += lay_out(visible(page, turned, own, read_drawings(page, turned)), [])
     left_out = {
-        "hidden text": any(word.text.strip(UNKNOWN + ".") for word, _ in drawn) and len(seen) < len(drawn),
+        "hidden text": _letters(word for word, _ in drawn) > _letters(seen),
         "struck text": len(words) < len(seen),
         "slanted text, such as a watermark": slanted,
         "comments": added.comments,
         "pictures": not is_recognised and any(box.area > _PICTURE * area for box in drawings.pictures),
     }
     return Page(number, pieces, frame.whole.bottom, is_recognised, [what for what, some in left_out.items() if some])
+
+
+def _letters(words: Iterable[Word]) -> int:
+    return sum(word.text[0].isalnum() or len(word.text) > 1 for word in words)

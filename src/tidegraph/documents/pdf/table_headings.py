@@ -28,6 +28,10 @@ class _Column:
 
 def spread(head: Sequence[Row], first: Row, columns: Columns, rules: Sequence[Rule]) -> list[list[Cell]]:
     """Return the heading rows, each cell as wide as its columns. `first` is the row under them."""
+    for row in head[-1:]:
+        spans = _spans(row, [None] * len(row.cells), list(map(_Column, columns.lefts, columns.rights)))
+        for blank in (cell for cell, span in zip(row.cells, spans, strict=True) if not span):
+            columns.add(blank.left, blank.right, widen=False)
     seen, rows = list(map(_Column, columns.lefts, columns.rights)), list[list[Cell]]()
     for row, below in reversed(list(pairwise([*head, first]))):
         under = [rule_under(row.line, cell.left, cell.right, below.line, rules) for cell in row.cells]
@@ -62,7 +66,7 @@ def _spans(row: Row, rules: list[Rule | None], columns: list[_Column]) -> list[r
     for n in free:
         fitting = _centred(cells[n], spans[n], _room(spans, n, len(columns)), columns, em)
         # Above a rule and other headings it is no wrapped line of one of them.
-        if fitting and rules[n] and all(columns[m].heading for m in fitting[-1]) and len(values) == 1:
+        if fitting and rules[n] and len(values) == 1:
             spans[n] = fitting[-1]
         elif fitting and not _is_within(cells[n], spans[n], columns, em):
             spans[n] = fitting[0]
@@ -150,6 +154,8 @@ def _centred(cell: Cell, span: range, room: range, columns: list[_Column], em: f
     """Return the stretches of columns that the cell stands in the middle of, the narrowest first."""
     starts, stops = range(min(room.start, span.start), span.start + 1), range(span.stop, max(room.stop, span.stop) + 1)
     stretches = (range(start, stop) for start in starts for stop in stops if span)
+    # A heading of several columns has theirs under it, or their figures.
+    stretches = (one for one in stretches if one == span or all(columns[n].heading for n in one))
     return sorted((one for one in stretches if _is_over(cell, one, columns, em)), key=len)
 
 

@@ -7,13 +7,14 @@ from functools import cached_property
 from itertools import pairwise
 
 from tidegraph.documents.blocks.figures import is_amount, is_figure
-from tidegraph.documents.blocks.grids import Cell, with_signs_joined
+from tidegraph.documents.blocks.grids import Cell, labels_end, with_signs_joined
 from tidegraph.documents.pdf.lines import Line, Run
 from tidegraph.documents.pdf.page import Rule
 
 _SIGN = re.compile(r"\(?[A-Z]{0,3}[$€£¥]\(?")
 # Distances between baselines, in ems.
 TIGHT, _APART, _FAR = 1.55, 2.0, 5.5
+_MORE_THAN_A_SPACE = 0.33
 _MOST_LABELS, _MOST_WIDE_LABELS, _MOST_SPANNING = 6, 2, 6
 
 
@@ -42,18 +43,21 @@ def row_of(line: Line) -> Row:
 
 
 def _figures_parted(run: Run) -> Iterator[Run]:
-    """In a tight table only a space stands between two figures, or between a label and the next cell's "$"."""
-    words = run.words
-    if len(words) > 1 and all(
-        _SIGN.fullmatch(word.text) or word.text in (")", "%", ")%") or is_figure(word.text) for word in words
-    ):
-        yield from (Run([word]) for word in words)
-    elif len(words) > 1 and _SIGN.fullmatch(words[-1].text):
-        yield from (Run(words[:-1]), Run(words[-1:]))
-    elif len(words) > 2 and _SIGN.fullmatch(words[-2].text) and words[-2].left - words[-3].right > words[-2].size / 3:
-        yield from (Run(words[:-2]), Run(words[-2:]))
-    else:
-        yield run
+    """In a tight table little more than a space parts two figures, or a label from the next cell's "$"."""
+    words, starts = run.words, [0]
+    are_figures = [bool(_SIGN.fullmatch(w.text) or w.text in (")", "%", ")%") or is_figure(w.text)) for w in words]
+    for n in range(1, len(words)):
+        if all(are_figures[n:]):
+            is_wide = words[n].left - words[n - 1].right > _MORE_THAN_A_SPACE * words[n].size
+            after_an_amount = are_figures[n - 1] and is_amount(words[n - 1].text)
+            is_sign = _SIGN.match(words[n].text) and (
+                is_wide or after_an_amount or (n == len(words) - 1 and _SIGN.fullmatch(words[n].text))
+            )
+            if is_sign or (
+                after_an_amount and (is_wide or (words[n - 1].text[-1] in ")%" and is_amount(words[n].text)))
+            ):
+                starts.append(n)
+    return (Run(words[start:end]) for start, end in pairwise([*starts, len(words)]))
 
 
 def table_ranges(rows: Sequence[Row], rules: Sequence[Rule]) -> Iterator[range]:
@@ -75,7 +79,7 @@ def table_ranges(rows: Sequence[Row], rules: Sequence[Rule]) -> Iterator[range]:
 
 def _values_begin(rows: Sequence[Row]) -> float:
     """Return where the second column begins."""
-    margin = min(row.cells[0].right for row in rows)
+    margin = labels_end([row.cells for row in rows])
     return min(cell.left for row in rows for cell in row.cells if cell.left >= margin)
 
 
@@ -92,8 +96,9 @@ def _goes_on(rows: Sequence[Row], group: list[int], n: int) -> bool:
     if figured and not row.has_amounts and not any(is_figure(cell.text) for cell in row.cells[1:]):
         # New headings begin a new table. Words close under a row are its wrapped cells.
         figures = sum(is_figure(cell.text) for cell in rows[last].cells[1:])
+        has_prose = any(len(cell.text.split()) > 6 for one in recent[-3:] if one.has_amounts for cell in one.cells[1:])
         is_introduced = any(one.line.bold or one.line.text[-1] in ":." for one in labels)
-        if (max(steps) > _APART or is_introduced) and 2 * figures > len(rows[last].cells) - 1:
+        if (max(steps) > _APART or is_introduced) and 2 * figures > len(rows[last].cells) - 1 and not has_prose:
             return False
     if wide and not (figured and row.has_amounts and len(wide) <= _MOST_WIDE_LABELS):
         return not figured and len(wide) == 1 and row.has_amounts and wide[0].line.right < rows[last].cells[-1].left

@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import pairwise
-from statistics import median
+from statistics import median, median_low
 
-from tidegraph.documents.blocks.figures import is_figure
+from tidegraph.documents.blocks.figures import is_amount, is_figure
 from tidegraph.documents.blocks.grids import Cell, Columns, Grid, grid_of, stacked
 from tidegraph.documents.pdf.hyphens import joined_lines
 from tidegraph.documents.pdf.lines import Run
@@ -17,6 +17,7 @@ from tidegraph.documents.pdf.table_regions import TIGHT, Row, row_of, rule_under
 _UNFINISHED = re.compile(r"(?:[,&/-]|\b(?:and|or|of|to|for|from|in|on|by|with|at|the|a|an|per|before|after))$")
 # In ems. Lines this close stand half a line apart: figures beside the middle of a label of two lines.
 _STAGGERED = 0.85
+_CLOSER = 0.88
 _WIDER_THAN_A_SPACE = 1.45
 
 
@@ -33,7 +34,12 @@ def grids_of(rows: Sequence[Row], rules: Sequence[Rule]) -> Iterator[tuple[Seque
             continue
         columns = Columns([row.cells for row in body])
         head = _crowded_headings_parted(head, own)
-        yield own, grid_of(spread(head, body[0], columns, rules), _unwrapped(body, columns, rules))
+        grid = grid_of(spread(head, body[0], columns, rules), _unwrapped(body, columns, rules))
+        figured = {n for row in grid.rows for n, cell in enumerate(row) if n and is_amount(cell)}
+        if head and len(figured) > 2 and 2 * sum(not grid.headings[n] for n in figured) > len(figured):
+            # They head few of the figures, so they are the rest of a row from the page before.
+            grid = grid_of([], _unwrapped(own, Columns([row.cells for row in own]), rules))
+        yield own, grid
 
 
 def _heading_rows(rows: Sequence[Row], count: int) -> int:
@@ -67,11 +73,15 @@ def _unwrapped(rows: Sequence[Row], columns: Columns, rules: Sequence[Rule]) -> 
     # Where rules or blank space part all the rows, the lines between two of them are one row.
     parts = [rule or step > max(TIGHT, 1.2 * min(steps)) for rule, step in zip(ruled, steps, strict=True)]
     are_parted = _each_has_one_row(rows, parts)
+    # The lines of one cell are often closer than two rows are.
+    after_figures = [step for row, step in zip(rows, steps, strict=False) if _figures(row)]
+    closer = _CLOSER * median_low(after_figures or [0])
     groups = [[rows[0]]]
     for n, row in enumerate(rows[1:]):
         following = rows[n + 2] if n + 2 < len(rows) else None
         may_join = not ruled[n] and steps[n] < TIGHT and not (_figures(row) and any(map(_figures, groups[-1])))
-        if may_join and ((are_parted and not parts[n]) or _wraps(groups[-1], row, following, columns)):
+        is_close = steps[n] < closer and not rows[n].line.text.endswith(":") and row.line.runs[0].bold == rows[n].line.runs[0].bold
+        if may_join and (is_close or (are_parted and not parts[n]) or _wraps(groups[-1], row, following, columns)):
             groups[-1].append(row)
         else:
             groups.append([row])
