@@ -25,8 +25,9 @@ from tidegraph.store.database import Pool
 from tidegraph.store.documents import vectors
 from tidegraph.store.search.passages import PassageIndex
 from tidegraph.store.search.surroundings import entities, select_documents
-from tidegraph.text.irregular_verbs import forms_of
+from tidegraph.text.dictionary import lemma
 from tidegraph.text.passages import IndexedPassage
+from tidegraph.text.terms import words
 from tidegraph.wording import counted, listed
 
 # If none of the first few passages is relevant, later ones are not either.
@@ -130,9 +131,12 @@ class Searcher:
         if top and not relevant:
             # "How does Scrooge's redemption unfold?" has few of the text's words, and is still about it.
             relevant = await names_entity(self.lookup, text, capitalised=True)
-        await self.lookup.fetch((form,) for term in question.weights for form in forms_of(term))
-        unused = {term for term in question.weights if not any(map(self.lookup.postings, forms_of(term)))}
+        unused = {term for term in question.weights if not self.lookup.postings(term)}
         absent = [word for word in topic_words(_MEASURE.sub("", text)) if unused.issuperset(topic_of(word))]
+        if absent:
+            # The index has stems, and "met" has not that of "meet".
+            used = {lemma(word) for key in top[:_JUDGED] for word in words(self.lookup.passages[key].text)}
+            absent = [word for word in absent if lemma(word.lower()) not in used]
         return Retrieval(question, [(self.lookup.passages[key], scores[key]) for key in top], relevant, absent)
 
     async def quote(self, retrieval: Retrieval) -> list[Statement]:

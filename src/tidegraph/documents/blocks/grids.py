@@ -152,6 +152,8 @@ def _heads_anew(
     last = values[new[-1]]
     unlabelled = len(last) == len(rows[new[-1]]) or UNIT.search(rows[new[-1]][0].text)
     dated = all(re.search(r"\b(?:19|20)\d\d\b", cell.text) for cell in last)
+    if len(last) == 1 and last[0].text in known and unlabelled:
+        return True
     is_full = 2 * len(last) >= max(map(len, values[new[-1] : new[-1] + 4]))
     return len(last) > 1 and is_full and bool(unlabelled or dated or sum(cell.text in known for cell in last) > 1)
 

@@ -18,7 +18,8 @@ _BOLD, _ITALIC = re.compile(rb"(?i)bold|black|heavy|demi|-bd\b|cmbx"), re.compil
 _FORCED_BOLD, _ITALIC_FLAG = 1 << 18, 1 << 6
 # PDFium's marks for a hyphen at a line's end.
 _HYPHENS = (0x02, 0xFFFE)
-# Symbol fonts give their bullets and boxes in Unicode's private area.
+# Symbol fonts give their bullets and boxes in Unicode's private area, or as the letters with those codes.
+_PRIVATE = 0xF000
 _SYMBOLS = dict.fromkeys([0xF0B7, 0xF0A7, 0xF076, 0xF0D8, 0xF0FC, 0xF06E, 0xF06C], "•")
 _SYMBOLS |= dict.fromkeys([0xF0FE, 0xF0FD, 0xF078], "☒") | dict.fromkeys([0xF0A8, 0xF06F], "☐")
 _LIGATURES = range(0xFB00, 0xFB07)
@@ -37,6 +38,7 @@ class Style(NamedTuple):
     """Quarter turns anticlockwise; None if the text is slanted, as a watermark is."""
     lightness: float | None
     """From 0 for black to 1 for white; None if it is not painted."""
+    dingbats: bool = False
 
 
 @dataclass(frozen=True)
@@ -102,6 +104,8 @@ def _words(text: raw.FPDF_TEXTPAGE, count: int, frames: list[Frame]) -> Glyphs:
             baseline = frames[style.turns or 0].box(x, y, x, y).top
             if word and (before[3:] != style[3:] or abs(baseline - word.baseline) > _OFF_THE_LINE * word.size):
                 word = None
+        if style.dingbats:
+            character = _SYMBOLS.get(code | _PRIVATE, character)
         if style.turns:
             left, _, right, _ = frames[style.turns].box(rect.left, rect.bottom, rect.right, rect.top)
         else:
@@ -166,6 +170,7 @@ def _style(font: tuple[bytes, int, float], matrix: tuple[float, ...], colour: tu
         italic=bool(_ITALIC.search(name) or flags & _ITALIC_FLAG),
         turns=turns % 4 if abs(angle - turns * math.pi / 2) < _MOST_SKEW else None,
         lightness=lightness(red, green, blue) if alpha and mode != raw.FPDF_TEXTRENDERMODE_INVISIBLE else None,
+        dingbats=b"Wingdings" in name,
     )
 
 

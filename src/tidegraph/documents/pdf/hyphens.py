@@ -32,7 +32,17 @@ class Spelling:
     """How a document writes its words where no line breaks them."""
 
     def __init__(self, texts: Iterable[str]) -> None:
-        self._used = {word for text in texts for word in _WORD.findall(_BROKEN.sub(" ", text).lower())}
+        self._used, broken = set[str](), list[tuple[str, str]]()
+        for text in map(str.lower, texts):
+            if LINE_END_HYPHEN in text:
+                broken += _BROKEN.findall(text)
+                text = _BROKEN.sub(" ", text)
+            self._used.update(_WORD.findall(text))
+        # Most documents never break a word, and then each such hyphen is a word's own.
+        self._breaks_words = any(
+            (first + second).isalpha() and not self._are_words(first, second) and self._are_words(first + second)
+            for first, second in broken
+        )
 
     def mend(self, text: str) -> str:
         if LINE_END_HYPHEN in text:
@@ -50,9 +60,9 @@ class Spelling:
             return ""
         if after in _AFTER_A_HANGING_HYPHEN and not is_word(whole):
             return "- "
-        are_words = all(
-            len(part) > 1 and (is_word(part.lower()) or part.lower() in self._used) for part in (first, second)
-        )
-        if is_word(whole):
-            return "-" if are_words and "-" in before + after else ""
-        return "-" if are_words or len(first) == 1 or first.isupper() != second.isupper() else ""
+        if self._are_words(first, second):
+            return "" if self._breaks_words and is_word(whole) and "-" not in before + after else "-"
+        return "-" if not is_word(whole) and (len(first) == 1 or first.isupper() != second.isupper()) else ""
+
+    def _are_words(self, *parts: str) -> bool:
+        return all(len(part) > 1 and (part in self._used or is_word(part)) for part in map(str.lower, parts))

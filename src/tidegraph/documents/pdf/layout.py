@@ -62,7 +62,8 @@ class _Flow:
 
     def _stands_apart(self, above: Line, line: Line) -> bool:
         runs_on = line.text[0].islower() and not FINISHED.search(above.text) and not line.marked
-        if _step(above, line) > (_WIDEST_SPACING if runs_on else _WIDER * self._spacing):
+        is_cut = above.right > self._right - 6 * above.size and above.text[-1].isalpha() and len(above.runs) == 1
+        if _step(above, line) > (_WIDEST_SPACING if runs_on else _WIDER ** (1 + is_cut) * self._spacing):
             return True
         restyled = above.bold != line.bold or abs(above.size - line.size) > _SAME_SIZE * line.size
         return not runs_on and (restyled or (above.italic != line.italic and not self._fills(above, line, self._right)))

@@ -73,7 +73,12 @@ def _edge(page: Page, at_top: bool) -> Iterator[Piece]:
         if at_top:
             in_margin = piece.top < _HEAD * page.height
         else:
-            stands_apart = inner is not None and piece.top - inner.bottom > _UNDER_THE_TEXT * piece.size
+            stands_apart = (
+                inner is not None
+                and piece.lines == 1
+                and not n
+                and piece.top - inner.bottom > _UNDER_THE_TEXT * piece.size
+            )
             in_margin = piece.bottom > _FOOT * page.height or (stands_apart and bool(_NUMBER.search(piece.text)))
         if not in_margin or len(piece.text) > _LONGEST or piece.lines > _MOST_PIECES:
             return

@@ -80,7 +80,11 @@ def _unwrapped(rows: Sequence[Row], columns: Columns, rules: Sequence[Rule]) -> 
     for n, row in enumerate(rows[1:]):
         following = rows[n + 2] if n + 2 < len(rows) else None
         may_join = not ruled[n] and steps[n] < TIGHT and not (_figures(row) and any(map(_figures, groups[-1])))
-        is_close = steps[n] < closer and not rows[n].line.text.endswith(":") and row.line.runs[0].bold == rows[n].line.runs[0].bold
+        is_close = (
+            steps[n] < closer
+            and not rows[n].line.text.endswith(":")
+            and row.line.runs[0].bold == rows[n].line.runs[0].bold
+        )
         if may_join and (is_close or (are_parted and not parts[n]) or _wraps(groups[-1], row, following, columns)):
             groups[-1].append(row)
         else:
