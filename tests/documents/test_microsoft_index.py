@@ -116,3 +116,35 @@ async def test_part_of_an_index_is_rejected_with_what_it_lacks(service, shared, 
     alone = shared / "data/corpora/msgraphrag_dulce/entities.parquet"
     result = await service.run("graphBuild", collection=collection, sources=[alone])
     assert "text_units.parquet" in result["rejected"][0]["reason"]
+
+
+@pytest.mark.parametrize("together", [slow(False), True])
+async def test_two_entities_of_one_name_stay_two(service, pool, collection, tmp_path, together):
+    def entity(number, title, kind, description, units):
+        return {"id": str(number), "title": title, "type": kind, "description": description, "text_unit_ids": units}
+
+    tables = {
+        "text_units": [
+            {"id": "a", "text": "Avalon ships grain.", "n_tokens": 4},
+            {"id": "b", "text": "Quill lives in Avalon.", "n_tokens": 5},
+        ],
+        "entities": [
+            entity(1, "AVALON", "ORGANIZATION", "A shipping firm", ["a"]),
+            entity(2, "AVALON", "PLACE", "A lakeside town", ["a", "b"] if together else ["b"]),
+            entity(3, "QUILL", "PERSON", "A keeper", ["b"]),
+        ],
+        "relationships": [{"source": "QUILL", "target": "AVALON", "description": "Lives in", "text_unit_ids": ["b"]}],
+    }
+    for name, rows in tables.items():
+        numbered = [row | {"human_readable_id": n} for n, row in enumerate(rows)]
+        pq.write_table(pa.Table.from_pylist(numbered), tmp_path / f"{name}.parquet")
+    await service.run("graphBuild", collection=collection, sources=[tmp_path])
+    found = await pool.fetch(
+        """
+        SELECT meta->>'type', meta->>'description',
+               EXISTS (SELECT FROM graph_edges WHERE dst = node_id AND relation = 'related_to')
+        FROM graph_nodes WHERE collection = $1 AND name = 'AVALON' ORDER BY 1
+        """,
+        collection,
+    )
+    assert list(map(tuple, found)) == [("organization", "A shipping firm", False), ("place", "A lakeside town", True)]

@@ -82,18 +82,25 @@ class Collector:
         aliases: Iterable[str] = (),
         occurrences: int = 1,
         is_subject: bool = False,
+        namesake: bool = False,
     ) -> str | None:
-        """Note an entity and return its key, or None if the name holds no word."""
+        """Note an entity and return its key, or None if the name holds no word.
+
+        A passage has one entity for each key, so the key of another's `namesake` has its type too.
+        """
         name, kind = one_line(name)[:_LONGEST_NAME], one_line(kind).casefold()[:40] or UNKNOWN
         if not (key := name.casefold() if self._origin == "import" else name_key(name, kind)):
             return None
+        key += f" ({kind})" * namesake
         known = self._mentions.get(key) or ExtractedEntity(key, name, kind, self._origin, occurrences=0)
         spellings = [one_line(alias)[:_LONGEST_NAME] for alias in (name, *aliases)]
         self._mentions[key] = replace(
             known,
             type=kind if known.type == UNKNOWN else known.type,
             description=known.description or one_line(description),
-            aliases=sorted({*known.aliases, *(alias for alias in spellings if fold(alias) not in ("", key))}),
+            aliases=sorted(
+                {*known.aliases, *(alias for alias in spellings if fold(alias) not in ("", key) and not namesake)}
+            ),
             occurrences=known.occurrences + occurrences,
             is_subject=known.is_subject or is_subject,
         )

@@ -26,7 +26,7 @@ from tidegraph.files.limits import MAX_TABLE_BYTES
 from tidegraph.ids import edge_id, node_id
 from tidegraph.schema.communities import Citation, Finding, OutsideCommunity, Report
 from tidegraph.schema.errors import Unreadable
-from tidegraph.wording import counted
+from tidegraph.wording import counted, listed
 
 Row = dict[str, Any]
 
@@ -112,34 +112,43 @@ class _Graph:
         self._draft = draft
         self._hashes = hashes
         self._found = {content_hash: Collector("import") for content_hash in hashes.values()}
-        self._entities: dict[str, Row] = {}
-        self._nodes: dict[str, UUID] = {}
+        # The text units of each name, by type. Names are one entity only if they have one type.
+        self._units: dict[str, dict[str, set[str]]] = {}
+        self._nodes: dict[tuple[str, str], UUID] = {}
         self._node_by_id: dict[str, UUID] = {}
         self._citable: dict[tuple[str, int], Citation] = {}
+        self._doubtful: set[str] = set()
 
     def add(self, entities: list[Row], relationships: list[Row], claims: list[Row]) -> None:
+        for row in sorted(entities, key=lambda row: _type(row) == UNKNOWN):
+            units = self._units.setdefault(_key(row["title"]), {}).setdefault(self._own_type(row), set())
+            units.update(self._stating(row["text_unit_ids"]))
         for row in entities:
-            self._entities.setdefault(_key(row["title"]), row)
-        for row in entities:
-            for found in self._stating(row["text_unit_ids"]):
-                self._mention(found, row["title"], row.get("description"))
+            for unit in self._stating(row["text_unit_ids"]):
+                self._mention(unit, row["title"], self._own_type(row), row.get("description"))
         placed = sum(map(self._add_relationship, relationships))
         for row in claims:
-            for found in self._stating([row["text_unit_id"]] if row["subject_id"] and row.get("description") else []):
-                if _key(row["subject_id"]) in self._entities:
-                    self._mention(found, row["subject_id"])
-                found.claim(_claim(row))
+            for unit in self._stating([row["text_unit_id"]] if row["subject_id"] and row.get("description") else []):
+                if _key(row["subject_id"]) in self._units:
+                    self._mention(unit, row["subject_id"], self._type_in(unit, row["subject_id"]))
+                self._found[unit].claim(_claim(row))
         for row in entities:
-            if node := self._nodes.get(_key(row["title"])):
+            if node := self._nodes.get((_key(row["title"]), self._own_type(row))):
                 self._node_by_id[row["id"]] = node
                 self._citable["Entities", row.get("human_readable_id", -1)] = Citation(type="entity", id=node)
         self._draft.extractions = {content_hash: found.extraction() for content_hash, found in self._found.items()}
-        if unlisted := len(self._nodes.keys() - self._entities.keys()):
+        if unlisted := len({name for name, _ in self._nodes} - self._units.keys()):
             message = f"{counted(unlisted, 'name')} in its relationships had no entity, and each was given one."
             self._draft.warn("entities_added", message)
         if lost := len(entities) - len(self._node_by_id) + len(relationships) - placed:
             message = f"{lost:,} entities and relationships were left out: they have no text unit, or only one end."
             self._draft.warn("not_imported", message)
+        if self._doubtful:
+            self._draft.warn(
+                "name_ambiguous",
+                f"entities of several types share a name: {listed(sorted(self._doubtful), 5)}. Where a relationship's "
+                "or a claim's text unit has both or neither, it was given to the one with more text units.",
+            )
 
     def communities(self, communities: list[Row], reports: list[Row]) -> list[OutsideCommunity]:
         by_number = {int(row["community"]): self._report(row) for row in reports}
@@ -155,23 +164,35 @@ class _Graph:
             for row in communities
         ]
 
-    def _stating(self, unit_ids: Sequence[str] | None) -> list[Collector]:
-        return [self._found[self._hashes[unit]] for unit in unit_ids or [] if unit in self._hashes]
+    def _stating(self, unit_ids: Sequence[str] | None) -> list[str]:
+        return [self._hashes[unit] for unit in unit_ids or [] if unit in self._hashes]
 
-    def _mention(self, found: Collector, title: str, description: str | None = None) -> None:
-        kind = one_line(self._entities.get(_key(title), {}).get("type") or "").casefold()[:40] or UNKNOWN
-        if key := found.entity(title or "", kind, description or ""):
-            self._nodes[_key(title)] = node_id(self._draft.collection, "entity", Identity(key, kind).key)
+    def _own_type(self, row: Row) -> str:
+        """A row with no type is the entity of its name that has one."""
+        return next(iter(self._units.get(_key(row["title"]), ())), UNKNOWN) if _type(row) == UNKNOWN else _type(row)
+
+    def _type_in(self, unit: str, title: str) -> str:
+        """A relationship or a claim gives only a name. It means the entity of that name in its text unit."""
+        types = self._units.get(_key(title), {UNKNOWN: set()})
+        kinds = [kind for kind, units in types.items() if unit in units] or list(types)
+        self._doubtful.update([one_line(title)] if len(kinds) > 1 else [])
+        return min(kinds, key=lambda kind: (-len(types[kind]), kind))
+
+    def _mention(self, unit: str, title: str, kind: str, description: str | None = None) -> UUID | None:
+        types = self._units.get(_key(title), {})
+        namesake = any(other < kind and not units.isdisjoint(types[kind]) for other, units in types.items())
+        if key := self._found[unit].entity(title or "", kind, description or "", namesake=namesake):
+            self._nodes[_key(title), kind] = node_id(self._draft.collection, "entity", Identity(key, kind).key)
+        return self._nodes.get((_key(title), kind))
 
     def _add_relationship(self, row: Row) -> bool:
-        source, target, label = row["source"] or "", row["target"] or "", None
-        for found in self._stating(row["text_unit_ids"]):
-            self._mention(found, source)
-            self._mention(found, target)
-            label = found.relationship(source, target, row.get("relation") or "", row.get("description") or "")
-        if label:
-            edge = edge_id(self._nodes[_key(source)], self._nodes[_key(target)], label, None)
-            self._citable["Relationships", row.get("human_readable_id", -1)] = Citation(type="relationship", id=edge)
+        names, label = (row["source"] or "", row["target"] or ""), None
+        for unit in self._stating(row["text_unit_ids"]):
+            source, target = (self._mention(unit, name, self._type_in(unit, name)) for name in names)
+            label = self._found[unit].relationship(*names, row.get("relation") or "", row.get("description") or "")
+            if label and source and target:
+                citation = Citation(type="relationship", id=edge_id(source, target, label, None))
+                self._citable["Relationships", row.get("human_readable_id", -1)] = citation
         return label is not None
 
     def _report(self, row: Row) -> Report:
@@ -193,6 +214,10 @@ class _Graph:
 
 def _key(title: str | None) -> str:
     return one_line(title or "").casefold()
+
+
+def _type(entity: Row) -> str:
+    return one_line(entity.get("type") or "").casefold()[:40] or UNKNOWN
 
 
 def _prose(text: str | None) -> str:
