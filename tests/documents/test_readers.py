@@ -8,19 +8,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.documents.files import pdf
-from tidegraph.documents.reading import read_documents
-from tidegraph.files.bundles import LocalFile
-from tidegraph.ingest.recognition import recognise
+from tests.documents.reading import read
 from tidegraph.schema.errors import Unreadable
 
 ENCRYPTION = f"/Encrypt << /Filter /Standard /V 1 /R 2 /P -4 /O <{'ab' * 32}> /U <{'cd' * 32}> >> /ID [<00> <00>]"
-
-
-def read(path, data=None, size=600, date_order=None):
-    if data is not None:
-        path.write_bytes(data if isinstance(data, bytes) else data.encode())
-    found = recognise(LocalFile(name=str(path), path=path))[-1]
-    return read_documents("test", str(path), path, found.format, size, date_order)
 
 
 def test_a_pdf_keeps_its_page_numbers_past_a_page_that_is_a_picture(tmp_path, without_ocr):
@@ -70,7 +61,7 @@ def test_word_documents_keep_headings_and_tables_in_order(tmp_path):
     document.add_paragraph("Costs fell.")
     document.save(tmp_path / "a.docx")
     (passage,) = read(tmp_path / "a.docx").passages
-    assert (passage.section, passage.text) == ("Results", "Results\n\nSales rose.\n\nEurope | 12\n\nCosts fell.")
+    assert (passage.section, passage.text) == ("Results", "Results\n\nSales rose.\n\n| Europe | 12 |\n\nCosts fell.")
 
 
 def test_html_gives_what_a_reader_sees_however_deep_its_unclosed_tags(tmp_path):

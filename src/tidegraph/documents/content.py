@@ -83,6 +83,8 @@ class Fact:
     dimensions: tuple[tuple[str, str], ...] = ()
     """Each axis with its member, for a value of a segment or another part of the whole."""
     page: int | None = None
+    offset: int | None = None
+    """Where `text` begins in the document's text. None for a fact that is not shown."""
 
 
 @dataclass(frozen=True)

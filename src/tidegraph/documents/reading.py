@@ -21,6 +21,8 @@ from tidegraph.documents.readers.records import (
     table_records,
     unwrapped_json,
 )
+from tidegraph.documents.readers.slides import read_slides
+from tidegraph.documents.readers.spreadsheet import read_spreadsheet
 from tidegraph.documents.readers.word import read_word
 from tidegraph.files.decoding import HEAD_BYTES, decode
 from tidegraph.files.limits import MAX_PARSED_BYTES
@@ -79,6 +81,10 @@ def _documents(
         return paged_documents(draft, path, form, pages)
     if form == "docx":
         return [read_word(path)]
+    if form == "pptx":
+        return [read_slides(path)]
+    if form == "spreadsheet":
+        return [read_spreadsheet(path)]
     if form == "table":
         return _records(draft, table_records(path), date_order)
     text = storable(decode(path.read_bytes()))
@@ -89,7 +95,7 @@ def _documents(
         if attached:
             draft.warn("attachments_unread", f"its attachments were not read: {listed(attached, 5)}.")
         return [document]
-    match sniff_text(text[:HEAD_BYTES]):
+    match sniff_text(text[:HEAD_BYTES], draft.source):
         case "json":
             return _records(draft, json_records(text), date_order)
         case "html":

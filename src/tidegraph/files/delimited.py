@@ -90,6 +90,11 @@ def _ragged_cells(number: int, text: str, separator: str, width: int) -> list[st
         raise Unreadable(f"row {number} opens a quote that is never closed") from error
     if text.count('"') % 2 and text.lstrip().startswith('"'):
         raise Unreadable(f"row {number} opens a quote that is never closed, or the file is cut short")
+    return within_width(number, text, cells, separator, width)
+
+
+def within_width(number: int, text: str, cells: list[str], separator: str, width: int) -> list[str]:
+    """Return a row's cells. Raises `Unreadable` if some stand beyond the header, since others may have shifted."""
     if any(cell.strip() for cell in cells[width:]):
         if text.lstrip().startswith("#") or all(" " in cell.strip() or cell.startswith(" ") for cell in cells):
             return [text]  # A sentence with commas.

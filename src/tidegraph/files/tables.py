@@ -25,7 +25,7 @@ _TOTAL = re.compile(r"(grand |sub-?)?(totals?|sum)( \(.*\))?:?|trailer .*|\d+ (r
 _NOTE = re.compile(r"#|\*|(source|notes?|generated|exported|printed|created|page|disclaimer)\b[: ]", re.IGNORECASE)
 _UNIT = re.compile(r"[(\[]?(-+|%|#|US ?\$|\$|USD|dollars|shares|units|date)[)\]]?", re.IGNORECASE)
 # Lines that a spreadsheet or a chat puts around a table.
-_WRAPPING = re.compile(r"sep=.?|```\w*")
+WRAPPING = re.compile(r"sep=.?|```\w*")
 # Folded away, these would leave a header that is taken for dollars.
 _CURRENCY_SIGNS = str.maketrans({"€": " eur ", "£": " gbp ", "¥": " jpy ", "₹": " inr ", "₩": " krw "})
 _NO_HEADER = f"none of its first {HEADER_ROWS} rows is the header of a table that Tidegraph reads"
@@ -82,6 +82,14 @@ def find_header(path: Path, is_header: IsHeader | None = None) -> TableHeader | 
 
 def text_header(data: bytes, is_header: IsHeader | None = None) -> TableHeader | None:
     return _first_header(head_grids(decode(data[:HEAD_BYTES], partial=True), HEADER_ROWS), is_header)
+
+
+def grid_header(grid: Grid) -> TableHeader | None:
+    return next(_headers(grid, None, None), None)
+
+
+def possible_headers(grid: Grid) -> Iterator[TableHeader]:
+    return _headers(grid, None, lambda _: True)
 
 
 def read_table(path: Path, is_header: IsHeader | None = None) -> ParsedTable:
@@ -173,7 +181,7 @@ def _headers(grid: Grid, separator: str | None, is_header: IsHeader | None) -> I
         if is_header(names) if is_header else widths[at] >= usual[0][0]:
             preamble = [cells for above in grid[:at] if (cells := [cell.strip() for cell in above if cell.strip()])]
             yield TableHeader(
-                names, at + 1, [cells for cells in preamble if not _WRAPPING.fullmatch(cells[0])], separator
+                names, at + 1, [cells for cells in preamble if not WRAPPING.fullmatch(cells[0])], separator
             )
 
 

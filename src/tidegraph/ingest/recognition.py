@@ -10,7 +10,7 @@ from tidegraph.files.archives import open_zip, packing
 from tidegraph.files.bundles import Kind, LocalFile
 from tidegraph.files.decoding import decode, read_head
 from tidegraph.files.delimited import head_grids
-from tidegraph.files.grids import parquet_columns
+from tidegraph.files.grids import parquet_columns, workbook_grids
 from tidegraph.files.markup import root_name
 from tidegraph.files.tables import HEADER_ROWS, TableHeader, find_header, is_json, text_column
 from tidegraph.ingest import rejections
@@ -27,6 +27,8 @@ _PDF_START = 1024
 _LONGEST_NAME, _MOST_WORDS = 24, 4
 # So many rows below the lowest header are looked at.
 _ROWS_BELOW = 20
+# So many rows of a spreadsheet are searched for signs that it was meant as data.
+_ROWS_SEARCHED = 500
 # Under known columns, all but one of the first rows must be equally wide: one may be a row of units.
 _FIRST_ROWS = 3
 # Under unknown columns it takes more, since a few lines of prose may have one number of commas by chance.
@@ -54,7 +56,7 @@ def recognise(file: LocalFile) -> list[Recognised]:
     if start.startswith(b"PAR1") and _INDEX_COLUMNS & set(parquet_columns(file.path)):
         return [Recognised("graphrag_index", "parquet")]
     if packed == "workbook" or start.startswith(b"PAR1"):
-        return [_table(find_header(file.path, _is_known) or find_header(file.path))]
+        return [_table(file, find_header(file.path, _is_known) or find_header(file.path))]
     head = decode(start, partial=True)
     if not head.strip():
         raise Unreadable("it is empty")
@@ -68,20 +70,20 @@ def is_pdf(start: bytes) -> bool:
 
 
 def _text(file: LocalFile, head: str) -> list[Recognised]:
-    prose = sniff_text(head)
+    prose = sniff_text(head, file.base_name)
     root = root_name(head)
     if root is None and prose != "json" and PurePosixPath(file.base_name).suffix.lower() not in _PROSE_SUFFIXES:
         header = find_header(file.path, _is_known)
         if header and (header.separator is None or _is_regular(head, header)):
             if header.separator is None and text_column(header.names):
                 return [Recognised("document", "json")]
-            return [_table(header)]
+            return [_table(file, header)]
     if filing := filing_format(head):
         is_13d = filing == "schedule_13" and re.search(r"(?i)>\s*SCHEDULE 13D|TYPE:\s*SCHEDULE 13D", head)
         also_prose = is_13d or filing == "schedule_13_text"
         return [Recognised("ownership", filing), *([Recognised("document", prose)] if also_prose and prose else [])]
     if prose == "text" and root is None and (header := find_header(file.path)) and _is_data(file, head, header):
-        return [_table(header)]
+        return [_table(file, header)]
     if prose and not (prose == "text" and is_json(head)):
         return [Recognised("document", prose)]
     if is_json(head):
@@ -95,14 +97,20 @@ def _is_known(header: list[str]) -> bool:
     return text_column(header) is not None or table_format(header) is not None
 
 
-def _table(header: TableHeader | None) -> Recognised:
-    if header is None:
-        raise Unreadable("it has no table with a header")
-    if text_column(header.names):
+def _table(file: LocalFile, header: TableHeader | None) -> Recognised:
+    if header and text_column(header.names):
         return Recognised("document", "table")
-    if found := table_format(header.names):
+    if header and (found := table_format(header.names)):
         return Recognised("edge_list" if found == "edge_list" else "ownership", found)
-    raise Unreadable(rejections.table_reason(header.names))
+    if packing(file.path) == "workbook":
+        grids = list(workbook_grids(file.path, _ROWS_SEARCHED).values())
+    elif header and header.separator:
+        grids = [dict(head_grids(decode(read_head(file.path), partial=True), _ROWS_SEARCHED))[header.separator]]
+    else:
+        raise Unreadable(rejections.table_reason(header.names) if header else "it has no table with a header")
+    if reason := next(filter(None, map(rejections.spreadsheet_reason, grids)), None):
+        raise Unreadable(reason)
+    return Recognised("document", "spreadsheet")
 
 
 def _widths(head: str, header: TableHeader) -> list[int]:
@@ -137,4 +145,8 @@ def _office_document(file: LocalFile) -> Recognised:
     with open_zip(file.path) as archive:
         if any(name.startswith("word/document") for name in archive.namelist()):
             return Recognised("document", "docx")
-    raise Unreadable("it is an office file of a kind that Tidegraph does not read; save it as .docx, .xlsx or PDF")
+        if "ppt/presentation.xml" in archive.namelist():
+            return Recognised("document", "pptx")
+    raise Unreadable(
+        "it is an office file of a kind that Tidegraph does not read; save it as .docx, .xlsx, .pptx or PDF"
+    )

@@ -3,11 +3,15 @@
 import re
 from pathlib import PurePosixPath
 
+from tidegraph.files.grids import Grid
 from tidegraph.files.markup import root_name
+from tidegraph.files.tables import HEADER_ROWS, grid_header, possible_headers
+from tidegraph.ownership.readers.formats import table_format
+from tidegraph.ownership.readers.near_misses import is_about_holdings, misspelt_column
 
 _BY_SIGNATURE = {
     b"\xd0\xcf\x11\xe0": "it is an Office file that is encrypted or in the old binary format; "
-    "save it as .docx or .xlsx, with no password",
+    "save it as .docx, .xlsx or .pptx, with no password",
     b"7z\xbc\xaf": "it is a 7-Zip archive; unpack it, or use zip, tar or gzip",
     b"Rar!\x1a": "it is a RAR archive; unpack it, or use zip, tar or gzip",
     b"\xfd7zXZ": "it is an xz archive; unpack it, or use zip, tar or gzip",
@@ -25,6 +29,7 @@ _BY_TEXT = {
     r"\A\s*<html.*<title>[^<]*(Undeclared Automated Tool|Request Rate Threshold)": "it is the SEC's page that refuses "
     "a download, saved in place of the file; download it again",
 }
+_CHECKSUMS = {"sha256", "md5", "checksum"}
 _LICENCE = r"Permission is hereby granted, free of charge|Apache License|GENERAL PUBLIC LICENSE|Redistribution and use"
 # Such files say what they are at once. Further on, a document is only quoting one.
 _LICENCE_CHARACTERS, _OPENING_CHARACTERS = 1000, 4000
@@ -45,9 +50,29 @@ def text_reason(name: str, head: str) -> str | None:
     return next((reason for pattern, reason in _BY_TEXT.items() if re.search(pattern, opening, re.DOTALL)), None)
 
 
+def spreadsheet_reason(grid: Grid) -> str | None:
+    """Refuse a sheet that was meant as data. Read as a document, it would seem loaded and be in no figure."""
+    headers = list(possible_headers(grid))
+    for header in headers:
+        if header.row > HEADER_ROWS and table_format(header.names):
+            return f"its header is in row {header.row}, and must be in the first {HEADER_ROWS}; remove what is above it"
+    # The header is the first row that is as wide as the table, or one above it.
+    usual = grid_header(grid)
+    for header in (header for header in headers if usual and header.row <= usual.row):
+        if misspelt := misspelt_column(header.names):
+            return f"{table_reason(header.names)}; rename {misspelt[0]!r} if it stands for {misspelt[1]!r}"
+        if _lists_files(header.names) or is_about_holdings(header.names, grid[header.row - 1 :]):
+            return table_reason(header.names)
+    return None
+
+
+def _lists_files(header: list[str]) -> bool:
+    return any(name in _CHECKSUMS or name.startswith("accession") for name in header)
+
+
 def table_reason(header: list[str]) -> str:
     columns = ", ".join([name for name in header if "__" not in name][:8])
-    if {"sha256", "md5", "checksum"} & set(header):
+    if _CHECKSUMS & set(header):
         return f"it is a manifest of files ({columns}), with no holdings"
     if any(name.startswith("accession") for name in header):
         return f"it is a list of filings ({columns}), with none of their holdings"

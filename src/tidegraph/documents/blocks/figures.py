@@ -7,7 +7,9 @@ from tidegraph.documents.blocks.marks import unmarked
 _SIGNS = r"[-−–+~<>]?\s?\(?\s?(?:[A-Z]{0,3}[$€£¥])?\s?[-−–(]?\s?"
 _NUMBER = _SIGNS + r"(?:\d(?:[\d,.' ]*[\d.])?|\.\d+)\s?[%x]?\s?\)?\s?(?:%|[a-zA-Z]{1,3}\.?)?"
 _NOTHING = r"[$€£¥]?\s?[-−–—]+\s?%?|(?i:n/?[am]|n\.[am]\.|nil)|\*+"
-_FIGURE = re.compile(rf"(?:{_NUMBER}|{_NOTHING})(?:\s?(?:\(\w\)|\*+))*")
+# Whole years head columns, as "1-3 years" does. A range or a term with decimals is a value.
+_MEASURE = r"\d+(?:\.\d+%?|%)\s?[-–]\s?\d+(?:\.\d+%?|%)|\d+\.\d+ (?:years|months|days)"
+_FIGURE = re.compile(rf"(?:{_NUMBER}|{_NOTHING}|{_MEASURE})(?:\s?(?:\(\w\)|\*+))*")
 _YEAR = re.compile(r"(?:FY\s?)?(?:19|20)\d\d(?:\s?(?:[A-Z]{1,2}\d?|\(\w\)|\*+))?|[1-4]Q\s?\d{2,4}")
 NOTE_MARK = re.compile(r"\([1-9a-z]\)")
 _SCALE = r"(?:thousands|millions|billions|lakhs|crores|000['’]?s)"

@@ -15,6 +15,21 @@ _BASES = re.compile(r"10|2|[kcm]m|ft|yd|mi|[a-z]")
 _AS_IT_IS = re.compile(r"st|nd|rd|th|e|er|re|[®©™℠°ºª$€£]|TM|SM")
 # Characters. More is a line set higher than its neighbour.
 _LONGEST_MARK = 12
+# An anchor is a number in more such characters. It marks a place whose offset is wanted, and leaves no trace.
+_ANCHOR_DIGITS = "".join(chr(0xFDE0 + n) for n in range(10))
+ANCHOR = re.compile(f"\ufdd2([{_ANCHOR_DIGITS}]+)")
+
+
+def anchor(number: int) -> str:
+    return "\ufdd2" + "".join(_ANCHOR_DIGITS[int(digit)] for digit in str(number))
+
+
+def lift_anchors(text: str, start: int, offsets: dict[int, int]) -> str:
+    """Return a text that begins at `start` without its anchors, and note where each first stood."""
+    for match in ANCHOR.finditer(text):
+        offsets.setdefault(int("".join(str(_ANCHOR_DIGITS.index(c)) for c in match[1])), start + match.start())
+        start -= len(match[0])
+    return ANCHOR.sub("", text)
 
 
 def raised(text: str) -> str:
@@ -24,6 +39,7 @@ def raised(text: str) -> str:
 
 
 def unmarked(text: str) -> str:
+    text = ANCHOR.sub("", text)
     return RAISED.sub("", text).strip() if _OPEN in text else text
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 from tidegraph.documents.blocks.grids import Cell, Grid, grids
-from tidegraph.documents.blocks.marks import settle_marks, unmarked
+from tidegraph.documents.blocks.marks import lift_anchors, settle_marks, unmarked
 from tidegraph.documents.content import Block, Content, Kind, PageStart, heading_text, one_line, storable
 from tidegraph.text.tables import RULE, table_line
 
@@ -24,6 +24,8 @@ class ContentWriter:
 
     def __init__(self) -> None:
         self.page = 1
+        self.anchors: dict[int, int] = {}
+        """The offset of each `marks.anchor`, once `content` has been called."""
         self._paged = False
         self._blocks: list[_Written] = []
         self._scanned: set[int] = set()
@@ -44,7 +46,9 @@ class ContentWriter:
 
     def code(self, text: str) -> None:
         """Text whose lines and spaces matter."""
-        self._add("code", text)
+        if text := storable(text).rstrip():
+            indent = text[: len(text) - len(text.lstrip())].rpartition("\n")[2]
+            self._blocks.append(_Written("code", 0, [(self.page, indent + text.lstrip())]))
 
     def table(self, rows: Iterable[Sequence[Cell]], caption: str = "") -> None:
         for grid in grids(rows):
@@ -86,9 +90,10 @@ class ContentWriter:
         pieces: list[str] = []
         blocks, pages, offset = [], list[PageStart](), 0
         for block in self._blocks:
-            start, head = offset, next(settled)
+            start, head = offset, lift_anchors(next(settled), offset, self.anchors)
             for n, (page, _) in enumerate(block.parts):
-                text = next(settled) if n else head + next(settled)
+                above = "" if n else head
+                text = above + lift_anchors(next(settled), offset + len(above), self.anchors)
                 if not pages or pages[-1].page != page:
                     pages.append(PageStart(offset + len(text) - len(text.lstrip()), page))
                 pieces.append(text)

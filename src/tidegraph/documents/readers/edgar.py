@@ -1,11 +1,16 @@
 """Filings as prose: a web page that may be one, a full EDGAR submission, and a Schedule 13D in XML."""
 
 import re
+from collections.abc import Iterator
+from dataclasses import replace
 from datetime import date
 
 from tidegraph.documents.blocks.writer import ContentWriter
 from tidegraph.documents.content import FILING_MARK, Content, Document, FilingCover, one_line
+from tidegraph.documents.readers.flow.nodes import Node, PageBreak, Paragraph
+from tidegraph.documents.readers.flow.writing import write_flow
 from tidegraph.documents.readers.html import write_html
+from tidegraph.documents.readers.web.xbrl import TaggedFacts
 from tidegraph.files.markup import Element, descendant, descendants, parse_xml, text_of
 from tidegraph.schema.errors import Unreadable
 from tidegraph.text.accessions import accession_in
@@ -27,18 +32,17 @@ _SCHEDULE_ITEMS = {
 
 
 def read_page(markup: str, name: str) -> Document:
-    writer = ContentWriter()
-    page = write_html(markup, writer)
-    content = writer.content()
-    cover = {key.removeprefix("dei:"): one_line(value) for key, value in page.cover.items()}
+    writer, tagged = ContentWriter(), TaggedFacts()
+    page = write_html(markup, writer, tagged)
+    (content, facts), cover = tagged.facts(writer), tagged.cover()
     if not (form := cover.get("DocumentType")):
-        return Document(content, title=page.title, dated=page.dated)
+        return Document(content, title=page.title, dated=page.dated, facts=facts)
     if not re.search(r"(?i)</html\s*>", markup):
         raise Unreadable(f"the {form} is cut short: it has no closing </html>")
     filing = FilingCover(
         form, _cik(cover.get("EntityCentralIndexKey")), cover.get("EntityRegistrantName"), _accession(name)
     )
-    return _filed(content, filing, _signed_on(content.text))
+    return replace(_filed(content, filing, _signed_on(content.text)), facts=facts)
 
 
 def read_submission(text: str, name: str) -> Document:
@@ -48,15 +52,16 @@ def read_submission(text: str, name: str) -> Document:
         raise Unreadable("the EDGAR submission is cut short")
     header, *parts = text.split("<DOCUMENT>")
     attachments = [(match[1].strip(), match[2]) for match in map(_ATTACHMENT.match, parts) if match]
-    writer = ContentWriter()
+    writer, tagged = ContentWriter(), TaggedFacts()
     for number, (kind, body) in enumerate(attachments):
         body = body.partition("<TEXT>")[2].partition("</TEXT>")[0]
         if _NO_PROSE.match(kind) or body.lstrip().startswith(("begin 6", "<PDF>")):
+            writer.leave_out(_unread(kind, body))
             continue
         if number:
             writer.page_break()
             writer.heading(f"Exhibit {kind.removeprefix('EX-')}")
-        _write_attachment(body, writer)
+        _write_attachment(body, writer, tagged)
     # A 13D or a tender offer is about its subject company, whoever filed it.
     about = header[max(header.find("SUBJECT COMPANY"), header.find("<SUBJECT-COMPANY>"), 0) :]
     filing = FilingCover(
@@ -65,9 +70,9 @@ def read_submission(text: str, name: str) -> Document:
         _field(about, "COMPANY CONFORMED NAME:|<CONFORMED-NAME>"),
         _accession(_field(header, "ACCESSION NUMBER:|<ACCESSION-NUMBER>") or name),
     )
-    content = writer.content()
+    content, facts = tagged.facts(writer)
     dated = us_date(_field(header, "FILED AS OF DATE:|<FILING-DATE>"))
-    return _filed(content, filing, dated or _signed_on(content.text))
+    return replace(_filed(content, filing, dated or _signed_on(content.text)), facts=facts)
 
 
 def read_schedule(xml: str, name: str) -> Document:
@@ -84,17 +89,34 @@ def read_schedule(xml: str, name: str) -> Document:
     return _filed(writer.content(), filing, max(filter(None, signed), default=None))
 
 
-def _write_attachment(body: str, writer: ContentWriter) -> None:
+def _unread(kind: str, body: str) -> str:
+    if kind == "PDF" or body.lstrip().startswith("<PDF>"):
+        return "attached PDFs"
+    return "attached pictures" if kind == "GRAPHIC" else "attached data files"
+
+
+def _write_attachment(body: str, writer: ContentWriter, tagged: TaggedFacts) -> None:
     if "<edgarSubmission" in body and "schedule13" in body:
         _write_schedule(parse_xml(body), writer)
     elif re.search(r"(?i)<(?:html|div|p)[\s>]", body):
-        write_html(body, writer)
-    elif "<XML>" not in body:
-        for number, page in enumerate(body.split("<PAGE>")):
-            if number:
-                writer.page_break()
-            for paragraph in PARAGRAPH_END.split(re.sub(r"</?(?:TABLE|CAPTION|S|C|FN)>", "", page)):
-                writer.paragraph(paragraph)
+        write_html(body, writer, tagged)
+    elif "<XML>" in body:
+        writer.leave_out("attached data files")
+    else:
+        write_flow(_typed(body), writer)
+
+
+def _typed(body: str) -> Iterator[Node]:
+    """An old filing is typed text. Its tables are set with spaces, which are kept."""
+    for number, page in enumerate(re.split(r"<PAGE>[ \t]*\d*", body)):
+        if number:
+            yield PageBreak()
+        for n, part in enumerate(re.split(r"</?TABLE>", page)):
+            part = re.sub(r"</?(?:CAPTION|S|C|FN)>", lambda tag: " " * len(tag[0]), part)
+            if n % 2 and part.strip():
+                yield Paragraph(re.sub(r"\n\s*\n", "\n", part), "code")
+            else:
+                yield from (Paragraph(text.strip()) for text in PARAGRAPH_END.split(part) if text.strip())
 
 
 def _write_schedule(root: Element, writer: ContentWriter) -> None:
