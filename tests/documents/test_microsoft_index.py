@@ -118,7 +118,7 @@ async def test_part_of_an_index_is_rejected_with_what_it_lacks(service, shared, 
     assert "text_units.parquet" in result["rejected"][0]["reason"]
 
 
-@pytest.mark.parametrize("together", [slow(False), True])
+@pytest.mark.parametrize("together", [*slow(False), True])
 async def test_two_entities_of_one_name_stay_two(service, pool, collection, tmp_path, together):
     def entity(number, title, kind, description, units):
         return {"id": str(number), "title": title, "type": kind, "description": description, "text_unit_ids": units}
