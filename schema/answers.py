@@ -1,11 +1,12 @@
 """What a search takes, and the answer that it gives."""
 
 from datetime import date
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal
 
-from pydantic import Field, StringConstraints, model_validator
+from pydantic import Field, StringConstraints
 
 from tidegraph.schema.common import Frozen, Result, SpendingRequest, Text
+from tidegraph.schema.documents import DocumentFilter
 from tidegraph.schema.jobs import Work
 from tidegraph.schema.periods import Period
 
@@ -27,7 +28,7 @@ class AnswerOptions(SpendingRequest):
     reflect: bool = Field(False, description="Have the model check its claims against their sources.")
 
 
-class SearchRequest(AnswerOptions):
+class SearchRequest(DocumentFilter, AnswerOptions):
     question: Text
     period: Period | None = None
     basis: Literal["holdings", "trades", "entities"] | None = None
@@ -35,20 +36,7 @@ class SearchRequest(AnswerOptions):
     community: Text | None = Field(None, description="Search within this community only.")
     retrieve_only: bool = Field(False, description="Return `passages` and write no answer.")
     top_k: int = Field(10, ge=1, le=200)
-    documents: list[Text] = Field([], max_length=1000, description="Only these documents, by id, source or title.")
-    date_from: date | None = Field(None, description="Only documents dated on or after this day.")
-    date_to: date | None = Field(None, description="Only documents dated on or before this day.")
     known_on: date | None = Field(None, description="Only the filings and documents that were public on this date.")
-
-    @model_validator(mode="after")
-    def _dates_in_order(self) -> Self:
-        if self.date_from and self.date_to and self.date_from > self.date_to:
-            raise ValueError("date_from is after date_to")
-        return self
-
-    @property
-    def filtered(self) -> bool:
-        return bool(self.documents or self.date_from or self.date_to)
 
     @property
     def leaves_out_documents(self) -> bool:
@@ -65,15 +53,25 @@ class GlobalSearchRequest(SearchRequest):
     reduce_tokens: int = Field(8000, ge=200, le=100_000, description="How much of the best points the answer reads.")
 
 
-class Evidence(Frozen):
+class Provenance(Frozen):
+    """Whose document a passage is from, and of when."""
+
+    author: str | None = Field(None, description="Who wrote or filed it. Without one, a citation uses the title.")
+    dated: date | None = None
+    form: str | None = None
+    fiscal_period: str | None = None
+    period_end: date | None = None
+    file: str | None = Field(None, description="The end of its path, if another file has the same title.")
+    scanned: bool = Field(False, description="It was read by OCR, which can misread a figure.")
+
+
+class Evidence(Provenance):
     """One thing that can be cited: a report, a passage (`Sources`), an entity, an edge or a claim."""
 
     type: SourceType
     id: str
     title: str = Field("", description="A report's or document's title, an entity's name, or an edge in a few words.")
     text: str = Field("", description="What the model is shown, and what a reader is quoted.")
-    author: str | None = Field(None, description="Who wrote or filed it. Without one, a citation uses the title.")
-    dated: date | None = None
     page: int | None = None
     last_page: int | None = Field(None, description="The page on which a passage ends.")
     section: str | None = None
@@ -99,7 +97,7 @@ class Unverified(Frozen):
     reason: str
 
 
-class RetrievedPassage(Frozen):
+class RetrievedPassage(Provenance):
     title: str
     text: str
     score: float

@@ -3,19 +3,13 @@
 from datetime import date
 from typing import Annotated, Literal, Self
 
-from pydantic import BeforeValidator, Field, StringConstraints, model_validator
+from pydantic import Field, StringConstraints, model_validator
 
-from tidegraph.schema.common import Frozen, Input, Result, SpendingRequest, Text
+from tidegraph.schema.common import Cik, Frozen, Input, Result, SpendingRequest, Text
 from tidegraph.schema.documents import IndexOptions
 from tidegraph.schema.periods import Period
 
 MAX_REJECTED = 500
-
-Cik = Annotated[
-    str,
-    StringConstraints(pattern=r"^[0-9]{10}$"),
-    BeforeValidator(lambda value: str(value).strip().zfill(10)),
-]
 
 
 class ReadingOptions(Input):
@@ -52,8 +46,8 @@ class BuildRequest(SpendingRequest, ReadingOptions, IndexOptions):
 
     @model_validator(mode="after")
     def _has_something_to_do(self) -> Self:
-        if not (self.sources or self.remove or any(self.quarters)):
-            raise ValueError("give `sources`, `remove`, or a `period` whose rotation_edges to read")
+        if not (self.sources or self.remove or self.labels or any(self.quarters)):
+            raise ValueError("give `sources`, `remove`, `labels`, or a `period` whose rotation_edges to read")
         return self
 
 

@@ -13,6 +13,11 @@ NodeName = Annotated[
     StringConstraints(strip_whitespace=True, min_length=1, max_length=300, pattern=r"^[^\x00]*$"),
     BeforeValidator(lambda value: str(value) if type(value) is int else value),
 ]
+Cik = Annotated[
+    str,
+    StringConstraints(pattern=r"^[0-9]{10}$"),
+    BeforeValidator(lambda value: str(value).strip().zfill(10)),
+]
 Status = Literal["complete", "partial"]
 
 

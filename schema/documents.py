@@ -1,10 +1,12 @@
 """How documents are indexed, as `graphBuild` takes it."""
 
-from typing import Annotated
+import datetime
+from typing import Annotated, Literal, Self, get_args
 
-from pydantic import Field, StringConstraints
+from pydantic import Field, StringConstraints, model_validator
 
-from tidegraph.schema.common import Frozen, Input, Text
+from tidegraph.schema.common import Cik, Frozen, Input, NodeName, Text
+from tidegraph.schema.fiscal import FiscalPeriodName
 
 PAGES_UNREAD, PAGES_WITHOUT_TEXT = PAGES_LOST = ("pages_unread", "pages_without_text")
 """The warnings of pages that are missing from a loaded document. They make its build `partial`."""
@@ -12,9 +14,82 @@ PAGES_UNREAD, PAGES_WITHOUT_TEXT = PAGES_LOST = ("pages_unread", "pages_without_
 EntityType = Annotated[
     str, StringConstraints(strip_whitespace=True, to_lower=True, min_length=1, max_length=40, pattern=r"^[^\x00]*$")
 ]
+Name = Annotated[
+    str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200, pattern=r"^[^\x00-\x1f]*$")
+]
+Tag = Annotated[
+    str,
+    StringConstraints(
+        strip_whitespace=True, to_lower=True, min_length=1, max_length=100, pattern=r"^[^\x00-\x1f,;|]*$"
+    ),
+]
+Ticker = Annotated[
+    str, StringConstraints(strip_whitespace=True, to_upper=True, pattern=r"^\s*[A-Za-z0-9./\- ]{1,12}\s*$")
+]
+Label = Literal["company", "ticker", "cik", "form", "fiscal_period", "period_end", "date", "title", "tags"]
+LABELS: tuple[str, ...] = get_args(Label)
+
+
+class DocumentLabels(Input):
+    """What you say of a document. It counts before what the document says, and stays when its file is built again."""
+
+    document: Text | None = Field(None, description="An id, file or folder. Without it, every document of this build.")
+    company: Name | None = None
+    ticker: Ticker | None = None
+    cik: Cik | None = Field(None, description="The company's, which joins the document to its issuer.")
+    form: Name | None = Field(None, description="Such as 10-K, or a kind of your own.")
+    fiscal_period: FiscalPeriodName | None = None
+    period_end: datetime.date | None = None
+    date: datetime.date | None = Field(None, description="When it was filed or published.")
+    title: Name | None = None
+    tags: list[Tag] | None = Field(None, max_length=100, description="These replace the tags of earlier builds.")
+    clear: list[Label] = Field([], description="Make these unknown, whatever the document says.")
+    reset: bool = Field(False, description="First drop the labels of earlier builds.")
+
+    @model_validator(mode="after")
+    def _says_something(self) -> Self:
+        given = {name for name in LABELS if getattr(self, name) is not None}
+        if not (given or self.clear or self.reset):
+            raise ValueError(f"give at least one of {', '.join(LABELS)}, clear or reset")
+        if both := given.intersection(self.clear):
+            raise ValueError(f"`{min(both)}` is both given and in `clear`")
+        return self
+
+
+class DocumentFilter(Input):
+    """A document must pass each field that is given."""
+
+    documents: list[Text] = Field([], max_length=1000, description="Only these documents, by id, source or title.")
+    date_from: datetime.date | None = Field(None, description="Only documents dated on or after this day.")
+    date_to: datetime.date | None = Field(None, description="Only documents dated on or before this day.")
+    companies: list[NodeName] = Field([], max_length=100, description="Only their documents: names, tickers or CIKs.")
+    forms: list[Name] = Field([], max_length=100, description="Only documents of these forms, such as 10-K.")
+    fiscal_periods: list[FiscalPeriodName] = Field(
+        [], max_length=100, description="Only documents of these periods, as their company counts. FY2023 is all of it."
+    )
+    tags: list[Tag] = Field([], max_length=100, description="Only documents that have all these tags.")
+
+    @model_validator(mode="after")
+    def _dates_in_order(self) -> Self:
+        if self.date_from and self.date_to and self.date_from > self.date_to:
+            raise ValueError("date_from is after date_to")
+        return self
+
+    @property
+    def filtered(self) -> bool:
+        return any(getattr(self, name) for name in DocumentFilter.model_fields)
+
+
+class LabelRow(Frozen):
+    labels: DocumentLabels
+    place: str = Field(description="Where the user wrote it.")
+    table: str = Field("", description="The file that it is from, beside which a relative path is looked for.")
 
 
 class IndexOptions(Input):
+    labels: list[DocumentLabels] = Field(
+        [], max_length=1000, description="Companies, periods, dates and tags, for documents new or already loaded."
+    )
     remove: list[Text] = Field([], max_length=10_000, description="Documents to delete, by id, file or folder.")
     chunk_tokens: int = Field(600, ge=20, le=8000, description="The usual size of a passage.")
     entity_types: list[EntityType] = Field(

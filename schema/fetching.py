@@ -5,8 +5,7 @@ from typing import Annotated
 
 from pydantic import Field, StringConstraints
 
-from tidegraph.schema.build import Cik
-from tidegraph.schema.common import Input
+from tidegraph.schema.common import Cik, Input
 from tidegraph.schema.periods import previous_quarter
 
 # Printable ASCII, since it goes into a header, with an e-mail address somewhere in it.

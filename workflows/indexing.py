@@ -38,7 +38,7 @@ async def index_documents(flow: Flow, request: BuildRequest, bundles: Work) -> I
 
     A passage that fails, or that the budget does not reach, is published with no entities. The next run does it.
     """
-    if not (bundles.count or request.remove):
+    if not (bundles.count or request.remove or request.labels):
         return Indexed()
     options = IndexOptions(**request.model_dump(include=set(IndexOptions.model_fields)))
     await check_embedding(flow)

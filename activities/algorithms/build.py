@@ -12,6 +12,7 @@ from tidegraph.activities.steps.build import (
     Sorted,
     StagedBatch,
 )
+from tidegraph.documents.identity.issuers import link_issuers
 from tidegraph.ownership.findings import as_warnings
 from tidegraph.ownership.intake import Receipt, SourceToRead, unbuilt
 from tidegraph.ownership.publishing.deriving import is_outdated
@@ -101,6 +102,7 @@ async def _publish(conn: Connection, job: Job, given: OwnershipToPublish) -> Pub
         written, removed, found, changed = await publish(conn, collection, receipts, given.remove, given.rotations)
         warnings += found
         if changed:
+            await link_issuers(conn, collection)
             await work.note_published(conn, job, f"the filings and tables ({counted(written, 'edge')} written)")
     in_documents = await replacing.named(conn, collection, removed) if removed else {}
     return Published(

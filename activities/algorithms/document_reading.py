@@ -169,6 +169,7 @@ async def _save(ctx: Context, item: Item, bundle: Bundle, reading: Awaitable[Fil
         spared=draft.spared,
         warnings=draft.warnings,
         communities=draft.communities,
+        labels=draft.labels,
     )
     async with ctx.pool.acquire() as conn, conn.transaction():
         await drafts.put(conn, item, collection, draft.documents, draft.passages)

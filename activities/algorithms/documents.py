@@ -3,6 +3,7 @@
 from uuid import UUID
 
 from tidegraph.activities.context import Context, implements
+from tidegraph.activities.labelling import apply_labels
 from tidegraph.activities.steps.documents import (
     EXTRACT_BY_RULE,
     PUBLISH_DOCUMENTS,
@@ -55,6 +56,10 @@ async def publish_documents(ctx: Context, request: DocumentsToPublish) -> Indexe
         of_files = [warning for read in reads for warning in read.warnings]
         warnings = sorted(of_files, key=lambda warning: warning.code not in PAGES_LOST)[:_MOST_WARNINGS] + unremoved
         rejected = [rejection for read in reads for rejection in read.rejected]
+        rejected += await apply_labels(ctx, conn, request, reads, removing)
+        if replaced := await drafts.replacing_uploads(conn, request.files):
+            message = f"An upload replaces the document of its name, which had another text: {listed(replaced, 10)}."
+            warnings.append(Notice(code="document_replaced", message=message))
         rejected += [
             Rejected(source=f"{loser}, id {key}", reason=_SAME_ID.format(holder=holder))
             for key, loser, holder in await drafts.outranked(conn, request.files, removing)

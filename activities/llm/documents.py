@@ -2,9 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from itertools import compress
 from typing import Any
 
 from tidegraph.activities.context import Context, implements
+from tidegraph.activities.labelling import apply_labels
 from tidegraph.activities.llm.calling import chat_model
 from tidegraph.activities.steps.documents import (
     EXTRACT_BY_MODEL,
@@ -17,10 +19,11 @@ from tidegraph.activities.steps.documents import (
     PassageGroup,
     PassageJob,
     Queueing,
+    Read,
     SummaryJob,
     SummaryText,
 )
-from tidegraph.documents.content import one_line
+from tidegraph.documents.content import ISSUER_MARKS, one_line
 from tidegraph.documents.entities.expected_calls import Forecast, forecast
 from tidegraph.documents.entities.model_extraction import (
     DESCRIBE,
@@ -40,6 +43,7 @@ from tidegraph.schema.jobs import Item, Nothing, Work
 from tidegraph.store.documents import drafts, mentions, replacing
 from tidegraph.store.documents.drafts import Unextracted
 from tidegraph.store.runs import work
+from tidegraph.text.terms import heading
 
 _GROUP_CHARACTERS = 500_000
 
@@ -52,26 +56,30 @@ async def plan_extraction(ctx: Context, request: Indexing) -> IndexingPlan:
     extractor = asking.extractor(model.name(EXTRACT)) if model else RULES
     named = await replacing.named(ctx.pool, ctx.job.collection, options.remove)
     removing = [document for found in named.values() for document in found]
+    async with ctx.pool.acquire() as conn, conn.transaction():
+        await apply_labels(ctx, conn, request, (await work.results(conn, request.files, Read)).values(), removing)
     passages = await drafts.unextracted(ctx.pool, request.files, removing, extractor, by_rule=model is None)
     new_tokens = sum(passage.tokens for passage in passages)
+    titles = await _titles(model, asking, passages) if model else [passage.subject for passage in passages]
     new_names = 0
     if ctx.job.dry_run:
         if model:
             expected = await ctx.cpu(forecast, [passage.text for passage in passages])
             new_names = expected.names
-            await _estimate(ctx, model, asking, passages, options, expected)
-        passages = []
+            await _estimate(ctx, model, asking, passages, titles, options, expected)
+        passages, titles = [], []
     jobs = [
         PassageJob(
             content_hash=passage.content_hash,
             subject=passage.subject,
             text=passage.text,
             label=f"passage {passage.position + 1} of {passage.key}",
+            heading=title,
             extractor=extractor,
             entity_types=options.entity_types,
             second_pass=options.second_pass,
         )
-        for passage in passages
+        for passage, title in zip(passages, titles, strict=True)
     ]
     groups = [PassageGroup(passages=group) for group in pack(jobs, lambda job: len(job.text), _GROUP_CHARACTERS)]
     listed = await work.put(ctx.pool, ctx.job, "passages", jobs if model else groups)
@@ -85,16 +93,32 @@ async def plan_extraction(ctx: Context, request: Indexing) -> IndexingPlan:
     )
 
 
+async def _titles(model: ChatModel, asking: Asking, passages: Sequence[Unextracted]) -> list[str]:
+    """Return what each passage is shown under: its heading, unless a reply under its bare subject is paid for."""
+    titles = [heading(passage.subject, passage.section, passage.about) for passage in passages]
+    plainer = [
+        (n, title)
+        for n, passage in enumerate(passages)
+        for title in dict.fromkeys(["" if passage.subject.endswith(ISSUER_MARKS) else passage.subject, passage.subject])
+        if title != titles[n]
+    ]
+    paid = await model.paid(asking.first(title, passages[n].text) for n, title in plainer)
+    for n, title in compress(plainer, paid):
+        titles[n] = title
+    return titles
+
+
 async def _estimate(
     ctx: Context,
     model: ChatModel,
     asking: Asking,
     passages: Sequence[Unextracted],
+    titles: Sequence[str],
     options: IndexOptions,
     expected: Forecast,
 ) -> None:
     batch = options.batch_api
-    await model.estimate((asking.first(passage.subject, passage.text) for passage in passages), batch=batch)
+    await model.estimate(map(asking.first, titles, (passage.text for passage in passages)), batch=batch)
     if options.second_pass:
         # The second prompt adds a list of what the first found, which is about half as long as the passage.
         tokens = sum(passage.tokens for passage in passages) * 3 // 2
@@ -109,9 +133,9 @@ async def extract_by_model(ctx: Context, item: Item) -> Nothing:
     job, model = await work.get(ctx.pool, item, PassageJob), _model(ctx)
     asking = _asking(job)
     with _naming(job.label):
-        replies = [await model.ask(asking.first(job.subject, job.text))]
+        replies = [await model.ask(asking.first(job.title, job.text))]
         if job.second_pass:
-            replies.append(await model.ask(asking.second(job.subject, job.text, replies[0])))
+            replies.append(await model.ask(asking.second(job.title, job.text, replies[0])))
     found = {job.content_hash: to_extraction(job.subject, job.text, replies)}
     await drafts.put_extractions(ctx.pool, ctx.job.collection, job.extractor, found)
     return Nothing()
@@ -142,11 +166,11 @@ async def queue_calls(ctx: Context, request: Queueing) -> Nothing:
         calls += [describing(job.subject, job.parts) for job in await work.items(ctx.pool, request.work, SummaryJob)]
     else:
         for job in await work.items(ctx.pool, request.work, PassageJob):
-            first = _asking(job).first(job.subject, job.text)
+            first = _asking(job).first(job.title, job.text)
             if request.calls == "first":
                 calls.append(first)
             elif found := await model.stored(first):
-                calls.append(_asking(job).second(job.subject, job.text, found))
+                calls.append(_asking(job).second(job.title, job.text, found))
     await model.queue(calls)
     return Nothing()
 

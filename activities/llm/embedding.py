@@ -11,7 +11,6 @@ from tidegraph.schema.errors import TidegraphError
 from tidegraph.schema.jobs import Item, Nothing
 from tidegraph.store.documents import vectors
 from tidegraph.store.runs import work
-from tidegraph.text.terms import heading
 
 _BATCH_TOKENS = 4000
 # Servers limit the number of texts in a request too.
@@ -48,8 +47,7 @@ async def embed(ctx: Context, item: Item) -> Nothing:
     embedders, collection = ctx.shared(Embedders), ctx.job.collection
     batch = await work.get(ctx.pool, item, PassageBatch)
     if embedders.name and (texts := await vectors.texts(ctx.pool, collection, batch.digests)):
-        inputs = [(heading(title, section), text) for title, section, text in texts.values()]
-        found = await embedders.passages(ctx.pool, ctx.job, inputs)
+        found = await embedders.passages(ctx.pool, ctx.job, list(texts.values()))
         # Claimed only now, so that a misspelled model's name is never recorded.
         embedders.refuse_mixing(collection, await vectors.claim_model(ctx.pool, collection, embedders.name))
         await vectors.save(ctx.pool, collection, dict(zip(texts, found, strict=True)))

@@ -9,7 +9,7 @@ from tidegraph.activities.steps import Step
 from tidegraph.schema.build import Rejected
 from tidegraph.schema.common import Frozen, Notice
 from tidegraph.schema.communities import OutsideCommunity
-from tidegraph.schema.documents import IndexOptions, Spared
+from tidegraph.schema.documents import IndexOptions, LabelRow, Spared
 from tidegraph.schema.jobs import Item, Nothing, Work
 
 
@@ -73,6 +73,7 @@ class Read(Frozen):
     spared: Spared
     warnings: list[Notice]
     communities: list[OutsideCommunity]
+    labels: list[LabelRow] = []
 
 
 class PassageJob(Frozen):
@@ -80,9 +81,14 @@ class PassageJob(Frozen):
     subject: str
     text: str
     label: str
+    heading: str | None = Field(None, description="What a model is shown above the text. Without it, the subject.")
     extractor: str
     entity_types: list[str]
     second_pass: bool
+
+    @property
+    def title(self) -> str:
+        return self.subject if self.heading is None else self.heading
 
 
 class PassageGroup(Frozen):

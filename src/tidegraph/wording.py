@@ -1,6 +1,7 @@
 """Numbers and lists as people read them."""
 
 from collections.abc import Iterable, Sequence
+from datetime import date
 from decimal import Decimal
 from math import floor, log10
 
@@ -51,6 +52,10 @@ def listed(items: Sequence[str], limit: int | None = None) -> str:
     if limit is not None and len(shown) > limit:
         shown = [*shown[:limit], f"{len(shown) - limit:,} more"]
     return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
+
+
+def long_date(day: date) -> str:
+    return f"{day:%B} {day.day}, {day.year}"
 
 
 def _sign(value: Number, signed: bool) -> str:

@@ -18,6 +18,7 @@ from tidegraph.queries.browsing import filing_rows
 from tidegraph.schema.catalog import WORKFLOWS
 from tidegraph.schema.jobs import Item, Job, Slice
 from tidegraph.store.database import connected
+from tidegraph.store.runs import sources
 from tidegraph.worker import registry
 from tidegraph.worker.failures import EndWithCause
 
@@ -118,4 +119,39 @@ async def test_its_database_opens_gives_the_same_results_and_needs_no_model_call
         assert (again["build"]["edges_written"], again["usage"]["calls"]) == (0, 0)
         assert again["build"]["documents"] > 0
         assert await pool.fetchval("SELECT count(*) FROM graph_explanations") > 0
+    processes.close()
+
+
+@each_release
+async def test_its_passages_keep_what_a_model_extracted_once_their_company_is_known(
+    release, endpoints, new_database, stand_in
+):
+    await backups.restore(new_database, release / "database.dump", programs.fetch(print), ours=False)
+    processes = Processes()
+    async with (
+        connected(new_database, size=10) as pool,
+        serve(endpoints, pool, processes, stand_in.environment) as service,
+    ):
+        extracted = """SELECT c.text, extractor, found::text FROM filing_chunks c
+                       LEFT JOIN extractions USING (collection, content_hash, extractor) ORDER BY 1"""
+        before = await pool.fetch(extracted)
+        assert before
+        assert all(row["extractor"].startswith("stand-in") for row in before)
+        staged = []
+        for row in await pool.fetch("SELECT key FROM documents"):
+            with (sample.FOLDER / "documents" / row["key"].rpartition("/")[2]).open("rb") as file:
+                staged.append(await sources.put_stream(pool, row["key"], file))
+        files = [sources.STAGED + await sources.put_batch(pool, staged)]
+        # With the replies gone, only the extractions themselves can spare the calls.
+        await pool.execute("DELETE FROM model_replies")
+        labels = [{"company": "Halcyon Devices Inc", "fiscal_period": "FY2024"}]
+        for request in (
+            {"labels": [{"document": staged[0].name, "company": "Halcyon Devices Inc"}]},
+            {"sources": files, "labels": labels, "dry_run": True},
+            {"sources": files, "labels": labels},
+        ):
+            assert (await service.run("graphBuild", collection=KEPT, **request))["usage"]["calls"] == 0
+            assert await pool.fetch(extracted) == before
+        subjects = await pool.fetch("SELECT DISTINCT subject, about FROM filing_chunks")
+        assert [tuple(row) for row in subjects] == [("Halcyon Devices Inc (company document)", "fiscal 2024 (FY2024)")]
     processes.close()

@@ -28,6 +28,7 @@ COMMANDS = """
     build {sample} --batch-api
     ask "What did Halcyon recall?"
     documents
+    label halcyon-recall.md --tag recalls
     export-graphrag {folder}/index
     communities
     detect --basis trades

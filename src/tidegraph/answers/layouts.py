@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
@@ -11,7 +11,7 @@ from typing import Any
 
 from pydantic import BaseModel, Field
 
-from tidegraph.answers.tables import table
+from tidegraph.answers.tables import literal, table
 from tidegraph.evidence.brackets import defused
 from tidegraph.evidence.briefs import Numbering, Paragraph
 from tidegraph.llm.replies import first_json_object
@@ -171,22 +171,21 @@ def choose_format(options: AnswerOptions, *, by_model: bool) -> tuple[Format, li
 
 
 def lay_out(form: Format, question: str, draft: Sequence[Paragraph], numbering: Numbering) -> Content:
-    sections = [
-        Section(
-            " ".join(defused(it.heading).split()),
-            [" ".join(numbering.cited(statement).split()) for statement in it.statements],
-            it.bullets,
-            _tabled(it, numbering) if it.columns else "",
-        )
-        for it in draft
-        if it.statements
-    ]
+    sections = [section for paragraph in draft for section in _sections(paragraph, numbering)]
     return form.lay_out(" ".join(defused(question).split()), sections)
 
 
-def _tabled(paragraph: Paragraph, numbering: Numbering) -> str:
-    rows = paragraph.statements
-    return table(paragraph.columns, [row.cells for row in rows], [numbering.citation(row.cites) for row in rows])
+def _sections(paragraph: Paragraph, numbering: Numbering) -> Iterator[Section]:
+    """A paragraph is cut where it quotes rows of a document's table, which stand under their own headings."""
+    heading = " ".join(defused(paragraph.heading).split())
+    for (caption, columns), run in groupby(paragraph.statements, lambda it: (it.caption, it.columns)):
+        rows, tabled = list(run), ""
+        if names := [f" {name}" for name in columns] or paragraph.columns:
+            tabled = table(names, [row.cells for row in rows], [numbering.citation(row.cites) for row in rows])
+        if caption:
+            tabled = f"{literal(caption)}\n\n{tabled}"
+        yield Section(heading, [" ".join(numbering.cited(row).split()) for row in rows], paragraph.bullets, tabled)
+        heading = ""
 
 
 def each_text(content: Any, change: Callable[[str], str]) -> Any:

@@ -15,7 +15,7 @@ _MARKUP = re.compile(r"[\\|*`\[\]<]|(?<!\w)_|_(?!\w)")
 
 def table(columns: Sequence[str], rows: Sequence[Sequence[str]], citations: Sequence[str]) -> str:
     """Lay out the rows. A column whose name starts with `>` is set right, and one that is empty is left out."""
-    body = [[_literal(cell) for _, cell in zip(columns, row, strict=True)] for row in rows]
+    body = [[literal(cell) for _, cell in zip(columns, row, strict=True)] for row in rows]
     named = [(name, [row[n] for row in body]) for n, name in enumerate(columns)]
     padded = [_padded(name, cells) for name, cells in (*named, (SOURCE, list(citations))) if any(cells)]
     return "\n".join(f"| {' | '.join(line)} |" for line in zip(*padded, strict=True))
@@ -33,13 +33,13 @@ def squared(text: str) -> str:
 
 
 def _padded(name: str, cells: Sequence[str]) -> list[str]:
-    right, title = name.startswith(">"), _literal(name.removeprefix(">"))
+    right, title = name.startswith(">"), literal(name.removeprefix(">"))
     width = max(3, *map(cell_len, (title, *cells)))
     rule = "-" * (width - 1) + (":" if right else "-")
     gaps = [(text, " " * (width - cell_len(text))) for text in (title, rule, *cells)]
     return [gap + text if right else text + gap for text, gap in gaps]
 
 
-def _literal(text: str) -> str:
+def literal(text: str) -> str:
     """Keep a name from ending its cell, or from being read as a link, emphasis or a citation."""
     return _MARKUP.sub(r"\\\g<0>", " ".join(defused(text).split()))

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from tidegraph.answers.harvard import harvard, readable
+from tidegraph.answers.harvard import harvard, readable, told_apart
 from tidegraph.answers.layouts import Content, Format, as_text, choose_format, each_text, lay_out
 from tidegraph.answers.reflection import REFLECT, reflect
 from tidegraph.answers.tables import squared
@@ -223,7 +223,8 @@ def _sources(cited: Sequence[Evidence], numbering: Numbering) -> list[Source]:
             "passages": [quoted(passage) for passage in item.passages],
         }
 
-    return [Source(**quoted(item), number=numbering.number(item), citation=harvard([item])) for item in cited]
+    apart = told_apart(cited)
+    return [Source(**quoted(item), number=numbering.number(item), citation=harvard([item], apart)) for item in cited]
 
 
 def _warned(answer: Answer, *warnings: Notice, partial: bool = False) -> Answer:

@@ -9,6 +9,7 @@ from textwrap import shorten
 from tidegraph.cli.output import say, show
 from tidegraph.schema.answers import Answer, RetrievedPassage, Source
 from tidegraph.schema.queries import QueryResult
+from tidegraph.text.tables import cells_of, flowed, is_row
 from tidegraph.wording import counted, listed, pages
 
 _EARLIER_FILINGS = 3
@@ -60,10 +61,15 @@ def _print_text(text: str) -> None:
 
 
 def _print_passage(rank: int, passage: RetrievedPassage) -> None:
-    place = [passage.title, passage.section if passage.section != passage.title else None]
+    title = passage.title
+    if passage.file:
+        title = passage.file if passage.file.endswith(title) else f"{title} ({passage.file})"
+    place = [title, passage.section if passage.section != passage.title else None]
     page = f", {pages([(passage.page, passage.last_page)])}" if passage.page else ""
-    show(f"{rank}. {': '.join(filter(None, place))}{page} ({passage.score:.2f})", "bold")
-    show(f"{' '.join(passage.text.split())}\n")
+    show(f"{rank}. {': '.join(filter(None, place))}{page}{', OCR' * passage.scanned} ({passage.score:.2f})", "bold")
+    for line in flowed(passage.text):
+        show(line, wrap=not is_row(line))
+    show("")
 
 
 def _source_lines(sources: Sequence[Source], answer: str) -> list[str]:
@@ -106,13 +112,18 @@ def _source_line(source: Source, answer: str) -> str:
     numbers = [key for key in source.accessions[:3] if key not in source.citation and not key.startswith("content:")]
     about = f"“{_short(_from_quote(source.text, answer))}”" if source.type == "Sources" else _short(source.title)
     details = " ".join(filter(None, ["" if about in source.citation else about, source.url or ", ".join(numbers)]))
-    return f"{source.citation}: {details}" if details else source.citation
+    whose = source.type == "Sources" and source.author
+    which = [part for part in (source.form, source.fiscal_period, source.file) if whose and part]
+    name = ", ".join([source.citation, *(part for part in which if part not in source.citation)])
+    return f"{name}: {details}" if details else name
 
 
 def _from_quote(text: str, answer: str) -> str:
     """Skip to the first part of a passage that the answer quotes, since its opening may be about something else."""
     flat = " ".join(text.split())
-    start = next((at for quote in _QUOTE.findall(answer) if (at := flat.find(quote)) >= 0), 0)
+    rows = [cells_of(line)[:-1] for line in answer.splitlines() if is_row(line)]
+    quoted = (line for line in flowed(text) if is_row(line) and list(filter(None, cells_of(line))) in rows[2:])
+    start = next((at for quote in (*_QUOTE.findall(answer), *quoted) if (at := flat.find(quote)) >= 0), 0)
     return f"…{flat[start:]}" if start else flat
 
 

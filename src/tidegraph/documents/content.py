@@ -11,6 +11,12 @@ _UNSTORABLE = re.compile(r"[\x00\ud800-\udfff]")
 _LONGEST_HEADING = 200
 FILING_MARK = " (SEC filing)"
 """Follows the issuer's name in the subject of a filing, which calls its issuer "the Company" or "we"."""
+COMPANY_MARK = " (company document)"
+"""The same for a company's release or report."""
+ISSUER_MARKS = (FILING_MARK, COMPANY_MARK)
+
+STATED = ("company", "ticker", "cik", "form", "period", "fiscal_period", "tags")
+"""The fields of a record or of front matter that are taken as labels."""
 
 Kind = Literal["heading", "paragraph", "item", "table", "note", "code", "hidden"]
 
@@ -99,7 +105,7 @@ class Document:
     """A title that is read with every passage. A plain file has none, so an edit to its first line stays local."""
     facts: list[Fact] = field(default_factory=list)
     stated: dict[str, str] = field(default_factory=dict)
-    """What a record or front matter says under `company`, `ticker`, `cik`, `form`, `period`, `tags`."""
+    """What a record or front matter says under the names in `STATED`."""
 
 
 def storable(text: str) -> str:

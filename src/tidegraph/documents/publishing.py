@@ -11,10 +11,12 @@ from uuid import UUID
 from tidegraph.documents.entities.aliases import relink, variants
 from tidegraph.documents.entities.merging import Merged, merge_mentions, merge_statements
 from tidegraph.documents.entities.rule_extraction import RULES
+from tidegraph.documents.identity.issuers import link_issuers
 from tidegraph.ids import node_id
+from tidegraph.schema.fiscal import FiscalPeriod
 from tidegraph.schema.jobs import Work
 from tidegraph.store.database import Connection
-from tidegraph.store.documents import mentions, name_variants, replacing
+from tidegraph.store.documents import drafts, mentions, name_variants, replacing
 from tidegraph.store.documents.document_rows import DocumentHeader, Summary
 from tidegraph.store.documents.mentions import Note, Touched
 from tidegraph.store.documents.replacing import Replacement
@@ -49,6 +51,7 @@ class Publisher:
     ) -> Publication:
         conn, collection = self.conn, self.collection
         await replacing.plan_by_size(conn)
+        await drafts.inherit_extractions(conn, files)
         replacement = await replacing.replace(conn, collection, files, removing, sparing)
         extracted = await replacing.adopt_extractions(conn, extractor, by_rule=extractor == RULES)
         await self._write_documents(replacement)
@@ -97,6 +100,8 @@ class Publisher:
         issuers = [NewNode("issuer", cik, name, {"cik": cik}) for cik, name in names.items()]
         await writes.put_nodes(conn, collection, "documents", [*issuers, *map(_document_node, after)])
         await writes.put_edges(conn, collection, "documents", self._issuer_edges(after))
+        if any(header.issuer or header.ticker or header.cik for header in (*before, *after)):
+            await link_issuers(conn, collection)
 
     def _issuer_edges(self, headers: Iterable[DocumentHeader]) -> Iterator[NewEdge]:
         for header in headers:
@@ -136,7 +141,14 @@ class Publisher:
 
 
 def _document_node(header: DocumentHeader) -> NewNode:
-    meta = {"source": header.source, "filed": header.dated, "form": header.form, "accession": header.accession}
+    meta: dict[str, Any] = {
+        "source": header.source,
+        "filed": header.dated,
+        "form": header.form,
+        "accession": header.accession,
+    }
+    period = header.fiscal_year and str(FiscalPeriod(header.fiscal_year, header.fiscal_quarter))
+    meta |= {"company": header.company, "fiscalPeriod": period, "tags": header.tags}
     return NewNode("document", header.key, header.title, {key: value for key, value in meta.items() if value})
 
 

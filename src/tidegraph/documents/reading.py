@@ -7,6 +7,7 @@ from pathlib import Path
 from tidegraph.documents.chunking import cut_passages
 from tidegraph.documents.content import Document, storable
 from tidegraph.documents.drafts import FileRows
+from tidegraph.documents.identity.label_tables import read_label_table
 from tidegraph.documents.paging import PAGED_FORMATS, paged_documents
 from tidegraph.documents.readers.edgar import read_page, read_schedule, read_submission
 from tidegraph.documents.readers.formats import sniff_text
@@ -52,18 +53,21 @@ def read_documents(
     """
     refuse_file(name, path)
     draft = FileRows(collection, name)
+    if form == "labels":
+        draft.labels, draft.rejected, unread = read_label_table(name, path, date_order)
+        if unread:
+            draft.warn("columns_unread", f"no label is called {listed(unread, 10)}, so that was passed over.")
+        return draft
     for document in _documents(draft, path, form, date_order, pages):
         text = document.content.text
         if not text.strip():
             raise Unreadable("it holds no text")
         _refuse_length(text)
-        if not (document.filing and document.filing.cik) and _PERIODIC_REPORT.search(text[:2000]):
-            draft.warn(
-                "issuer_unknown", "this filing states no CIK. Load its full submission to link it to its issuer."
-            )
         if left_out := document.content.left_out:
             draft.warn("left_out", f"left out {listed(left_out, 10)}.")
         draft.add(document, cut_passages(document.content, chunk_tokens))
+        if not draft.documents[-1].issuer and _PERIODIC_REPORT.search(text[:2000]):
+            draft.warn("issuer_unknown", "this filing's cover names no issuer. Give its `company` as a label.")
     return draft
 
 

@@ -9,6 +9,8 @@ from tidegraph.evidence.brackets import defused
 from tidegraph.llm.tokens import TokenCounter, take_within
 from tidegraph.schema.answers import AnswerOptions, Evidence, Method, SourceType, Understanding, Unverified
 from tidegraph.schema.common import Frozen, Notice
+from tidegraph.schema.fiscal import parse_fiscal_period
+from tidegraph.text.tables import flowed, is_row
 
 SOURCE_TYPES: tuple[SourceType, ...] = get_args(SourceType)
 # Both are Microsoft GraphRAG's defaults.
@@ -23,6 +25,8 @@ class Statement(Frozen):
     cites: list[str] = []
     relayed: bool = Field(False, description="An earlier step of the search drew it from what it cites.")
     cells: list[str] = Field([], description="The same as a row of its paragraph's table.")
+    columns: list[str] = Field([], description="With these, it quotes a row of a document's table, which is `cells`.")
+    caption: str = Field("", description="What stands above that table, with its unit.")
 
 
 class Paragraph(Frozen):
@@ -100,7 +104,7 @@ class Numbering:
         return f"{text[:-1]} {citation}." if text.endswith(".") and not text.endswith("..") else f"{text} {citation}"
 
     def show(self, evidence: Iterable[Evidence] | None = None) -> str:
-        """Write evidence for a prompt, one line an item, so that a document can't forge a further item."""
+        """Write evidence for a prompt. Only an item starts a line with a word, so a document can't forge one."""
         items = [item for group in self._numbered.values() for item in group] if evidence is None else evidence
         return "\n".join(_line(item, self.number(item)) for item in items)
 
@@ -118,8 +122,10 @@ def evidence_tokens(item: Evidence, counter: TokenCounter) -> int:
 def fit(evidence: Sequence[Evidence], budget: int, counter: TokenCounter) -> list[Evidence]:
     """Return the best evidence within `budget`. If even the first item is too long, it is shortened."""
     if evidence and (excess := evidence_tokens(evidence[0], counter) - budget) > 0:
-        text = " ".join(evidence[0].text.split())
+        text = "\n".join(_text_lines(evidence[0]))
         shortened = counter.cut(text, counter.count(text) - excess - 2)
+        if is_row(shortened.rpartition("\n")[2]):  # Half a row could end in half a figure.
+            shortened = shortened.rpartition("\n")[0]
         if shortened:
             return [evidence[0].model_copy(update={"text": shortened})]
     return take_within(evidence, lambda item: evidence_tokens(item, counter), budget)
@@ -127,4 +133,30 @@ def fit(evidence: Sequence[Evidence], budget: int, counter: TokenCounter) -> lis
 
 def _line(item: Evidence, number: int) -> str:
     filings = f" (accession {', '.join(item.accessions[:4])})" if item.accessions else ""
-    return " ".join(defused(f"{item.type} ({number}) | {item.title[:200]} | {item.text}{filings}").split())
+    head, lines = f"{item.type} ({number}) | {item.title[:200]}{_whose(item)} |", _text_lines(item)
+    if item.type != "Sources" or not any(map(is_row, lines)):
+        return " ".join(defused(f"{head} {item.text}{filings}").split())
+    first = "" if is_row(lines[0]) else lines.pop(0)
+    rest = (line if is_row(line) else f"> {line}" for line in lines)
+    return defused("\n".join([" ".join(f"{head}{filings} {first}".split()), *rest]))
+
+
+def _text_lines(item: Evidence) -> list[str]:
+    return flowed(item.text if item.type == "Sources" else " ".join(item.text.split()))
+
+
+def _whose(item: Evidence) -> str:
+    """Say of a passage what its title does not: its company, its period and its section."""
+    if item.type != "Sources":
+        return ""
+    title = item.title.casefold()
+    parts = [
+        *(part for part in (item.author, item.form) if part and part.casefold() not in title),
+        item.fiscal_period and parse_fiscal_period(item.fiscal_period).in_words,
+        item.fiscal_period and item.period_end and f"ended {item.period_end}",
+        item.dated and str(item.dated) not in title and f"dated {item.dated}",
+        item.file and f"file {item.file}",
+        item.section and item.section.casefold() != title and f"section “{item.section}”",
+        item.scanned and "read by OCR, so a figure may be misread",
+    ]
+    return "".join(f", {part}" for part in parts if part).replace("|", "/")

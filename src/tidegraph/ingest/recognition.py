@@ -4,6 +4,7 @@ import re
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
+from tidegraph.documents.identity.label_tables import is_label_table
 from tidegraph.documents.images import is_image
 from tidegraph.documents.readers.formats import sniff_text
 from tidegraph.files.archives import open_zip, packing
@@ -94,12 +95,14 @@ def _text(file: LocalFile, head: str) -> list[Recognised]:
 
 
 def _is_known(header: list[str]) -> bool:
-    return text_column(header) is not None or table_format(header) is not None
+    return text_column(header) is not None or table_format(header) is not None or is_label_table(header)
 
 
 def _table(file: LocalFile, header: TableHeader | None) -> Recognised:
     if header and text_column(header.names):
         return Recognised("document", "table")
+    if header and is_label_table(header.names):
+        return Recognised("document", "labels")
     if header and (found := table_format(header.names)):
         return Recognised("edge_list" if found == "edge_list" else "ownership", found)
     if packing(file.path) == "workbook":

@@ -91,6 +91,12 @@ class ChatModel:
             return None if text is None else parse_reply(call, text)
         return None
 
+    async def paid(self, calls: Iterable[Call[Any]]) -> list[bool]:
+        """Tell for each call whether its reply is stored."""
+        keys = await asyncio.to_thread(lambda: [self._request(call).hash() for call in calls])
+        stored = await model_calls.stored_among(self.pool, self.job.collection, keys)
+        return [key in stored for key in keys]
+
     async def estimate(self, calls: Iterable[Call[Any]], *, batch: bool = False) -> int:
         """Add the calls that have no stored reply to this dry run's usage, and return how many they are."""
         requests = await self._unpaid(calls)

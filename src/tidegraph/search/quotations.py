@@ -9,7 +9,9 @@ from functools import cached_property
 
 from tidegraph.evidence.briefs import Statement
 from tidegraph.schema.answers import Evidence
+from tidegraph.schema.fiscal import parse_fiscal_period
 from tidegraph.search.answer_types import answer_pattern, definition_of, name_to_define, topic_of
+from tidegraph.search.table_rows import table_rows
 from tidegraph.text.passages import IndexedPassage
 from tidegraph.text.sentences import sentences
 from tidegraph.text.terms import STOP_WORDS, terms, words
@@ -18,6 +20,8 @@ from tidegraph.text.terms import STOP_WORDS, terms, words
 _SHORTEST, _LONGEST, _IN_CONTEXT = 110, 480, 420
 # A sentence says "he" or "it" of what the characters around it name, so their words count for it in part.
 _AROUND, _FROM_AROUND = 200, 0.5
+# What counts of the company and the period, which a document need not repeat in each sentence.
+_FROM_DOCUMENT = 0.8
 # The usual top_k. Two quotes from each at most, so that an answer shows more than one place.
 _PASSAGES, _FROM_ONE_PASSAGE = 10, 2
 # A later quote has to be at least this good, beside the first.
@@ -70,6 +74,11 @@ class Excerpt:
         stops = whole[self.end :].strip() and (quote[-1] in ",;:" or (quote[-1].isalnum() and not ends_block))
         return f"{'…' if opens else ''}{quote}{' …' if stops else ''}"
 
+    def statement(self) -> Statement:
+        if row := table_rows(self.passage.text).get(self.start):
+            return row.statement([self.passage.id])
+        return Statement(text=f"“{self.text}”", cites=[self.passage.id])
+
     def in_context(self) -> "Excerpt":
         """Add the sentence after it and the one before, as far as the quote stays short."""
         start, end = self.start, self.end
@@ -103,27 +112,40 @@ def excerpts(question: str, passages: Sequence[Evidence]) -> list[Excerpt]:
     point = counts.keys() - commonest
     weights = {term: math.log(1 + len(spans) / count) for term, count in sorted(counts.items())}
     total = sum(weights.values())
+    given = {item.id: _of_its_document(item, asked) for item in passages[:_PASSAGES]}
     candidates = []
     for (rank, item, (start, end)), held in zip(spans, found, strict=True):
         text = " ".join(item.text[start:end].split())
         prior = (1 + rank) ** -_RANK_DECAY * (_OPENING if start == 0 else 1) * min(1, _SHORT + len(text) / _SHORTEST)
-        on_point = not point.isdisjoint(held)
+        on_point = not point.isdisjoint(held - given[item.id])
         # A stem also finds the "bell" in Belle, and a neighbour's name says less than its own.
         # Nor is Mrs. Quill the Quill who is asked about.
         own = text if _NAMESAKE.search(question) else _NAMESAKE.sub("", text)
-        if names and names.isdisjoint(words(item.text if on_point else own)):
+        if names and names.isdisjoint(words(f"{item.author or ''} {item.text}" if on_point else own)):
             prior *= _WITHOUT_NAME
         # A name alone brings a sentence near the question in meaning, whatever the sentence says.
-        if names and point and not on_point:
+        if (names or given[item.id]) and point and not on_point:
             prior *= _NAME_ALONE
         around = terms(item.text[max(start - _AROUND, 0) : end + _AROUND]) if held else []
+        if held and (row := table_rows(item.text).get(start)):
+            around = terms(" ".join([row.caption, *row.columns, *row.cells]))
         shares = {
             term: weights[term] / total * (1 if term in held else _FROM_AROUND) for term in weights if term in around
         }
+        if on_point:
+            shares |= {term: weights[term] / total * _FROM_DOCUMENT for term in given[item.id] - held if term in weights}
         if held and pattern and pattern.search(text):
             shares[_ANSWER_TYPE] = _ANSWER_TYPE_SHARE * sum(shares.values())
         candidates.append(Excerpt(item, start, end, shares, prior))
     return sorted(candidates, key=lambda excerpt: -excerpt.worth())
+
+
+def _of_its_document(passage: Evidence, asked: set[str]) -> set[str]:
+    """Return the terms that only say which document is meant, unless nothing else is asked."""
+    period = parse_fiscal_period(passage.fiscal_period) if passage.fiscal_period else None
+    when = f"{period.in_words} year FY{period.year}" if period else ""
+    found = asked.intersection(terms(f"{passage.author or ''} {passage.form or ''} {when}"))
+    return found if found != asked else set()
 
 
 def introduction_first(
@@ -157,7 +179,7 @@ def choose(
         best = candidates[worths.index(worth)]
         chosen.append(best.in_context() if widen_first and not chosen else best)
         quoted.update(list(chosen[-1].shares))
-    return [Statement(text=f"“{excerpt.text}”", cites=[excerpt.passage.id]) for excerpt in chosen]
+    return [excerpt.statement() for excerpt in chosen]
 
 
 def _is_new(excerpt: Excerpt, chosen: Sequence[Excerpt]) -> bool:
@@ -185,6 +207,9 @@ def _runs(text: str) -> list[list[tuple[int, int]]]:
     """Return the sentences in runs that one quote may span: a paragraph, a dialogue, a list's item, a table's row."""
     runs: list[list[tuple[int, int]]] = []
     for first, last in _blocks(text):
+        if first < last and (row := table_rows(text).get(first)):
+            runs += [] if row.is_heading else [[(first, last)]]
+            continue
         block, stop = text[first:last], 0
         for start, end in (piece.span() for span in sentences(block) for piece in _PIECE.finditer(block, *span)):
             goes_on = stop and (

@@ -29,6 +29,10 @@ def reading(request: SearchRequest, searched: str, words: Sequence[str]) -> str:
     parts = [
         f"A search of {searched} for {quoted}" if words else f"An overview of {searched}",
         request.documents and f"within {listed([f'“{it[-_LONGEST_WORD:]}”' for it in request.documents], 3)}",
+        request.companies and f"of {listed(request.companies, 5)}",
+        request.forms and f"of the form {' or '.join(request.forms)}",
+        request.fiscal_periods and f"for {listed(request.fiscal_periods, 5)}",
+        request.tags and f"tagged {listed([f'“{tag}”' for tag in request.tags], 5)}",
         request.community and f"within the community “{request.community[:_LONGEST_WORD]}”",
         request.date_from and f"dated {request.date_from} or later",
         request.date_to and f"dated {request.date_to} or earlier",

@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 
+from tidegraph.documents.selecting import select_documents
 from tidegraph.evidence.briefs import Brief, Paragraph, Statement
 from tidegraph.llm.embeddings import Embedders
 from tidegraph.schema.answers import Evidence, RetrievedPassage, SearchRequest
@@ -24,7 +25,6 @@ from tidegraph.store.communities import hierarchy
 from tidegraph.store.database import Pool
 from tidegraph.store.documents import vectors
 from tidegraph.store.search.passages import PassageIndex
-from tidegraph.store.search.surroundings import entities, select_documents
 from tidegraph.text.dictionary import lemma
 from tidegraph.text.passages import IndexedPassage
 from tidegraph.text.terms import words
@@ -86,7 +86,8 @@ class Searcher:
 
     @classmethod
     async def open(cls, pool: Pool, embedders: Embedders, request: SearchRequest) -> "Searcher":
-        index = PassageIndex(pool, request.collection, documents=await select_documents(pool, request))
+        documents = await select_documents(pool, request.collection, request, request.known_on)
+        index = PassageIndex(pool, request.collection, documents=documents)
         if request.community:
             where = request.collection, request.community, request.basis, request.period
             index.community = (await hierarchy.find_community(pool, *where))[1].community_id

@@ -4,8 +4,9 @@ from collections import Counter
 from dataclasses import dataclass
 from datetime import date
 from functools import cached_property
+from typing import Any
 
-from tidegraph.schema.answers import Evidence, RetrievedPassage
+from tidegraph.schema.answers import Evidence, Provenance, RetrievedPassage
 from tidegraph.text.terms import STOP_WORDS, heading, stem, subjects, words
 
 
@@ -32,10 +33,17 @@ class IndexedPassage:
     accession: str | None = None
     position: int = 0
     """From 0, in its document."""
+    about: str = ""
+    author: str | None = None
+    form: str | None = None
+    fiscal_period: str | None = None
+    period_end: date | None = None
+    file: str | None = None
+    scanned: bool = False
 
     @cached_property
     def words(self) -> list[str]:
-        return words(f"{heading(self.stated_title, self.section)}\n{self.text}")
+        return words(f"{heading(self.stated_title, self.section, self.about)}\n{self.text}")
 
     @cached_property
     def counts(self) -> Counter[str]:
@@ -56,12 +64,12 @@ class IndexedPassage:
             id=self.id,
             title=self.title,
             text=self.text,
-            dated=self.dated,
             page=self.page,
             last_page=self.last_page,
             section=self.section,
             document=self.document,
             accessions=[self.accession] if self.accession else [],
+            **self._provenance,
         )
 
     def retrieved(self, score: float) -> RetrievedPassage:
@@ -74,4 +82,9 @@ class IndexedPassage:
             page=self.page,
             last_page=self.last_page,
             section=self.section,
+            **self._provenance,
         )
+
+    @property
+    def _provenance(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in Provenance.model_fields}

@@ -87,15 +87,16 @@ def subjects(title: str, text: str) -> list[str]:
     return list(dict.fromkeys(name for name in names if name))
 
 
-def heading(title: str, section: str | None) -> str:
-    return ": ".join(dict.fromkeys(part for part in (title, section) if part))
+def heading(title: str, section: str | None, about: str = "") -> str:
+    """Return what a passage is read with: its document's subject, `about` its form and period, and its section."""
+    return ": ".join(dict.fromkeys(part for part in (title, about, section) if part))
 
 
-def search_keys(title: str, section: str | None, text: str) -> tuple[UUID, list[str]]:
+def search_keys(title: str, section: str | None, text: str, about: str = "") -> tuple[UUID, list[str]]:
     """Return a passage's `digest`, under which its vectors are stored, and its `terms`, for the word index.
 
     `title` is the one that the document states, and empty if it states none.
     """
-    lead = heading(title, section)
-    about = {SUBJECT_MARK + word for name in subjects(title, text) for word in words(name)}
-    return stable_id(lead, text), sorted({*terms(f"{lead}\n{text}"), *about})
+    lead = heading(title, section, about)
+    named = {SUBJECT_MARK + word for name in subjects(title, text) for word in words(name)}
+    return stable_id(lead, text), sorted({*terms(f"{lead}\n{text}"), *named})

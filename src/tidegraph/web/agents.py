@@ -13,8 +13,10 @@ from pydantic import BaseModel, Field, create_model
 from pydantic_core import to_json, to_jsonable_python
 
 from tidegraph.client import Client
+from tidegraph.documents.browsing import list_documents
 from tidegraph.queries import browsing
 from tidegraph.schema.common import NodeName, Request
+from tidegraph.schema.documents import DocumentFilter
 from tidegraph.schema.endpoints import Endpoints
 from tidegraph.schema.errors import NotFound, TidegraphError
 from tidegraph.schema.measures import MEASURES
@@ -51,6 +53,10 @@ class Tool:
 
 class FindNodes(Request):
     text: NodeName = Field(description="A ticker, a key or part of a name.")
+
+
+class ListDocuments(DocumentFilter, Request):
+    limit: int = Field(_ROWS, ge=1, le=500)
 
 
 class GetFiling(Request):
@@ -93,7 +99,7 @@ def _tools(client: Client, pool: Pool) -> dict[str, Tool]:
     async def get_community(given: GetCommunity) -> BaseModel:
         return (await hierarchy.find_community(pool, given.collection, given.community))[1]
 
-    scope = {"question", "period", "documents", "date_from", "date_to", "top_k"}
+    scope = {"question", "period", "top_k", *DocumentFilter.model_fields}
     return {
         "list_collections": Tool("Each collection, with its quarters and counts.", Request, list_collections),
         "ask": Tool(
@@ -109,6 +115,11 @@ def _tools(client: Client, pool: Pool) -> dict[str, Tool]:
             partial(run, "localSearch", {"retrieve_only": True}),
         ),
         "find_nodes": Tool("Look up managers, securities, entities and documents by name.", FindNodes, find_nodes),
+        "list_documents": Tool(
+            "The documents, each with the company, form, fiscal period and tags by which a search can be filtered.",
+            ListDocuments,
+            lambda given: list_documents(pool, given.collection, given, given.limit),
+        ),
         "get_filing": Tool(
             "A filing's cover, its address on EDGAR, and its largest positions or the one in `cusip`.",
             GetFiling,

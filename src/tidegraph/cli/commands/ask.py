@@ -5,6 +5,7 @@ from typing import Annotated
 import typer
 
 from tidegraph.cli.answers import print_answer
+from tidegraph.cli.labels import Companies, DateFrom, DateTo, FiscalPeriods, Forms, Tags
 from tidegraph.cli.output import (
     CollectionOption,
     DryRunOption,
@@ -30,8 +31,12 @@ def ask(
     period: Annotated[str | None, typer.Option(help="A quarter, such as 2024Q1.")] = None,
     known_on: Annotated[str | None, typer.Option(help="Use only what was public on this date.")] = None,
     document: Annotated[list[str] | None, typer.Option(help="Only this document: an id, title or path.")] = None,
-    date_from: Annotated[str | None, typer.Option(help="Only documents dated on or after this day.")] = None,
-    date_to: Annotated[str | None, typer.Option(help="Only documents dated on or before this day.")] = None,
+    companies: Companies = None,
+    forms: Forms = None,
+    fiscal_periods: FiscalPeriods = None,
+    tags: Tags = None,
+    date_from: DateFrom = None,
+    date_to: DateTo = None,
     basis: Annotated[str | None, typer.Option(help="Whose reports: holdings, trades or entities.")] = None,
     community: Annotated[str | None, typer.Option(help="Only this community: a number, id or title.")] = None,
     community_level: Annotated[int | None, typer.Option(help="How deep the reports go. 2 unless given.")] = None,
@@ -60,6 +65,7 @@ def ask(
     tidegraph ask "Who cut their Microsoft stake by more than half in Q1 2024?"
     tidegraph ask "Which groups of institutions move together?"
     tidegraph ask "Who was Scrooge's partner?" --method local --document stave1.txt
+    tidegraph ask "What was revenue?" --company "Best Buy" --fiscal-period FY2023
     """
     options = {**locals(), "documents": document}
     request = AskRequest(**{name: options[name] for name in AskRequest.model_fields if options.get(name) is not None})

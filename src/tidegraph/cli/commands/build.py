@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from tidegraph.cli import labels
 from tidegraph.cli.output import (
     CollectionOption,
     DryRunOption,
@@ -63,6 +64,12 @@ def build(
     second_pass: Annotated[bool, _option(_MODEL, "Ask again for what was missed.", "--second-pass")] = False,
     batch_api: Annotated[bool, _option(_MODEL, "Use the provider's Batch API.", "--batch-api")] = False,
     summarize_all: Annotated[bool, _option(_MODEL, "Pay for every quarter's reports.", "--summarize-all")] = False,
+    company: labels.CompanyLabel = None,
+    ticker: labels.TickerLabel = None,
+    form: labels.FormLabel = None,
+    fiscal_period: labels.PeriodLabel = None,
+    date: labels.DateLabel = None,
+    tags: labels.TagLabels = None,
     dry_run: DryRunOption = False,
     max_tokens: MaxTokensOption = None,
     max_cost_usd: MaxCostOption = None,
@@ -76,6 +83,7 @@ def build(
     tidegraph build notes/ --collection research --max-cost-usd 5
     tidegraph build --from 2023Q4 --to 2024Q1 --contact "Example Capital ops@example.com"
     tidegraph build infotable.xml --cik 1067983 --period 2024Q1
+    tidegraph build scan.pdf --company "Acme Corp" --fiscal-period FY2023 --tag audit
     tidegraph build --remove notes/draft.md --collection research
     """
     from tidegraph.schema.refresh import RefreshRequest
@@ -91,8 +99,57 @@ def build(
     given = {name: value for name, value in context.params.items() if name in fields and name != "cik"}
     given |= {"sources": [str(path.absolute()) for path in paths or ()]}
     given |= {"cik": cik[0]} if cik and paths else {"ciks": cik}
+    # Here these two are a manager's, and a quarter to fetch.
+    if said := labels.given_labels(context.params | {"cik": None, "period_end": None}):
+        if not paths:
+            raise typer.BadParameter("labels go with files. For documents that are loaded, use `tidegraph label`")
+        given["labels"] = [said]
     chosen = {name: value for name, value in given.items() if value not in (None, (), fields[name].default)}
-    result = _refresh(RefreshRequest.model_validate(chosen))
+    _finish(_refresh(RefreshRequest.model_validate(chosen)), collection, as_json=as_json, dry_run=dry_run)
+
+
+@app.command(rich_help_panel=_PANEL)
+def label(
+    context: typer.Context,
+    documents: Annotated[list[str], typer.Argument(metavar="DOCUMENT...", help="By id, file or folder.")],
+    collection: CollectionOption = "default",
+    company: labels.CompanyLabel = None,
+    ticker: labels.TickerLabel = None,
+    cik: labels.CikLabel = None,
+    form: labels.FormLabel = None,
+    fiscal_period: labels.PeriodLabel = None,
+    period_end: labels.PeriodEndLabel = None,
+    date: labels.DateLabel = None,
+    title: labels.TitleLabel = None,
+    tags: labels.TagLabels = None,
+    clear: Annotated[list[str] | None, typer.Option(help="Make this label unknown, such as `company`.")] = None,
+    reset: Annotated[bool, typer.Option("--reset", help="Drop the earlier labels.")] = False,
+    dry_run: DryRunOption = False,
+    max_cost_usd: MaxCostOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Say whose loaded documents are and of when, or tag them. It needs no file, and outlasts a rebuild.
+
+    \b
+    tidegraph label scans/0042.pdf --company "Acme Corp" --fiscal-period FY2023
+    tidegraph label reports/ --tag retail --tag audited
+    tidegraph label memo.docx --clear date
+    """
+    from tidegraph.cli.removals import as_loaded
+    from tidegraph.schema.refresh import RefreshRequest
+    from tidegraph.store.collections import require
+
+    if not (
+        said := labels.given_labels(context.params | {"clear": [it.replace("-", "_") for it in clear or ()] or None})
+    ):
+        raise typer.BadParameter("give a label, such as --company or --tag")
+    with_store(lambda pool: require(pool, collection))
+    named = [said | {"document": name} for name in with_store(lambda pool: as_loaded(pool, collection, documents))]
+    given = {"collection": collection, "labels": named, "dry_run": dry_run, "max_cost_usd": max_cost_usd}
+    _finish(_refresh(RefreshRequest.model_validate(given)), collection, as_json=as_json, dry_run=dry_run)
+
+
+def _finish(result: "RefreshResult", collection: str, *, as_json: bool, dry_run: bool) -> None:
     if as_json:
         show_json(result)
     else:

@@ -5,34 +5,56 @@ from typing import Annotated
 
 import typer
 
+from tidegraph.cli.labels import Companies, DateFrom, DateTo, FiscalPeriods, Forms, Tags
 from tidegraph.cli.output import CollectionOption, JsonOption, say, show_json, show_table
 from tidegraph.cli.running import with_store
+from tidegraph.schema.documents import DocumentFilter
 from tidegraph.schema.errors import InvalidInput
 
 app = typer.Typer()
+_IF_ANY = {"company": "Company", "form": "Form", "fiscal_period": "Period", "tags": "Tags"}
+_COLUMNS = {
+    "title": "Title",
+    "date": "Date",
+    **_IF_ANY,
+    "passages": ">Passages",
+    "unextracted": ">Unextracted",
+    "id": "Id",
+}
 
 
 @app.command(rich_help_panel="Build")
 def documents(
     limit: Annotated[int, typer.Option(min=1, max=10**9, help="How many to list.")] = 100,
     collection: CollectionOption = "default",
+    companies: Companies = None,
+    forms: Forms = None,
+    fiscal_periods: FiscalPeriods = None,
+    tags: Tags = None,
+    date_from: DateFrom = None,
+    date_to: DateTo = None,
     as_json: JsonOption = False,
 ) -> None:
-    """List the documents, with the ids that `build --remove` takes.
+    """List the documents: whose they are, and the ids that `label` and `build --remove` take.
 
     \b
     tidegraph documents --collection carol
+    tidegraph documents --company BBY --form 10-K
     """
-    from tidegraph.store.documents.replacing import listing
+    options = locals()
+    wanted = DocumentFilter(**{name: options[name] for name in DocumentFilter.model_fields if options.get(name)})
 
-    rows, total = with_store(lambda pool: listing(pool, collection, limit))
+    from tidegraph.documents.browsing import list_documents
+
+    found = with_store(lambda pool: list_documents(pool, collection, wanted, limit))
     if as_json:
-        show_json({"documents": rows, "total": total})
+        show_json(found)
         return
-    cells = ([row[key] for key in ("title", "date", "passages", "unextracted", "id")] for row in rows)
-    show_table(["Title", "Date", ">Passages", ">Unextracted", "Id"], cells)
-    if total > len(rows):
-        say(f"These are the first {len(rows):,} of {total:,}. Raise --limit for more.")
+    rows = [dict(row) | {"tags": ", ".join(row.tags)} for row in found.documents]
+    shown = [key for key in _COLUMNS if key not in _IF_ANY or any(row[key] for row in rows)]
+    show_table([_COLUMNS[key] for key in shown], ([row[key] for key in shown] for row in rows))
+    if found.total > len(rows):
+        say(f"These are the first {len(rows):,} of {found.total:,}. Raise --limit for more.")
 
 
 @app.command(rich_help_panel="Build")

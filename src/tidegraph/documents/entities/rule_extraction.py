@@ -4,7 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 
-from tidegraph.documents.content import FILING_MARK, one_line
+from tidegraph.documents.content import ISSUER_MARKS, one_line
 from tidegraph.documents.entities.aliases import (
     LONGEST_PERSONAL_NAME,
     PERSON,
@@ -41,10 +41,10 @@ def extract_all(passages: Mapping[str, tuple[str, str]]) -> dict[str, Extraction
 
 
 def extract_by_rule(text: str, subject: str = "") -> Extraction:
-    spots = spot_names(text, in_filing=subject.endswith(FILING_MARK))
+    spots = spot_names(text, in_filing=subject.endswith(ISSUER_MARKS))
     topic = _topic(text, subject, spots)
     full_names = _full_names(spots)
-    if topic and subject.endswith(FILING_MARK):
+    if topic and subject.endswith(ISSUER_MARKS):
         own = {name_key(topic, ORGANIZATION), without_legal_form(fold(topic))}
         full_names |= {name: topic for name in full_names if name_key(name, ORGANIZATION) in own}
     elif topic:
@@ -60,7 +60,7 @@ def extract_by_rule(text: str, subject: str = "") -> Extraction:
 
     found = Collector("rules")
     if topic and topic not in occurrences:
-        kind = ORGANIZATION if subject.endswith(FILING_MARK) else UNKNOWN
+        kind = ORGANIZATION if subject.endswith(ISSUER_MARKS) else UNKNOWN
         found.entity(topic, kind, _quote(text, (0, len(text)), 0), is_subject=True)
     for name, seen in occurrences.items():
         kind = best_guess(Counter(spot.kind for spot in seen))
@@ -82,7 +82,7 @@ def _topic(text: str, subject: str, spots: Sequence[Spot]) -> str | None:
     title = one_line(_ASIDE.sub("", subject))
     words = fold(title).split()
     borne_out = 2 * len(set(words) & set(fold(text[:_OPENING_CHARACTERS]).split())) >= len(set(words))
-    if words and (borne_out or subject.endswith(FILING_MARK)):
+    if words and (borne_out or subject.endswith(ISSUER_MARKS)):
         return title
     if spots and spots[0].start <= len('"The ') and _DEFINES.match(text, spots[0].start + len(spots[0].name)):
         return spots[0].name

@@ -17,8 +17,6 @@ from tidegraph.text.accessions import accession_in
 from tidegraph.text.sentences import PARAGRAPH_END
 from tidegraph.text.spellings import us_date
 
-_SIGNED = re.compile(r"duly\s+caused\s+this\s.{0,60}?to\s+be\s+signed(.{0,900})", re.IGNORECASE | re.DOTALL)
-_LONG_DATE = re.compile(r"([A-Z][A-Za-z]{2,8})\s+(\d{1,2})\s*,\s*(\d{4})")
 _ATTACHMENT = re.compile(r"\s*<TYPE>([^\n<]*+)(.*?)</DOCUMENT>", re.DOTALL)
 _NO_PROSE = re.compile(r"GRAPHIC|ZIP|XML|JSON|EXCEL|PDF|EX-10[0-4](?:\.[A-Z]+)$|EX-27|EX-FILING")
 _SCHEDULE_ITEMS = {
@@ -42,7 +40,7 @@ def read_page(markup: str, name: str) -> Document:
     filing = FilingCover(
         form, _cik(cover.get("EntityCentralIndexKey")), cover.get("EntityRegistrantName"), _accession(name)
     )
-    return replace(_filed(content, filing, _signed_on(content.text)), facts=facts)
+    return Document(content, filing=filing, facts=facts)
 
 
 def read_submission(text: str, name: str) -> Document:
@@ -69,10 +67,11 @@ def read_submission(text: str, name: str) -> Document:
         _cik(_field(about, "CENTRAL INDEX KEY:|<CIK>")),
         _field(about, "COMPANY CONFORMED NAME:|<CONFORMED-NAME>"),
         _accession(_field(header, "ACCESSION NUMBER:|<ACCESSION-NUMBER>") or name),
+        us_date(_field(header, "CONFORMED PERIOD OF REPORT:|<PERIOD>")),
     )
     content, facts = tagged.facts(writer)
     dated = us_date(_field(header, "FILED AS OF DATE:|<FILING-DATE>"))
-    return replace(_filed(content, filing, dated or _signed_on(content.text)), facts=facts)
+    return Document(content, dated=dated, filing=filing, facts=facts)
 
 
 def read_schedule(xml: str, name: str) -> Document:
@@ -86,7 +85,7 @@ def read_schedule(xml: str, name: str) -> Document:
         _accession(name),
     )
     signed = [us_date(text_of(signature, "date")) for signature in descendants(root, "signatureDetails")]
-    return _filed(writer.content(), filing, max(filter(None, signed), default=None))
+    return Document(writer.content(), dated=max(filter(None, signed), default=None), filing=filing)
 
 
 def _unread(kind: str, body: str) -> str:
@@ -138,12 +137,6 @@ def _first(element: Element, tag: str) -> str:
     return text_of(element, tag) or ""
 
 
-def _filed(content: Content, filing: FilingCover, dated: date | None) -> Document:
-    title = " ".join(str(part) for part in (filing.issuer, filing.form, dated) if part)
-    subject = one_line(filing.issuer)[:200] + FILING_MARK if filing.issuer else ""
-    return Document(content, title=title, dated=dated, filing=filing, subject=subject)
-
-
 def _field(header: str, label: str) -> str | None:
     match = re.search(rf"(?:{label})[ \t]*(\S.*)", header)
     return match[1].strip() if match else None
@@ -156,10 +149,3 @@ def _cik(text: str | None) -> str | None:
 def _accession(name: str) -> str | None:
     """Look in the name of the file and of its folder, where EDGAR puts it."""
     return accession_in("/".join(name.split("/")[-2:]))
-
-
-def _signed_on(text: str) -> date | None:
-    """A filing saved as a page does not say when it was filed. It is signed that day, or shortly before."""
-    blocks = _SIGNED.findall(text)
-    days = (us_date(" ".join(parts)) for block in blocks for parts in _LONG_DATE.findall(block)[:1])
-    return max(filter(None, days), default=None)

@@ -11,7 +11,7 @@ from itertools import accumulate
 from markdown_it import MarkdownIt
 
 from tidegraph.documents.blocks.writer import ContentWriter
-from tidegraph.documents.content import Block, Content, Document, Kind, PageStart, heading_text
+from tidegraph.documents.content import STATED, Block, Content, Document, Kind, PageStart, heading_text
 from tidegraph.documents.readers.markdown_edits import MAY_NEED_EDITS, edited
 
 # Headings choose where passages are cut, so a change here cuts stored documents anew.
@@ -27,6 +27,7 @@ _FRONT_MATTER = re.compile(r"\s*(---|\+\+\+) *\n((?:.*\n){1,200}?)(?:\1|\.\.\.) 
 _FIELD_LINE = re.compile(r"""["']?[\w.-]+(?: [\w.-]+){0,2}["']? *(?::(?: .*)?|=.*)""")
 _UNDER_A_FIELD = re.compile(r"|[ \t#\]].*|- .*|\[.*\]")
 _FIELD = re.compile(r"^(title|date) *[:=][ \t]*[\"']?(.*[^\"'\s])", re.MULTILINE)
+_STATED = re.compile(rf"^({'|'.join(STATED)}) *[:=](.*(?:\n[ \t]*- .*)*)", re.MULTILINE)
 _KINDS: dict[str, Kind] = {"paragraph_open": "paragraph", "table_open": "table", "fence": "code", "code_block": "code"}
 _PARSER = MarkdownIt("commonmark", {"html": False}).enable("table").disable(["inline", "reference"])
 # Characters. The parser takes many times their size in memory, so a long text is given to it in parts.
@@ -49,7 +50,11 @@ def read_plain(text: str) -> Document:
         dated = date.fromisoformat(fields.get("date", "")[:10])
     opens_with_title = content.headings and text[start:].lstrip().startswith(("# ", "<h1"))
     opening = content.headings[0].title if opens_with_title else ""
-    return Document(replace(content, left_out=writer.content().left_out), fields.get("title", opening), dated)
+    stated = {
+        name: re.sub(r"\n\s*- ", ", ", value).strip(" \t,\"'") for name, value in _STATED.findall(front[2] if front else "")
+    }
+    content = replace(content, left_out=writer.content().left_out)
+    return Document(content, fields.get("title", opening), dated, stated=stated)
 
 
 def plain_content(text: str, start: int = 0) -> Content:

@@ -7,7 +7,7 @@ from datetime import date
 from hashlib import sha256
 from pathlib import Path
 
-from tidegraph.documents.content import Document, one_line, storable
+from tidegraph.documents.content import STATED, Document, one_line, storable
 from tidegraph.documents.entities.extraction import stated_day
 from tidegraph.documents.readers.formats import sniff_text
 from tidegraph.documents.readers.plain import plain_content
@@ -83,7 +83,10 @@ def read_record(record: object, source: str, dates: Mapping[str, date | None]) -
     # Keyed by content and not by row number, so that a row inserted above changes nothing.
     key = given_id or f"{source}#{sha256(json.dumps([title, text]).encode()).hexdigest()[:12]}"
     dated = dates.get(_field(record, *_DATE_FIELDS))
-    return Document(plain_content(text), title=title, dated=dated, key=key, subject=title)
+    flat = {name: ", ".join(map(str, value)) if isinstance(value, list) else value for name, value in record.items()}
+    stated = {name: text for name in STATED if (text := _field(flat, name)) and text not in BLANKS}
+    stated |= {"cik": _SAVED_AS_FLOAT.sub(r"\1", stated["cik"])} if "cik" in stated else {}
+    return Document(plain_content(text), title=title, dated=dated, key=key, subject=title, stated=stated)
 
 
 def spared_by(rejected: Sequence[object]) -> Spared:

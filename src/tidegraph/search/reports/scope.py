@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from datetime import date
 from uuid import UUID
 
+from tidegraph.documents.selecting import select_documents
 from tidegraph.schema.answers import GlobalSearchRequest
 from tidegraph.schema.common import Notice
 from tidegraph.schema.communities import Community, Finding, Partition
@@ -12,7 +13,6 @@ from tidegraph.schema.errors import InvalidInput, NotFound
 from tidegraph.store.communities import hierarchy as stored
 from tidegraph.store.database import Connection
 from tidegraph.store.search.report_sources import communities_in, stated_in
-from tidegraph.store.search.surroundings import select_documents
 from tidegraph.text.timing import find_timing
 
 _NO_PAST_REPORTS = (
@@ -30,7 +30,7 @@ class ReportsInScope:
 
 
 async def find_reports(connection: Connection, request: GlobalSearchRequest) -> ReportsInScope:
-    documents = await select_documents(connection, request)
+    documents = await select_documents(connection, request.collection, request, request.known_on)
     partitions, within = await _partitions(connection, request)
     found: list[Community] = []
     for partition in partitions:
@@ -62,7 +62,9 @@ async def _partitions(connection: Connection, request: GlobalSearchRequest) -> t
     The managers' are those of the last quarter that the question names, or else of the latest.
     """
     if request.filtered and (request.period or request.basis not in (None, "entities")):
-        raise InvalidInput("documents, date_from and date_to filter documents, so they go with no period or basis.")
+        raise InvalidInput(
+            "A filter of documents goes with no period or basis. A document's period is `fiscal_periods`."
+        )
     collection, basis = request.collection, "entities" if request.leaves_out_documents else request.basis
     if request.known_on:
         await _refuse_holders(connection, request)

@@ -10,6 +10,7 @@ from asyncpg import Record
 
 from tidegraph.schema.communities import Partition, Report
 from tidegraph.store.database import Database
+from tidegraph.store.provenance import CITED_AS
 
 
 @dataclass(frozen=True)
@@ -149,10 +150,10 @@ async def edge_facts(db: Database, collection: str, ids: Sequence[UUID]) -> dict
 async def passages_behind(db: Database, collection: str, ids: Sequence[UUID], each: int) -> list[Record]:
     """Return the first passages that state each of these edges, or say most of each of these entities."""
     return await db.fetch(
-        """
+        f"""
         SELECT owner, p.* FROM unnest($2::uuid[]) AS owner, LATERAL (
             SELECT chunk_id::text AS id, d.title, c.text, d.dated, c.page, c.last_page, c.section, d.key AS document,
-                   array_remove(ARRAY[d.accession], NULL) AS accessions
+                   array_remove(ARRAY[d.accession], NULL) AS accessions, {CITED_AS}
             FROM (SELECT chunk_id, sum(occurrences) AS times FROM entity_mentions
                   WHERE collection = $1 AND entity_id = owner GROUP BY 1
                   UNION SELECT chunk_id, 1 FROM entity_statements WHERE collection = $1 AND edge_id = owner) found

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, fields
 from datetime import date
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 from uuid import UUID
 
 Origin = Literal["model", "rules", "import"]
@@ -23,6 +23,12 @@ class DocumentHeader:
     issuer: str | None
     form: str | None
     accession: str | None
+    company: str | None
+    ticker: str | None
+    fiscal_year: int | None
+    fiscal_quarter: int | None
+    period_end: date | None
+    tags: list[str]
 
     @classmethod
     def columns(cls) -> list[str]:
@@ -36,6 +42,15 @@ class DocumentHeader:
 class DocumentRow(DocumentHeader):
     fingerprint: str
     text: str
+    stated: dict[str, Any]
+    labels: dict[str, Any]
+    layout: dict[str, Any]
+    facts: list[dict[str, Any]]
+
+    @classmethod
+    def stored_columns(cls) -> list[str]:
+        """Those of `documents`. Facts go to a table of their own."""
+        return [column for column in cls.columns() if column != "facts"]
 
 
 class PassageRow(NamedTuple):
@@ -54,6 +69,8 @@ class PassageRow(NamedTuple):
     extractor: str | None
     terms: list[str]
     digest: UUID
+    about: str
+    scanned: bool
 
 
 class MentionRow(NamedTuple):

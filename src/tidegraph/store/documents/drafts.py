@@ -8,13 +8,15 @@ from tidegraph.schema.jobs import Item, Work
 from tidegraph.store.database import Connection, Database
 from tidegraph.store.documents.document_rows import DocumentRow, PassageRow
 
+# The files that the run $1 has read. Other drafts are published documents that get new labels.
+LOADED_FILES = "SELECT DISTINCT source FROM document_drafts WHERE work_id = $1 AND index >= 0"
 # The file of the published document with the id of a `draft`, unless the run $1 loads that file or removes it ($2).
 # Drafts have no statistics, so this is a look-up by key and not a join.
-_HOLDER = """(
+_HOLDER = f"""(
     SELECT held.source FROM documents held
     WHERE (held.collection, held.document_id) = (draft.collection, draft.document_id)
       AND held.document_id <> ALL($2::uuid[])
-      AND held.source NOT IN (SELECT DISTINCT source FROM document_drafts WHERE work_id = $1)
+      AND held.source NOT IN ({LOADED_FILES})
 )"""
 # Where two files give the same id, the first by name has it, whichever was loaded first.
 CHOSEN = f"""
@@ -23,6 +25,13 @@ CHOSEN = f"""
 """
 # True of an extraction `x` that a model was paid for.
 BY_MODEL = "x.extractor !~ '^(rules-[0-9]+$|import:)'"
+# What a model extracted from the text of a draft `p` before its document's subject was known. The hash is that of
+# documents.drafts, with an empty subject.
+_BEFORE_ITS_SUBJECT = f"""
+    SELECT x.extractor, x.found FROM extractions x
+    WHERE p.subject <> '' AND x.collection = p.collection AND {BY_MODEL}
+      AND x.content_hash = left(encode(sha256(convert_to(chr(31) || p.text, 'UTF8')), 'hex'), 32)
+"""
 
 
 class Unextracted(NamedTuple):
@@ -32,6 +41,8 @@ class Unextracted(NamedTuple):
     tokens: int
     key: str
     position: int
+    about: str
+    section: str | None
 
 
 async def put(
@@ -76,19 +87,47 @@ async def unextracted(
     rows = await database.fetch(
         f"""
         SELECT * FROM (
-            SELECT DISTINCT ON (p.content_hash) p.content_hash, p.subject, p.text, p.tokens, d.key, p.position
+            SELECT DISTINCT ON (p.content_hash) p.content_hash, p.subject, p.text, p.tokens, d.key, p.position,
+                p.about, p.section
             FROM ({CHOSEN}) d JOIN passage_drafts p USING (work_id, index, document_id)
             WHERE p.extractor IS NULL AND NOT EXISTS (
                 SELECT FROM extractions x
                 WHERE (x.collection, x.content_hash) = (p.collection, p.content_hash)
                   AND (x.extractor = $3 OR ($4 AND {BY_MODEL}))
-            )
+            ) AND NOT (d.issuer IS NOT NULL AND EXISTS ({_BEFORE_ITS_SUBJECT} AND (x.extractor = $3 OR $4)))
             ORDER BY p.content_hash, d.key, p.position
         ) distinct_passages ORDER BY key, position
         """,
         *(files.id, removing, extractor, by_rule),
     )
     return [Unextracted(*row) for row in rows]
+
+
+async def inherit_extractions(conn: Connection, files: Work) -> None:
+    """Let passages that now have a company for their subject keep what a model extracted when they had none."""
+    await conn.execute(
+        f"""
+        INSERT INTO extractions SELECT p.collection, p.content_hash, earlier.*
+        FROM document_drafts d JOIN passage_drafts p USING (work_id, index, document_id),
+            LATERAL ({_BEFORE_ITS_SUBJECT} OFFSET 0) earlier
+        WHERE d.work_id = $1 AND d.issuer IS NOT NULL ORDER BY 2, 3 ON CONFLICT DO NOTHING
+        """,
+        files.id,
+    )
+
+
+async def replacing_uploads(database: Database, files: Work) -> list[str]:
+    """Before publishing, return the uploads that hold another text than the document which has their name."""
+    rows = await database.fetch(
+        """
+        SELECT source FROM document_drafts draft
+        WHERE work_id = $1 AND key = source COLLATE "default" AND source !~ '^(/|[A-Za-z]:)' AND text <> (
+            SELECT text FROM documents WHERE (collection, document_id) = (draft.collection, draft.document_id)
+        ) ORDER BY source
+        """,
+        files.id,
+    )
+    return [row[0] for row in rows]
 
 
 async def outranked(database: Database, files: Work, removing: Sequence[UUID]) -> list[tuple[str, str, str]]:

@@ -3,19 +3,28 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 from uuid import UUID
 
 from tidegraph.ids import node_id
 from tidegraph.schema.documents import Spared
 from tidegraph.schema.jobs import Work
-from tidegraph.store import collections
 from tidegraph.store.database import Connection, Database
 from tidegraph.store.documents.document_rows import DocumentHeader, DocumentRow, PassageRow
-from tidegraph.store.documents.drafts import BY_MODEL, CHOSEN
+from tidegraph.store.documents.drafts import BY_MODEL, CHOSEN, LOADED_FILES
 
 _PASSAGE_COLUMNS = [column for column in PassageRow._fields if column != "extractor"]
-_PLACE_COLUMNS = ["position", "section", "page", "last_page", "start_offset", "end_offset", "terms", "digest"]
+_PLACE_COLUMNS = [
+    "position",
+    "section",
+    "page",
+    "last_page",
+    "start_offset",
+    "end_offset",
+    "terms",
+    "digest",
+    "about",
+    "scanned",
+]
 _HEADER = ", ".join(DocumentHeader.columns())
 
 
@@ -110,7 +119,7 @@ async def replace(
         removing,
     )
     await conn.execute("ANALYZE incoming")
-    sources = await conn.fetch("SELECT DISTINCT source FROM document_drafts WHERE work_id = $1", files.id)
+    sources = await conn.fetch(LOADED_FILES, files.id)
     before = await conn.fetch(
         f"""
         DELETE FROM documents WHERE collection = $1 AND document_id IN (
@@ -129,7 +138,7 @@ async def replace(
         removing,
         sparing,
     )
-    columns = ", ".join(["collection", *DocumentRow.columns()])
+    columns = ", ".join(["collection", *DocumentRow.stored_columns()])
     after = await conn.fetch(
         f"""
         INSERT INTO documents ({columns})
@@ -147,6 +156,7 @@ async def replace(
         collection,
         [row["document_id"] for row in before],
     )
+    await _replace_facts(conn, collection, [row["document_id"] for row in (*before, *after)])
     added = await _put_passages(conn, [row["document_id"] for row in after])
     if added != len(dropped):
         await conn.execute(
@@ -160,6 +170,27 @@ async def replace(
         [DocumentHeader(*row) for row in before],
         [DocumentHeader(*row) for row in after],
         {row[0]: row[1] for row in dropped},
+    )
+
+
+async def _replace_facts(conn: Connection, collection: str, document_ids: list[UUID]) -> None:
+    """Give these documents the facts of their drafts. One that only got new labels keeps its own."""
+    await conn.execute(
+        """DELETE FROM document_facts WHERE collection = $1 AND document_id IN (
+               SELECT unnest($2::uuid[]) EXCEPT SELECT document_id FROM incoming WHERE index < 0)""",
+        *(collection, document_ids),
+    )
+    await conn.execute(
+        """
+        INSERT INTO document_facts
+        SELECT d.collection, document_id, position, concept, value, fact.text, unit, scale, decimals, period_start,
+               fact.period_end, dimensions, page, start_offset
+        FROM document_drafts d JOIN incoming USING (work_id, index, document_id),
+            jsonb_populate_recordset(NULL::document_facts, facts)
+                AS fact (of_collection, of_document, position, concept, value, text)
+        WHERE document_id = ANY($1)
+        """,
+        document_ids,
     )
 
 
@@ -258,21 +289,3 @@ async def unextracted_sources(database: Database, collection: str) -> dict[str, 
         collection,
     )
     return {row[0]: row[1] for row in rows}
-
-
-async def listing(database: Database, collection: str, limit: int) -> tuple[list[dict[str, Any]], int]:
-    """Return the first documents by id, and how many there are."""
-    await collections.require(database, collection)
-    rows = await database.fetch(
-        """
-        SELECT key AS id, title, dated AS date, source, passages, unextracted
-        FROM (SELECT * FROM documents WHERE collection = $1 ORDER BY key LIMIT $2) d, LATERAL (
-            SELECT count(*) AS passages, count(*) - count(extractor) AS unextracted FROM filing_chunks
-            WHERE collection = $1 AND document_id = d.document_id
-        ) counts ORDER BY key
-        """,
-        collection,
-        limit,
-    )
-    total = await database.fetchval("SELECT count(*) FROM documents WHERE collection = $1", collection)
-    return [dict(row) for row in rows], total

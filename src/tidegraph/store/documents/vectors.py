@@ -9,6 +9,7 @@ from pgvector import HalfVector
 
 from tidegraph.store import collections
 from tidegraph.store.database import Database, Pool
+from tidegraph.text.terms import heading
 
 
 async def stored_model(db: Database, collection: str) -> str | None:
@@ -38,17 +39,17 @@ async def unembedded(db: Database, collection: str) -> list[tuple[UUID, int]]:
     return [(row[0], row[1]) for row in rows]
 
 
-async def texts(db: Database, collection: str, digests: Sequence[UUID]) -> dict[UUID, tuple[str, str | None, str]]:
-    """Return the stated title, section and text of those of `digests` that still have no vectors."""
+async def texts(db: Database, collection: str, digests: Sequence[UUID]) -> dict[UUID, tuple[str, str]]:
+    """Return the heading and the text of those of `digests` that still have no vectors."""
     rows = await db.fetch(
-        """SELECT DISTINCT ON (digest) digest, subject, section, text FROM filing_chunks c
+        """SELECT DISTINCT ON (digest) digest, subject, about, section, text FROM filing_chunks c
            WHERE collection = $1 AND digest = ANY($2)
              AND NOT EXISTS (SELECT FROM passage_vectors v WHERE v.collection = $1 AND v.digest = c.digest)
            ORDER BY digest""",
         collection,
         digests,
     )
-    return {row["digest"]: (row["subject"], row["section"], row["text"]) for row in rows}
+    return {row["digest"]: (heading(row["subject"], row["section"], row["about"]), row["text"]) for row in rows}
 
 
 async def save(db: Database, collection: str, vectors: Mapping[UUID, NDArray[np.float32]]) -> None:

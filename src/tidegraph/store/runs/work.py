@@ -1,4 +1,7 @@
-"""Scratch that one step of a run leaves for the next, so that the workflow passes only ids and counts."""
+"""Scratch that one step of a run leaves for the next, so that the workflow passes only ids and counts.
+
+A row with a negative index is no item: it only ties other scratch to the run.
+"""
 
 from collections.abc import Sequence
 from datetime import timedelta
@@ -24,7 +27,9 @@ async def put(pool: Pool, job: Job, name: str, items: Sequence[BaseModel]) -> Wo
     work_id = id_of(job, name)
     async with pool.acquire() as connection, connection.transaction():
         await connection.execute("SELECT pg_advisory_xact_lock(hashtextextended('work ' || $1, 0))", work_id)
-        if stored := await connection.fetchval("SELECT count(*) FROM work_items WHERE work_id = $1", work_id):
+        if stored := await connection.fetchval(
+            "SELECT count(*) FROM work_items WHERE work_id = $1 AND index >= 0", work_id
+        ):
             return Work(id=work_id, count=stored)
         await connection.copy_records_to_table(
             "work_items",
@@ -44,7 +49,7 @@ async def get(database: Database, item: Item, model: type[_Model]) -> _Model:
 
 
 async def items(database: Database, work: Work, model: type[_Model]) -> list[_Model]:
-    rows = await database.fetch("SELECT item FROM work_items WHERE work_id = $1 ORDER BY index", work.id)
+    rows = await database.fetch("SELECT item FROM work_items WHERE work_id = $1 AND index >= 0 ORDER BY index", work.id)
     if len(rows) != work.count:
         raise NotFound(_GONE)
     return [model.model_validate_json(row["item"]) for row in rows]
@@ -103,7 +108,9 @@ async def stop_publishing(pool: Pool, job: Job) -> list[str]:
 
 async def results(database: Database, work: Work, model: type[_Model]) -> dict[int, _Model]:
     """Return the results by item index, in order. An item that failed or was not reached has none."""
-    rows = await database.fetch("SELECT index, result FROM work_items WHERE work_id = $1 ORDER BY index", work.id)
+    rows = await database.fetch(
+        "SELECT index, result FROM work_items WHERE work_id = $1 AND index >= 0 ORDER BY index", work.id
+    )
     if len(rows) != work.count:
         raise NotFound(_GONE)
     return {row["index"]: model.model_validate_json(row["result"]) for row in rows if row["result"] is not None}

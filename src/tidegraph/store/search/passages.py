@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from pgvector import HalfVector
 
 from tidegraph.store.database import Pool
+from tidegraph.store.provenance import CITED_AS
 from tidegraph.text.passages import EntityName, IndexedPassage
 
 Embed = Callable[[Sequence[str]], Awaitable[NDArray[np.float32]]]
@@ -109,8 +110,8 @@ class PassageIndex:
 
     async def load(self, ids: Sequence[str]) -> list[IndexedPassage]:
         rows = await self.pool.fetch(
-            """SELECT chunk_id::text AS id, c.text, d.title, c.subject AS stated_title, section, page, last_page,
-                      d.key AS document, dated, cik, accession, c.position
+            f"""SELECT chunk_id::text AS id, c.text, d.title, c.subject AS stated_title, section, page, last_page,
+                      d.key AS document, dated, cik, accession, c.position, c.about, {CITED_AS}
                FROM filing_chunks c JOIN documents d USING (collection, document_id)
                WHERE collection = $1 AND chunk_id = ANY($2::uuid[])""",
             self.collection,

@@ -5,7 +5,6 @@ from datetime import date
 from typing import NamedTuple
 from uuid import UUID
 
-from tidegraph.schema.answers import SearchRequest
 from tidegraph.schema.errors import NotFound
 from tidegraph.store.database import Database
 from tidegraph.store.search.passages import PassageIndex
@@ -57,11 +56,10 @@ class ClaimRow(NamedTuple):
     description: str
 
 
-async def select_documents(db: Database, request: SearchRequest) -> list[UUID] | None:
-    """Return the documents that the request's filters allow, or None if it has none."""
-    if not request.leaves_out_documents:
-        return None
-    last = min(filter(None, [request.date_to, request.known_on]), default=None)
+async def named_and_dated(
+    db: Database, collection: str, names: Sequence[str], first: date | None, last: date | None
+) -> list[UUID]:
+    """Return the documents that `names` mean, or with no names any, that are dated from `first` to `last`."""
     rows = await db.fetch(
         r"""SELECT document_id, wanted, coalesce(dated >= $3, $3 IS NULL) AND coalesce(dated <= $4, $4 IS NULL)
             FROM documents, unnest($2::text[]) wanted
@@ -69,15 +67,13 @@ async def select_documents(db: Database, request: SearchRequest) -> list[UUID] |
                 wanted IN ('', key, source, document_id::text, accession) OR lower(wanted) = lower(title)
                 OR right(source, length(wanted) + 1) = '/' || wanted OR starts_with(source, rtrim(wanted, '/') || '/'))
         """,
-        *(request.collection, request.documents or [""], request.date_from, last),
+        *(collection, names or [""], first, last),
     )
-    if unknown := sorted(set(request.documents) - {row[1] for row in rows}):
-        some = await db.fetch(
-            "SELECT title FROM documents WHERE collection = $1 ORDER BY 1 LIMIT 6", request.collection
-        )
+    if unknown := sorted(set(names) - {row[1] for row in rows}):
+        some = await db.fetch("SELECT title FROM documents WHERE collection = $1 ORDER BY 1 LIMIT 6", collection)
         there = f" It has {', '.join(repr(row[0]) for row in some[:5])}{' and more' * (len(some) > 5)}." if some else ""
         raise NotFound(
-            f"The collection {request.collection!r} has no document {listed([repr(n[:100]) for n in unknown], 5)}. "
+            f"The collection {collection!r} has no document {listed([repr(n[:100]) for n in unknown], 5)}. "
             f"Give a document's id, title or path.{there}"
         )
     return sorted({row[0] for row in rows if row[2]})

@@ -1,20 +1,29 @@
 """Collections, and files on their way into one."""
 
+from io import BytesIO
 from pathlib import PureWindowsPath
+from typing import Annotated
 
-from fastapi import APIRouter, UploadFile
+from fastapi import APIRouter, Form, UploadFile
 from pydantic import Field
 
+from tidegraph.documents.identity.label_tables import write_label_table
+from tidegraph.documents.identity.labels import split_tags
 from tidegraph.schema.common import CollectionName, Frozen, Input
+from tidegraph.schema.documents import LABELS, DocumentLabels
 from tidegraph.schema.errors import InvalidInput
+from tidegraph.schema.validation import validated
 from tidegraph.store import collections
 from tidegraph.store.contents import Contents, Listed, contents, listing
+from tidegraph.store.documents import catalog
 from tidegraph.store.runs import sources
 from tidegraph.web.backend import AnyCollection, BegunCollection, Reply, Served
 
 router = APIRouter(prefix="/collections", tags=["Collections"])
 
 _LONGEST_NAME = 500
+_LABELS_NAME = "the labels of the upload"
+_Label = Annotated[str | None, Form()]
 
 
 class NewCollection(Input):
@@ -24,6 +33,7 @@ class NewCollection(Input):
 class Upload(Frozen):
     source: str = Field(description="Give this in the `sources` of `graphRefresh` or `graphBuild`.")
     files: list[sources.StagedFile]
+    replaces: list[str] = Field([], description="The files whose loaded documents a build from this will replace.")
 
 
 @router.get("")
@@ -51,16 +61,41 @@ async def drop_a_collection(backend: Served, collection: BegunCollection) -> Non
 
 
 @router.post("/{id}/uploads", status_code=201)
-async def upload_files(backend: Served, collection: AnyCollection, files: list[UploadFile]) -> Reply[Upload]:
-    """Stages up to 1,000 files for a build. A document replaces an earlier one that was uploaded under its name."""
+async def upload_files(
+    backend: Served,
+    collection: AnyCollection,
+    files: list[UploadFile],
+    company: _Label = None,
+    ticker: _Label = None,
+    cik: _Label = None,
+    form: _Label = None,
+    fiscal_period: _Label = None,
+    period_end: _Label = None,
+    date: _Label = None,
+    title: _Label = None,
+    tags: Annotated[list[str] | None, Form()] = None,
+) -> Reply[Upload]:
+    """Stages up to 1,000 files for a build. A document replaces an earlier one that was uploaded under its name.
+
+    The other fields label every document among the files.
+    """
+    given = {name: value for name, value in locals().items() if name in LABELS and value}
+    if tags:
+        given["tags"] = [tag for cell in tags for tag in split_tags(cell)] or None
+    labels = validated(DocumentLabels, given) if any(given.values()) else None
     names = [_relative(file.filename or "") for file in files]
     staged = [
         await sources.put_stream(backend.pool, name, file.file, collection)
         for name, file in zip(names, files, strict=True)
     ]
-    batch = await sources.put_batch(backend.pool, staged, collection=collection)
+    beside = []
+    if labels:
+        table = BytesIO(write_label_table(names, labels))
+        beside.append(await sources.put_stream(backend.pool, _LABELS_NAME, table, collection))
+    batch = await sources.put_batch(backend.pool, [*staged, *beside], collection=collection)
     await collections.ensure(backend.pool, collection)
-    return Reply(data=Upload(source=sources.STAGED + batch, files=staged))
+    replaces = await catalog.files_among(backend.pool, collection, names)
+    return Reply(data=Upload(source=sources.STAGED + batch, files=staged, replaces=replaces))
 
 
 def _relative(filename: str) -> str:

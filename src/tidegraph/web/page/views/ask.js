@@ -74,7 +74,7 @@ function answerCards(page, { outcome, reading, suggestions, raw_answer, sources,
   const spent = usage.calls > 0 && ` ${plural(usage.calls, "call")}, ${count(usage.prompt_tokens + usage.completion_tokens)} tokens, cost ${cost(usage.cost_usd)}.`;
   const item = (source) =>
     h("li", {}, button(source), h("div", {},
-      h("button.link", { onclick: () => openSource(page, source, raw_answer) }, h("span.clamp", {}, source.title || TYPES[source.type])),
+      h("button.link", { onclick: () => openSource(page, source, raw_answer) }, h("span.clamp", {}, (source.title || TYPES[source.type]) + (source.file ? ` (${source.file})` : ""))),
       h("div.muted.small.clamp", {}, fromQuote(source.text, raw_answer))));
   return [
     notices(warnings),
@@ -105,8 +105,9 @@ function openSource(page, source, answer) {
   panel.querySelector("mark")?.scrollIntoView({ block: "nearest" });
 }
 
-const whereFrom = ({ type, author, dated, page, section, url, accessions }) =>
+const whereFrom = ({ type, author, dated, form, fiscal_period, file, scanned, page, section, url, accessions }) =>
   facts({
-    Kind: TYPES[type], By: author, Date: dated, Section: section, Page: page,
+    Kind: TYPES[type], By: author, Form: form, Period: fiscal_period, Date: dated, File: file, Section: section, Page: page,
+    Text: scanned && "Read by OCR, so a figure may be misread",
     Original: !accessions.length && /^https?:\/\//.test(url) && outside(url, "Open"),
   });

@@ -1,0 +1,79 @@
+"""A table's row as a quotation: with the headings of its columns, and its table's caption and unit."""
+
+import re
+from dataclasses import dataclass
+from functools import lru_cache
+
+from tidegraph.documents.blocks.leads import tables
+from tidegraph.documents.content import Block, Content
+from tidegraph.evidence.briefs import Statement
+from tidegraph.text.tables import cells_of, is_rule
+
+# Characters. A longer row is prose that was laid out in a table, and is quoted by the sentence.
+_LONGEST_ROW = 900
+_ROWS = re.compile(r"(?:^[ \t]*\|.*(?:\n|$))+", re.MULTILINE)
+_LINE = re.compile(r"\S.*")
+_PARAGRAPH = re.compile(r"\S.*(?:\n.*\S.*)*")
+_REPEATED_UNIT = "Stated earlier: "
+
+
+@dataclass(frozen=True)
+class TableRow:
+    end: int
+    cells: list[str]
+    columns: list[str]
+    caption: str
+    is_heading: bool = False
+
+    def statement(self, cites: list[str]) -> Statement:
+        """Its text reads without the table, for a format that has no room for one."""
+        label, *values = [
+            f"{name}: {cell}" if name and n and cell else cell for n, (name, cell) in enumerate(self._pairs)
+        ]
+        said = " — ".join(filter(None, [label, "; ".join(filter(None, values))]))
+        above = " ".join(filter(None, [self.caption, self.columns[0]]))
+        text = f"{above.rstrip(':.')}: {said}" if above else said
+        return Statement(text=text, cites=cites, cells=self.cells, columns=self.columns, caption=self.caption)
+
+    @property
+    def _pairs(self) -> list[tuple[str, str]]:
+        return list(zip(self.columns, self.cells, strict=True))
+
+
+@lru_cache(maxsize=256)
+def table_rows(text: str) -> dict[int, TableRow]:
+    """Return the rows of a passage's tables, by where each begins."""
+    found = {}
+    for table in tables(Content(text, _blocks(text))):
+        block, group = table.block, ""
+        head = [line for line in _LINE.finditer(text, block.start, block.body) if not is_rule(line[0])]
+        columns = cells_of(head[-1][0]) if head else []
+        unit = table.unit.replace(_REPEATED_UNIT * 2, _REPEATED_UNIT)
+        caption = " ".join(re.sub(r"(?m)^#+ ", "", f"{unit}\n{table.caption}").split())
+        for line in _LINE.finditer(text, block.start, block.end):
+            if is_rule(line[0]) or len(line[0]) > _LONGEST_ROW or not any(cells := cells_of(line[0])):
+                continue
+            width = max(len(cells), len(columns))
+            only_label = width > 1 and not any(cells[1:])
+            found[line.start()] = TableRow(
+                line.end(),
+                cells + [""] * (width - len(cells)),
+                columns + [""] * (width - len(columns)),
+                " — ".join(filter(None, [caption.rstrip(":") if group else caption, "" if only_label else group])),
+                is_heading=line.start() < block.body or (only_label and cells[0].endswith(":")),
+            )
+            if line.start() >= block.body and (only_label or cells[0].lower().startswith("total")):
+                group = cells[0] if only_label else ""
+    return found
+
+
+def _blocks(text: str) -> list[Block]:
+    blocks, done = [], 0
+    for rows in _ROWS.finditer(text):
+        # What a passage repeats of its table stands right above it, a line for each part.
+        parts = _PARAGRAPH if re.search(r"\n\s*\n", text[done : rows.start()]) else _LINE
+        blocks += [Block("paragraph", *part.span()) for part in parts.finditer(text, done, rows.start())]
+        rule = next((line for line in _LINE.finditer(text, *rows.span()) if is_rule(line[0])), None)
+        blocks.append(Block("table", rows.start(), rows.end(), body=rule.end() if rule else rows.start()))
+        done = rows.end()
+    return blocks
