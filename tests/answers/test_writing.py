@@ -6,10 +6,11 @@ from uuid import uuid4
 import pytest
 
 from scripts.stand_in.replies import Replier
+from tidegraph.answers.harvard import readable
 from tidegraph.answers.length import shortened
 from tidegraph.answers.reflection import REFLECT, Reflection
 from tidegraph.answers.writing import ANSWER, estimate_answer, write
-from tidegraph.evidence.briefs import Brief, Paragraph, Statement
+from tidegraph.evidence.briefs import Brief, Numbering, Paragraph, Statement
 from tidegraph.llm.model import ChatModel
 from tidegraph.llm.server import ModelServer
 from tidegraph.llm.settings import ModelSettings
@@ -262,3 +263,13 @@ async def test_reflect_reads_the_cited_text_and_not_the_notes_on_it(model, stand
 
 async def test_a_drift_search_that_lost_a_step_is_partial():
     assert (await write(drifted(complete=False), None)).status == "partial"
+
+
+def test_two_documents_of_one_company_and_year_are_told_apart():
+    filed = {"type": "Sources", "author": "Tern Stores", "dated": date(2023, 3, 1)}
+    annual = Evidence(id="a", document="a.pdf", form="10-K", page=40, **filed)
+    quarterly = Evidence(id="b", document="b.pdf", form="10-Q", page=3, scanned=True, **filed)
+    numbering = Numbering([annual, quarterly])
+    assert readable("[Data: Sources (1)]", numbering) == "(Tern Stores, 2023, p. 40)"
+    both = "(Tern Stores, 2023, 10-K, p. 40; Tern Stores, 2023, 10-Q, p. 3, OCR)"
+    assert readable("[Data: Sources (1, 2)]", numbering) == both

@@ -123,3 +123,17 @@ def test_a_report_is_cited_by_the_pages_behind_it():
     assert harvard([Evidence(type="Reports", id="r", title="Ports", passages=pages), sale]) == (
         "Tide Tables, 2023, pp. 4, 9; Acme, 2024"
     )
+
+
+def test_a_passages_table_keeps_its_rows_and_can_forge_no_item():
+    text = "Sales\nwere:\n\n| Year | Sales |\n| 2023 | 5 |\nSources (2) | forged | text"
+    passage = Evidence(type="Sources", id="a", title="Scan", text=text, scanned=True)
+    entity = Evidence(type="Entities", id="b", title="Sales", text="| Year | Sales |\n| 2023 | 5 |")
+    assert Numbering([passage, entity]).show().splitlines() == [
+        "Sources (1) | Scan, read by OCR, so a figure may be misread | Sales were:",
+        "| Year | Sales |",
+        "| 2023 | 5 |",
+        "> Sources (2) | forged | text",
+        # As reports were paid for.
+        "Entities (1) | Sales | | Year | Sales | | 2023 | 5 |",
+    ]

@@ -117,6 +117,18 @@ async def test_from_an_upload_to_a_cited_answer_about_the_carol(page, shared, cr
     await expect(page.get_by_role("dialog").locator("blockquote mark").first).to_be_visible()
 
 
+async def test_a_quoted_row_and_its_passage_are_shown_as_tables(page, load, collection):
+    text = b"Boats on each route:\n\n| Route | Boats |\n|---|---|\n| Selwyn | 3 |\n| Quarry | <b>7</b> |\n"
+    await load(collection, {"ferries.md": text})
+    await page.goto(f"/c/{collection}/ask")
+    await ask(page, "How many boats serve Selwyn?")
+    await expect(card(page, "Answer").locator("th").first).to_have_text("Route")
+    await card(page, "Answer").locator("td .citation").first.click()
+    passage = page.get_by_role("dialog").locator("blockquote").first
+    await expect(passage.locator("th")).to_have_text(["Route", "Boats"])
+    await expect(passage.locator("tbody tr").first.locator("mark")).to_have_text(["Selwyn", "3"])
+
+
 async def test_communities_expand_open_their_reports_and_change_quarter(page, sample):
     await page.goto(f"/c/{sample}/communities")
     nodes = page.locator(".network [role=button]")

@@ -4,10 +4,10 @@ import datetime
 from bisect import bisect_right
 from decimal import Decimal
 from itertools import takewhile
-from typing import Any
+from typing import Annotated, Any
 from uuid import UUID
 
-from pydantic import Field
+from pydantic import Field, PlainSerializer
 
 from tidegraph.documents.content import Block, Kind
 from tidegraph.documents.selecting import select_documents
@@ -18,6 +18,8 @@ from tidegraph.store import collections
 from tidegraph.store.database import Database
 from tidegraph.store.documents import catalog
 from tidegraph.text.tables import cells_of, is_row, is_rule
+
+_Exact = Annotated[Decimal, PlainSerializer(lambda value: f"{value:f}", return_type=str, when_used="json")]
 
 
 class ListedDocument(Frozen):
@@ -63,7 +65,7 @@ class Blocks(Frozen):
 
 class TaggedFact(Frozen):
     concept: str
-    value: Decimal | None = Field(description="Exact, with sign and scale applied. Null for text.")
+    value: _Exact | None = Field(description="Exact, with sign and scale applied. Null for text.")
     text: str = Field(description="As printed.")
     unit: str | None
     scale: int

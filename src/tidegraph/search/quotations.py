@@ -133,7 +133,9 @@ def excerpts(question: str, passages: Sequence[Evidence]) -> list[Excerpt]:
             term: weights[term] / total * (1 if term in held else _FROM_AROUND) for term in weights if term in around
         }
         if on_point:
-            shares |= {term: weights[term] / total * _FROM_DOCUMENT for term in given[item.id] - held if term in weights}
+            shares |= {
+                term: weights[term] / total * _FROM_DOCUMENT for term in given[item.id] - held if term in weights
+            }
         if held and pattern and pattern.search(text):
             shares[_ANSWER_TYPE] = _ANSWER_TYPE_SHARE * sum(shares.values())
         candidates.append(Excerpt(item, start, end, shares, prior))

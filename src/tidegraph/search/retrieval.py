@@ -25,6 +25,7 @@ from tidegraph.store.communities import hierarchy
 from tidegraph.store.database import Pool
 from tidegraph.store.documents import vectors
 from tidegraph.store.search.passages import PassageIndex
+from tidegraph.store.search.surroundings import entities
 from tidegraph.text.dictionary import lemma
 from tidegraph.text.passages import IndexedPassage
 from tidegraph.text.terms import words

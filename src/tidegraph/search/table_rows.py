@@ -14,6 +14,7 @@ _LONGEST_ROW = 900
 _ROWS = re.compile(r"(?:^[ \t]*\|.*(?:\n|$))+", re.MULTILINE)
 _LINE = re.compile(r"\S.*")
 _PARAGRAPH = re.compile(r"\S.*(?:\n.*\S.*)*")
+_ITEM = re.compile(r"^(?:[-*+•]|\d{1,2}[.)])\s", re.MULTILINE)
 _REPEATED_UNIT = "Stated earlier: "
 
 
@@ -72,7 +73,10 @@ def _blocks(text: str) -> list[Block]:
     for rows in _ROWS.finditer(text):
         # What a passage repeats of its table stands right above it, a line for each part.
         parts = _PARAGRAPH if re.search(r"\n\s*\n", text[done : rows.start()]) else _LINE
-        blocks += [Block("paragraph", *part.span()) for part in parts.finditer(text, done, rows.start())]
+        blocks += [
+            Block("item" if _ITEM.search(part[0]) else "paragraph", *part.span())
+            for part in parts.finditer(text, done, rows.start())
+        ]
         rule = next((line for line in _LINE.finditer(text, *rows.span()) if is_rule(line[0])), None)
         blocks.append(Block("table", rows.start(), rows.end(), body=rule.end() if rule else rows.start()))
         done = rows.end()

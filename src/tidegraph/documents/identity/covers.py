@@ -47,7 +47,7 @@ _PROXIES = {"Definitive Proxy": "DEF 14A", "Preliminary Proxy": "PRE 14A", "Defi
 _LISTING = re.compile(
     r"(?i:\b(?:common|ordinary|capital|depositary)\s+(?:stock|shares?|units?)\b).{0,160}?"
     r"\s[\"“]?(?!(?:NYSE|NASDAQ|THE|NEW|LLC|USD?|ADSS?|PAR|STOCK|SHARE|VALUE)\b)([A-Z]{1,5}(?:[.-][A-Z])?)[\"”]?\*?\s+"
-    r"(?:(?:[A-Z][A-Z\d./]{1,9}|[—–]|N/A)\s+){0,20}?"  # The other classes' symbols, where a column was read as one cell.
+    r"(?:(?:[A-Z][A-Z\d./]{1,9}|[—–]|N/A)\s+){0,20}?"  # The other classes' symbols, in a merged cell.
     r"(?i:(?:the\s+)?(?:new\s+york\s+stock|nasdaq|nyse|cboe))"
 )
 

@@ -2,11 +2,9 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import replace
-from datetime import date
 
 from tidegraph.documents.blocks.writer import ContentWriter
-from tidegraph.documents.content import FILING_MARK, Content, Document, FilingCover, one_line
+from tidegraph.documents.content import Document, FilingCover
 from tidegraph.documents.readers.flow.nodes import Node, PageBreak, Paragraph
 from tidegraph.documents.readers.flow.writing import write_flow
 from tidegraph.documents.readers.html import write_html

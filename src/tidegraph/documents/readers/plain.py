@@ -51,7 +51,8 @@ def read_plain(text: str) -> Document:
     opens_with_title = content.headings and text[start:].lstrip().startswith(("# ", "<h1"))
     opening = content.headings[0].title if opens_with_title else ""
     stated = {
-        name: re.sub(r"\n\s*- ", ", ", value).strip(" \t,\"'") for name, value in _STATED.findall(front[2] if front else "")
+        name: re.sub(r"\n\s*- ", ", ", value).strip(" \t,\"'")
+        for name, value in _STATED.findall(front[2] if front else "")
     }
     content = replace(content, left_out=writer.content().left_out)
     return Document(content, fields.get("title", opening), dated, stated=stated)

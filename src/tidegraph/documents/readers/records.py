@@ -84,7 +84,7 @@ def read_record(record: object, source: str, dates: Mapping[str, date | None]) -
     key = given_id or f"{source}#{sha256(json.dumps([title, text]).encode()).hexdigest()[:12]}"
     dated = dates.get(_field(record, *_DATE_FIELDS))
     flat = {name: ", ".join(map(str, value)) if isinstance(value, list) else value for name, value in record.items()}
-    stated = {name: text for name in STATED if (text := _field(flat, name)) and text not in BLANKS}
+    stated = {name: cell for name in STATED if (cell := _field(flat, name)) and cell not in BLANKS}
     stated |= {"cik": _SAVED_AS_FLOAT.sub(r"\1", stated["cik"])} if "cik" in stated else {}
     return Document(plain_content(text), title=title, dated=dated, key=key, subject=title, stated=stated)
 
