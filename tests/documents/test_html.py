@@ -41,6 +41,11 @@ def test_a_cell_that_spans_rows_labels_each_of_its_group_and_no_more():
     assert rows(text) == ["Region | Site | Staff", "Uplands | Harkwell | 55", "Uplands | Inchmore | 72"]
 
 
+def test_new_headings_in_the_same_table_hold_for_the_rows_below_them():
+    text = content("<table><tr><th>Depot<th>Trucks<tr><td>Elm<td>4<tr><th>Keeper<th>Age<tr><td>Venn<td>61").text
+    assert [rows(one) for one in text.split("\n\n")] == [["Depot | Trucks", "Elm | 4"], ["Keeper | Age", "Venn | 61"]]
+
+
 def test_ranges_and_terms_are_values_and_no_second_row_of_headings():
     lines = [
         ["", "2023", "2024"],
@@ -160,6 +165,12 @@ def test_pages_lose_their_furniture_and_keep_what_they_say():
     assert found.left_out == ["page numbers and running heads (17 times)"]
 
 
+def test_a_line_that_opens_only_some_pages_is_kept_on_each():
+    verdicts = ["Approved", "Refused"] * 4
+    text = content(BREAK.join(f"<p>{word}</p><p>Claim {n} was heard.</p>" for n, word in enumerate(verdicts))).text
+    assert text.split("\n\n")[::2] == verdicts
+
+
 def test_a_table_keeps_its_headings_on_the_next_page():
     text = content(table(["", "2024", "2023"], ["Cash", "5", "6"]) + BREAK + table(["Debt", "7", "8"])).text
     assert rows(text)[2:] == [" | 2024 | 2023", "Debt | 7 | 8"]
@@ -234,3 +245,5 @@ def test_deep_tables_are_read_and_giant_spans_are_refused():
     assert rows(content("<table><tr><td colspan=99999999 rowspan=99999999>Wide<td>5").text) == ["Wide | 5"]
     with pytest.raises(Unreadable, match="span too far"):
         content("<table><tr>" + "<td rowspan=60000>word" * 900 + "<tr>" * 3000)
+    with pytest.raises(Unreadable, match="span too far"):
+        content("<table><tr><th>a<th>b<tr><td>e<td rowspan=20>" * 10 + "x" + ("<tr><td>1" * 19 + "</table>") * 10)

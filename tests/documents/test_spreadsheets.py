@@ -106,6 +106,14 @@ def test_a_table_that_was_meant_as_data_is_refused_and_never_prose(tmp_path, nam
         read(saved(tmp_path / name, lines))
 
 
+def test_tables_side_by_side_are_apart_and_two_rows_of_headings_are_one(tmp_path):
+    lines = [["Depot", "Trucks", "", "Keeper", "Age"], ["Elm", 4, "", "Venn", 61], ["Ash", 5, "", "", ""]]
+    text = text_of(saved(tmp_path / "a.csv", lines))
+    assert rows(text) == ["Depot | Trucks", "Elm | 4", "Ash | 5", "Keeper | Age", "Venn | 61"]
+    text = text_of(saved(tmp_path / "a.csv", [["Depot", "May", "May"], ["", "In", "Out"], ["Elm", 4, 5]]))
+    assert rows(text) == ["Depot | May In | May Out", "Elm | 4 | 5"]
+
+
 def test_faulty_holdings_and_records_go_to_their_own_readers(tmp_path):
     def way(*lines):
         return recognise(LocalFile(name="a.xlsx", path=saved(tmp_path / "a.xlsx", lines)))

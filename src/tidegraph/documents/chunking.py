@@ -14,6 +14,7 @@ from tidegraph.text.sentences import PARAGRAPH_END, SENTENCE_END
 from tidegraph.text.tables import cells_of
 
 _LINE_END = re.compile(r"\n\s*")
+_MAY_BE_LABEL = re.compile(r"[|\s]*+(?:total|(?:\\\||[^|])*+[|\s]*$)", re.IGNORECASE)
 # The shortest passage that each kind of cut may leave, as a share of the usual size.
 _SECTION, _PARAGRAPH, _BESIDE_A_TABLE = 0.5, 0.7, 0.3
 _FINER_CUTS = (
@@ -151,6 +152,8 @@ class _Cutter:
     def _group(self, table: Table, at: int) -> str:
         """Return the row above `at` that has only a label, such as "Current assets:", unless a total has closed it."""
         for line in reversed(self._text[max(table.block.body, at - 20_000) : self._text.find("\n", at)].splitlines()):
+            if not _MAY_BE_LABEL.match(line):
+                continue
             label, *others = cells_of(line) or [""]
             if label and not any(others):
                 return "" if self._text.startswith(line, at) or count_tokens(line) > _GROUP_TOKENS else line

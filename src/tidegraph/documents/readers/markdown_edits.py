@@ -16,6 +16,8 @@ Span = tuple[int, int]
 
 # Characters. More is small print, which stays as it is.
 _LONGEST_MARK = 12
+# Each kind of tag that is never closed costs a search to the end.
+_MOST_UNCLOSED = 20
 _NO_BLANK_LINE = r"(?!\n[ \t]*\n)"
 _ATTRIBUTE = re.compile(r"""([\w:-]+)(?:\s*=\s*(?:"([^"<>]*)"|'([^'<>]*)'|([^\s"'<>]+)))?""")
 _OPENING = re.compile(
@@ -97,7 +99,7 @@ class _Stretch:
 
     def _closing(self, tag: str, opening: re.Match[str]) -> re.Match[str] | None:
         depth = 1
-        if tag not in self._unclosed:
+        if tag not in self._unclosed and len(self._unclosed) < _MOST_UNCLOSED:
             for match in re.compile(rf"<(/?){tag}(?:\s[^<>]*)?>", re.IGNORECASE).finditer(self._text, opening.end()):
                 depth += -1 if match[1] else 1
                 if not depth:

@@ -12,8 +12,8 @@ _CONTENTS = re.compile(r"(?:(?:back|return) to )?(?:table of contents|contents|i
 _NUMBER_ALONE = re.compile(r"(?:page )?[-–— ]*(?:[a-z]{1,2}[-–])?(\d{1,4}|[ivx]{1,5})[-–—. ]*(?:(?:of|/) ?\d+)?", re.I)
 _NUMBER_AT_AN_END = (re.compile(r"(?<![\d.,$])\d{1,4}(?=(?: of \d+)?$)"), re.compile(r"^\d{1,4}(?= )"))
 _SET_OFF = re.compile(r"[|•·–—]|\bpage\b|\b(?:report|10-[kq])\b", re.IGNORECASE)
-# A line with an amount, a unit or a label says something of its own page.
-_SAYS_SOMETHING = re.compile(r"[:$€£%]|\d[,.]\d")
+# A line with an amount, a unit, a label or a sentence says something of its own page.
+_SAYS_SOMETHING = re.compile(r"[:$€£%]|\d[,.]\d| [a-z]+[.!?]$")
 _LONGEST_LINE, _LINES_AT_AN_EDGE = 120, 4
 # A running head is on at least this many pages, and on this share of them.
 _FEWEST_PAGES, _LEAST_SHARE = 3, 0.2
@@ -43,10 +43,10 @@ def without_furniture(nodes: Sequence[Node], writer: ContentWriter) -> list[Node
             for at in edge:
                 if (n, at) not in numbers and (n, at) not in heads:
                     break
-                # A running head stays once, since it may be all that names the company or the part.
+                # A running head stays where it begins, since it may be all that names the company or the part.
                 if (n, at) in numbers or lines[n, at] in seen or _CONTENTS.match(lines[n, at]):
                     dropped.add(at)
-        seen.update(lines[n, at] for at in _edges(page) if (n, at) in heads)
+        seen = {lines[n, at] for at in _edges(page) if (n, at) in heads}
         for _ in dropped:
             writer.leave_out("page numbers and running heads")
         kept += [*(node for at, node in enumerate(page) if at not in dropped), PageBreak()]
@@ -94,6 +94,8 @@ def _running_heads(lines: dict[Place, str], pages: Sequence[Sequence[Node]]) -> 
         is_link = all(one.link for one in paragraphs_in([pages[place[0]][place[1]]]))
         # What ends many pages may be each record's answer, as "Approved" is. A footer ends nearly all.
         enough = max(_FEWEST_PAGES, len(pages) * (_LEAST_SHARE if is_top else 1 - _LEAST_SHARE))
-        is_head = count >= enough and not _SAYS_SOMETHING.search(line) and not UNIT.search(line)
+        is_head = (
+            count >= enough and len(pages[place[0]]) > 1 and not _SAYS_SOMETHING.search(line) and not UNIT.search(line)
+        )
         if is_head or (_CONTENTS.fullmatch(line) and (is_link or count >= _FEWEST_PAGES)):
             yield place

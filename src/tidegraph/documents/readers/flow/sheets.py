@@ -1,6 +1,7 @@
 """The cells of a sheet as its titles, tables and notes."""
 
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 
 from tidegraph.documents.blocks.figures import is_amount, is_figure
@@ -66,17 +67,49 @@ def _part(rows: Mapping[int, Row], numbers: list[int]) -> Iterator[Node]:
             end += 1
     yield from (Paragraph(text) for number in numbers[:start] for text in _texts(rows[number]))
     if full:
-        yield _table(rows, numbers[start:end])
+        for side in _side_by_side({number: rows[number] for number in numbers[start:end]}):
+            yield _table(side, sorted(side))
     yield from (Paragraph(text) for number in numbers[end:] for text in _texts(rows[number]))
+
+
+def _side_by_side(rows: dict[int, Row]) -> Iterator[dict[int, Row]]:
+    """An empty column parts two tables if each has amounts and labels of its own. Else it is only a space."""
+    kinds: defaultdict[int, Counter[bool]] = defaultdict(Counter)
+    reach: dict[int, int] = {}
+    for column, cell in (pair for row in rows.values() for pair in row.items()):
+        kinds[column][any(is_amount(one.text) for one in paragraphs_in(cell.nodes))] += 1
+        reach[column] = max(reach.get(column, 0), column + cell.columns)
+    columns = sorted(kinds)
+    last_amounts = max((column for column in columns if kinds[column][True]), default=0)
+    starts, end, has_amounts = columns[:1], 0, False
+    for column in columns:
+        if has_amounts and end < column < last_amounts and not kinds[column][True] and kinds[column][False] > 1:
+            starts.append(column)
+            has_amounts = False
+        end, has_amounts = max(end, reach[column]), has_amounts or bool(kinds[column][True])
+    sides: list[dict[int, Row]] = [{} for _ in starts]
+    for number, row in rows.items():
+        for column, cell in row.items():
+            sides[bisect_right(starts, column) - 1].setdefault(number, {})[column] = cell
+    # Tables that end on the same row are as likely one.
+    yield from sides if len({max(side) for side in sides}) > 1 or len({min(side) for side in sides}) > 1 else [rows]
+
+
+def _heads_columns(row: Row, margin: int) -> bool:
+    """Tell whether it is words or years over several columns, with no label."""
+    texts = _texts(row)
+    is_years = len(texts) > 2 and all(text.isdigit() for text in texts[1:])
+    return len(row) > 1 and _may_head(row) and (margin not in row or is_years)
 
 
 def _table(rows: Mapping[int, Row], numbers: list[int]) -> Table:
     columns = sorted({column for number in numbers for column in rows[number]})
     refuse_cells(len(columns) * len(numbers) // _SPARSEST)
     first = rows[numbers[0]]
-    # One plain row over every column names them, whatever stands below.
+    # One plain row over every column names them, unless more headings stand below.
     is_plain = len(first) == len(columns) and all(cell.rows == 1 for cell in first.values())
     is_headed = is_plain and len(numbers) > 1 and not any(map(is_amount, _texts(first)))
+    is_headed = is_headed and not any(_heads_columns(rows[number], columns[0]) for number in numbers[1:])
     table, covered = Table(), [-1] * len(columns)
     for n, number in enumerate(numbers):
         cells = []

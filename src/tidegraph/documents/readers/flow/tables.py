@@ -2,7 +2,8 @@
 
 from collections.abc import Iterable, Iterator
 
-from tidegraph.documents.blocks.grids import Grid, Spanning, grids, placed
+from tidegraph.documents.blocks.figures import is_amount
+from tidegraph.documents.blocks.grids import Cell, Grid, Spanning, grids, placed
 from tidegraph.documents.readers.flow.nodes import Node, Paragraph, Table
 from tidegraph.files.limits import MAX_COLUMNS
 from tidegraph.schema.errors import Unreadable
@@ -20,7 +21,20 @@ def grids_of(table: Table) -> list[Grid]:
         for n, row in enumerate(table.rows)
     ]
     _refuse_growth(rows)
-    return grids(placed(rows))
+    return [grid for part in _under_each_heading(placed(rows)) for grid in grids(part)]
+
+
+def _under_each_heading(rows: list[list[Cell]]) -> Iterator[list[list[Cell]]]:
+    """A row that the file marks as column headings begins a new table, if it stands between other rows."""
+    filled = [[cell for cell in row if cell.text] for row in rows]
+    heads = [all(cell.heading and not is_amount(cell.text) for cell in row) for row in filled]
+    start, in_body = 0, False
+    for n, row in enumerate(filled[:-1]):
+        if in_body and heads[n] and len(row) > 1:
+            yield rows[start:n]
+            start, in_body = n, False
+        in_body = in_body or not heads[n]
+    yield rows[start:]
 
 
 def _refuse_growth(rows: list[list[Spanning]]) -> None:
@@ -48,4 +62,7 @@ def _texts(nodes: Iterable[Node]) -> Iterator[str]:
                     ", ".join(f"{names[n] if names else ''}{cell}" for n, cell in enumerate(row) if cell)
                     for row in grid.rows
                 ]
-                yield f"{node.caption} {grid.caption} [{'; '.join(rows) or ', '.join(grid.headings)}]"
+                text = f"{node.caption} {grid.caption} [{'; '.join(rows) or ', '.join(grid.headings)}]"
+                if len(text) > _ALLOWANCE:
+                    raise Unreadable("it has tables inside each other whose cells span too far to be written out")
+                yield text

@@ -14,8 +14,8 @@ from lxml import etree
 from tidegraph.files.markup import Element
 from tidegraph.schema.errors import Unreadable
 
-# A part is parsed whole, at up to thirty times its size in memory. One that is read again counts again.
-MAX_XML_BYTES = 64 * 2**20
+# A part is parsed whole, at some 300 bytes of memory for each element. One that is read again counts again.
+MAX_XML_BYTES, MAX_ELEMENTS = 128 * 2**20, 3_000_000
 _DAMAGE = (BadZipFile, ZlibError, EOFError, OSError, RuntimeError, ValueError, etree.XMLSyntaxError)
 
 
@@ -28,7 +28,7 @@ class Package:
     def __init__(self, archive: ZipFile) -> None:
         self._archive = archive
         self._members = {member.filename.lower(): member for member in archive.infolist()}
-        self._left = MAX_XML_BYTES
+        self._left, self._elements = MAX_XML_BYTES, 0
 
     def part(self, name: str | None) -> Element:
         """Return a part's root, or an empty element if there is no such part."""
@@ -39,7 +39,11 @@ class Package:
             raise Unreadable(f"its text unpacks to more than {MAX_XML_BYTES >> 20} MiB: split it")
         parser = etree.XMLParser(resolve_entities=False, no_network=True, remove_comments=True, remove_pis=True)
         with self._archive.open(member) as file:
-            root = etree.fromstring(file.read(member.file_size + 1), parser)
+            data = file.read(member.file_size + 1)
+        self._elements += data.count(b"<") - data.count(b"</")
+        if self._elements > MAX_ELEMENTS:
+            raise Unreadable(f"its text is in more than {MAX_ELEMENTS:,} XML elements: split it")
+        root = etree.fromstring(data, parser)
         if root.getroottree().docinfo.doctype:  # type: ignore[union-attr]
             raise Unreadable("it may declare XML entities, which are never expanded; save it again from Office")
         for element in root.iter():
