@@ -8,6 +8,8 @@ import pytest
 from tests.documents.drawn import box, cells, document, lines, rule, text
 from tidegraph.documents.chunking import cut_passages
 from tidegraph.documents.pdf.hyphens import Spelling, joined_lines
+from tidegraph.documents.pdf.layout import lay_out
+from tidegraph.documents.pdf.page import Page, Rule, Word
 from tidegraph.documents.pdf.reading import assemble, count_pages, read_pages
 from tidegraph.text.tables import cells_of, is_row, is_rule
 
@@ -242,3 +244,52 @@ def test_a_damaged_page_costs_only_itself(tmp_path):
 def test_real_figures_stand_under_their_headings(shared, name, page, label, heading, figure):
     headings, *others = rows(read_file(shared / f"data/corpora/financebench/docs/{name}.pdf", range(page, page + 1)))
     assert next(row for row in others if row[0] == label)[headings.index(heading)] == figure
+
+
+def scattered(seed):
+    draw = random.Random(seed)
+    texts = ["the", "Total", "words run on and on", "$", "(3)", "1,200", "2024", "—", "%", "•", "1.", "Sales:", "well-"]
+    places, words = [draw.randrange(20, 560) for _ in range(draw.randrange(1, 8))], {}
+    for n in range(draw.randrange(1, 90)):
+        shown, size = draw.choice([*texts, f"w{n}x", f"w{n}x"]), draw.choice([6, 10, 10, 10, 14])
+        left, baseline = (
+            draw.choice(places) + draw.choice([0, 0, 9]),
+            60 + 12 * draw.randrange(20) + draw.choice([0, 0, 4]),
+        )
+        words[left, baseline] = Word(shown, left, left + len(shown) * size / 2, baseline, size, draw.random() < 0.2)
+    rules = sorted(
+        Rule(63 + 12 * draw.randrange(20), *sorted(draw.sample(range(600), 2))) for _ in range(draw.randrange(6))
+    )
+    return list(words.values()), rules
+
+
+def test_no_arrangement_of_words_loses_one():
+    for seed in range(300):
+        words, rules = scattered(seed)
+        found = assemble([Page(1, lay_out(words, rules), 792)], None).content.text
+        assert all(word.text in found for word in words if word.text[-1] == "x"), seed
+
+
+def test_justified_columns_with_a_narrow_gutter_are_read_in_order(read):
+    def justified(x, y, line):
+        spare = (160 - natural[line]) / line.count(" ")
+        return text(x, y, line, before=f"{spare} Tw")
+
+    natural = dict(zip(LEFT + RIGHT, (149.5, 150.1, 153.9, 142.8, 154.0, 144.5), strict=True))
+    drawn = [justified(x, 120 + 12 * n, line) for x, own in ((50, LEFT), (217, RIGHT)) for n, line in enumerate(own)]
+    assert read("".join(drawn)).text == " ".join(LEFT) + "\n\n" + " ".join(RIGHT)
+
+
+def test_a_running_head_and_two_tables_are_not_one_table(read):
+    first = [["Region", "Site", "Staff"], ["Uplands", "Harkwell", "55"], ["Uplands", "Inchmore", "72"]]
+    second = [["Risk", "Owner"], ["Flood", "The keeper"]]
+    content = read(
+        cells(30, (50, 500), "Quay Review", "Page 1")
+        + cells(70, (150, 250, 350), *first[0])
+        + cells(88, (250, 350), *first[1][1:])
+        + text(150, 97, "Uplands")
+        + cells(106, (250, 350), *first[2][1:])
+        + cells(140, (50, 420), *second[0])
+        + cells(158, (50, 420), *second[1])
+    )
+    assert rows(content) == first + second

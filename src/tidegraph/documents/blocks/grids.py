@@ -132,8 +132,9 @@ def stacked(rows: Sequence[list[Cell]]) -> Iterator[tuple[list[list[Cell]], list
 
 def _counts(values: Sequence[Cell], *, is_labelled: bool) -> bool:
     """A number among words, with no label before them, is the end of a heading such as "Level 3"."""
-    figures = sum(is_figure(cell.text) for cell in values)
-    return any(is_amount(cell.text) for cell in values) and (is_labelled or 2 * figures >= len(values))
+    amounts = [cell.text for cell in values if is_amount(cell.text)]
+    are_few = 2 * sum(is_figure(cell.text) for cell in values) < len(values)
+    return bool(amounts) and (is_labelled or not are_few or not all(map(str.isdigit, amounts)))
 
 
 def _head_of_words(rows: Sequence[list[Cell]], names: Sequence[bool]) -> int:

@@ -12,6 +12,7 @@ _OPENING = re.compile(rf"[{_OPEN}(\[]*(\d{{1,3}})[{_CLOSE})\].\s]+\D")
 _POWER = re.compile(r"[-−–+]?\d{1,3}|[nx]")
 # What takes an exponent in prose: these numbers, a unit of length or time, and a letter in a formula.
 _BASES = re.compile(r"10|2|[kcm]m|ft|yd|mi|[a-z]")
+_LENGTHS = re.compile(r"[kcm]?m|ft|yd|mi")
 _AS_IT_IS = re.compile(r"st|nd|rd|th|e|er|re|[®©™℠°ºª$€£]|TM|SM")
 # Characters. More is a line set higher than its neighbour.
 _LONGEST_MARK = 12
@@ -56,7 +57,8 @@ def settle_marks(texts: Iterable[str]) -> list[str]:
         base, mark = match["base"] or "", match[2]
         if mark is None or _AS_IT_IS.fullmatch(mark):
             return base + (f" {mark}" if mark in ("TM", "SM") else mark or "")
-        if _BASES.fullmatch(base) and _POWER.fullmatch(mark) and not (mark in notes and cited[mark] == 1):
+        is_area = _LENGTHS.fullmatch(base) and mark in ("2", "3")
+        if is_area or (_BASES.fullmatch(base) and _POWER.fullmatch(mark) and not (mark in notes and cited[mark] == 1)):
             return f"{base}^{mark}"
         mark = ", ".join(re.findall(r"[^\s,()\[\]]+", mark))
         glued = not match.start() and match.string[match.end() :][:1].strip()

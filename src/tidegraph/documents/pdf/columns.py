@@ -4,12 +4,15 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
+from tidegraph.documents.blocks.figures import is_figure
 from tidegraph.documents.pdf.lines import Run, lines_of
 from tidegraph.documents.pdf.page import Rule
 
 _LEAST_LINES, _LEAST_WORDS, _LEAST_LETTERS = 3, 3, 14
 # Of a column's lines: so many nearly fill it, and so many of those run on into the next.
 _FULL, _FILLS, _RUN_ON = 0.45, 0.68, 0.3
+# With a greater part of figures, they are a table.
+_FIGURES = 0.2
 # In ems. So much blank across the whole page may end the columns.
 _BLANK = 2.2
 _MOST_GUTTERS, _DEEPEST = 8, 6
@@ -63,7 +66,7 @@ def _trimmed(runs: list[Run], band: range, gutter: float) -> range:
 
     def is_prose(part: range) -> bool:
         own = runs[part.start : part.stop]
-        return 2 * sum(map(_is_wordy, own)) > len(own)
+        return 2 * sum(_is_wordy(run) or run.text.islower() for run in own) > len(own)
 
     first, last = kept[0], kept[-1]
     while first and is_prose(parts[first - 1]):
@@ -80,10 +83,12 @@ def _are_columns(runs: list[Run], band: range, gutter: float) -> bool:
 
 
 def _is_prose(runs: list[Run], least: int) -> bool:
-    """Judge the first column of these by whether its lines fill it and run on, as a table's cells seldom do."""
-    if len(runs) < least:
+    """Judge them by whether their lines fill the width and run on, as a table's cells seldom do."""
+    if len(runs) < least or sum(is_figure(run.text) for run in runs) > _FIGURES * len(runs):
         return False
-    firsts = [line.runs[0] for line in lines_of(runs)]
+    lines = lines_of(runs)
+    # Columns need not share their baselines, so a line that holds several is judged by its first.
+    firsts = [line.runs[0] if _is_wordy(line.runs[0]) else line for line in lines]
     margin = min(run.left for run in firsts)
     firsts = [run for run in firsts if run.left - margin < 4 * run.size]
     widths = sorted(run.right - margin for run in firsts)

@@ -13,8 +13,9 @@ from tidegraph.documents.pdf.page import Word
 
 # All in ems.
 _SAME_BASELINE, _SAME_LINE = 0.13, 0.45
-_NO_SPACE, _WIDE_GAP, _WIDEST_JUSTIFIED = 0.1, 0.72, 2.5
-_LEAST_RISE, _MOST_RISE, _MOST_DROP = 0.15, 0.8, 0.4
+_NO_SPACE, _WIDE_GAP, _WIDEST_JUSTIFIED = 0.1, 0.72, 5.0
+_A_SECOND_SPACE, _NARROWEST_GUTTER = 0.65, 0.45
+_LEAST_RISE, _MOST_RISE, _MOST_DROP = 0.15, 0.8, 0.6
 _AFTER_ITS_BASE, _BEFORE_ITS_NOTE = 0.7, 4.0
 _SMALLER, _LONGEST_MARK = 0.88, 12
 _LEADER = re.compile(r"(?:\s?[.·…_]){4,}")
@@ -77,7 +78,11 @@ class Line(Run):
 
 def runs_of(words: Iterable[Word]) -> list[Run]:
     rows = _with_marks_placed(_rows([cut for word in words if (cut := _without_leader(word))]))
-    return [run for row in rows for run in _parted(_glued(row))]
+    rows = [_glued(row) for row in rows]
+    # A gutter may be narrower than the gap between two cells, so runs are first parted more finely.
+    spaces = [_gap(*pair) for row in rows[:40] for pair in pairwise(row)]
+    widest = min(_WIDE_GAP, max(_NARROWEST_GUTTER, 1.5 * median(spaces or [0])))
+    return [run for row in rows for run in _close_runs(row, widest)]
 
 
 def lines_of(runs: Iterable[Run]) -> list[Line]:
@@ -94,11 +99,13 @@ def lines_of(runs: Iterable[Run]) -> list[Line]:
 
 def _line(runs: list[Run]) -> Line:
     words = [word for run in runs for word in run.words]
+    runs = list(_close_runs(words))
     if len(runs) == 2 and _DIVISION.fullmatch(runs[0].text) and runs[1].text[0].isalpha():
         return Line(words, [Run(words)])
     apart = len(runs) > 1 and MARKER.fullmatch(runs[0].text) and re.search(r"[^\W\d]{2}", runs[1].text)
     if apart and (len(runs) == 2 or not runs[0].text[0].isalnum()):
         return Line(words, [Run([*runs[0].words, *runs[1].words]), *runs[2:]], marked=True)
+    runs = [Run(words)] if len(runs) > 1 and _is_justified(words) else runs
     return Line(words, runs, marked=len(words) > 1 and words[0].text[0] in BULLETS[:-2] + "\ufdd0")
 
 
@@ -144,9 +151,13 @@ def _with_marks_placed(rows: list[list[Word]]) -> list[list[Word]]:
     return [sorted(row, key=lambda word: word.left) for row in placed if row]
 
 
-def _close_runs(row: list[Word]) -> Iterator[Run]:
-    starts = [n for n in range(len(row)) if not n or row[n].left - row[n - 1].right > row[n].size * _WIDE_GAP]
+def _close_runs(row: list[Word], widest: float = _WIDE_GAP) -> Iterator[Run]:
+    starts = [n for n in range(len(row)) if not n or _gap(row[n - 1], row[n]) > widest]
     return (Run(row[start:end]) for start, end in pairwise([*starts, len(row)]))
+
+
+def _gap(first: Word, second: Word) -> float:
+    return (second.left - first.right) / max(first.size, second.size)
 
 
 def _base(mark: Run, row: list[Word], lefts: list[float]) -> Word | None:
@@ -187,13 +198,8 @@ def _are_parts(first: str, second: Word) -> bool:
     return "\ufdd0" in second.text or (not second.spaced and ("\ufdd0" in first or is_short))
 
 
-def _parted(row: list[Word]) -> Iterator[Run]:
-    gaps = [(second.left - first.right) / max(first.size, second.size) for first, second in pairwise(row)]
-    widest = _WIDE_GAP
-    if len(gaps) > 2 and max(gaps) > widest:
-        # A justified line spaces all its words alike, however far apart.
-        usual = median(gaps)
-        lower = sum(word.text[0].islower() for word in row)
-        widest = max(widest, 1.25 * usual) if usual < _WIDEST_JUSTIFIED and 2 * lower >= len(row) else widest
-    starts = [0, *(n + 1 for n, gap in enumerate(gaps) if gap > widest), len(row)]
-    return (Run(row[start:end]) for start, end in pairwise(starts))
+def _is_justified(words: Sequence[Word]) -> bool:
+    """Tell whether it is prose that spaces all its words alike, however far apart."""
+    gaps = [_gap(*pair) for pair in pairwise(words)]
+    is_prose = 2 * sum(word.text[0].islower() for word in words) >= len(words) > 2
+    return is_prose and max(gaps) < min(_WIDEST_JUSTIFIED, max(1.25 * median(gaps), median(gaps) + _A_SECOND_SPACE))

@@ -13,7 +13,7 @@ from tidegraph.documents.pdf.page import Rule
 
 _SIGN = re.compile(r"\(?[A-Z]{0,3}[$€£¥]\(?")
 # Distances between baselines, in ems.
-TIGHT, _APART, _FAR = 1.55, 2.0, 5.5
+TIGHT, _APART, _MARGIN, _FAR = 1.55, 2.0, 2.8, 5.5
 _MORE_THAN_A_SPACE = 0.33
 _MOST_LABELS, _MOST_WIDE_LABELS, _MOST_SPANNING = 6, 2, 6
 
@@ -84,25 +84,42 @@ def _values_begin(rows: Sequence[Row]) -> float:
 
 
 def _goes_on(rows: Sequence[Row], group: list[int], n: int) -> bool:
-    last, row = group[-1], rows[n]
-    steps = [rows[m + 1].below(rows[m]) for m in range(last, n)]
-    if max(steps) > _FAR:
+    """Tell whether row `n` belongs to the table that has the rows of `group`."""
+    last, row, recent = rows[group[-1]], rows[n], [rows[m] for m in group[-8:]]
+    step = max(rows[m + 1].below(rows[m]) for m in range(group[-1], n))
+    begin, figured = _values_begin([*recent, row]), any(one.has_amounts for one in recent)
+    labels = [one for one in rows[group[-1] + 1 : n] if one.line.left < begin - one.line.size]
+    is_at_an_edge = group == [0] or n == len(rows) - 1
+    if (
+        step > _FAR
+        or len(labels) > _MOST_LABELS
+        or (is_at_an_edge and step > _MARGIN and len(row.cells) != len(last.cells))
+    ):
         return False
-    recent = [rows[m] for m in group[-8:]]
-    begin = _values_begin([*recent, row])
-    labels = [one for one in rows[last + 1 : n] if one.line.left < begin - one.line.size]
-    wide = [one for one in labels if one.line.right > max(begin, rows[last].cells[1].right)]
-    figured = any(one.has_amounts for one in recent)
-    if figured and not row.has_amounts and not any(is_figure(cell.text) for cell in row.cells[1:]):
-        # New headings begin a new table. Words close under a row are its wrapped cells.
-        figures = sum(is_figure(cell.text) for cell in rows[last].cells[1:])
-        has_prose = any(len(cell.text.split()) > 6 for one in recent[-3:] if one.has_amounts for cell in one.cells[1:])
-        is_introduced = any(one.line.bold or one.line.text[-1] in ":." for one in labels)
-        if (max(steps) > _APART or is_introduced) and 2 * figures > len(rows[last].cells) - 1 and not has_prose:
-            return False
-    if wide and not (figured and row.has_amounts and len(wide) <= _MOST_WIDE_LABELS):
-        return not figured and len(wide) == 1 and row.has_amounts and wide[0].line.right < rows[last].cells[-1].left
-    return len(labels) <= _MOST_LABELS and (max(steps) <= _APART or any(_line_up(one, row) for one in recent))
+    if not any(is_figure(cell.text) for cell in row.cells[1:]) and _heads_another(recent, labels, row, step):
+        return False
+    if figured and row.has_amounts:
+        wide = [one for one in labels if one.line.right > max(begin, last.cells[1].right)]
+        return len(wide) <= _MOST_WIDE_LABELS and (step <= _APART or any(_line_up(one, row) for one in recent))
+    if wide := [one for one in labels if one.line.right > begin + one.line.size]:
+        return not figured and len(wide) == 1 and row.has_amounts and wide[0].line.right < last.cells[-1].left
+    return (step <= _APART and len(labels) < 3) or any(_line_up(one, row) for one in recent)
+
+
+def _heads_another(recent: Sequence[Row], labels: Sequence[Row], row: Row, step: float) -> bool:
+    """Words that stand apart begin a new table. Close under a row, they are its wrapped cells."""
+    figured = [one for one in recent[-3:] if one.has_amounts]
+    if recent[-1].has_amounts and not any(len(cell.text.split()) > 6 for one in figured for cell in one.cells[1:]):
+        return step > _APART or any(one.line.bold or one.line.text[-1] in ":." for one in labels)
+    are_headings = len(recent) == 1 or all(one.line.bold for one in recent)
+    known = [cell for one in recent for cell in one.cells]
+    strays = sum(not any(_are_aligned(cell, other, row.line.size) for other in known) for cell in row.cells)
+    return step > _APART and not are_headings and 2 * strays >= len(row.cells)
+
+
+def _are_aligned(cell: Cell, other: Cell, em: float) -> bool:
+    left, right = cell.left - other.left, cell.right - other.right
+    return min(abs(left), abs(right), abs(left + right) / 2) < em / 2
 
 
 def _line_up(upper: Row, lower: Row) -> bool:
@@ -124,7 +141,7 @@ def _first(rows: Sequence[Row], first: int, limit: int, own: Sequence[Row], rule
     middle = (min(row.line.left for row in own) + max(row.line.right for row in own)) / 2
     for n in range(first - 1, max(limit, first - _MOST_SPANNING) - 1, -1):
         line = rows[n].line
-        if rows[n + 1].below(rows[n]) > _APART + 0.6:
+        if rows[n + 1].below(rows[n]) > _MARGIN:
             break
         if line.right < begin:
             # A label may stand between the headings and the first figures.

@@ -65,6 +65,7 @@ def _crowded_headings_parted(head: Sequence[Row], rows: Sequence[Row]) -> list[R
 
 
 def _unwrapped(rows: Sequence[Row], columns: Columns, rules: Sequence[Rule]) -> list[list[Cell]]:
+    rows = _with_labels_shared(rows, columns)
     steps = [lower.below(upper) for upper, lower in pairwise(rows)]
     ruled = [
         rule_under(upper.line, lower.cells[0].left, lower.cells[0].right, lower.line, rules) is not None
@@ -90,6 +91,18 @@ def _unwrapped(rows: Sequence[Row], columns: Columns, rules: Sequence[Rule]) -> 
         else:
             groups.append([row])
     return [_merged(group, columns) for group in groups]
+
+
+def _with_labels_shared(rows: Sequence[Row], columns: Columns) -> list[Row]:
+    """A label that stands midway between two rows with none is of both."""
+    shared = list(rows)
+    for n in reversed(range(1, len(rows) - 1)):
+        upper, label, lower = shared[n - 1 : n + 2]
+        labelled = [columns.under(row.cells[0]).start == 0 for row in (upper, label, lower)]
+        is_midway = max(label.below(upper), lower.below(label)) < 1 and len(label.cells) == 1
+        if is_midway and labelled == [False, True, False] and _figures(upper) and _figures(lower):
+            shared[n - 1 : n + 2] = (Row(row.line, label.cells + row.cells) for row in (upper, lower))
+    return shared
 
 
 def _figures(row: Row) -> bool:
