@@ -235,6 +235,8 @@ def test_a_damaged_page_costs_only_itself(tmp_path):
     [
         ("BESTBUY_2023_10K", 40, "Restructuring charges", "January 29, 2022", "(34)"),
         ("Pfizer_2023Q2_10Q", 38, "Acquisition-related items", "Six Months Ended Earnings[a] July 2, 2023", "(550)"),
+        ("PEPSICO_2023Q1_EARNINGS", 2, "Europe", "Volume[a] % Change Beverages", "(11)"),
+        ("ULTABEAUTY_2023Q4_EARNINGS", 3, "Comparable sales", "FY23 Outlook", "4% to 5%"),
         ("BOEING_2022_10K", 100, "Sovereign", "December 31, 2021 Level 3", "9"),
         ("ULTABEAUTY_2023Q4_EARNINGS", 1, "Net sales", "52 Weeks Ended January 29, 2022", "$8,630.9"),
         ("AMCOR_2023Q4_EARNINGS", 14, "% currency impact", "Twelve Months Ended June 30, 2023 Rigid Packaging", "1"),

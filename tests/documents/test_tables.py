@@ -7,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tidegraph.documents.blocks.grids import Spanning, grids, placed
+from tidegraph.documents.blocks.leads import tables
 from tidegraph.documents.blocks.marks import raised
 from tidegraph.documents.blocks.writer import ContentWriter
 from tidegraph.documents.chunking import cut_passages
@@ -102,3 +103,21 @@ def test_each_passage_of_a_table_has_its_caption_unit_and_headings(size):
         for n in (n for n in range(12) if f"| Depot {n}-" in passage.text):
             assert all(part in passage.text for part in (f"Fuel {n} was", f"| Depot | Used {n} |", "in millions"))
         assert all(line.endswith("|") for line in passage.text.splitlines() if line.startswith("|"))
+
+
+def test_a_range_is_a_figure_and_a_span_of_years_is_a_heading():
+    rows = [
+        ["", "1-3 years", "3/25/2023"],
+        ["Sales", "$1.1 billion to $1.2 billion", "4% – 5% / 4.5%"],
+        ["Tax", "about 24%", "—"],
+    ]
+    assert read(["", ("Outlook", 2)], *rows) == [[["", "Outlook 1-3 years", "Outlook 3/25/2023"], *rows[1:]]]
+
+
+def test_a_table_under_a_subtitle_has_the_unit_of_its_like_above_and_another_does_not():
+    writer = ContentWriter()
+    writer.paragraph("Stores, in thousands")
+    for title, headings in (("Spring", ["Fuel", "Oil"]), ("Autumn", ["Fuel", "Oil"]), ("People", ["Staff", "Cooks"])):
+        writer.paragraph(title)
+        writer.table(table(["Depot", *headings], ["Lowmoor", "12", "13"]))
+    assert [one.unit for one in tables(writer.content())] == ["", "Stores, in thousands", ""]

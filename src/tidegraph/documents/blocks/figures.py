@@ -9,7 +9,10 @@ _NUMBER = _SIGNS + r"(?:\d(?:[\d,.' ]*[\d.])?|\.\d+)\s?[%x]?\s?\)?\s?(?:%|[a-zA-
 _NOTHING = r"[$€£¥]?\s?[-−–—]+\s?%?|(?i:n/?[am]|n\.[am]\.|nil)|\*+"
 # Whole years head columns, as "1-3 years" does. A range or a term with decimals is a value.
 _MEASURE = r"\d+(?:\.\d+%?|%)\s?[-–]\s?\d+(?:\.\d+%?|%)|\d+\.\d+ (?:years|months|days)"
-_FIGURE = re.compile(rf"(?:{_NUMBER}|{_NOTHING}|{_MEASURE})(?:\s?(?:\(\w\)|\*+))*")
+# So is one with a sign: "$1.2 billion to $1.4 billion", "4%-5% / 4.5%".
+_SIGNED = r"\(?(?:[A-Z]{0,3}[$€£¥]\d[\d,.]*\s?(?:[mbMB]illion|thousand|[KMB])?|\d[\d,.]*\s?%)\)?"
+_RANGE = rf"(?:approximately |about |~)?{_SIGNED}(?:\s?(?:[-–—/]|to)\s?{_SIGNED}){{0,3}}"
+_FIGURE = re.compile(rf"(?:{_NUMBER}|{_NOTHING}|{_MEASURE}|{_RANGE})(?:\s?(?:\(\w\)|\*+))*")
 _YEAR = re.compile(r"(?:FY\s?)?(?:19|20)\d\d(?:\s?(?:[A-Z]{1,2}\d?|\(\w\)|\*+))?|[1-4]Q\s?\d{2,4}")
 NOTE_MARK = re.compile(r"\([1-9a-z]\)")
 _SCALE = r"(?:thousands|millions|billions|lakhs|crores|000['’]?s)"

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from tidegraph.documents.blocks.figures import UNIT, is_amount
 from tidegraph.documents.content import Block, Content
 from tidegraph.text.sentences import sentences
-from tidegraph.text.tables import cells_of
+from tidegraph.text.tables import RULE, cells_of
 
 # Characters, and blocks: a caption is a few short lines, or the last sentences of a paragraph.
 _SHORT, _LONGEST_CAPTION, _MOST_LINES = 160, 400, 4
@@ -42,12 +42,27 @@ def tables(content: Content) -> list[Table]:
         if n and blocks[n - 1].kind == "table":
             above = found[-1]
             caption, unit = above.caption, _unit_in(text[above.block.start : above.block.body]) or above.unit
+        elif found and _is_a_further_part(text, found[-1].block, block):
+            unit = _stated_unit(text, found[-1])
         if UNIT.search(caption + head) or not _has_bare_amounts(text[block.body : block.end]):
             unit = ""
         elif standing and not unit:
             unit = f"Stated earlier: {standing}"
         found.append(Table(block, start, caption, unit))
     return found
+
+
+def _is_a_further_part(text: str, above: Block, table: Block) -> bool:
+    """Tell whether it has mostly the columns of the table above, with only a subtitle between them."""
+    upper, lower = (
+        {cell for line in text[one.start : one.body].splitlines() for cell in cells_of(line)} for one in (above, table)
+    )
+    return table.start - above.end <= _SHORT and 2 * len((upper & lower) - {"", RULE}) >= len(lower - {"", RULE}) > 0
+
+
+def _stated_unit(text: str, table: Table) -> str:
+    lines = (line for line in table.caption.splitlines() if UNIT.search(line))
+    return _unit_in(text[table.block.start : table.block.body]) or next(lines, table.unit)
 
 
 def _standing_unit(text: str) -> str:

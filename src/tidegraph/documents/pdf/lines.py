@@ -80,8 +80,8 @@ def runs_of(words: Iterable[Word]) -> list[Run]:
     rows = _with_marks_placed(_rows([cut for word in words if (cut := _without_leader(word))]))
     rows = [_glued(row) for row in rows]
     # A gutter may be narrower than the gap between two cells, so runs are first parted more finely.
-    spaces = [_gap(*pair) for row in rows[:40] for pair in pairwise(row)]
-    widest = min(_WIDE_GAP, max(_NARROWEST_GUTTER, 1.5 * median(spaces or [0])))
+    spaces = sorted(_gap(*pair) for row in rows[:40] for pair in pairwise(row)) or [0]
+    widest = min(_WIDE_GAP, max(_NARROWEST_GUTTER, 1.5 * spaces[len(spaces) // 5]))
     return [run for row in rows for run in _close_runs(row, widest)]
 
 

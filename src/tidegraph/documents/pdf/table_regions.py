@@ -103,7 +103,8 @@ def _goes_on(rows: Sequence[Row], group: list[int], n: int) -> bool:
         return len(wide) <= _MOST_WIDE_LABELS and (step <= _APART or any(_line_up(one, row) for one in recent))
     if wide := [one for one in labels if one.line.right > begin + one.line.size]:
         return not figured and len(wide) == 1 and row.has_amounts and wide[0].line.right < last.cells[-1].left
-    return (step <= _APART and len(labels) < 3) or any(_line_up(one, row) for one in recent)
+    are_headings = not (figured or labels) and all(one.line.bold for one in (*recent, row))
+    return are_headings or (step <= _APART and len(labels) < 3) or any(_line_up(one, row) for one in recent)
 
 
 def _heads_another(recent: Sequence[Row], labels: Sequence[Row], row: Row, step: float) -> bool:
@@ -111,10 +112,15 @@ def _heads_another(recent: Sequence[Row], labels: Sequence[Row], row: Row, step:
     figured = [one for one in recent[-3:] if one.has_amounts]
     if recent[-1].has_amounts and not any(len(cell.text.split()) > 6 for one in figured for cell in one.cells[1:]):
         return step > _APART or any(one.line.bold or one.line.text[-1] in ":." for one in labels)
-    are_headings = len(recent) == 1 or all(one.line.bold for one in recent)
-    known = [cell for one in recent for cell in one.cells]
+    # Rows of headings need not line up with each other, or with the rows under them.
+    are_headings = len(recent) == 1 or all(one.line.bold for one in recent) or _strays(recent[-1], recent[:-1])
+    return step > _APART and not are_headings and _strays(row, recent)
+
+
+def _strays(row: Row, above: Sequence[Row]) -> bool:
+    known = [cell for one in above for cell in one.cells]
     strays = sum(not any(_are_aligned(cell, other, row.line.size) for other in known) for cell in row.cells)
-    return step > _APART and not are_headings and 2 * strays >= len(row.cells)
+    return 2 * strays >= len(row.cells)
 
 
 def _are_aligned(cell: Cell, other: Cell, em: float) -> bool:
