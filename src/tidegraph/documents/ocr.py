@@ -19,7 +19,10 @@ ILLEGIBLE = "[illegible]"
 _SEARCHED_PIXELS = 3_100_000
 # The engine enlarges a picture until its shorter side is this long, however long that makes the other.
 _SHORTEST_SIDE = 736
-_LEAST_CONFIDENCE = 0.7
+_LEAST_CONFIDENCE, _SURE = 0.7, 0.98
+# Parts of a run's height that are cut from its top and bottom for further readings. A slanted run is boxed too high.
+_TRIMS = ((0.1, 0.1), (0.15, 0))
+_LIKE_A_DOLLAR = {"$", "S", "s", "§"}
 # A run of words this many times as long as it is high shows which way the lines go.
 _LINE_SHAPE = 3
 _SAMPLED_LINES = 5
@@ -56,11 +59,7 @@ def read_words(image: Image.Image) -> list[ScannedText]:
     image, corners = _turned(image, corners, _slant(corners))
     if _is_upside_down(image, corners):
         image, corners = _turned(image, corners, 180)
-    found = []
-    for box in _boxes(corners):
-        text, confidence = _recognise(image.crop(box))
-        if text:
-            found.append(ScannedText(text if confidence >= _LEAST_CONFIDENCE else ILLEGIBLE, *box))
+    found = [ScannedText(text, *box) for box in _boxes(corners) if (text := _read(image.crop(box)))]
     if all(run.text == ILLEGIBLE for run in found):
         return []
     return sorted(found, key=lambda run: (run.top, run.left))
@@ -139,6 +138,19 @@ def _is_upside_down(image: Image.Image, corners: _Corners) -> bool:
 def _boxes(corners: _Corners) -> list[tuple[int, int, int, int]]:
     bounds = np.hstack([np.floor(corners.min(axis=1)), np.ceil(corners.max(axis=1))]).astype(int)
     return [(left, top, right, bottom) for left, top, right, bottom in bounds.tolist()]
+
+
+def _read(line: Image.Image) -> str:
+    """Read it three times if the first is unsure, and take what has most weight: a comma is easily read as a point."""
+    readings = [_recognise(line)]
+    if readings[0][1] >= _SURE:
+        return readings[0][0]
+    for top, bottom in _TRIMS:
+        readings.append(_recognise(line.crop((0, top * line.height, line.width, (1 - bottom) * line.height))))
+    if all(text in _LIKE_A_DOLLAR and confidence < _SURE for text, confidence in readings):
+        return "$"  # A table's sign stands alone, with no neighbour to tell it by.
+    best = max(readings, key=lambda one: (sum(weight for text, weight in readings if text == one[0]), one[1]))
+    return best[0] if best[1] >= _LEAST_CONFIDENCE or not best[0] else ILLEGIBLE
 
 
 def _recognise(line: Image.Image) -> tuple[str, float]:
