@@ -54,7 +54,7 @@ async def build_unembedded(endpoints: Endpoints, files: Sequence[Path]) -> tuple
     async with connected(endpoints.database()) as pool:
         digests = [digest for digest, _ in await vectors.unembedded(pool, "default")]
         texts = await vectors.texts(pool, "default", digests)
-    return seconds, [Passage(": ".join(filter(None, names)), text) for *names, text in texts.values()]
+    return seconds, [Passage(*pair) for pair in texts.values()]
 
 
 def row_questions(passages: Sequence[Passage]) -> dict[str, set[int]]:

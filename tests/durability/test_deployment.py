@@ -61,7 +61,8 @@ def test_every_dependency_is_pinned_to_a_version_that_it_allows_and_no_index_is_
     project, text = tomllib.loads((ROOT / "pyproject.toml").read_text()), (ROOT / "constraints.txt").read_text()
     pins = [Requirement(line) for line in text.splitlines() if not line.startswith("#")]
     assert all([each.operator for each in pin.specifier] == ["=="] for pin in pins) and "://" not in text
-    for wanted in map(Requirement, [*project["project"]["dependencies"], *project["dependency-groups"]["dev"]]):
+    extra = project["project"]["optional-dependencies"]["ocr"]
+    for wanted in map(Requirement, [*project["project"]["dependencies"], *extra, *project["dependency-groups"]["dev"]]):
         versions = [each.version for pin in pins if pin.name == wanted.name for each in pin.specifier]
         assert versions and all(version in wanted.specifier for version in versions), wanted
 
