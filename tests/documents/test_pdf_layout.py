@@ -237,6 +237,7 @@ def test_a_damaged_page_costs_only_itself(tmp_path):
         ("Pfizer_2023Q2_10Q", 38, "Acquisition-related items", "Six Months Ended Earnings[a] July 2, 2023", "(550)"),
         ("PEPSICO_2023Q1_EARNINGS", 2, "Europe", "Volume[a] % Change Beverages", "(11)"),
         ("ULTABEAUTY_2023Q4_EARNINGS", 3, "Comparable sales", "FY23 Outlook", "4% to 5%"),
+        ("BOEING_2022_10K", 61, "Net loss", "Boeing shareholders Retained Earnings", "(11,873)"),
         ("BOEING_2022_10K", 100, "Sovereign", "December 31, 2021 Level 3", "9"),
         ("ULTABEAUTY_2023Q4_EARNINGS", 1, "Net sales", "52 Weeks Ended January 29, 2022", "$8,630.9"),
         ("AMCOR_2023Q4_EARNINGS", 14, "% currency impact", "Twelve Months Ended June 30, 2023 Rigid Packaging", "1"),
@@ -295,3 +296,15 @@ def test_a_running_head_and_two_tables_are_not_one_table(read):
         + cells(158, (50, 420), *second[1])
     )
     assert rows(content) == first + second
+
+
+def test_a_label_is_repeated_in_the_rows_that_its_rules_span(read):
+    drawn = cells(100, (50, 150, 250, 350), "Product", "Region", "Sales", "Staff") + rule(50, 104, 350)
+    expected = [["Product", "Region", "Sales", "Staff"]]
+    for n, product in enumerate(("Rope", "Tar")):
+        top = 116 + 42 * n
+        drawn += text(50, top + 14, product) + rule(50, top + 32, 350)
+        for m, region in enumerate(("North", "South", "All")):
+            expected.append([product, region, f"{n + 1}{m}0", f"{n + 3}{m}"])
+            drawn += cells(top + 14 * m, (150, 250, 350), *expected[-1][1:])
+    assert rows(read(drawn)) == expected

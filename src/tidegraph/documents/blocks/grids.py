@@ -134,7 +134,7 @@ def _counts(values: Sequence[Cell], *, is_labelled: bool) -> bool:
     """A number among words, with no label before them, is the end of a heading such as "Level 3"."""
     amounts = [cell.text for cell in values if is_amount(cell.text)]
     are_few = 2 * sum(is_figure(cell.text) for cell in values) < len(values)
-    return bool(amounts) and (is_labelled or not are_few or not all(map(str.isdigit, amounts)))
+    return bool(amounts) and (is_labelled or not are_few or any(len(text) > 1 for text in amounts))
 
 
 def _head_of_words(rows: Sequence[list[Cell]], names: Sequence[bool]) -> int:
@@ -155,7 +155,7 @@ def _heads_anew(
     dated = all(re.search(r"\b(?:19|20)\d\d\b", cell.text) for cell in last)
     if len(last) == 1 and last[0].text in known and unlabelled:
         return True
-    is_full = 2 * len(last) >= max(map(len, values[new[-1] : new[-1] + 4]))
+    is_full = 2 * len(last) >= max(map(len, values[new[-1] : new[-1] + 8]))
     return len(last) > 1 and is_full and bool(unlabelled or dated or sum(cell.text in known for cell in last) > 1)
 
 

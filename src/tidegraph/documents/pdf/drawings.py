@@ -10,7 +10,7 @@ from pypdfium2 import PdfMatrix, raw
 from tidegraph.documents.pdf.glyphs import Frame, lightness
 from tidegraph.documents.pdf.page import Box, Rule
 
-_THICKEST_RULE, _TOUCHING = 3.0, 1.0
+_THICKEST_RULE, _TOUCHING = 3.0, 1.5
 _DARK = 0.3
 # Points of a path, and forms within forms. More points are a drawing, and no table's lines.
 _MOST_POINTS, _DEEPEST = 400, 8

@@ -14,6 +14,8 @@ from tidegraph.documents.pdf.page import Rule
 _SIGN = re.compile(r"\(?[A-Z]{0,3}[$€£¥]\(?")
 # Distances between baselines, in ems.
 TIGHT, _APART, _MARGIN, _FAR = 1.55, 2.0, 2.8, 5.5
+# Lines this close stand half a line apart: figures beside the middle of a label of two lines.
+STAGGERED = 0.85
 _MORE_THAN_A_SPACE = 0.33
 _MOST_LABELS, _MOST_WIDE_LABELS, _MOST_SPANNING = 6, 2, 6
 
@@ -96,7 +98,7 @@ def _goes_on(rows: Sequence[Row], group: list[int], n: int) -> bool:
         or (is_at_an_edge and step > _MARGIN and len(row.cells) != len(last.cells))
     ):
         return False
-    if not any(is_figure(cell.text) for cell in row.cells[1:]) and _heads_another(recent, labels, row, step):
+    if not any(is_figure(cell.text) for cell in row.cells) and _heads_another(recent, labels, row, step):
         return False
     if figured and row.has_amounts:
         wide = [one for one in labels if one.line.right > max(begin, last.cells[1].right)]
@@ -155,7 +157,7 @@ def _first(rows: Sequence[Row], first: int, limit: int, own: Sequence[Row], rule
                 start = n
             continue
         is_ruled = rule_under(line, line.left, line.right, rows[n + 1].line, rules) is not None
-        is_title = abs((line.left + line.right) / 2 - middle) < 2 * line.size and not is_ruled
+        is_title = abs((line.left + line.right) / 2 - middle) < (0.5 if is_ruled else 2) * line.size
         if (
             line.left < begin - 4 * line.size
             or is_title

@@ -11,12 +11,11 @@ from tidegraph.documents.blocks.grids import Cell, Columns, Grid, grid_of, stack
 from tidegraph.documents.pdf.hyphens import joined_lines
 from tidegraph.documents.pdf.lines import Run
 from tidegraph.documents.pdf.page import Rule
+from tidegraph.documents.pdf.row_spans import with_spans_repeated
 from tidegraph.documents.pdf.table_headings import spread
-from tidegraph.documents.pdf.table_regions import TIGHT, Row, row_of, rule_under
+from tidegraph.documents.pdf.table_regions import STAGGERED, TIGHT, Row, row_of, rule_under
 
 _UNFINISHED = re.compile(r"(?:[,&/-]|\b(?:and|or|of|to|for|from|in|on|by|with|at|the|a|an|per|before|after))$")
-# In ems. Lines this close stand half a line apart: figures beside the middle of a label of two lines.
-_STAGGERED = 0.85
 _CLOSER = 0.88
 _WIDER_THAN_A_SPACE = 1.45
 
@@ -34,7 +33,8 @@ def grids_of(rows: Sequence[Row], rules: Sequence[Rule]) -> Iterator[tuple[Seque
             continue
         columns = Columns([row.cells for row in body])
         head = _crowded_headings_parted(head, own)
-        grid = grid_of(spread(head, body[0], columns, rules), _unwrapped(body, columns, rules))
+        headings = spread(head, body[0], columns, rules)
+        grid = grid_of(headings, with_spans_repeated(body, columns, rules) or _unwrapped(body, columns, rules))
         figured = {n for row in grid.rows for n, cell in enumerate(row) if n and is_amount(cell)}
         if head and len(figured) > 2 and 2 * sum(not grid.headings[n] for n in figured) > len(figured):
             # They head few of the figures, so they are the rest of a row from the page before.
@@ -131,7 +131,7 @@ def _opens_a_group(rows: Sequence[Row]) -> bool:
 def _wraps(group: Sequence[Row], row: Row, following: Row | None, columns: Columns) -> bool:
     last, has_label = group[-1], columns.under(row.cells[0]).start == 0
     labels = [one.cells[0] for one in group if columns.under(one.cells[0]).start == 0]
-    if row.below(last) < _STAGGERED:
+    if row.below(last) < STAGGERED:
         return True
     if not has_label:
         only_a_label = all(len(one.cells) == 1 for one in group) and bool(labels) and not labels[-1].text.endswith(":")
@@ -144,7 +144,7 @@ def _wraps(group: Sequence[Row], row: Row, following: Row | None, columns: Colum
     if (label.text[0].islower() and not above.text[0].islower()) or _UNFINISHED.search(above.text):
         return True
     if len(columns) < 2 or any(map(_figures, group)):
-        return len(row.cells) == 1 and label.text[0] == "(" and not (following and following.below(row) < _STAGGERED)
+        return len(row.cells) == 1 and label.text[0] == "(" and not (following and following.below(row) < STAGGERED)
     # The next word had no room on the line above.
     word = row.line.words[0]
     is_full = above.right + word.right - word.left + word.size > columns.rights[0]
