@@ -122,7 +122,7 @@ def test_text_that_a_rule_does_not_hide_stays():
     rules = (
         ".tab {display:none} .tab.on {display:block} @media print {p {display:none}} .menu p, p:empty {display:none}"
     )
-    body = "<p class='tab on'>One</p><p style='font-size:0'><b style='font-size:9pt'>Two</b></p>"
+    body = "<p class='tab on' style='opacity:0;transition:1s'>One</p><p style='font-size:0'><b style='font-size:9pt'>Two</b></p>"
     assert content(f"<style>{rules}</style><!--<style>p{{display:none}}</style>-->{body}").text == "One\n\nTwo"
 
 

@@ -120,6 +120,7 @@ def test_faulty_holdings_and_records_go_to_their_own_readers(tmp_path):
 
     assert way(["holder", "cusip", "shares"], ["Reed", "?", "many"]) == [("ownership", "holdings_table")]
     assert way(["id", "text"], [1, "Bees"]) == [("document", "table")]
+    assert way(["Cost", "Budget"], ["Content", 500], ["Travel", 90]) == [("document", "spreadsheet")]
 
 
 @pytest.mark.parametrize(

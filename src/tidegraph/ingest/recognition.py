@@ -99,7 +99,7 @@ def _is_known(header: list[str]) -> bool:
 
 
 def _table(file: LocalFile, header: TableHeader | None) -> Recognised:
-    if header and text_column(header.names):
+    if header and text_column(header.names) and not _is_row_of_figures(header):
         return Recognised("document", "table")
     if header and is_label_table(header.names):
         return Recognised("document", "labels")
@@ -114,6 +114,13 @@ def _table(file: LocalFile, header: TableHeader | None) -> Recognised:
     if reason := next(filter(None, map(rejections.spreadsheet_reason, grids)), None):
         raise Unreadable(reason)
     return Recognised("document", "spreadsheet")
+
+
+def _is_row_of_figures(header: TableHeader) -> bool:
+    """A budget's row "Content, 500" is no header of records, under a row as wide as itself."""
+    names = [name for name in header.names if "__" not in name]
+    has_figures = any(name.replace("_", "").isdigit() for name in names)
+    return has_figures and any(len(row) >= len(names) for row in header.preamble)
 
 
 def _widths(head: str, header: TableHeader) -> list[int]:

@@ -14,6 +14,7 @@ _UNSEEN = {
     **dict.fromkeys(("template", "noscript"), HIDDEN),
     **{"nav": "navigation", "svg": "text in drawings", "ix:header": "inline XBRL's hidden header"},
 }
+_MOVING = {"transition", "animation", "transform"}
 _BOLD = re.compile(r"\b(?:bold(?:er)?|[6-9]00)\b")
 _POSITIONS: dict[str, Position] = {"sup": "raised", "super": "raised", "sub": "lowered"}
 _SMALL = re.compile(r"[\w-]*small(?:er)?|[1-8]\d(?:\.\d+)?%|0?\.\d+r?em|[1-7](?:\.\d+)?pt|(?:\d|10)(?:\.\d+)?px")
@@ -39,9 +40,10 @@ class Look(NamedTuple):
 
 
 def look_of(tag: str, attributes: Mapping[str, str], style: Style, outer: Look, *, inline: bool) -> Look:
-    is_hidden = (
+    # Pages that fade in start out unseen, as a whole or part by part.
+    is_hidden = tag not in ("html", "body") and (
         style.get("display", "none" if "hidden" in attributes else "") == "none"
-        or length(style.get("opacity")) == 0
+        or (length(style.get("opacity")) == 0 and _MOVING.isdisjoint(style))
         or (tag == "dialog" and "open" not in attributes)
     )
     decoration = style.get("text-decoration", "line-through" if tag in ("s", "strike", "del") else "")

@@ -13,7 +13,16 @@ Style = Mapping[str, str]
 _PROPERTIES = {
     *("display", "visibility", "opacity", "font-size", "font-weight", "font-family", "font", "white-space"),
     *("text-decoration", "vertical-align", "position", "top", "bottom", "list-style-type", "break-before"),
-    *("break-after", "padding-left", "margin-left", "padding-right", "margin-right"),
+    *(
+        "break-after",
+        "padding-left",
+        "margin-left",
+        "padding-right",
+        "margin-right",
+        "transition",
+        "animation",
+        "transform",
+    ),
 }
 _OTHER_NAMES = {
     "text-decoration-line": "text-decoration",
