@@ -122,7 +122,8 @@ def test_text_that_a_rule_does_not_hide_stays():
     rules = (
         ".tab {display:none} .tab.on {display:block} @media print {p {display:none}} .menu p, p:empty {display:none}"
     )
-    body = "<p class='tab on' style='opacity:0;transition:1s'>One</p><p style='font-size:0'><b style='font-size:9pt'>Two</b></p>"
+    body = "<p class='tab on' style='opacity:0;transition:1s'>One</p>"
+    body += "<p style='font-size:0'><b style='font-size:9pt'>Two</b></p>"
     assert content(f"<style>{rules}</style><!--<style>p{{display:none}}</style>-->{body}").text == "One\n\nTwo"
 
 
@@ -162,7 +163,7 @@ def test_pages_lose_their_furniture_and_keep_what_they_say():
     invoices = [line for n in range(4) for line in (f"Invoice {700 + n}", "Status: paid")]
     assert found.text.split("\n\n") == ["Fenholt Glass", *invoices, "The mill was sold to its keeper."]
     assert found.pages[-1] == (found.text.index("its keeper"), 6)
-    assert found.left_out == ["page numbers and running heads (17 times)"]
+    assert found.left_out == ["page numbers or running heads (17 times)"]
 
 
 def test_a_line_that_opens_only_some_pages_is_kept_on_each():

@@ -177,7 +177,7 @@ def test_text_boxes_fields_signs_and_formulas_are_read_and_the_rest_is_named(wor
     body += p(f"<oMath>{run('3')}<f><num>{run('1')}</num><den>{run('2')}</den></f></oMath>")
     draft = word(body, header=p("Draft"), comments=f"<comment>{p('Too low')}</comment>")
     assert lines(draft) == ["Beside it.", "In a box.", "Result", "☒ Agreed", "5 μg", "3 1/2"]
-    assert all(what in left_out(draft) for what in ("pictures", "headers and footers", "comments"))
+    assert all(what in left_out(draft) for what in ("pictures", "headers or footers", "comments"))
 
 
 def test_a_bomb_and_endless_nesting_are_refused(word, monkeypatch):

@@ -100,3 +100,10 @@ def test_drift_adds_only_what_bears_on_the_question():
     )
     (added,) = merge(local, leads, TokenCounter(), complete=True).draft
     assert [statement.text for statement in added.statements] == ["Joss was her partner."]
+
+
+def test_a_clause_asked_for_by_its_number_is_quoted_before_a_mention_of_it():
+    clauses = ["2. Payment", "2.1 Invoices fall due in May.", "2.2 Late sums bear interest.", "3. Risk passes at once."]
+    text = "\n\n".join([*clauses, "Clause 2.2 and clause 3 survive the end of this agreement."])
+    assert quoted("What does clause 2.2 say?", text) == "“2.2 Late sums bear interest.”"
+    assert quoted("What does clause 3 say?", text) == "“Risk passes at once.”"

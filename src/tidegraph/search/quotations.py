@@ -11,6 +11,7 @@ from tidegraph.evidence.briefs import Statement
 from tidegraph.schema.answers import Evidence
 from tidegraph.schema.fiscal import parse_fiscal_period
 from tidegraph.search.answer_types import answer_pattern, definition_of, name_to_define, topic_of
+from tidegraph.search.clauses import clause_opened, clauses_asked
 from tidegraph.search.table_rows import table_rows
 from tidegraph.text.passages import IndexedPassage
 from tidegraph.text.sentences import sentences
@@ -34,6 +35,8 @@ _RANK_DECAY, _OPENING = 0.25, 1.1
 _SHORT, _WITHOUT_NAME, _NAME_ALONE = 0.3, 0.6, 0.5
 # The first words on someone beat later ones, unless those fit the question much better.
 _INTRODUCTION = 1.5
+# The clause that is asked for by its number beats every sentence that mentions it.
+_THE_CLAUSE = 3.0
 # What is left to a term that an earlier quote has, so that the next quote says something else.
 _REPEATED = 0.6
 # Beside the share of the question's words: a floor that keeps the passages' order, and the weight of a cosine.
@@ -113,7 +116,7 @@ def excerpts(question: str, passages: Sequence[Evidence]) -> list[Excerpt]:
     weights = {term: math.log(1 + len(spans) / count) for term, count in sorted(counts.items())}
     total = sum(weights.values())
     given = {item.id: _of_its_document(item, asked) for item in passages[:_PASSAGES]}
-    candidates = []
+    candidates, clauses = [], clauses_asked(question)
     for (rank, item, (start, end)), held in zip(spans, found, strict=True):
         text = " ".join(item.text[start:end].split())
         prior = (1 + rank) ** -_RANK_DECAY * (_OPENING if start == 0 else 1) * min(1, _SHORT + len(text) / _SHORTEST)
@@ -138,6 +141,8 @@ def excerpts(question: str, passages: Sequence[Evidence]) -> list[Excerpt]:
             }
         if held and pattern and pattern.search(text):
             shares[_ANSWER_TYPE] = _ANSWER_TYPE_SHARE * sum(shares.values())
+        if clauses and clause_opened(item.text, start, end) in clauses:
+            prior, shares = _THE_CLAUSE * (1 + rank) ** -_RANK_DECAY, shares | {_ANSWER_TYPE: 1.0}
         candidates.append(Excerpt(item, start, end, shares, prior))
     return sorted(candidates, key=lambda excerpt: -excerpt.worth())
 

@@ -91,7 +91,7 @@ class _Slide:
                 yield from self._group(group, None)
         elif paragraphs := self._drawings.text(shape.find("txBody"), self._list_styles(shape)):
             if _kind(shape) in _FURNITURE:
-                self._writer.leave_out("slide numbers and footers")
+                self._writer.leave_out("slide numbers or footers")
             elif _kind(shape) in _TITLES:
                 yield Paragraph(" ".join(one.text for one in paragraphs), "heading", 1)
             else:

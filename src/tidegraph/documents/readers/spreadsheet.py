@@ -27,7 +27,7 @@ from tidegraph.schema.errors import Unreadable
 _END = "\ufdef"
 _PLACE = re.compile(r"\$?([A-Z]{1,3})\$?(\d{1,7})")
 _ESCAPE = re.compile(r"_x([0-9A-Fa-f]{4})_")
-_BESIDE_THE_CELLS = {"drawing": "charts, pictures and text boxes", "comments": "comments"}
+_BESIDE_THE_CELLS = {"drawing": "charts, pictures or text boxes", "comments": "comments"}
 # Characters. Many cells may show one stored text.
 _MOST_TEXT = 50_000_000
 

@@ -19,7 +19,7 @@ from tidegraph.files.markup import Element
 
 _SIGNS = {"tab": " ", "ptab": " ", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
 _NOTE_STYLES = {"footnote": "decimal", "endnote": "lowerRoman"}
-_BESIDE_THE_TEXT = {"header": "headers and footers", "footer": "headers and footers", "comments": "comments"}
+_BESIDE_THE_TEXT = {"header": "headers or footers", "footer": "headers or footers", "comments": "comments"}
 _DELETED = ("del", "moveFrom")
 # Characters. Contracts give whole clauses a heading's style, for its numbers.
 _LONGEST_HEADING = 200

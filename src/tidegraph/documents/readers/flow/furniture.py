@@ -48,7 +48,7 @@ def without_furniture(nodes: Sequence[Node], writer: ContentWriter) -> list[Node
                     dropped.add(at)
         seen = {lines[n, at] for at in _edges(page) if (n, at) in heads}
         for _ in dropped:
-            writer.leave_out("page numbers and running heads")
+            writer.leave_out("page numbers or running heads")
         kept += [*(node for at, node in enumerate(page) if at not in dropped), PageBreak()]
     return kept[:-1]
 

@@ -46,7 +46,7 @@ class Drawings:
         if chart := self._relations.get(value_of(data, "chart", "r-id") or ""):
             return self._chart(self._package.part(chart.part))
         if diagram := self._relations.get(value_of(data, "relIds", "r-dm") or ""):
-            self._writer.leave_out("the lines and order of a diagram")
+            self._writer.leave_out("the layout of a diagram")
             return [one for body in self._package.part(diagram.part).iterfind("ptLst/pt/t") for one in self.text(body)]
         self._writer.leave_out("embedded files")
         return []
