@@ -61,8 +61,8 @@ def read_documents(
     for document in _documents(draft, path, form, date_order, pages):
         text = document.content.text
         if not text.strip():
-            unread = listed(document.content.left_out, 10) if document.content.left_out else ""
-            raise Unreadable(f"it holds no text but what is left out: {unread}" if unread else "it holds no text")
+            named = listed(document.content.left_out, 10) if document.content.left_out else ""
+            raise Unreadable(f"it holds no text but what is left out: {named}" if named else "it holds no text")
         _refuse_length(text)
         if left_out := document.content.left_out:
             draft.warn("left_out", f"left out {listed(left_out, 10)}.")
