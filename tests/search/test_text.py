@@ -102,6 +102,22 @@ def test_drift_adds_only_what_bears_on_the_question():
     assert [statement.text for statement in added.statements] == ["Joss was her partner."]
 
 
+def test_a_row_is_quoted_with_a_repeated_unit_and_its_group():
+    text = (
+        "Stated earlier: (Dollars in millions, except as noted)\nSales by segment:\n| | 2023 |\n| --- | --- |\n"
+        "| Domestic: | |\n| Kilns | 40 |\n| Total | 40 |\n| Abroad: | |\n| Ovens | 7 |"
+    )
+    passage = Evidence(type="Sources", id="1", text=text)
+    (row,) = choose(excerpts("What were sales of ovens?", [passage])[:1], {}, 1)
+    assert (row.columns, row.cells) == (["", "2023"], ["Ovens", "7"])
+    assert row.caption == "Stated earlier: (Dollars in millions, except as noted) Sales by segment — Abroad:"
+    assert not any("Stated earlier" in it.text for it in excerpts("Are dollars in millions?", [passage]))
+
+
+def test_naming_its_own_company_does_not_lift_a_passage():
+    known = {"stated_title": "Tern Inc (SEC filing)", "author": "Tern", "about": "10-K, fiscal 2023 (FY2023)"}
+    silent, naming = IndexedPassage("1", "Revenue rose.", **known), IndexedPassage("2", "Tern, Tern in 2023.", **known)
+    assert [silent.counts[term] for term in ("tern", "2023")] == [naming.counts[term] for term in ("tern", "2023")]
 def test_a_clause_asked_for_by_its_number_is_quoted_before_a_mention_of_it():
     clauses = ["2. Payment", "2.1 Invoices fall due in May.", "2.2 Late sums bear interest.", "3. Risk passes at once."]
     text = "\n\n".join([*clauses, "Clause 2.2 and clause 3 survive the end of this agreement."])

@@ -54,7 +54,7 @@ def called(name: str, companies: Sequence[Company], tickers: dict[str, list[str]
         or [it for it in companies if opening and name_words(it.issuer or "")[: len(opening)] == opening]
     )
     if not found:
-        raise _absent("companies", name, list(dict.fromkeys(_shown(it) for it in companies)))
+        raise _absent("companies", name, list(dict.fromkeys(it.company or _shown(it) for it in companies)))
     same = [it for it in companies if it in found[:1] or _is_one(it, found[0])]
     same += [it for it in companies if it not in same and any(_is_one(it, other) for other in same)]
     if any(it not in same for it in found):

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+from tidegraph.documents.blocks.leads import REPEATED_UNIT
 from tidegraph.evidence.briefs import Statement
 from tidegraph.schema.answers import Evidence
 from tidegraph.schema.fiscal import parse_fiscal_period
@@ -230,8 +231,8 @@ def _runs(text: str) -> list[list[tuple[int, int]]]:
 
 
 def _blocks(text: str) -> Iterator[tuple[int, int]]:
-    done = 0
-    for line in _BLOCK.finditer(text):
+    done = len(text.partition("\n")[0]) if text.startswith(REPEATED_UNIT) else 0
+    for line in _BLOCK.finditer(text, done):
         yield done, line.start()
         if line.lastgroup:
             yield line.span(line.lastgroup)

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from functools import lru_cache
 
-from tidegraph.documents.blocks.leads import tables
+from tidegraph.documents.blocks.leads import REPEATED_UNIT, tables
 from tidegraph.documents.content import Block, Content
 from tidegraph.evidence.briefs import Statement
 from tidegraph.text.tables import cells_of, is_rule
@@ -15,7 +15,6 @@ _ROWS = re.compile(r"(?:^[ \t]*\|.*(?:\n|$))+", re.MULTILINE)
 _LINE = re.compile(r"\S.*")
 _PARAGRAPH = re.compile(r"\S.*(?:\n.*\S.*)*")
 _ITEM = re.compile(r"^(?:[-*+•]|\d{1,2}[.)])\s", re.MULTILINE)
-_REPEATED_UNIT = "Stated earlier: "
 
 
 @dataclass(frozen=True)
@@ -49,8 +48,7 @@ def table_rows(text: str) -> dict[int, TableRow]:
         block, group = table.block, ""
         head = [line for line in _LINE.finditer(text, block.start, block.body) if not is_rule(line[0])]
         columns = cells_of(head[-1][0]) if head else []
-        unit = table.unit.replace(_REPEATED_UNIT * 2, _REPEATED_UNIT)
-        caption = " ".join(re.sub(r"(?m)^#+ ", "", f"{unit}\n{table.caption}").split())
+        caption = " ".join(re.sub(r"(?m)^#+ ", "", f"{table.unit}\n{table.caption}").split())
         for line in _LINE.finditer(text, block.start, block.end):
             if is_rule(line[0]) or len(line[0]) > _LONGEST_ROW or not any(cells := cells_of(line[0])):
                 continue
@@ -69,7 +67,8 @@ def table_rows(text: str) -> dict[int, TableRow]:
 
 
 def _blocks(text: str) -> list[Block]:
-    blocks, done = [], 0
+    done = len(text.partition("\n")[0]) if text.startswith(REPEATED_UNIT) else 0
+    blocks = [Block("paragraph", len(REPEATED_UNIT), done)] if done else []
     for rows in _ROWS.finditer(text):
         # What a passage repeats of its table stands right above it, a line for each part.
         parts = _PARAGRAPH if re.search(r"\n\s*\n", text[done : rows.start()]) else _LINE

@@ -7,7 +7,11 @@ from functools import cached_property
 from typing import Any
 
 from tidegraph.schema.answers import Evidence, Provenance, RetrievedPassage
-from tidegraph.text.terms import STOP_WORDS, heading, stem, subjects, words
+from tidegraph.text.terms import STOP_WORDS, heading, stem, subjects, terms, words
+
+# Every passage of a company's document is equally about that company and period, however often it names them. Each
+# of those terms counts as said this many times.
+_OF_THE_DOCUMENT = 6
 
 
 @dataclass(frozen=True)
@@ -47,7 +51,10 @@ class IndexedPassage:
 
     @cached_property
     def counts(self) -> Counter[str]:
-        return Counter(stem(word) for word in self.words if word not in STOP_WORDS)
+        counts = Counter(stem(word) for word in self.words if word not in STOP_WORDS)
+        for term in terms(f"{self.author} {self.about}") if self.author else ():
+            counts[term] = _OF_THE_DOCUMENT
+        return counts
 
     @cached_property
     def subjects(self) -> list[tuple[str, ...]]:

@@ -8,6 +8,8 @@ from tidegraph.documents.content import Block, Content
 from tidegraph.text.sentences import sentences
 from tidegraph.text.tables import RULE, cells_of
 
+REPEATED_UNIT = "Stated earlier: "
+"""Opens the line in which a passage repeats a unit from far above."""
 # Characters, and blocks: a caption is a few short lines, or the last sentences of a paragraph.
 _SHORT, _LONGEST_CAPTION, _MOST_LINES = 160, 400, 4
 # "Amounts are in millions unless otherwise stated" holds until the next item of a filing.
@@ -47,7 +49,7 @@ def tables(content: Content) -> list[Table]:
         if UNIT.search(caption + head) or not _has_bare_amounts(text[block.body : block.end]):
             unit = ""
         elif standing and not unit:
-            unit = f"Stated earlier: {standing}"
+            unit = REPEATED_UNIT + standing
         found.append(Table(block, start, caption, unit))
     return found
 

@@ -2,6 +2,7 @@
 
 import re
 from datetime import date
+from itertools import islice
 
 from tidegraph.documents.identity.fiscal import fiscal_quarter, fiscal_year
 from tidegraph.documents.identity.identities import Identity
@@ -24,7 +25,7 @@ _NAME_LABEL = re.compile(
 )
 # What stands before the name when a reader has joined the cover's lines.
 _BEFORE_NAME = re.compile(
-    rf".*(?:file\s+(?:number|no\.?)\s*:?\s*[\d\-‐‑–]+|{DATE}\)?|(?:Act\s+of\s+193[34]|14a-12)\)?)[\s.,:-]*",
+    rf"^.*(?:file\s+(?:number|no\.?)\s*:?\s*[\d\-‐‑–]+|{DATE}\)?|(?:Act\s+of\s+193[34]|14a-12)\)?)[\s.,:-]*",
     re.IGNORECASE,
 )
 _NO_NAME = re.compile(r"(?i)^(?:n/?a|not applicable|none|or)$|\b(?:form|report|commission|pursuant|amendment|logo)\b")
@@ -42,6 +43,7 @@ _SIGNED = re.compile(
 )
 # Characters. An annual report may date only the directors' signatures, which follow the company's.
 _SIGNATURES = 1500
+_MOST_SIGNED = 20
 _TICKED = r"(?:[☒☑■þý]|\[\s?[xX]\s?\]|\b[xX]\b)\s*"
 _PROXIES = {"Definitive Proxy": "DEF 14A", "Preliminary Proxy": "PRE 14A", "Definitive Additional": "DEFA14A"}
 _LISTING = re.compile(
@@ -67,7 +69,7 @@ def read_cover(lines: list[str], text: str) -> Identity | None:
 
 def signed_on(text: str, not_before: date | None = None) -> date | None:
     """A filing saved as a page or a PDF does not say when it was filed. It is signed that day, or shortly before."""
-    blocks = (days_in(text[found.end() : found.end() + _SIGNATURES]) for found in _SIGNED.finditer(text))
+    blocks = (days_in(text[found.end() : found.end() + _SIGNATURES]) for found in islice(_SIGNED.finditer(text), _MOST_SIGNED))
     firsts = (next((day for day in days if day >= (not_before or day)), None) for days in blocks)
     return max(filter(None, firsts), default=None)
 

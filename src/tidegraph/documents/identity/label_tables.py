@@ -2,10 +2,12 @@
 
 import csv
 import io
+import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
+from tidegraph.documents.content import one_line
 from tidegraph.documents.identity.labels import split_tags
 from tidegraph.files.tables import read_table
 from tidegraph.schema.build import Rejected
@@ -88,4 +90,7 @@ def _values(row: dict[str, str], order: str | None) -> dict[str, Any]:
         values["tags"] = split_tags(values["tags"])
     if "cik" in values:
         values["cik"] = values["cik"].removesuffix(".0")
+        if not re.fullmatch(r"[0-9]{1,10}", values["cik"]):
+            raise InvalidInput(f"`cik`: {values['cik'][:40]!r} is no CIK: write up to ten digits, with no separators")
+    values |= {label: one_line(values[label]) for label in values.keys() & {"company", "form", "title"}}
     return values | {"document": file, "clear": clear}
