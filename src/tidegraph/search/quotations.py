@@ -16,6 +16,7 @@ from tidegraph.search.clauses import clause_opened, clauses_asked
 from tidegraph.search.table_rows import table_rows
 from tidegraph.text.passages import IndexedPassage
 from tidegraph.text.sentences import sentences
+from tidegraph.text.tables import is_row
 from tidegraph.text.terms import STOP_WORDS, terms, words
 
 # Characters: a quote is long enough to stand alone, and short enough to be read as an answer.
@@ -34,6 +35,8 @@ _WORTH_ADDING = 0.25
 _RANK_DECAY, _OPENING = 0.25, 1.1
 # What is left to the shortest quote, to one without the name asked about, and to one with nothing but that name.
 _SHORT, _WITHOUT_NAME, _NAME_ALONE = 0.3, 0.6, 0.5
+# What is left to the sentence that introduces a table, since its rows are quoted with it.
+_CAPTION = 0.5
 # The first words on someone beat later ones, unless those fit the question much better.
 _INTRODUCTION = 1.5
 # The clause that is asked for by its number beats every sentence that mentions it.
@@ -120,7 +123,11 @@ def excerpts(question: str, passages: Sequence[Evidence]) -> list[Excerpt]:
     candidates, clauses = [], clauses_asked(question)
     for (rank, item, (start, end)), held in zip(spans, found, strict=True):
         text = " ".join(item.text[start:end].split())
-        prior = (1 + rank) ** -_RANK_DECAY * (_OPENING if start == 0 else 1) * min(1, _SHORT + len(text) / _SHORTEST)
+        row = table_rows(item.text).get(start)
+        length = len(row.statement([]).text if row else text)
+        prior = (1 + rank) ** -_RANK_DECAY * (_OPENING if start == 0 else 1) * min(1, _SHORT + length / _SHORTEST)
+        if not row and text.endswith(":") and is_row(item.text[end:]):
+            prior *= _CAPTION
         on_point = not point.isdisjoint(held - given[item.id])
         # A stem also finds the "bell" in Belle, and a neighbour's name says less than its own.
         # Nor is Mrs. Quill the Quill who is asked about.
@@ -131,7 +138,7 @@ def excerpts(question: str, passages: Sequence[Evidence]) -> list[Excerpt]:
         if (names or given[item.id]) and point and not on_point:
             prior *= _NAME_ALONE
         around = terms(item.text[max(start - _AROUND, 0) : end + _AROUND]) if held else []
-        if held and (row := table_rows(item.text).get(start)):
+        if held and row:
             around = terms(" ".join([row.caption, *row.columns, *row.cells]))
         shares = {
             term: weights[term] / total * (1 if term in held else _FROM_AROUND) for term in weights if term in around

@@ -69,7 +69,9 @@ def read_cover(lines: list[str], text: str) -> Identity | None:
 
 def signed_on(text: str, not_before: date | None = None) -> date | None:
     """A filing saved as a page or a PDF does not say when it was filed. It is signed that day, or shortly before."""
-    blocks = (days_in(text[found.end() : found.end() + _SIGNATURES]) for found in islice(_SIGNED.finditer(text), _MOST_SIGNED))
+    blocks = (
+        days_in(text[found.end() : found.end() + _SIGNATURES]) for found in islice(_SIGNED.finditer(text), _MOST_SIGNED)
+    )
     firsts = (next((day for day in days if day >= (not_before or day)), None) for days in blocks)
     return max(filter(None, firsts), default=None)
 
