@@ -110,7 +110,7 @@ def test_a_row_is_quoted_with_a_repeated_unit_and_its_group():
     passage = Evidence(type="Sources", id="1", text=text)
     (row,) = choose(excerpts("What were sales of ovens?", [passage])[:1], {}, 1)
     assert (row.columns, row.cells) == (["", "2023"], ["Ovens", "7"])
-    assert row.caption == "Stated earlier: (Dollars in millions, except as noted) Sales by segment — Abroad:"
+    assert row.caption == "(Dollars in millions, except as noted) Sales by segment — Abroad:"
     assert not any("Stated earlier" in it.text for it in excerpts("Are dollars in millions?", [passage]))
 
 
