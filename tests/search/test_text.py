@@ -118,6 +118,8 @@ def test_naming_its_own_company_does_not_lift_a_passage():
     known = {"stated_title": "Tern Inc (SEC filing)", "author": "Tern", "about": "10-K, fiscal 2023 (FY2023)"}
     silent, naming = IndexedPassage("1", "Revenue rose.", **known), IndexedPassage("2", "Tern, Tern in 2023.", **known)
     assert [silent.counts[term] for term in ("tern", "2023")] == [naming.counts[term] for term in ("tern", "2023")]
+
+
 def test_a_clause_asked_for_by_its_number_is_quoted_before_a_mention_of_it():
     clauses = ["2. Payment", "2.1 Invoices fall due in May.", "2.2 Late sums bear interest.", "3. Risk passes at once."]
     text = "\n\n".join([*clauses, "Clause 2.2 and clause 3 survive the end of this agreement."])

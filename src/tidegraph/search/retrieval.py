@@ -137,7 +137,9 @@ class Searcher:
         absent = [word for word in topic_words(_MEASURE.sub("", text)) if unused.issuperset(topic_of(word))]
         if absent:
             # The index has stems, and "met" has not that of "meet".
-            used = {lemma(word) for key in top[:_JUDGED] for word in words(self.lookup.passages[key].text)}
+            # Stems do join plurals, where the dictionary takes "skies" for "ski".
+            written = {word for key in top[:_JUDGED] for word in words(self.lookup.passages[key].text)}
+            used = {lemma(word) for word in written if not word.endswith("s")}
             absent = [word for word in absent if lemma(word.lower()) not in used]
         return Retrieval(question, [(self.lookup.passages[key], scores[key]) for key in top], relevant, absent)
 
