@@ -138,6 +138,13 @@ def test_a_story_a_contract_or_an_article_gets_no_company(text):
     assert said(text) == (None,) * 5
 
 
+@pytest.mark.parametrize(
+    "rows", [f"| TERN CO | Commission file number 1-2 |\n| {LABEL}", f"| {LABEL.strip()} | TERN CO |\n| Delaware |"]
+)
+def test_a_cover_that_was_read_as_a_table(rows):
+    assert said(f"{SEC}FORM 10-K\n{rows}\nTern sells kilns.")[0] == "Tern"
+
+
 def test_tagged_facts_count_before_the_cover():
     dei = {"DocumentFiscalYearFocus": "2022", "DocumentFiscalPeriodFocus": "FY", "TradingSymbol": "TRN"}
     facts = [Fact(f"dei:{name}", text=text) for name, text in dei.items()]

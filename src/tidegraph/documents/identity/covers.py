@@ -98,8 +98,9 @@ def _registrant(lines: list[str]) -> str | None:
             above = [*lines[max(n - 2, 0) : n], line[: label.start()]]
             names = [name for one in above if (name := _BEFORE_NAME.sub("", one).strip(" -–—_")) or one.strip()]
             if not names or not is_name(name := names[-1]) or _NO_NAME.search(name):
-                # A reader may have put the label first.
-                return next((it for it in lines[n + 1 : n + 2] if is_name(it) and has_legal_form(it)), None)
+                # A reader that takes the cover for a table may put other cells between the two, or the label first.
+                near = {it for it in lines[max(n - 3, 0) : n + 2] if is_name(it) and has_legal_form(it)}
+                return near.pop() if len(near) == 1 else None
             # A long name runs over two lines.
             first = names[-2] if len(names) > 1 else ""
             if is_name(first) and not _NO_NAME.search(first) and not has_legal_form(first):
