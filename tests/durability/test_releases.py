@@ -122,6 +122,7 @@ async def test_its_database_opens_gives_the_same_results_and_needs_no_model_call
     processes.close()
 
 
+@pytest.mark.slow
 @each_release
 async def test_its_passages_keep_what_a_model_extracted_once_their_company_is_known(
     release, endpoints, new_database, stand_in

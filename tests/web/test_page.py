@@ -117,6 +117,7 @@ async def test_from_an_upload_to_a_cited_answer_about_the_carol(page, shared, cr
     await expect(page.get_by_role("dialog").locator("blockquote mark").first).to_be_visible()
 
 
+@pytest.mark.slow
 async def test_a_quoted_row_and_its_passage_are_shown_as_tables(page, load, collection):
     text = b"Boats on each route:\n\n| Route | Boats |\n|---|---|\n| Selwyn | 3 |\n| Quarry | <b>7</b> |\n"
     await load(collection, {"ferries.md": text})
