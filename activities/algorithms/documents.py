@@ -20,7 +20,6 @@ from tidegraph.documents.entities.rule_extraction import RULES, extract_all
 from tidegraph.documents.publishing import Publisher
 from tidegraph.schema.build import MAX_REJECTED, Rejected
 from tidegraph.schema.common import Notice
-from tidegraph.schema.documents import PAGES_LOST
 from tidegraph.schema.jobs import Item, Nothing, Work
 from tidegraph.store import collections
 from tidegraph.store.communities import stale
@@ -31,7 +30,7 @@ from tidegraph.store.documents.document_rows import Summary
 from tidegraph.store.runs import work
 from tidegraph.wording import counted, listed
 
-_MOST_WARNINGS = 50
+_MOST_OF_A_KIND = 20
 _SAME_ID = "{holder} has a document with the same id, and comes first by name: change the id, or `remove` that file"
 
 
@@ -54,7 +53,7 @@ async def publish_documents(ctx: Context, request: DocumentsToPublish) -> Indexe
         reads = list((await work.results(conn, request.files, Read)).values())
         removing, unremoved = await _to_remove(conn, ctx.job.collection, request)
         of_files = [warning for read in reads for warning in read.warnings]
-        warnings = sorted(of_files, key=lambda warning: warning.code not in PAGES_LOST)[:_MOST_WARNINGS] + unremoved
+        warnings = _some_of_each(of_files) + unremoved
         rejected = [rejection for read in reads for rejection in read.rejected]
         rejected += await apply_labels(ctx, conn, request, reads, removing)
         if replaced := await drafts.replacing_uploads(conn, request.files):
@@ -69,6 +68,19 @@ async def publish_documents(ctx: Context, request: DocumentsToPublish) -> Indexe
         indexed = Indexed(rejected=rejected[:MAX_REJECTED], rejections=len(rejected), warnings=warnings)
         await work.put_receipt(conn, receipt, indexed)
     return indexed
+
+
+def _some_of_each(warnings: list[Notice]) -> list[Notice]:
+    """Count the rest of a long kind, with their files."""
+    shown = []
+    for code in dict.fromkeys(warning.code for warning in warnings):
+        own = [warning for warning in warnings if warning.code == code]
+        shown += own[:_MOST_OF_A_KIND]
+        if rest := [warning.message.partition(": ")[0] for warning in own[_MOST_OF_A_KIND:]]:
+            shown.append(
+                Notice(code=code, message=f"Likewise in {counted(len(rest), 'more file')}: {listed(rest, 10)}.")
+            )
+    return shown
 
 
 async def _to_remove(conn: Connection, collection: str, request: DocumentsToPublish) -> tuple[list[UUID], list[Notice]]:

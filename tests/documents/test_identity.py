@@ -247,3 +247,29 @@ def test_front_matter_and_a_records_fields_are_labels(tmp_path, text):
     (path := tmp_path / "x").write_text(text)
     (it,) = read_documents("c", "x", path, "text", 600).documents
     assert (it.company, it.fiscal_year, it.fiscal_quarter, it.tags) == ("Tern Stores", 2024, 2, ["north", "shops"])
+
+
+@pytest.mark.parametrize(
+    ("headline", "lead", "period"),
+    [
+        ("Fourth Quarter Results and 2024 Guidance", "results for the quarter ended December 31, 2023", "FY2023Q4"),
+        ("First Quarter Results and Raises 2025 Targets", "results for the quarter ended March 31, 2024", "FY2024Q1"),
+        ("Second Quarter Results", "second quarter net income of $5 million, up from $4 million in 2023", None),
+        ("2024 Second Quarter Results", "its results", "FY2024Q2"),
+    ],
+)
+def test_a_release_has_the_year_of_its_results_and_no_other(headline, lead, period):
+    text = f"Tern Reports {headline}\n\nNEW YORK, August 1, 2024 -- Tern Inc. (NYSE: TERN) today announced {lead}."
+    assert said(text)[3] == period
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Why we are short\n\nBy Mara Quill\n\nNEW YORK, May 3, 2024 -- Tern Inc. (NYSE: TERN) reported weak results.",
+        "Notes\n\nCompetitor news: AUSTIN, March 2, 2021 -- Tern Corp. (NYSE: TERN) announced a merger.",
+        "Riverside Food Bank\n\nFinancial Statements\n\nQuill & Venn LLP\n\nCertified Public Accountants",
+    ],
+)
+def test_words_about_a_company_are_not_its_own(text):
+    assert said(text)[0] is None

@@ -136,7 +136,7 @@ def test_a_paragraph_is_whole_across_a_page_and_its_footnote(read):
     [
         ("the desali-", "nation plant", "", "the desalination plant"),
         ("a long-", "term lease", "", "a long-term lease"),
-        ("its in-", "come", "desali\ufdd2nation", "its income"),
+        ("its in-", "come", "desali\ufdd3nation", "its income"),
         ("short-", "and long-term", "", "short- and long-term"),
         ("to re-", "sign it", "they re-sign", "to re-sign it"),
         ("at Wend-", "low quay", "Wendlow is near", "at Wendlow quay"),
@@ -308,3 +308,14 @@ def test_a_label_is_repeated_in_the_rows_that_its_rules_span(read):
             expected.append([product, region, f"{n + 1}{m}0", f"{n + 3}{m}"])
             drawn += cells(top + 14 * m, (150, 250, 350), *expected[-1][1:])
     assert rows(read(drawn)) == expected
+
+
+def test_pages_that_are_alike_keep_their_own_numbers_and_amounts(read):
+    content = read(
+        *(
+            text(50, 40, f"Invoice {101 + n}") + lines(50, 200, *LEFT) + text(50, 750, "Total due: $500")
+            for n in range(3)
+        )
+    )
+    assert re.findall(r"Invoice (\d+)", content.text) == ["101", "102", "103"]
+    assert content.text.count("Total due: $500") == 3

@@ -120,4 +120,25 @@ def test_a_table_under_a_subtitle_has_the_unit_of_its_like_above_and_another_doe
     for title, headings in (("Spring", ["Fuel", "Oil"]), ("Autumn", ["Fuel", "Oil"]), ("People", ["Staff", "Cooks"])):
         writer.paragraph(title)
         writer.table(table(["Depot", *headings], ["Lowmoor", "12", "13"]))
-    assert [one.unit for one in tables(writer.content())] == ["", "Stores, in thousands", ""]
+    assert [one.unit for one in tables(writer.content())] == ["", "Stated earlier: Stores, in thousands", ""]
+
+
+def test_a_unit_and_a_caption_stay_with_their_own_table():
+    writer = ContentWriter()
+    writer.paragraph("Revenue (in millions)")
+    writer.table(table(["", "2024", "2023"], ["North", "$12", "$13"]))
+    writer.table(table(["Site", "Employees"], ["North", "4,100"]))
+    writer.paragraph("Costs (in millions)")
+    writer.table(table(["", "2024", "2023"], ["North", "$2", "$3"]))
+    writer.heading("Employees")
+    writer.table(table(["", "2024", "2023"], ["North", "4,100", "3,900"]))
+    assert ["millions" in one.caption + one.unit for one in tables(writer.content())] == [True, False, True, False]
+
+
+def test_a_merged_figure_leaves_no_cell_blank_and_is_given_once():
+    (grid,) = read(["", "A", "B"], ["Rate", ("5%", 2)], ["Fee", ("50", 1, 2), "7"], ["Toll", "9"])
+    assert [row[1:] for row in grid[1:]] == [
+        ["5%", "(merged with the cell on the left)"],
+        ["50", "7"],
+        ["(merged with the cell above)", "9"],
+    ]

@@ -26,6 +26,7 @@ _FINER_CUTS = (
 )
 # What a passage repeats of a table takes at most this share of the usual size, and a group's label this many tokens.
 _MOST_REPEATED, _GROUP_TOKENS = 0.8, 40
+_MOST_LETTERS_A_TOKEN = 8
 
 
 @dataclass(frozen=True)
@@ -128,7 +129,11 @@ class _Cutter:
         return self._size - min(repeated, self._size * _MOST_REPEATED) / LONGEST
 
     def _head(self, table: Table) -> str:
-        return _lines(table.unit, table.caption, self._text[table.block.start : table.block.body])
+        return _lines(table.unit, table.caption, self._above(table, table.block.body))
+
+    def _above(self, table: Table, end: int) -> str:
+        """Return no more of a table's opening lines than a passage could repeat."""
+        return self._text[table.block.start : min(end, table.block.start + _MOST_LETTERS_A_TOKEN * self._size)]
 
     def _repeated(self, span: Span) -> str:
         """Return what the tables in this stretch need, and it lacks."""
@@ -139,7 +144,7 @@ class _Cutter:
         if span[0] > first.block.body:
             lines = _lines(self._head(first), self._group(first, span[0]))
         elif span[0] > first.block.start:
-            lines = _lines(first.unit, first.caption, self._text[first.block.start : span[0]])
+            lines = _lines(first.unit, first.caption, self._above(first, span[0]))
         else:
             lacks_caption = span[0] > first.start or first.start == first.block.start
             lines = _lines(next((table.unit for table in found if table.unit), ""), first.caption * lacks_caption)

@@ -22,6 +22,9 @@ _MOST_HEADING_ROWS = 8
 # HTML's own limit on a span. It bounds what a hostile table can cost.
 _WIDEST_SPAN = 1000
 
+# They stand where a merged cell goes on, which would otherwise read as blank.
+_AS_ABOVE, _AS_ON_THE_LEFT = "(merged with the cell above)", "(merged with the cell on the left)"
+
 Row = list[str]
 
 
@@ -34,6 +37,8 @@ class Cell:
     right: float
     heading: bool = False
     """The file says that it heads a column."""
+    merged: bool = False
+    """The file says that it spans columns."""
 
 
 @dataclass(frozen=True)
@@ -55,17 +60,20 @@ class Grid:
 
 
 def placed(rows: Iterable[Sequence[Spanning]]) -> list[list[Cell]]:
-    """Give each cell its columns. One that spans rows is repeated in each, unless it is a figure."""
+    """Give each cell its columns. One that spans rows is repeated in each, but a figure is not counted twice."""
     found: list[list[Cell]] = []
     above: list[tuple[Cell, int]] = []
     for row in rows:
-        cells = [replace(cell, text="") if is_figure(cell.text) else cell for cell, _ in above]
+        cells = [
+            replace(cell, text=_AS_ABOVE * is_amount(cell.text)) if is_figure(cell.text) else cell for cell, _ in above
+        ]
         taken = {cell.left: cell.right for cell in cells}
         above, left = [(cell, more - 1) for cell, more in above if more > 1], 0.0
         for given in row:
             while left in taken:
                 left = taken[left]
-            cell = Cell(one_line(given.text), left, left + min(max(given.columns, 1), _WIDEST_SPAN), given.heading)
+            right = left + min(max(given.columns, 1), _WIDEST_SPAN)
+            cell = Cell(one_line(given.text), left, right, given.heading, given.columns > 1)
             cells.append(cell)
             above += [(cell, given.rows - 1)] if given.rows > 1 else []
             left = cell.right
@@ -233,6 +241,8 @@ def grid_of(head: list[list[Cell]], body: list[list[Cell]]) -> Grid:
         for cell in cells:
             n = columns.under(cell).start
             row[n] = f"{row[n]} {cell.text}".lstrip()
+            for m in columns.under(cell)[1:] if cell.merged and n and cell.text else ():
+                row[m] = _AS_ON_THE_LEFT * bool(stacks[m] and stacks[m] != stacks[n])
         rows.append(row)
     headings = [" ".join(stack) for stack in stacks] if head else []
     for n in reversed(range(1, len(headings))):

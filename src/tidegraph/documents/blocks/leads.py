@@ -41,11 +41,12 @@ def tables(content: Content) -> list[Table]:
         start = _introduction(text, blocks[max(0, n - _MOST_LINES) : n], block)
         caption, head = re.sub(r"\n\s+", "\n", text[start : block.start]).strip(), text[block.start : block.body]
         unit = ""
-        if n and blocks[n - 1].kind == "table":
+        if n and blocks[n - 1].kind == "table" and _may_share_a_caption(text, blocks[n - 1], block):
             above = found[-1]
             caption, unit = above.caption, _unit_in(text[above.block.start : above.block.body]) or above.unit
         elif found and _is_a_further_part(text, found[-1].block, block):
             unit = _stated_unit(text, found[-1])
+            unit = unit and REPEATED_UNIT + unit.removeprefix(REPEATED_UNIT)
         if UNIT.search(caption + head) or not _has_bare_amounts(text[block.body : block.end]):
             unit = ""
         elif standing and not unit:
@@ -54,12 +55,29 @@ def tables(content: Content) -> list[Table]:
     return found
 
 
-def _is_a_further_part(text: str, above: Block, table: Block) -> bool:
-    """Tell whether it has mostly the columns of the table above, with only a subtitle between them."""
+def _headings(text: str, table: Block) -> set[str]:
+    return {cell for line in text[table.start : table.body].splitlines() for cell in cells_of(line)[1:]} - {"", RULE}
+
+
+def _may_share_a_caption(text: str, above: Block, table: Block) -> bool:
+    """A table right under another is part of it if it has no headings, or some that differ only in their dates."""
     upper, lower = (
-        {cell for line in text[one.start : one.body].splitlines() for cell in cells_of(line)} for one in (above, table)
+        set(re.findall(r"[^\W\d]{4,}|\d", re.sub(r"\d", "0", " ".join(_headings(text, one))))) for one in (above, table)
     )
-    return table.start - above.end <= _SHORT and 2 * len((upper & lower) - {"", RULE}) >= len(lower - {"", RULE}) > 0
+    return not lower or bool(upper & lower)
+
+
+def _is_a_further_part(text: str, above: Block, table: Block) -> bool:
+    """Tell whether only a subtitle parts it from a table with mostly its columns, and both count the same thing.
+
+    Years head tables of anything, so with no other headings both must show money.
+    """
+    upper, lower = _headings(text, above), _headings(text, table)
+    is_money = all(re.search("[$€£¥]", text[one.body : one.end]) for one in (above, table))
+    named = [heading for heading in upper & lower if not re.search(r"\d", heading)]
+    return (
+        table.start - above.end <= _SHORT and 2 * len(upper & lower) >= len(lower) > 0 and (is_money or len(named) > 1)
+    )
 
 
 def _stated_unit(text: str, table: Table) -> str:

@@ -9,7 +9,7 @@ _OPEN, _CLOSE = "\ufdd0", "\ufdd1"
 RAISED = re.compile(f"{_OPEN}([^{_OPEN}{_CLOSE}]*){_CLOSE}")
 _AFTER_ITS_BASE = re.compile(rf"(?P<base>(?<![\w.,])\w{{1,2}})?{RAISED.pattern}|[{_OPEN}{_CLOSE}]")
 _OPENING = re.compile(rf"[{_OPEN}(\[]*(\d{{1,3}})[{_CLOSE})\].\s]+\D")
-_POWER = re.compile(r"[-−–+]?\d{1,3}|[nx]")
+_POWER = re.compile(r"(?!1$)[-−–+]?\d{1,3}|[nx]")
 # What takes an exponent in prose: these numbers, a unit of length or time, and a letter in a formula.
 _BASES = re.compile(r"10|2|[kcm]m|ft|yd|mi|[a-z]")
 _LENGTHS = re.compile(r"[kcm]?m|ft|yd|mi")

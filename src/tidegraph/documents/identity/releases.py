@@ -31,6 +31,15 @@ _LEAD = re.compile(
 _HEADLINE = re.compile(r"(?P<name>.{2,80}?) (?i:reports|announces|posts|delivers|releases) (?P<rest>.*)")
 _MARKED = re.compile(rf"(?i:for immediate release|(?:press|news) release|exhibit 99)|{_WIRE}")
 _NEWS_AGENCY = re.compile(r"\((?:Reuters|AP|AFP|Bloomberg|Dow Jones)\)")
+_BYLINE = re.compile(r"(?:By|Written by|Author:) [A-Z][a-z]+ [A-Z]")
+# A dateline that words or a quotation mark lead up to is another's, quoted.
+_QUOTED = re.compile(r"(?:\b[a-z]+:|[“\"])\s*(?:[A-Z][\w.]*,? ?){0,4}$")
+# The year of the results stands by the period's name. Another is that of a forecast or a comparison.
+_REPORTED_YEAR = re.compile(
+    r"(?i)(?:\b(?:quarter|year|half|months|fiscal|FY|Q[1-4]|[1-4]Q)(?:[ ,'’-]|of |for )*(?:\d\d){1,2}\b"
+    r"|\b\d{4}(?= (?:first|second|third|fourth|Q[1-4]|full|(?:financial )?results|earnings)))"
+    r"(?! (?:\w+ )?(?:outlook|guidance|targets?|forecast))"
+)
 _RESULTS = re.compile(r"\b(?:results|earnings)\b", re.IGNORECASE)
 _OF_A_PERIOD = re.compile(r"quarter|\bfiscal|full[ -]year|year[ -]end|half|\b(?:Q[1-4]|[1-4]Q|FY)", re.IGNORECASE)
 _WHOLE_YEAR = re.compile(r"full[ -]year|year[ -]end|\b(?:fiscal|FY) ?(?:year )?\d+ (?:financial )?results", re.I)
@@ -43,10 +52,12 @@ _CALL = re.compile(rf"\b(?:call|webcast)\b[^.]{{0,120}}?\bresults\b[^.]{{0,30}}?
 def read_release(lines: list[str], text: str) -> Identity | None:
     """Return what the release that opens with `lines` says of itself, or None if they open none."""
     opening = " ".join(lines)
-    if _NEWS_AGENCY.search(opening):
+    if _NEWS_AGENCY.search(opening) or any(map(_BYLINE.match, lines[:_HEADLINE_LINES])):
         return None
     speaker, headline = _headline(lines)
     dateline, lead = _lead(opening)
+    if dateline and _QUOTED.search(opening[: dateline.start()]):
+        return None
     dated = day_of(dateline[0]) if dateline else None
     if lead and (ticker := re.search(_TICKER, lead["asides"])):
         issuer, symbol = lead["name"], ticker[1]
@@ -116,7 +127,7 @@ def _earnings(found: Identity, said: list[str], text: str) -> Identity:
     quarter = next(filter(None, map(named_quarter, said)), None)
     if not quarter and any(map(_WHOLE_YEAR.search, said)) and not re.search(r"(?i)half|months", " ".join(said)):
         quarter = 4
-    year = next(filter(None, map(named_year, said)), None)
+    year = next(filter(None, (named_year(" ".join(_REPORTED_YEAR.findall(words))) for words in said)), None)
     if not year and period_end and quarter:
         year = fiscal_year(period_end, quarter, text)
     quarter = quarter if year else None

@@ -31,6 +31,7 @@ _TICKER = re.compile(r"\s*\((?:(?i:NYSE|Nasdaq)\s*:\s*)?([A-Z]{1,5}(?:\.[A-Z])?)
 _SOMEONE_ELSE = re.compile(
     r"(?i)\b(?:by|for|on|of|to|from|auditors?|between)\s*:?$|^(?:prepared|audited|notes?|review)\b"
 )
+_PROFESSION = re.compile(r"(?i)\b(?:accountants|auditors?|accounting firm|attorneys|solicitors)\b")
 _OWN_DATE = re.compile(rf"(?i:date|published|issued)(?: on)?\s*:\s*(?:\w+day,? )?({DATE})")
 
 
@@ -43,7 +44,7 @@ def read_title_page(lines: list[str]) -> Identity | None:
     if not titles:
         return None
     at, kind = titles[0]
-    named = [rest for n, rest in enumerate(rests) if _company(rest) and not (n and _SOMEONE_ELSE.search(page[n - 1]))]
+    named = [rest for n, rest in enumerate(rests) if _company(rest) and not _is_another(page, n)]
     if len({without_form(_TICKER.sub("", name)).casefold() for name in named}) != 1:
         return None
     when = " ".join(line for n, line in enumerate(page) if n == at or not rests[n] or rests[n] in named)
@@ -64,6 +65,10 @@ def own_date(lines: list[str]) -> date | None:
     """Return the date of a line such as "Date: March 3, 2024" at the top."""
     days = {day_of(found[1]) for line in lines[:_LINES] if (found := _OWN_DATE.fullmatch(line))}
     return days.pop() if len(days) == 1 else None
+
+
+def _is_another(page: list[str], n: int) -> bool:
+    return bool(n and _SOMEONE_ELSE.search(page[n - 1])) or any(map(_PROFESSION.search, page[n + 1 : n + 2]))
 
 
 def _company(line: str) -> bool:

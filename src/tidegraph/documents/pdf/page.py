@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 
 from tidegraph.documents.blocks.grids import Grid
 
-LINE_END_HYPHEN = "\ufdd2"
+LINE_END_HYPHEN = "\ufdd3"
 """Stands for a hyphen at a line's end until the whole document shows whether it is the word's own."""
 
 

@@ -17,6 +17,10 @@ _NUMBER = re.compile(r"\b(?!(?:19|20)\d\d)\d{1,4}\b")
 _HEAD, _FOOT, _UNDER_THE_TEXT = 0.13, 0.86, 1.5
 # What stands over a table is its title, unless this part of all pages has it.
 _OF_MOST = 0.35
+# A line with an amount says something of its own page, however many pages say the same.
+_AMOUNT = re.compile(r"[$€£¥] ?\d|\d ?%|\d,\d{3}\b")
+# A number in a line counts pages if it lags the page's own by no more than this, or the line calls it one.
+_FRONT_PAGES = 40
 _NUMBERED = re.compile(r"(?i)\bpage \d")
 _MOST_PIECES, _LONGEST, _NEAR_PAGES = 3, 250, 2
 
@@ -80,7 +84,7 @@ def _edge(page: Page, at_top: bool) -> Iterator[Piece]:
                 and piece.top - inner.bottom > _UNDER_THE_TEXT * piece.size
             )
             in_margin = piece.bottom > _FOOT * page.height or (stands_apart and bool(_NUMBER.search(piece.text)))
-        if not in_margin or len(piece.text) > _LONGEST or piece.lines > _MOST_PIECES:
+        if not in_margin or _AMOUNT.search(piece.text) or len(piece.text) > _LONGEST or piece.lines > _MOST_PIECES:
             return
         if inner or is_page_number(piece):
             yield piece
@@ -94,7 +98,9 @@ def _keys(page: Page, piece: Piece, at_top: bool, body_size: float) -> Iterator[
     is_title = piece.size > 1.05 * body_size or (at_top and (piece.bold or FINISHED.search(text)))
     if is_page_number(piece) or not (is_title or piece.grid):
         for number in _NUMBER.finditer(text):
-            yield at_top, f"{text[: number.start()]}<{int(number[0]) - page.number}>{text[number.end() :]}"
+            ahead = int(number[0]) - page.number
+            if -_FRONT_PAGES <= ahead <= 0 or is_page_number(piece) or _NUMBERED.search(text) or "|" in text:
+                yield at_top, f"{text[: number.start()]}<{ahead}>{text[number.end() :]}"
 
 
 def _is_needed(page: Page, piece: Piece, may_be_a_title: bool) -> bool:

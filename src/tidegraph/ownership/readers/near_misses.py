@@ -36,7 +36,9 @@ def misspelt_column(header: list[str]) -> tuple[str, str] | None:
 def is_about_holdings(header: list[str], rows: Sequence[Sequence[str]]) -> bool:
     """It identifies securities or filers by their codes, or has two of a holder, a security and shares."""
     found = find_columns(header, _FIELDS)
-    if "code" in found or len(found) > 1:
+    # A stock may be of goods, and a fund a budget.
+    is_unsure = set(found) == {"security", "holder"} and {"stock", "fund"} <= set(header)
+    if "code" in found or (len(found) > 1 and not is_unsure):
         return True
     columns = ([row[n].strip() for row in rows if n < len(row)] for n in range(len(header)))
     return any(len(set(filter(_is_code, cells))) >= max(_FEWEST_CODES, 0.7 * len(set(cells))) for cells in columns)
