@@ -58,6 +58,7 @@ async def publish_documents(ctx: Context, request: DocumentsToPublish) -> Indexe
         rejected += await apply_labels(ctx, conn, request, reads, removing)
         if replaced := await drafts.replacing_uploads(conn, request.files):
             message = f"An upload replaces the document of its name, which had another text: {listed(replaced, 10)}."
+            message += " Any labels that you gave it stay: check its company and period."
             warnings.append(Notice(code="document_replaced", message=message))
         rejected += [
             Rejected(source=f"{loser}, id {key}", reason=_SAME_ID.format(holder=holder))

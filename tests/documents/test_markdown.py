@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.documents.reading import left_out, read, text_of
+from tests.documents.reading import left_out, read, rows, text_of
 from tidegraph.documents.readers.plain import read_plain
 
 
@@ -79,3 +79,8 @@ def test_blocks_are_the_same_where_a_long_text_is_parsed_in_parts(monkeypatch):
     assert [block.kind for block in whole] == ["heading", "paragraph", "item", "code", "table"] * 5
     monkeypatch.setattr("tidegraph.documents.readers.plain._WINDOW", 60)
     assert read_plain(text * 5).content.blocks == whole
+
+
+def test_a_table_without_outer_bars_is_given_them(tmp_path):
+    text = text_of(tmp_path / "a.md", "Loans\n\nLender | 2022 | 2023\n---|---|---\nAlder | | 820\n")
+    assert rows(text) == ["Lender | 2022 | 2023", "Alder |  | 820"]

@@ -319,3 +319,35 @@ def test_pages_that_are_alike_keep_their_own_numbers_and_amounts(read):
     )
     assert re.findall(r"Invoice (\d+)", content.text) == ["101", "102", "103"]
     assert content.text.count("Total due: $500") == 3
+
+
+@pytest.mark.parametrize("walls", [False, True])
+def test_centred_headings_stay_over_cells_that_are_set_to_the_left(read, walls):
+    table = [["Road", "2023", "2022"], ["Alpine", "500", "450"], ["Coast", "300", "280"]]
+    drawn = cells(100, (100, 230, 360), *table[0]) + "".join(
+        cells(114 + 14 * n, (54, 184, 314), *row) for n, row in enumerate(table[1:])
+    )
+    assert rows(read(drawn + "".join(box(x, 88, 0.5, 45) for x in (50, 180, 310, 440) if walls))) == table
+
+
+def test_lines_between_columns_show_which_a_heading_spans(read):
+    places = (54, 154, 254, 354, 454)
+    drawn = cells(100, (154, 354), "2023", "2022") + cells(114, places, "Mill", "H1", "H2", "H1", "H2")
+    drawn += cells(128, places, "North", "101", "", "103", "104") + cells(142, places, "South", "", "202", "203", "")
+    drawn += "".join(box(x, 88 if x in (150, 350) else 103, 0.5, 60) for x in (150, 250, 350, 450))
+    assert rows(read(drawn))[:2] == [
+        ["Mill", "2023 H1", "2023 H2", "2022 H1", "2022 H2"],
+        ["North", "101", "", "103", "104"],
+    ]
+
+
+def test_a_struck_figure_is_not_joined_to_the_one_that_replaces_it(read):
+    drawn = text(50, 120, "3060 days.") + rule(50, 117, 11.1)
+    for y in (150, 162):
+        drawn += text(50, y, "It is altogether due.") + rule(68, y - 3, 45)
+    assert read(drawn).text.split("\n\n") == ["60 days.", "It is due.", "It is due."]
+
+
+def test_numbered_sentences_part_real_tables(shared):
+    content = read_file(shared / "data/corpora/financebench/docs/PEPSICO_2023_8K_dated-2023-05-05.pdf", range(3, 4))
+    assert ["Abstain", "8,796,897"] in rows(content)

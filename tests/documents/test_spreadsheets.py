@@ -141,3 +141,7 @@ def test_a_giant_merge_costs_nothing_and_a_giant_sheet_is_refused(tmp_path, monk
     monkeypatch.setattr("tidegraph.documents.readers.flow.sheets.MAX_CELLS", 3)
     with pytest.raises(Unreadable, match="more than 3 cells"):
         read(tmp_path / "a.xlsx")
+
+
+def test_a_sign_that_only_a_colour_shows_is_written():
+    assert [shown("-450", code) for code in ("#,##0;[Red]#,##0", "#,##0;(#,##0)")] == ["-450", "(450)"]

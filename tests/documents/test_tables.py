@@ -142,3 +142,21 @@ def test_a_merged_figure_leaves_no_cell_blank_and_is_given_once():
         ["50", "7"],
         ["(merged with the cell above)", "9"],
     ]
+
+
+def test_a_merged_cell_does_not_join_a_blank_column_to_the_next():
+    (grid,) = read(["Plant", "Q1", "Q2"], ["Reno", "", "18"], ["Waco", ("33", 2)])
+    assert grid[:2] == [["Plant", "Q1", "Q2"], ["Reno", "", "18"]]
+
+
+def test_the_label_of_a_first_group_is_no_column_heading():
+    (grid,) = read([("Route", 1, 1, True), ("2023", 1, 1, True)], [("Revenue", 2, 1, True)], ["Dover", "500"])
+    assert grid == [["Route", "2023"], ["Revenue", ""], ["Dover", "500"]]
+
+
+def test_a_caption_does_not_take_the_last_figure_of_what_stands_before():
+    writer = ContentWriter()
+    for line in ("Balance due: 3,477", "Statement for Tern"):
+        writer.paragraph(line)
+    writer.table(table(["Item", "Credit"], ["Deposit", "5,600"]))
+    assert tables(writer.content())[0].caption == "Statement for Tern"

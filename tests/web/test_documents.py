@@ -41,3 +41,10 @@ async def test_tagged_facts_are_exact_outlast_a_label_and_go_with_their_document
     assert (fact["value"], fact["text"], fact["unit"], fact["scale"]) == ("331612000000", "331,612", "USD", 6)
     await service.run("graphBuild", collection=collection, remove=["x"])
     assert await pool.fetchval("SELECT count(*) FROM document_facts WHERE collection = $1", collection) == 0
+
+
+async def test_two_uploads_of_one_name_are_both_kept(http, service, collection):
+    upload, built = await build(
+        http, service, collection, [("files", ("a.txt", text)) for text in (b"East.", b"West.")]
+    )
+    assert ([file["name"] for file in upload["files"]], built["documents"]) == (["a.txt", "a (2).txt"], 2)

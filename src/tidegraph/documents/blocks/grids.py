@@ -119,6 +119,8 @@ def stacked(rows: Sequence[list[Cell]]) -> Iterator[tuple[list[list[Cell]], list
         for row, count in zip(values, counts, strict=True)
     ]
     stated = next((n for n, row in enumerate(rows) if not all(cell.heading for cell in row)), 0)
+    while stated > 1 and not values[stated - 1] and values[stated - 2] and not UNIT.search(rows[stated - 1][0].text):
+        stated -= 1  # It is the label of the first group of rows.
     first = counts.index(True) if True in counts else len(rows)
     above = [n for n in range(first) if names[n]]
     numeric = 2 * sum(is_figure(cell.text) for row in values[first:] for cell in row) > sum(map(len, values[first:]))
@@ -150,6 +152,7 @@ def _head_of_words(rows: Sequence[list[Cell]], names: Sequence[bool]) -> int:
     widest = max(map(len, rows))
     full = next(n for n, row in enumerate(rows) if len(row) >= widest - (widest > 3 or not n) * (widest > 2))
     is_form = widest == 2 and (rows[full][0].text.endswith(":") or len(rows[full][-1].text.split()) > 5)
+    is_form = is_form or any(cell.text[0] in "☐☒☑" for cell in rows[full])
     return full + 1 if full < min(3, len(rows) - 1) and names[full] and not is_form else 0
 
 
@@ -177,9 +180,9 @@ class Columns:
         full = [row for row in rows if len(row) > 1] or rows
         lone = [row for row in rows if len(row) == 1]
         for group in (full, lone, *([row] for row in reversed(headings))):
-            cells = {(cell.left, cell.right) for row in group for cell in row}
-            for left, right in sorted(cells, key=lambda edges: (edges[1] - edges[0], edges)):
-                self.add(left, right, widen=group is full)
+            cells = {(cell.left, cell.right, cell.merged) for row in group for cell in row}
+            for left, right, merged in sorted(cells, key=lambda edges: (edges[1] - edges[0], edges)):
+                self.add(left, right, widen=group is full and not merged)
         self._join_halves([*rows, *headings])
 
     def __len__(self) -> int:

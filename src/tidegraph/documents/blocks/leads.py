@@ -15,6 +15,8 @@ _SHORT, _LONGEST_CAPTION, _MOST_LINES = 160, 400, 4
 # "Amounts are in millions unless otherwise stated" holds until the next item of a filing.
 _STANDING = re.compile(r"\b(?:except|unless)\b.{0,60}\b(?:otherwise|noted|indicated|stated)\b", re.IGNORECASE)
 _ITEM = re.compile(r"(?:item|exhibit)\s+\d", re.IGNORECASE)
+# Such a line, as "Balance due: 3,477", closes what stands before.
+_A_FACT = re.compile(r": ?[$€£¥(]*\d[\d,.]*\)?%?\s*$")
 _OWN_SCALE = re.compile(r"\d\s?(?:million|billion|thousand)", re.IGNORECASE)
 
 
@@ -100,6 +102,8 @@ def _introduction(text: str, above: list[Block], table: Block) -> int:
         if block.kind not in ("heading", "paragraph") or text[block.end : start].strip():
             break
         own = text[block.start : block.end]
+        if _A_FACT.search(own):
+            break
         if len(own) > _SHORT:
             starts = [block.start + first for first, _ in sentences(own)]
             leading = own.rstrip().endswith(":") or re.search(

@@ -36,7 +36,7 @@ def is_label_table(names: Sequence[str]) -> bool:
     labels = {_COLUMNS[name] for name in names if name in _COLUMNS} - {"document"}
     others = [name for name in names if name not in _COLUMNS]
     if not set(names).isdisjoint(_FILE_COLUMNS):
-        return bool(labels) and 2 * len(others) <= len(labels) * bool(labels - {"date", "title"})
+        return bool(labels) and len(others) <= len(labels - {"date", "title"}) - (len(labels) < 2)
     return "document" in names and bool(labels - {"date", "title"}) and not others
 
 

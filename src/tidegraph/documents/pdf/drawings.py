@@ -8,10 +8,10 @@ import pypdfium2
 from pypdfium2 import PdfMatrix, raw
 
 from tidegraph.documents.pdf.glyphs import Frame, lightness
-from tidegraph.documents.pdf.page import Box, Rule
+from tidegraph.documents.pdf.page import Box, Rule, Wall
 
 _THICKEST_RULE, _TOUCHING = 3.0, 1.5
-_DARK = 0.3
+_DARK, _VISIBLE = 0.3, 0.88
 # Points of a path, and forms within forms. More points are a drawing, and no table's lines.
 _MOST_POINTS, _DEEPEST = 400, 8
 
@@ -20,6 +20,7 @@ _MOST_POINTS, _DEEPEST = 400, 8
 class Drawings:
     rules: list[Rule] = field(default_factory=list)
     """From the top down, with those that touch joined."""
+    walls: list[Wall] = field(default_factory=list)
     dark: list[Box] = field(default_factory=list)
     pictures: list[Box] = field(default_factory=list)
     shapes: int = 0
@@ -41,11 +42,15 @@ def read_drawings(page: pypdfium2.PdfPage, frame: Frame) -> Drawings:
         (raw.FPDFPageObj_GetStrokeColor if stroked.value else raw.FPDFPageObj_GetFillColor)(one, *colour)
         shade = lightness(*(part.value for part in colour[:3])) if colour[3].value else 1
         if box.bottom - box.top <= _THICKEST_RULE:
-            is_rule = shade < 0.85 and box.right - box.left > box.bottom - box.top
+            is_rule = shade < _VISIBLE and box.right - box.left > box.bottom - box.top
             rules += [Rule(round((box.top + box.bottom) / 2, 1), box.left, box.right)] * is_rule
-        elif stroked.value and box.right - box.left > _THICKEST_RULE:
-            rules += _strokes(one, matrix, frame) if shade < 0.85 else []
-        elif filled.value and shade < _DARK and box.right - box.left > _THICKEST_RULE:
+        elif box.right - box.left <= _THICKEST_RULE:
+            found.walls += [Wall((box.left + box.right) / 2, box.top, box.bottom)] * (shade < _VISIBLE)
+        elif stroked.value:
+            lines = list(_strokes(one, matrix, frame)) if shade < _VISIBLE else []
+            rules += [line for line in lines if isinstance(line, Rule)]
+            found.walls += [line for line in lines if isinstance(line, Wall)]
+        elif filled.value and shade < _DARK:
             found.dark.append(box)
     found.rules = _joined(rules)
     return found
@@ -67,8 +72,8 @@ def _matrix(one: raw.FPDF_PAGEOBJECT, outer: PdfMatrix | None) -> PdfMatrix:
     return PdfMatrix.from_raw(own).multiply(outer or PdfMatrix())
 
 
-def _strokes(path: raw.FPDF_PAGEOBJECT, outer: PdfMatrix | None, frame: Frame) -> Iterator[Rule]:
-    """Yield the level lines of a path, such as a box or a whole grid."""
+def _strokes(path: raw.FPDF_PAGEOBJECT, outer: PdfMatrix | None, frame: Frame) -> Iterator[Rule | Wall]:
+    """Yield the level and upright lines of a path, such as a box or a whole grid."""
     count, matrix, x, y, last = raw.FPDFPath_CountSegments(path), _matrix(path, outer), c_float(), c_float(), None
     for n in range(count if count <= _MOST_POINTS else 0):
         segment = raw.FPDFPath_GetPathSegment(path, n)
@@ -77,6 +82,8 @@ def _strokes(path: raw.FPDF_PAGEOBJECT, outer: PdfMatrix | None, frame: Frame) -
         is_line = raw.FPDFPathSegment_GetType(segment) == raw.FPDF_SEGMENT_LINETO
         if last and is_line and abs(point.top - last.top) < _TOUCHING < abs(point.left - last.left):
             yield Rule(round(point.top, 1), *sorted((point.left, last.left)))
+        elif last and is_line and abs(point.left - last.left) < _TOUCHING < abs(point.top - last.top):
+            yield Wall(point.left, *sorted((point.top, last.top)))
         last = point
 
 

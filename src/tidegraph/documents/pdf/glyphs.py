@@ -113,9 +113,11 @@ def _words(text: raw.FPDF_TEXTPAGE, count: int, frames: list[Frame]) -> Glyphs:
         if word and (-_STEP_BACK < (left - word.right) / word.size < _WORD_GAP or style.turns is None):
             word.text += character
             word.right = max(right, word.right)
+            word.ends += [right] * len(character)
         else:
             spaced = after_space and bool(last and last.baseline == baseline and abs(left - last.right) < style.size)
             word = last = Word(character, left, right, baseline, style.size, style.bold, style.italic, spaced)
+            word.ends += [right] * len(character)
             found.words[style.turns].append((word, style.lightness))
         after_space = False
     for word, _ in (pair for words in found.words.values() for pair in words if not pair[0].text.isascii()):

@@ -8,7 +8,7 @@ from itertools import pairwise
 from tidegraph.documents.pdf.columns import in_columns
 from tidegraph.documents.pdf.hyphens import joined_lines
 from tidegraph.documents.pdf.lines import BULLETS, MARKER, Line, lines_of, runs_of
-from tidegraph.documents.pdf.page import Piece, Rule, Word
+from tidegraph.documents.pdf.page import Piece, Rule, Wall, Word
 from tidegraph.documents.pdf.table_regions import row_of, table_ranges
 from tidegraph.documents.pdf.tables import grids_of
 
@@ -18,21 +18,21 @@ _SPACING, _WIDEST_SPACING, _INDENT = 1.25, 2.7, 0.8
 _WIDER, _SAME_SIZE, _RAGGED = 1.22, 0.1, 0.12
 
 
-def lay_out(words: Sequence[Word], rules: Sequence[Rule]) -> list[Piece]:
+def lay_out(words: Sequence[Word], rules: Sequence[Rule], walls: Sequence[Wall] = ()) -> list[Piece]:
     pieces: list[Piece] = []
     for runs in in_columns(runs_of(words), rules):
-        first, *others = _region(lines_of(runs), rules)
+        first, *others = _region(lines_of(runs), rules, walls)
         pieces += [replace(first, opens_column=bool(pieces) and first.top < pieces[-1].top + 1), *others]
     return pieces
 
 
-def _region(lines: list[Line], rules: Sequence[Rule]) -> Iterator[Piece]:
+def _region(lines: list[Line], rules: Sequence[Rule], walls: Sequence[Wall]) -> Iterator[Piece]:
     rows, done = [row_of(line) for line in lines], 0
     flow = _Flow(lines)
     for found in table_ranges(rows, rules):
         yield from flow.paragraphs(lines[done : found.start])
         done = found.stop
-        for own, grid in grids_of(rows[found.start : done], rules):
+        for own, grid in grids_of(rows[found.start : done], rules, walls):
             text = " ".join(cell for row in (grid.headings, *grid.rows) for cell in row if cell)
             first, last = own[0].line, own[-1].line
             yield Piece("table", text, first.top, last.baseline, last.size, lines=len(own), grid=grid)

@@ -20,6 +20,8 @@ class Word:
     italic: bool = False
     spaced: bool = False
     """It is drawn right after a word of its line, with a space between."""
+    ends: list[float] = field(default_factory=list)
+    """Where each of its characters ends, if that is known."""
 
 
 class Rule(NamedTuple):
@@ -28,6 +30,14 @@ class Rule(NamedTuple):
     y: float
     left: float
     right: float
+
+
+class Wall(NamedTuple):
+    """A vertical line."""
+
+    x: float
+    top: float
+    bottom: float
 
 
 class Box(NamedTuple):

@@ -106,15 +106,15 @@ def _page(page: pypdfium2.PdfPage, number: int) -> Page:
                 return scan if scan.pieces else replace(scan, left_out=["pictures"])
         elif is_garbled or not seen:
             return Page(number, error=NEEDS_OCR)
-    words, rules = unstruck(seen, drawings.rules, added.struck)
-    pieces = lay_out(words + added.words, rules)
+    words, rules, is_struck = unstruck(seen, drawings.rules, added.struck)
+    pieces = lay_out(words + added.words, rules, drawings.walls)
     slanted = glyphs.words.pop(None, [])
     for turns, own in glyphs.words.items():
         turned = Frame(frame.page, turns or 0)
         pieces += lay_out(visible(page, turned, own, read_drawings(page, turned)), [])
     left_out = {
         "hidden text": _letters(word for word, _ in drawn) > _letters(seen),
-        "struck text": len(words) < len(seen),
+        "struck text": is_struck,
         "slanted text, such as a watermark": slanted,
         "comments": added.comments,
         "pictures": not is_recognised and any(box.area > _PICTURE * area for box in drawings.pictures),

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
+from math import inf
 
 from tidegraph.documents.blocks.figures import UNIT
 from tidegraph.documents.blocks.grids import Cell, Columns
@@ -48,6 +49,8 @@ def spread(head: Sequence[Row], first: Row, columns: Columns, rules: Sequence[Ru
 
 def _spans(row: Row, rules: list[Rule | None], columns: list[_Column]) -> list[range]:
     cells, em = row.cells, row.line.size
+    if _has_one_for_each(cells, columns):
+        return [range(n, n + 1) for n in range(len(cells))]
     ruled = [
         _ruled(cell, rule if rules.count(rule) == 1 else None, columns, em)
         for cell, rule in zip(cells, rules, strict=True)
@@ -71,6 +74,14 @@ def _spans(row: Row, rules: list[Rule | None], columns: list[_Column]) -> list[r
         elif fitting and not _is_within(cells[n], spans[n], columns, em):
             spans[n] = fitting[0]
     return spans
+
+
+def _has_one_for_each(cells: list[Cell], columns: list[_Column]) -> bool:
+    """Headings that are centred over cells set to the left stand clear of them, but each before the next column."""
+    limits = [*(column.left for column in columns[1:]), inf]
+    return len(cells) == len(columns) > 1 and all(
+        column.left <= cell.right < limit for cell, column, limit in zip(cells, columns, limits, strict=True)
+    )
 
 
 def _is_a_label(cell: Cell, columns: list[_Column]) -> bool:

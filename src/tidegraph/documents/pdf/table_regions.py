@@ -17,6 +17,8 @@ TIGHT, _APART, _MARGIN, _FAR = 1.55, 2.0, 2.8, 5.5
 # Lines this close stand half a line apart: figures beside the middle of a label of two lines.
 STAGGERED = 0.85
 _MORE_THAN_A_SPACE = 0.33
+# Words. More, as a list's item or across the columns, introduce another table.
+_LONGEST_LABEL = 8
 _MOST_LABELS, _MOST_WIDE_LABELS, _MOST_SPANNING = 6, 2, 6
 
 
@@ -102,6 +104,11 @@ def _goes_on(rows: Sequence[Row], group: list[int], n: int) -> bool:
         return False
     if figured and row.has_amounts:
         wide = [one for one in labels if one.line.right > max(begin, last.cells[1].right)]
+        if any(
+            len(one.line.words) > _LONGEST_LABEL and (one.line.marked or (one in wide and one.line.text[-1] in ":."))
+            for one in labels
+        ):
+            return False
         return len(wide) <= _MOST_WIDE_LABELS and (step <= _APART or any(_line_up(one, row) for one in recent))
     if wide := [one for one in labels if one.line.right > begin + one.line.size]:
         return not figured and len(wide) == 1 and row.has_amounts and wide[0].line.right < last.cells[-1].left

@@ -8,9 +8,10 @@ from statistics import median, median_low
 
 from tidegraph.documents.blocks.figures import is_amount, is_figure
 from tidegraph.documents.blocks.grids import Cell, Columns, Grid, grid_of, stacked
+from tidegraph.documents.pdf.boxes import in_boxes
 from tidegraph.documents.pdf.hyphens import joined_lines
 from tidegraph.documents.pdf.lines import Run
-from tidegraph.documents.pdf.page import Rule
+from tidegraph.documents.pdf.page import Rule, Wall
 from tidegraph.documents.pdf.row_spans import with_spans_repeated
 from tidegraph.documents.pdf.table_headings import spread
 from tidegraph.documents.pdf.table_regions import STAGGERED, TIGHT, Row, row_of, rule_under
@@ -20,9 +21,10 @@ _CLOSER = 0.88
 _WIDER_THAN_A_SPACE = 1.45
 
 
-def grids_of(rows: Sequence[Row], rules: Sequence[Rule]) -> Iterator[tuple[Sequence[Row], Grid]]:
+def grids_of(rows: Sequence[Row], rules: Sequence[Rule], walls: Sequence[Wall]) -> Iterator[tuple[Sequence[Row], Grid]]:
     """Yield each table among these lines, with its own."""
-    start = 0
+    start, boxed = 0, in_boxes(rows, walls)
+    rows = boxed or rows
     for heading_cells, body_cells in stacked([row.cells for row in rows]):
         own = rows[start : start + len(heading_cells) + len(body_cells)]
         start += len(own)
@@ -31,9 +33,9 @@ def grids_of(rows: Sequence[Row], rules: Sequence[Rule]) -> Iterator[tuple[Seque
         if not body:
             yield own, grid_of([], [row.cells for row in head])
             continue
-        columns = Columns([row.cells for row in body])
-        head = _crowded_headings_parted(head, own)
-        headings = spread(head, body[0], columns, rules)
+        headings = [row.cells for row in head] if boxed else []
+        columns = Columns([row.cells for row in body], headings)
+        headings = headings or spread(_crowded_headings_parted(head, own), body[0], columns, rules)
         grid = grid_of(headings, with_spans_repeated(body, columns, rules) or _unwrapped(body, columns, rules))
         figured = {n for row in grid.rows for n, cell in enumerate(row) if n and is_amount(cell)}
         if head and len(figured) > 2 and 2 * sum(not grid.headings[n] for n in figured) > len(figured):

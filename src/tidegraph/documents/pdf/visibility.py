@@ -1,7 +1,10 @@
 """Words that are in the file and not in force: those that nobody sees, and those that are struck through."""
 
 from bisect import bisect_left, bisect_right
+from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
+from itertools import pairwise, product
 
 import numpy as np
 import pypdfium2
@@ -42,19 +45,56 @@ def visible(
     return [word for word, in_doubt in painted if not in_doubt or shows(word)]
 
 
-def unstruck(words: list[Word], rules: Sequence[Rule], marked: Sequence[Box]) -> tuple[list[Word], list[Rule]]:
-    """Return the words that stand, and the rules that strike none. A stroke is about as long as its words."""
-    heights, crossed = [rule.y for rule in rules], dict[Rule, list[Word]]()
+def unstruck(words: list[Word], rules: Sequence[Rule], marked: Sequence[Box]) -> tuple[list[Word], list[Rule], bool]:
+    """Return the words that stand, the rules that strike none, and whether any was struck, whole or in part."""
+    heights, crossed = [rule.y for rule in rules], dict[Rule, list[tuple[Word, list[int]]]]()
     for word in words if rules else ():
         first = bisect_left(heights, word.baseline - _HIGHEST_STROKE * word.size)
         for rule in rules[first : bisect_right(heights, word.baseline - _LOWEST_STROKE * word.size)]:
-            if min(rule.right, word.right) - max(rule.left, word.left) > 0.6 * (word.right - word.left):
-                crossed.setdefault(rule, []).append(word)
+            if letters := _letters_between(word, rule.left, rule.right):
+                crossed.setdefault(rule, []).append((word, letters))
+    # A stroke is about as long as its letters.
     strokes = {
         rule: own
         for rule, own in crossed.items()
-        if sum(word.right - word.left + word.size for word in own) >= rule.right - rule.left
+        if sum((word.right - word.left) * len(letters) / len(word.text) + word.size for word, letters in own)
+        >= rule.right - rule.left
     }
-    struck = {id(word) for own in strokes.values() for word in own}
-    kept = [word for word in words if id(word) not in struck and not any(box.holds(word) for box in marked)]
-    return kept, [rule for rule in rules if rule not in strokes]
+    struck: dict[int, set[int]] = defaultdict(set)
+    for word, letters in (pair for own in strokes.values() for pair in own):
+        struck[id(word)].update(letters)
+    for word, box in product(words, marked):
+        if box.top <= word.baseline - word.size / 3 <= box.bottom and (
+            letters := _letters_between(word, box.left, box.right)
+        ):
+            struck[id(word)].update(letters)
+    kept = _without(words, struck) if struck else words
+    return kept, [rule for rule in rules if rule not in strokes], bool(struck)
+
+
+def _letters_between(word: Word, left: float, right: float) -> list[int]:
+    if word.right < left or right < word.left:
+        return []
+    spans = pairwise([word.left, *word.ends[: len(word.text)]])
+    return [n for n, (start, end) in enumerate(spans) if left <= (start + end) / 2 <= right]
+
+
+def _without(words: list[Word], struck: dict[int, set[int]]) -> list[Word]:
+    """A word takes the room of a struck one beside it, which would otherwise look like the gap between two cells."""
+    kept: list[Word] = []
+    room: Word | None = None
+    for word in sorted(words, key=lambda word: (round(word.baseline), word.left)):
+        text = "".join(letter for n, letter in enumerate(word.text) if n not in struck.get(id(word), ()))
+        left = room.left if room and _adjoins(room, word) else word.left
+        room = None
+        if text:
+            kept.append(replace(word, text=text, left=left))
+        elif kept and _adjoins(kept[-1], word):
+            kept[-1] = replace(kept[-1], right=word.right)
+        else:
+            room = replace(word, left=left)
+    return kept
+
+
+def _adjoins(first: Word, second: Word) -> bool:
+    return abs(first.baseline - second.baseline) < 1 and abs(second.left - first.right) < 0.7 * second.size

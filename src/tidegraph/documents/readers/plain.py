@@ -13,6 +13,7 @@ from markdown_it import MarkdownIt
 from tidegraph.documents.blocks.writer import ContentWriter
 from tidegraph.documents.content import STATED, Block, Content, Document, Kind, PageStart, heading_text
 from tidegraph.documents.readers.markdown_edits import MAY_NEED_EDITS, edited
+from tidegraph.text.tables import cells_of, is_row, table_line
 
 # Headings choose where passages are cut, so a change here cuts stored documents anew.
 _HEADING = re.compile(
@@ -44,6 +45,8 @@ def read_plain(text: str) -> Document:
         code = [one for one in _parsed(text, start) if one.kind == "code" and not _is_markup(text, one)]
         text = edited(text, [(0, start), *((one.start, one.end) for one in code)], writer)
     content = plain_content(text, start)
+    if (barred := _with_outer_bars(content)) != text:
+        content = plain_content(barred, start)
     fields = dict(_FIELD.findall(front[2])) if front else {}
     dated = None
     with suppress(ValueError):
@@ -74,6 +77,17 @@ def plain_content(text: str, start: int = 0) -> Content:
     breaks = [match.end() for match in re.finditer(r"\f", text)]
     pages = [PageStart(at, n) for n, at in enumerate([0, *breaks], 1)] if breaks else []
     return Content(text, sorted(blocks, key=lambda block: block.start), pages)
+
+
+def _with_outer_bars(content: Content) -> str:
+    """Markdown lets a table leave them out, and a passage is known to hold rows by them."""
+    text, parts, done = content.text, [], 0
+    for table in (block for block in content.blocks if block.kind == "table"):
+        lines = text[table.start : table.end].split("\n")
+        if not any(is_row(line) or line.startswith(">") for line in lines):
+            parts += [text[done : table.start], "\n".join(table_line(cells_of(line)) for line in lines)]
+            done = table.end
+    return "".join(parts) + text[done:]
 
 
 def _front_matter(text: str) -> re.Match[str] | None:

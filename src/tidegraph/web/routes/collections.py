@@ -1,6 +1,8 @@
 """Collections, and files on their way into one."""
 
+import posixpath
 from io import BytesIO
+from itertools import count
 from pathlib import PureWindowsPath
 from typing import Annotated
 
@@ -83,7 +85,7 @@ async def upload_files(
     if tags:
         given["tags"] = [tag for cell in tags for tag in split_tags(cell)] or None
     labels = validated(DocumentLabels, given) if any(given.values()) else None
-    names = [_relative(file.filename or "") for file in files]
+    names = _told_apart([_relative(file.filename or "") for file in files])
     staged = [
         await sources.put_stream(backend.pool, name, file.file, collection)
         for name, file in zip(names, files, strict=True)
@@ -96,6 +98,16 @@ async def upload_files(
     await collections.ensure(backend.pool, collection)
     replaces = await catalog.files_among(backend.pool, collection, names)
     return Reply(data=Upload(source=sources.STAGED + batch, files=staged, replaces=replaces))
+
+
+def _told_apart(names: list[str]) -> list[str]:
+    """Number the later files of one name, as "note (2).txt"."""
+    taken, found = set(names), dict[str, None]()
+    for name in names:
+        stem, suffix = posixpath.splitext(name)
+        numbered = (f"{stem} ({n}){suffix}" for n in count(2))
+        found[next(one for one in numbered if one not in taken and one not in found) if name in found else name] = None
+    return list(found)
 
 
 def _relative(filename: str) -> str:

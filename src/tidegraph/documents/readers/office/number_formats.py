@@ -32,4 +32,6 @@ def shown(stored: str, code: str, *, from_1904: bool = False) -> str:
         text = " ".join(format_value(value, code, date1904=from_1904).split())
     except (ValueError, ArithmeticError, LookupError):
         return whole
+    if value < 0 and re.search("[1-9]", text) and not re.search("[-−(]|[CD]R", text):
+        text = f"-{text}"  # The format shows the sign only by a colour.
     return whole if text.startswith("##") else re.sub(r"(?<=[$€£¥(]) ", "", text)
