@@ -47,7 +47,7 @@ def test_the_quote_has_the_kind_of_thing_that_is_asked_for():
 @given(st.text(max_size=60), st.text(max_size=1200))
 def test_a_quote_is_the_passages_own_text(question, text):
     candidates = excerpts(f"Who is {question}", [Evidence(type="Sources", id="1", text=text)])
-    for statement in choose(candidates, {}, 3, widen_first=True):
+    for statement in choose(candidates, {}, 3, question=question):
         assert statement.text[1:-1].strip("… ") in " ".join(text.split())
 
 
@@ -82,7 +82,7 @@ def test_a_quote_keeps_to_its_item_row_or_paragraph():
         "How long is leave?": "Leave is 26 weeks. Ask Zoe.",
     }.items():
         candidates = excerpts(question, [Evidence(type="Sources", id="1", text=text)])
-        assert choose(candidates, {}, 1, widen_first=True)[0].text == (quote if "Tom" in quote else f"“{quote}”")
+        assert choose(candidates, {}, 1, question=question)[0].text == (quote if "Tom" in quote else f"“{quote}”")
 
 
 def test_drift_quotes_no_sentence_twice():

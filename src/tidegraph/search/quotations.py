@@ -14,6 +14,7 @@ from tidegraph.schema.fiscal import parse_fiscal_period
 from tidegraph.search.answer_types import answer_pattern, definition_of, name_to_define, topic_of
 from tidegraph.search.clauses import clause_opened, clauses_asked
 from tidegraph.search.table_rows import table_rows
+from tidegraph.search.times import timeliness, years_named
 from tidegraph.text.passages import IndexedPassage
 from tidegraph.text.sentences import sentences
 from tidegraph.text.tables import is_row
@@ -29,6 +30,8 @@ _FROM_DOCUMENT = 0.8
 _PASSAGES, _FROM_ONE_PASSAGE = 10, 2
 # A later quote has to be at least this good, beside the first.
 _WORTH_ADDING = 0.25
+# A statement that suits the question's time better leads, if it is at least this good.
+_AS_GOOD = 0.55
 
 # The factors below were set by reading answers, not fitted.
 # A passage's rank counts only a little, since it was ranked as a whole. Its first sentence often sums it up.
@@ -180,9 +183,12 @@ def introduction_first(
 
 
 def choose(
-    candidates: Sequence[Excerpt], meaning: Mapping[str, float], limit: int, *, widen_first: bool = False
+    candidates: Sequence[Excerpt], meaning: Mapping[str, float], limit: int, *, question: str = ""
 ) -> list[Statement]:
-    """Take the best excerpt, then those that add most to it. `meaning` gives a text's cosine to the question."""
+    """Take the best excerpt, then those that add most to it. `meaning` gives a text's cosine to the question.
+
+    With the `question`, the first is the statement in force, and comes with the sentences around it.
+    """
     chosen: list[Excerpt] = []
     quoted = Counter[str]()
     floor = 0.0
@@ -192,9 +198,22 @@ def choose(
             break
         floor = floor or worth * _WORTH_ADDING
         best = candidates[worths.index(worth)]
-        chosen.append(best.in_context() if widen_first and not chosen else best)
+        if question and not chosen:
+            rivals = [it for it, own in zip(candidates, worths, strict=True) if own >= _AS_GOOD * worth]
+            best = _in_force(question, best, rivals).in_context()
+        chosen.append(best)
         quoted.update(list(chosen[-1].shares))
     return [excerpt.statement() for excerpt in chosen]
+
+
+def _in_force(question: str, best: Excerpt, rivals: Sequence[Excerpt]) -> Excerpt:
+    """Return the timeliest of those that speak of all that the best one does, and are its company's."""
+    if not (own := timeliness(question, best.passage)):
+        return best
+    said = best.shares.keys() - {_ANSWER_TYPE} - set(map(str, years_named(question)))
+    alike = [it for it in rivals if it.passage.author == best.passage.author and said <= it.shares.keys()]
+    later = [it for it in alike if (timeliness(question, it.passage) or own) > own] if len(said) > 1 else []
+    return max(later, key=lambda it: (timeliness(question, it.passage), it.worth()), default=best)
 
 
 def _is_new(excerpt: Excerpt, chosen: Sequence[Excerpt]) -> bool:

@@ -1,7 +1,9 @@
 """From a request to ranked passages, and to a verdict on whether they bear on the question at all."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import date
 
 from tidegraph.documents.selecting import select_documents
 from tidegraph.evidence.briefs import Brief, Paragraph, Statement
@@ -20,6 +22,8 @@ from tidegraph.search.passages.ranking import (
 )
 from tidegraph.search.quotations import choose, excerpts, introduction_first
 from tidegraph.search.readings import NO_ANSWER, OVERVIEWS, declined, topic_words
+from tidegraph.search.named_documents import choose_documents
+from tidegraph.search.times import PRESENT, years_named
 from tidegraph.search.topics import FRAMING
 from tidegraph.store.communities import hierarchy
 from tidegraph.store.database import Pool
@@ -62,6 +66,8 @@ class Retrieval:
     """False if not even the best passages have to do with the question."""
     absent: list[str]
     """The question's words that no passage has."""
+    lacking: str = ""
+    """The company or the year that the question names and the documents are not of, as a sentence."""
 
     @property
     def evidence(self) -> list[Evidence]:
@@ -120,7 +126,8 @@ class Searcher:
     async def retrieve(self, text: str, limit: int, *, by_graph: bool) -> Retrieval:
         question = await read_question(self.lookup, text)
         scores = await (walk if by_graph else rank_plainly)(self.lookup, question, limit) if self.index.size else {}
-        top = best(scores, limit)
+        found = choose_documents(text, [self.lookup.passages[key] for key in best(scores, len(scores))])
+        top = [passage.id for passage in _without_copies(found.passages)[:limit]]
         topic = {term: weight for term, weight in question.weights.items() if term not in FRAMING}
         covered = self.lookup.coverage(topic or question.weights)
         cosines = await self.index.cosines(text, top[:_JUDGED])
@@ -133,15 +140,18 @@ class Searcher:
         if top and not relevant:
             # "How does Scrooge's redemption unfold?" has few of the text's words, and is still about it.
             relevant = await names_entity(self.lookup, text, capitalised=True)
+        asked = _MEASURE.sub("", text)
+        if top and any(self.lookup.passages[key].dated for key in top):
+            asked = " ".join(word for word in PRESENT.sub("", asked).split() if not years_named(word))
         unused = {term for term in question.weights if not self.lookup.postings(term)}
-        absent = [word for word in topic_words(_MEASURE.sub("", text)) if unused.issuperset(topic_of(word))]
+        absent = [word for word in topic_words(asked) if unused.issuperset(topic_of(word))]
         if absent:
             # The index has stems, and "met" has not that of "meet".
             # Stems do join plurals, where the dictionary takes "skies" for "ski".
             written = {word for key in top[:_JUDGED] for word in words(self.lookup.passages[key].text)}
             used = {lemma(word) for word in written if not word.endswith("s")}
             absent = [word for word in absent if lemma(word.lower()) not in used]
-        return Retrieval(question, [(self.lookup.passages[key], scores[key]) for key in top], relevant, absent)
+        return Retrieval(question, [(self.lookup.passages[key], scores[key]) for key in top], relevant, absent, found.lacking)
 
     async def quote(self, retrieval: Retrieval) -> list[Statement]:
         """Quote the sentences nearest the question: by meaning too, where that costs nothing."""
@@ -153,11 +163,12 @@ class Searcher:
             texts = [excerpt.text for excerpt in candidates]
             found = await self.embedders.short_texts([text, *texts])
             meaning = dict(zip(texts, (found[1:] @ found[0]).tolist(), strict=True))
-        return choose(candidates, meaning, _QUOTES, widen_first=True)
+        return choose(candidates, meaning, _QUOTES, question=text)
 
     async def answer(self, retrieval: Retrieval, brief: Brief) -> Brief:
         """Answer by rule: the best quote first, then the others, then what the passages don't speak of."""
         caveat = f"No passage mentions {either(retrieval.absent)}." if retrieval.absent else ""
+        caveat = retrieval.lacking or caveat
         if not self.index.size:
             caveat = "No passage is within the filter." if self.index.filtered else "The collection holds no documents."
         if retrieval.names_only or not (found := await self.quote(retrieval)):
@@ -177,6 +188,16 @@ class Searcher:
             return [f"Tell me about {row.name}" for row in rows]
         partitions = [] if self.index.filtered else await hierarchy.partitions(self.index.pool, self.index.collection)
         return list(dict.fromkeys(OVERVIEWS[partition.basis] for partition in partitions))
+
+
+def _without_copies(passages: Sequence[IndexedPassage]) -> list[IndexedPassage]:
+    """Keep, in the first one's place, the newest of those that say the same under one company and title."""
+    kept: dict[tuple[str | None, str, str], IndexedPassage] = {}
+    for passage in passages:
+        same = (passage.author, f"{passage.fiscal_period} {passage.stated_title}", " ".join(passage.text.split()))
+        if (passage.dated or date.min) > (kept.setdefault(same, passage).dated or date.min):
+            kept[same] = passage
+    return list(kept.values())
 
 
 def either(words: list[str]) -> str:

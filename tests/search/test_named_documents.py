@@ -1,0 +1,68 @@
+"""The company, the year and the tense of a question choose what answers it. All companies here are made up."""
+
+from datetime import date
+
+import pytest
+
+from tidegraph.search.named_documents import choose_documents
+from tidegraph.text.passages import IndexedPassage
+
+
+def report(author, year, text, ticker="XXXX"):
+    fields = {"about": f"{ticker} 10-K", "fiscal_period": f"FY{year}", "dated": date(year + 1, 2, 1)}
+    return IndexedPassage(f"{author} {year}", text, author=author, **fields)
+
+
+REPORTS = [
+    report("Tern Stores", 2022, "Income was $5 in 2022 and $4 in 2021.", "TRN"),
+    report("Tern Stores", 2019, "Income was $3."),
+    report("Selwyn Shipping", 2022, "Income was $9."),
+    report("Garrow", 2022, "We compete with Tern Stores."),
+]
+
+
+@pytest.mark.parametrize(
+    ("question", "kept", "lacking"),
+    [
+        ("What was income?", [0, 1, 2, 3], ""),
+        ("What was Tern Stores' income?", [0, 1, 3], ""),
+        ("what was selwyn shipping's income", [2], ""),
+        ("TRN income in FY21", [0], ""),
+        ("What was the Company's income in 2019?", [1], ""),
+        ("What was Tern Stores' income in 2015?", [], "No passage of Tern Stores on this is of 2015."),
+        ("What was Walmart's income?", [], "None of the documents is Walmart’s own."),
+        ("What was Ostrand's income?", [], "None of the documents is Ostrand’s own."),
+    ],
+)
+def test_a_company_and_a_year_choose_the_documents(question, kept, lacking):
+    chosen = choose_documents(question, REPORTS)
+    assert (chosen.passages, chosen.lacking) == ([REPORTS[n] for n in kept], lacking)
+
+
+def test_a_document_of_no_company_is_never_set_aside():
+    note = IndexedPassage("note", "Income rose.", dated=date(2020, 1, 1))
+    assert choose_documents("What was Walmart's income in 2015?", [*REPORTS, note]).passages == [note]
+
+
+@pytest.mark.parametrize(
+    ("case", "question", "leads", "has"),
+    [
+        ("newest-fact", "Who is the current chief executive of Marrow Foods?", "Nuala Brisk", "2025"),
+        ("date-in-question", "Who was the chief executive of Marrow Foods in 2022?", "is Caspar Wyle", "2022"),
+        ("copies-crowd-out", "What is known about the paint on the Tessel Bridge?", "Tessel Bridge", "fined"),
+    ],
+)
+async def test_the_reported_cases(service, shared, collection, case, question, leads, has):
+    files = [path for path in (shared / "cases/reported" / case).iterdir() if path.name != "EXPECTED.md"]
+    await service.run("graphBuild", collection=collection, sources=files)
+    answer = (await service.run("localSearch", collection=collection, question=question))["answer"]
+    assert leads in answer.partition("\n")[0] and has in answer and "No passage mentions" not in answer
+
+
+async def test_a_question_about_another_company_is_declined(service, collection, tmp_path):
+    (tmp_path / "a.txt").write_text("Tern Stores, Inc.\nAnnual Report 2023\n\nOperating income was $5 million.\n")
+    await service.run("graphBuild", collection=collection, sources=[tmp_path / "a.txt"])
+    for search in ("basicSearch", "localSearch"):
+        result = await service.run(search, collection=collection, question="What was Walmart's operating income?")
+        assert (result["outcome"], result["sources"]) == ("declined", [])
+        assert "None of the documents is Walmart’s own." in result["answer"]
