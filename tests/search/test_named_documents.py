@@ -17,7 +17,7 @@ REPORTS = [
     report("Tern Stores", 2022, "Income was $5 in 2022 and $4 in 2021.", "TRN"),
     report("Tern Stores", 2019, "Income was $3."),
     report("Selwyn Shipping", 2022, "Income was $9."),
-    report("Garrow", 2022, "We compete with Tern Stores."),
+    report("Garrow", 2022, "We compete with Tern Stores. Our chair came from Walmart in 2015. Income rose."),
 ]
 
 
@@ -25,7 +25,8 @@ REPORTS = [
     ("question", "kept", "lacking"),
     [
         ("What was income?", [0, 1, 2, 3], ""),
-        ("What was Tern Stores' income?", [0, 1, 3], ""),
+        ("What was Tern Stores' income?", [0, 1], ""),
+        ("Who competes with Tern Stores?", [0, 1, 3], ""),
         ("what was selwyn shipping's income", [2], ""),
         ("TRN income in FY21", [0], ""),
         ("What was the Company's income in 2019?", [1], ""),

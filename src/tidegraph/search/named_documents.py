@@ -3,12 +3,16 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 from tidegraph.ownership.well_known_companies import company_named
+from tidegraph.search.answer_types import topic_of
 from tidegraph.search.times import years_named, years_of
 from tidegraph.text.dictionary import is_ordinary
 from tidegraph.text.passages import IndexedPassage
-from tidegraph.text.terms import STOP_WORDS, words
+from tidegraph.text.sentences import sentences
+from tidegraph.text.tables import is_row, is_rule
+from tidegraph.text.terms import STOP_WORDS, terms, words
 from tidegraph.wording import listed
 
 _NAME = re.compile(r"(?<![\w'’])([A-Z][\w&.-]*(?: (?:& )?[A-Z][\w&.-]*)*)(['’]s\b)?")
@@ -23,19 +27,25 @@ class Chosen:
 
 
 def choose_documents(question: str, passages: Sequence[IndexedPassage]) -> Chosen:
-    """A company's passage bears on another company, or on another year, only if it mentions that."""
+    """A company's passage bears on another company, or on another year, only if it says of that what is asked."""
     if not any(passage.author for passage in passages):
         return Chosen(list(passages))
     authors = {it.author: it.about for it in passages if it.author}
     named = [author for author, about in authors.items() if _is_named(question, author, about)]
     strangers = [] if named else _other_names(question)
     kept, lacking = list(passages), ""
-    if names := named or [name for name, _ in strangers]:
-        kept = [it for it in kept if not it.author or it.author in named or any(_mentions(it, name) for name in names)]
+    names = named or [name for name, _ in strangers]
+    topic = {term for term in topic_of(question) if term.isalpha()} - set(terms(" ".join([*names, "fiscal year FY"])))
+    if names:
+        kept = [
+            it
+            for it in kept
+            if not it.author or it.author in named or any(_speaks_of(it, name, topic) for name in names)
+        ]
         if companies := [name for name, is_company in strangers if is_company or not kept]:
             lacking = f"None of the documents is {listed(companies, 3)}’s own."
     if (years := years_named(question)) and kept:
-        of_years = [it for it in kept if _may_cover(it, years)]
+        of_years = [it for it in kept if _may_cover(it, years, topic)]
         if not of_years:
             whose = f" of {listed(named, 3)}" if named else ""
             lacking = f"No passage{whose} on this is of {listed([str(year) for year in sorted(years)], 4)}."
@@ -71,14 +81,28 @@ def _other_names(question: str) -> list[tuple[str, bool]]:
     return found
 
 
-def _mentions(passage: IndexedPassage, name: str) -> bool:
-    return _holds(passage.words, words(name))
+def _sentences_on(topic: set[str], passage: IndexedPassage) -> list[str]:
+    """Return the sentences that have most of the topic's terms. A table's column headings stand for all its rows."""
+    lines = passage.text.splitlines()
+    prose = "\n".join(line for line in lines if not is_row(line))
+    found = [prose[start:end] for start, end in sentences(prose)] + list(filter(is_row, lines))
+    headings = [line for line, below in pairwise(lines) if is_rule(below)]
+    return headings + [one for one in found if not topic or 2 * len(topic.intersection(terms(one))) > len(topic)]
+
+
+def _speaks_of(passage: IndexedPassage, name: str, topic: set[str]) -> bool:
+    own = words(name)
+    return _holds(passage.words, own) and any(_holds(words(one), own) for one in _sentences_on(topic, passage))
 
 
 def _holds(text: list[str], name: list[str]) -> bool:
     return bool(name) and any(text[n : n + len(name)] == name for n, word in enumerate(text) if word == name[0])
 
 
-def _may_cover(passage: IndexedPassage, years: set[int]) -> bool:
+def _may_cover(passage: IndexedPassage, years: set[int], topic: set[str]) -> bool:
     own = years_of(passage)
-    return not (passage.author and own) or bool(years & (own | years_named(passage.text)))
+    if not (passage.author and own) or years & own:
+        return True
+    return bool(years & years_named(passage.text)) and any(
+        years & years_named(one) for one in _sentences_on(topic, passage)
+    )

@@ -11,6 +11,7 @@ from tidegraph.llm.embeddings import Embedders
 from tidegraph.schema.answers import Evidence, RetrievedPassage, SearchRequest
 from tidegraph.schema.common import Notice
 from tidegraph.search.answer_types import topic_of
+from tidegraph.search.named_documents import choose_documents
 from tidegraph.search.passages.hops import walk
 from tidegraph.search.passages.indexes import Lookup, best
 from tidegraph.search.passages.ranking import (
@@ -22,7 +23,6 @@ from tidegraph.search.passages.ranking import (
 )
 from tidegraph.search.quotations import choose, excerpts, introduction_first
 from tidegraph.search.readings import NO_ANSWER, OVERVIEWS, declined, topic_words
-from tidegraph.search.named_documents import choose_documents
 from tidegraph.search.times import PRESENT, years_named
 from tidegraph.search.topics import FRAMING
 from tidegraph.store.communities import hierarchy
@@ -151,7 +151,9 @@ class Searcher:
             written = {word for key in top[:_JUDGED] for word in words(self.lookup.passages[key].text)}
             used = {lemma(word) for word in written if not word.endswith("s")}
             absent = [word for word in absent if lemma(word.lower()) not in used]
-        return Retrieval(question, [(self.lookup.passages[key], scores[key]) for key in top], relevant, absent, found.lacking)
+        return Retrieval(
+            question, [(self.lookup.passages[key], scores[key]) for key in top], relevant, absent, found.lacking
+        )
 
     async def quote(self, retrieval: Retrieval) -> list[Statement]:
         """Quote the sentences nearest the question: by meaning too, where that costs nothing."""
