@@ -15,14 +15,6 @@ _RANGE = rf"(?:approximately |about |~)?{_SIGNED}(?:\s?(?:[-–—/]|to)\s?{_SIG
 _FIGURE = re.compile(rf"(?:{_NUMBER}|{_NOTHING}|{_MEASURE}|{_RANGE})(?:\s?(?:\(\w\)|\*+))*")
 _YEAR = re.compile(r"(?:FY\s?)?(?:19|20)\d\d(?:\s?(?:[A-Z]{1,2}\d?|\(\w\)|\*+))?|[1-4]Q\s?\d{2,4}")
 NOTE_MARK = re.compile(r"\([1-9a-z]\)")
-_SCALE = r"(?:thousands|millions|billions|lakhs|crores|000['’]?s)"
-_CURRENCY = r"(?:[A-Z]{0,3}[$€£¥]|USD|EUR|GBP|CHF|JPY)"
-UNIT = re.compile(
-    rf"\bin\s+(?:{_CURRENCY}\s?)?{_SCALE}\b|{_CURRENCY}\s?(?:in\s)?(?:{_SCALE}|million|billion|thousand|mm?|mn|bn|['’]?000)\b"
-    rf"|\(\s*{_SCALE}\b|\b{_SCALE}\s+of\s+(?:U\.?S\.?\s+)?(?:dollars|euros|pounds|shares)\b(?=\s*(?:[,)]|$))",
-    re.IGNORECASE,
-)
-"""Says what a table's figures count: "(in millions)", "$ million", "€m"."""
 
 
 def is_figure(cell: str) -> bool:

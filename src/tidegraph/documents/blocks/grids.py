@@ -11,9 +11,10 @@ from itertools import groupby, pairwise
 from math import inf
 from statistics import median_low
 
-from tidegraph.documents.blocks.figures import NOTE_MARK, UNIT, is_amount, is_figure
+from tidegraph.documents.blocks.figures import NOTE_MARK, is_amount, is_figure
 from tidegraph.documents.blocks.marks import raised
 from tidegraph.documents.content import one_line
+from tidegraph.text.units import UNIT
 
 _PREFIX = re.compile(r"\(?(?:[A-Z]{0,3}[$€£¥])\(?|\(")
 _SUFFIX = re.compile(r"\)|\)?\s?%\)?|\ufdd0[^\ufdd1]*\ufdd1")

@@ -3,10 +3,11 @@
 import re
 from dataclasses import dataclass
 
-from tidegraph.documents.blocks.figures import UNIT, is_amount
+from tidegraph.documents.blocks.figures import is_amount
 from tidegraph.documents.content import Block, Content
 from tidegraph.text.sentences import sentences
 from tidegraph.text.tables import RULE, cells_of
+from tidegraph.text.units import UNIT
 
 REPEATED_UNIT = "Stated earlier: "
 """Opens the line in which a passage repeats a unit from far above."""

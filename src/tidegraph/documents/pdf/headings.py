@@ -5,9 +5,9 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from tidegraph.documents.blocks.figures import UNIT
 from tidegraph.documents.blocks.marks import unmarked
 from tidegraph.documents.pdf.page import Page, Piece
+from tidegraph.text.units import UNIT
 
 _LARGER, _LARGER_IN_A_SCAN = 1.12, 1.35
 _LONGEST, _MOST_LINES, _SHORT_SENTENCE, _MOST_PLAIN_WORDS, _DEEPEST = 250, 5, 10, 12, 6

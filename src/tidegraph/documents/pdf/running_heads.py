@@ -4,9 +4,9 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from tidegraph.documents.blocks.figures import UNIT
 from tidegraph.documents.pdf.layout import FINISHED
 from tidegraph.documents.pdf.page import Page, Piece
+from tidegraph.text.units import UNIT
 
 _PAGE_NUMBER = re.compile(
     r"(?i)[-–— \[(]*(?:page|p\.)?\s*(?:[A-Z] ?[-–] ?)?(\d{1,4}|[ivx]{1,6})(?: ?(?:of|/) ?\d+)?[-–— \])]*"

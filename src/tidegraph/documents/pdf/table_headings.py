@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 from itertools import pairwise
 from math import inf
 
-from tidegraph.documents.blocks.figures import UNIT
 from tidegraph.documents.blocks.grids import Cell, Columns
 from tidegraph.documents.pdf.page import Rule
 from tidegraph.documents.pdf.table_regions import Row, rule_under
+from tidegraph.text.units import UNIT
 
 _PERIOD = re.compile(r"(?i)\b(?:end(?:ed|ing)|as (?:of|at)|quarters?|years?|months|weeks|fiscal)\b")
 _DAY = re.compile(r"(?i)^(?:at )?[a-z]+\.? \d\d?,(?: \d{4})?$")

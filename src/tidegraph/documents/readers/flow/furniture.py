@@ -4,9 +4,9 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
-from tidegraph.documents.blocks.figures import UNIT
 from tidegraph.documents.blocks.writer import ContentWriter
 from tidegraph.documents.readers.flow.nodes import Node, PageBreak, Table, paragraphs_in
+from tidegraph.text.units import UNIT
 
 _CONTENTS = re.compile(r"(?:(?:back|return) to )?(?:table of contents|contents|index|top)", re.IGNORECASE)
 _NUMBER_ALONE = re.compile(r"(?:page )?[-–— ]*(?:[a-z]{1,2}[-–])?(\d{1,4}|[ivx]{1,5})[-–—. ]*(?:(?:of|/) ?\d+)?", re.I)

@@ -4,8 +4,8 @@ import re
 from collections.abc import Sequence
 from itertools import groupby
 
-from tidegraph.documents.blocks.figures import UNIT
 from tidegraph.documents.readers.flow.nodes import Node, Paragraph
+from tidegraph.text.units import UNIT
 
 # An entry in the table of contents ends in a page number.
 _ITEM = re.compile(r"item \d{1,2}(?:[a-c]?\.|\.\d\d) ?\W{0,3}[a-z\[].{2,150}[^\d]", re.IGNORECASE)
