@@ -6,7 +6,8 @@ from scripts.stand_in.replies import Asked, Line, replies_to
 from tidegraph.answers.layouts import FORMATS, Section, as_text
 from tidegraph.answers.reflection import REFLECT, Failed, Reflection
 from tidegraph.answers.writing import ANSWER
-from tidegraph.evidence.figures import check_figures
+from tidegraph.evidence.briefs import Numbering, Statement
+from tidegraph.evidence.support import Support
 from tidegraph.search.reports.mapping import MAP, MapPoint, MapReply
 from tidegraph.search.reports.selection import RATE, Rating, Ratings
 from tidegraph.search.topics import plain_terms, topic_terms
@@ -34,10 +35,11 @@ def answer(asked: Asked) -> str:
 
 @replies_to(REFLECT)
 def reflect(asked: Asked) -> Reflection:
-    """Fail the claims that have a figure which the material lacks."""
+    """Fail the claims that have a figure or a quotation which the material lacks."""
     material = asked.sections.get("notes", "") + asked.sections.get("evidence", "")
+    support = Support(Numbering([]), [Statement(text=material)])
     claims = enumerate(asked.sections.get("claims", "").splitlines(), 1)
-    wrong = [number for number, claim in claims if check_figures(claim, material)[1]]
+    wrong = [number for number, claim in claims if support.check(claim)[1]]
     return Reflection(failed=[Failed(claim=number, reason="The sources give another figure.") for number in wrong])
 
 

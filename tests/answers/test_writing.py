@@ -8,7 +8,7 @@ import pytest
 from scripts.stand_in.replies import Replier
 from tidegraph.answers.harvard import readable
 from tidegraph.answers.length import shortened
-from tidegraph.answers.reflection import REFLECT, Reflection
+from tidegraph.answers.reflection import REFLECT, Failed, Reflection
 from tidegraph.answers.writing import ANSWER, estimate_answer, write
 from tidegraph.evidence.briefs import Brief, Numbering, Paragraph, Statement
 from tidegraph.llm.model import ChatModel
@@ -259,6 +259,43 @@ async def test_reflect_reads_the_cited_text_and_not_the_notes_on_it(model, stand
     monkeypatch.setattr(stand_in, "repliers", repliers)
     await write(drifted(reflect=True), model)
     assert REPORT.text in read[0] and INVENTED not in read[0]
+
+
+async def test_a_documents_figures_and_quotations_are_checked_too(model, stand_in, monkeypatch):
+    reply = 'They raised $91.4 billion [Data: Sources (1)]. They said "we had no choice" [Data: Sources (1)].'
+    monkeypatch.setattr(stand_in, "repliers", [Replier(ANSWER, lambda _: reply)])
+    asked = Brief(question="Why?", method="basic", options=AnswerOptions(), draft=[], evidence=[LETTER])
+    answer = await write(asked, model)
+    assert [(it.kind, it.text) for it in answer.unverified] == [
+        ("figure", "$91.4 billion"),
+        ("claim", '"we had no choice"'),
+    ]
+    assert (answer.answer.count("[unverified]"), answer.raw_answer) == (2, reply)
+
+
+CITED = "[Data: Sources (1)]"
+HEADS = "| Who | Did |\n|---|---|\n"
+
+
+@pytest.mark.parametrize(
+    ("reply", "kept"),
+    [
+        (f"Acme Inc. Sold. It is wrong. Cash was short {CITED}.", f"Acme Inc. Sold. Cash was short {CITED}."),
+        (f"Acme sold. It is wrong {CITED}.", f"Acme sold {CITED}."),
+        (f"1. It is wrong. {CITED}\n2. Acme sold. {CITED}", f"2. Acme sold. {CITED}"),
+        (f"{HEADS}| A | wrong |\n| B | sold |\n\nSource: {CITED}", f"{HEADS}| B | sold |\n\nSource: {CITED}"),
+        (f"Acme sold {CITED}.\n\n{HEADS}| A | wrong |\n\nSource: {CITED}", f"Acme sold {CITED}."),
+    ],
+)
+async def test_reflect_takes_out_single_sentences_and_rows(model, stand_in, monkeypatch, reply, kept):
+    def judge(asked):
+        claims = asked.sections["claims"].splitlines()
+        failed = [n for n, claim in enumerate(claims, 1) if "wrong" in claim and CITED in claim]
+        return Reflection(failed=[Failed(claim=n, reason="No.") for n in failed])
+
+    monkeypatch.setattr(stand_in, "repliers", [Replier(ANSWER, lambda _: reply), Replier(REFLECT, judge)])
+    answer = await write(brief(reflect=True), model)
+    assert (answer.raw_answer, len(answer.unverified)) == (kept, 1)
 
 
 async def test_a_drift_search_that_lost_a_step_is_partial():

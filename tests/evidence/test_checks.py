@@ -8,7 +8,7 @@ from tidegraph.answers.harvard import harvard
 from tidegraph.evidence.brackets import CITATION, defused
 from tidegraph.evidence.briefs import Numbering, Statement, fit
 from tidegraph.evidence.citations import check_citations, cited_numbers, to_statement
-from tidegraph.evidence.figures import check_figures
+from tidegraph.evidence.support import Support
 from tidegraph.llm.tokens import TokenCounter
 from tidegraph.schema.answers import Evidence
 
@@ -16,6 +16,7 @@ NUMBERING = Numbering(
     [*(Evidence(type="Reports", id=f"r{n}") for n in range(1, 8)), Evidence(type="Entities", id="e1")]
 )
 SHOWN = "Sold 116,191,550 shares of 037833100 in 2024Q1, worth $19.9 billion; 7 sellers (0000950123-24-005622)."
+SUPPORT = Support(Numbering([Evidence(type="Reports", id="r", text=SHOWN)]))
 
 
 @pytest.mark.parametrize(
@@ -101,20 +102,21 @@ def test_the_best_evidence_is_shortened_rather_than_dropped():
     "claim",
     ["116,191,550 shares", "116.2 million shares", "over 116 million Apple shares", "about 120 million shares",
      "$19.9bn", "US$20 billion", "19.9 billion dollars", "| 116,191,550 |", "-$19.9B", "116191550 shares",
-     "in 2024 Apple shares fell", "12.8% of shares", "7 managers sold shares", "Form 13F, 10-K and 3M"],
+     "in 2024 Apple shares fell", "7 managers sold shares", "Form 13F, 10-K and 3M"],
 )  # fmt: skip
 def test_supported_figures_pass(claim):
-    assert check_figures(claim, SHOWN) == (claim, [])
+    assert SUPPORT.check(claim) == ([claim], [])
 
 
 @pytest.mark.parametrize(
     "claim",
     ["116,191,551 shares", "117 million shares", "100 million shares", "116.2 billion shares", "$19.9 million",
-     "$116,191,550", "19.9 billion shares", "7 shares", "37833100 shares", "5,622 shares", "250,000", "$2024"],
+     "$116,191,550", "19.9 billion shares", "7 shares", "37833100 shares", "5,622 shares", "250,000", "$2024",
+     "12.8%"],
 )  # fmt: skip
 def test_unsupported_figures_are_flagged(claim):
-    text, [failed] = check_figures(f"It was {claim}, they say.", SHOWN, "!")
-    assert (text, failed.text) == (f"It was {claim}!, they say.", claim)
+    [text], [failed] = SUPPORT.check(f"It was {claim}, they say.")
+    assert (text, failed.text) == (f"It was {claim} [unverified], they say.", claim)
 
 
 def test_a_report_is_cited_by_the_pages_behind_it():

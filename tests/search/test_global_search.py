@@ -63,7 +63,7 @@ def test_zeros_are_dropped_and_the_best_points_fill_the_budget():
 
 
 def test_a_map_reply_keeps_its_best_thousand_words_and_only_reports_that_were_shown():
-    points = [MapPoint(text=f"{score} " * 400, reports=[1], score=score) for score in (10, 30, 20)]
+    points = [MapPoint(text=f"w{score} " * 400, reports=[1], score=score) for score in (10, 30, 20)]
     reply = MapReply(points=[*points, MapPoint(text="Made up.", reports=[2], score=99)])
     mapped = read_points(reply, [Evidence(type="Reports", id="r")])
     assert [(it.score, it.cites) for it in mapped.points] == [(30, ["r"]), (20, ["r"])]

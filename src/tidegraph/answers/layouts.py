@@ -197,6 +197,18 @@ def each_text(content: Any, change: Callable[[str], str]) -> Any:
     return change(content) if isinstance(content, str) else content
 
 
+def texts_of(content: Content) -> list[str]:
+    """Return the strings that `each_text` visits, in its order."""
+    texts: list[str] = []
+
+    def keep(text: str) -> str:
+        texts.append(text)
+        return text
+
+    each_text(content, keep)
+    return texts
+
+
 def as_text(content: Content) -> str:
     return content if isinstance(content, str) else json.dumps(content, ensure_ascii=False)
 

@@ -5,13 +5,13 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from tidegraph.answers.harvard import harvard, readable, told_apart
-from tidegraph.answers.layouts import Content, Format, as_text, choose_format, each_text, lay_out
+from tidegraph.answers.layouts import Content, Format, as_text, choose_format, each_text, lay_out, texts_of
 from tidegraph.answers.reflection import REFLECT, reflect
 from tidegraph.answers.tables import squared
 from tidegraph.evidence.brackets import CITATION
 from tidegraph.evidence.briefs import Brief, Numbering, Statement, evidence_tokens, fit
 from tidegraph.evidence.citations import check_citations
-from tidegraph.evidence.figures import UNVERIFIED_MARK, check_figures
+from tidegraph.evidence.support import Support
 from tidegraph.llm.faults import ContextOverflow
 from tidegraph.llm.model import ChatModel
 from tidegraph.llm.prompts import Call, Prompt
@@ -101,7 +101,7 @@ async def _by_model(brief: Brief, model: ChatModel) -> Answer:
         message = f"The model's context is small, so it read only the best {budget:,} tokens of the evidence."
         warnings.append(Notice(code="evidence_cut", message=message))
     content = form.read(reply)
-    answer = _checked(brief, content, shown.numbering, model.name(ANSWER), shown.material)
+    answer = _checked(brief, content, shown.numbering, model.name(ANSWER), shown)
     if brief.options.reflect:
         answer = await _reflected(brief, answer, content, shown, model)
     if not answer.sources:
@@ -117,7 +117,7 @@ async def _reflected(brief: Brief, first: Answer, content: Content, shown: _Show
         kept, removed = await reflect(cleaned, _cited_texts(first, shown, model.server.counter), model)
     except (ItemFailed, BudgetReached) as error:
         return _warned(first, Notice(code=error.code, message=f"The claims were not checked. {error}"), partial=True)
-    second = _checked(brief, kept, shown.numbering, first.generated_by, shown.material)
+    second = _checked(brief, kept, shown.numbering, first.generated_by, shown)
     if removed and not second.sources:
         message = "The model withdrew every claim that it had cited, so this answer was built by rule."
         second = _warned(_by_rule(brief), Notice(code="claims_withdrawn", message=message))
@@ -181,8 +181,8 @@ def _call(brief: Brief, form: Format, shown: _Shown) -> Call[Any]:
     )
 
 
-def _checked(brief: Brief, content: Content, numbering: Numbering, writer: str, material: str | None) -> Answer:
-    """Check citations, and figures against `material` if a model wrote them."""
+def _checked(brief: Brief, content: Content, numbering: Numbering, writer: str, shown: _Shown | None) -> Answer:
+    """Check citations, and if a model wrote the text, its figures and quotations against what it was `shown`."""
     cited: dict[str, Evidence] = {}
     unverified = dict.fromkeys(brief.unverified)
 
@@ -192,16 +192,14 @@ def _checked(brief: Brief, content: Content, numbering: Numbering, writer: str, 
         unverified.update(dict.fromkeys(checked.unverified))
         return checked.text
 
-    def present(text: str) -> str:
-        if material is not None and brief.check_figures:
-            text, failed = check_figures(text, material, UNVERIFIED_MARK)
-            unverified.update(dict.fromkeys(failed))
-        return squared(readable(text, numbering))
-
-    raw = each_text(content, check)
+    raw = marked = each_text(content, check)
+    if shown:
+        texts, failed = Support(numbering, shown.notes, brief.question).check(*texts_of(raw))
+        unverified.update(dict.fromkeys(failed))
+        marked = each_text(raw, lambda _: texts.pop(0))
     return Answer(
-        **dict(brief.by_rule if material is None else brief.understanding),
-        answer=as_text(each_text(raw, present)),
+        **dict(brief.by_rule if shown is None else brief.understanding),
+        answer=as_text(each_text(marked, lambda text: squared(readable(text, numbering)))),
         raw_answer=as_text(raw),
         sources=_sources(list(cited.values()), numbering),
         unverified=list(unverified),

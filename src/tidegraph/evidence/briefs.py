@@ -52,7 +52,7 @@ class Brief(Frozen):
     background: list[Evidence] = Field([], description="What `notes` or `draft` cite without the model reading it.")
     guidance: str = Field("", description="Further instructions for the model. Never users' text.")
     budget: int = Field(EVIDENCE_TOKENS, description="Tokens for notes and evidence together.")
-    check_figures: bool = Field(False, description="Flag share counts and dollars that the model was not shown.")
+    check_figures: bool = Field(False, description="It rests on ownership filings. Every model's answer is checked.")
     warnings: list[Notice] = []
     unverified: list[Unverified] = Field([], description="What failed a check in an earlier step.")
     complete: bool = Field(True, description="If not, the answer is partial, and is not kept for the same question.")
@@ -77,6 +77,10 @@ class Numbering:
             if item.id not in self._places:
                 self._numbered[item.type].append(item)
                 self._places[item.id] = (item.type, len(self._numbered[item.type]))
+
+    @property
+    def items(self) -> list[Evidence]:
+        return [item for group in self._numbered.values() for item in group]
 
     def find(self, kind: SourceType, number: int) -> Evidence | None:
         items = self._numbered[kind]
@@ -105,7 +109,7 @@ class Numbering:
 
     def show(self, evidence: Iterable[Evidence] | None = None) -> str:
         """Write evidence for a prompt. Only an item starts a line with a word, so a document can't forge one."""
-        items = [item for group in self._numbered.values() for item in group] if evidence is None else evidence
+        items = self.items if evidence is None else evidence
         return "\n".join(_line(item, self.number(item)) for item in items)
 
 

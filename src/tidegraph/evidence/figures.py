@@ -1,80 +1,340 @@
-"""The figure check: a share count or dollar amount must be one that the model was shown, rounding allowed."""
+"""The figure check: a figure must be in what its sentence cites, or follow from a few figures there.
 
+A table of 200 numbers has 20,000 pairs, and some pair gives almost any figure. So candidates are tried in groups, from
+those that the sentence points to down to all that it cites, and a group counts only if a wrong figure, written as
+exactly as this one, would be unlikely to match in it.
+"""
+
+import math
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass
-from decimal import Decimal
-from typing import Literal
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import chain, islice
 
-from tidegraph.schema.answers import Unverified
+from tidegraph.evidence.amounts import YEAR, Amount, amounts
+from tidegraph.evidence.derivations import Result, along, among, of_pair, of_several, over_time
+from tidegraph.evidence.facts import Fact, Row, label_terms
+from tidegraph.text.tables import cells_of
+from tidegraph.text.terms import terms, words
+from tidegraph.text.units import scales
 
-UNVERIFIED_MARK = " [unverified]"
-
-# A smaller number some words before "shares" counts something else: "3 funds sold shares".
-_FEWEST_SHARES = 100
-_SCALES = {
-    **dict.fromkeys(("thousand", "k"), 3),
-    **dict.fromkeys(("million", "mm", "mn", "m"), 6),
-    **dict.fromkeys(("billion", "bn", "b"), 9),
-    **dict.fromkeys(("trillion", "tn", "t"), 12),
-}
-# The guards at both ends keep out the digits of accession numbers, CUSIPs, dates, quarters and percentages.
-_FIGURE = re.compile(
-    rf"""(?:(?P<currency>(?:US)?\$|\bUSD)\s?-?|(?<![\w.,/])(?<!\d-))
-         (?P<digits>(?>[0-9]{{1,3}}(?:,[0-9]{{3}}){{1,6}}|[0-9]{{1,20}})(?>\.[0-9]{{1,12}})?+)
-         (?:[\s-]?(?P<scale>{"|".join(_SCALES)})\b)?+
-         (?!\w|-\d|\s?%|\spercent)
-         (?=[*_]*\s(?:(?P<dollars>dollars|USD)\b|(?:(?!of\b|in\b|the\b)[^\W\d]+\s){{0,2}}(?P<shares>shares)\b))?""",
-    re.IGNORECASE | re.VERBOSE,
-)
-_YEAR = re.compile(r"(?:19|20)\d\d")
+# How many matches a wrong figure may expect: among what its sentence points to, and among the rest.
+_CHANCE_IF_POINTED_TO, _CHANCE_OTHERWISE = 0.5, 0.01
 # Trailing zeros may stand for rounding, as "120 million" does for 116,191,550, but only this far.
-_ROUND_NUMBER_SLACK = Decimal("0.05")
+_ROUND_NUMBER_SLACK = 0.05
+# Up to here, a model may have counted things itself.
+_LARGEST_TALLY = 12
+_MOST_OPERANDS, _MOST_RECALLED, _MOST_RESULTS = 8, 24, 20_000
+# Of a row label's words, weighted by how rare they are in the table.
+_NAMED, _HINTED = 0.6, 0.3
+# A word that at most this many labels have points to them by itself.
+_RARE = 2
+
+
+def _words(pattern: str) -> re.Pattern[str]:
+    return re.compile(rf"\b(?:{pattern})\b", re.IGNORECASE)
+
+
+_ABOVE = re.compile(r"\b(?:over|above|more than|at least|exceed\w*|in excess of)[\s*]+\Z", re.IGNORECASE)
+_BELOW = re.compile(r"\b(?:under|below|less than|nearly|almost)[\s*]+\Z", re.IGNORECASE)
+_ABOUT = re.compile(r"(?:\b(?:about|around|roughly|approximately|some)|[~≈])[\s*]*\Z", re.IGNORECASE)
+# Item 7, Note 12, Boeing 737, version 2.1: a number in a name.
+_IN_NAME = re.compile(
+    r"(?:\w[,:]?\s[A-Z]\w*|(?i:\b(?:item|note|section|pages?|pp?|no|version|table|rule))\.?|[#§])\s?\Z"
+)
+_OPERATOR = re.compile(r"[×*/÷]\s?\Z|\sx\s\Z")
+_CONSTANTS = (100, 360, 365)
+_CLAUSE_END = re.compile(r"[,;:(]|\s(?:and|while|but|whereas)\s")
+_OTHER_TIME = _words("from|earlier|prior|previous(?:ly)?|before|compared|versus|vs|against|ago|later|next|last|after")
+_SHARE_OF = re.compile(r"margin|(?:%|percent|percentage|share|proportion) of\b", re.IGNORECASE)
+_SPANNING = _words("total\\w*|combined|cumulative|together|sum|average\\w*|mean|CAGR|compound\\w*|annual\\w*")
+_LOSS, _PROFIT = _words("loss(?:es)?|lost|negative|minus|deficit"), _words("income|earnings|earned|profits?")
+_NET_LOSS = _words(r"loss(?!\)?\s+on\b)")
+_INITIALISM = re.compile(r"\b(?:[A-Z]+&[A-Z]+|[A-Z]{3,})\b")
+_MARGIN = re.compile(r"(\w+)\smargin", re.IGNORECASE)
+_GROSS, _COST = _words("gross"), _words("costs?")
+# Words that a clause can have without turning to another subject.
+_SAME_SUBJECT = frozenset(
+    terms(
+        "up down rose fell grew increase decrease decline drop gain rise fall change compared versus vs against year "
+        "earlier prior previous last ago later fiscal FY quarter approximately roughly around nearly almost reached "
+        "stood came total million billion"
+    )
+)
 
 
 @dataclass(frozen=True)
 class _Figure:
-    text: str
-    end: int
-    kind: Literal["dollars", "shares", "large", "other"]
-    value: Decimal
-    last_digit: Decimal
-    last_nonzero_digit: Decimal
+    """A figure as a model wrote it."""
 
-    def could_round(self, other: "_Figure") -> bool:
-        if self.kind != "large" and (self.kind == "dollars") != (other.kind == "dollars"):
-            return False
-        gap = other.value - self.value
-        rounded_or_cut = -self.last_digit / 2 <= gap < self.last_digit
-        return rounded_or_cut or abs(gap) <= min(self.last_nonzero_digit / 2, other.value * _ROUND_NUMBER_SLACK)
+    amount: Amount
+    ranges: list[tuple[float, float]]
+    """The values that round to it: as it stands, and in each unit that the answer states."""
+    clause: str
+    years: frozenset[int]
+    """The years that it must be of, if the sentence leaves no doubt."""
+    in_days: bool
+
+    def fits(self, value: float) -> bool:
+        return any(low <= abs(value) <= high for low, high in self.ranges)
+
+    def match(self, values: Iterable[float], chance: float, spare: int = 0) -> float | None:
+        """Return a value that rounds to this figure, unless so many lie near it that the match may be luck.
+
+        `chance` is how many matches a wrong figure may expect, from all but `spare` of the values near it.
+        """
+        low, high = self.ranges[0]
+        # Values within a factor of two are taken to be spread evenly on a logarithmic scale.
+        most = spare + chance * math.log(4) * (low + high) / 2 / (high - low)
+        near: set[str] = set()
+        found = None
+        for value in map(abs, values):
+            for low, high in self.ranges:
+                if (low + high) / 4 <= value <= low + high:
+                    near.add(f"{value:.10g}")
+                    if len(near) > most:
+                        return None
+                    if found is None and low <= value <= high:
+                        found = value
+        return found
 
 
-def check_figures(text: str, shown: str, mark: str = "") -> tuple[str, list[Unverified]]:
-    """Return `text` with `mark` after each figure that `shown` doesn't support, and the list of those figures.
+class FigureCheck:
+    """Checks the sentences of one answer. A figure that passed can be an operand in any of them."""
 
-    A figure that an earlier check marked in `shown` supports nothing.
-    """
-    known = [it for it in _figures(shown) if it.kind != "other" and not shown.startswith(UNVERIFIED_MARK, it.end)]
-    failed = [it for it in _figures(text) if it.kind != "other" and not any(map(it.could_round, known))]
-    for figure in reversed(failed):
-        text = f"{text[: figure.end]}{mark}{text[figure.end :].removeprefix(mark)}"
-    reason = "No figure in the evidence equals this or rounds to it."
-    return text, [Unverified(kind="figure", text=it, reason=reason) for it in dict.fromkeys(it.text for it in failed)]
+    def __init__(self, answer: str) -> None:
+        self._powers = list(dict.fromkeys([0, *scales(answer)]))
+        self._stated: dict[Fact, None] = {}
+        self._last_rows: list[Row] = []
+
+    def failed(self, text: str, cited: Sequence[Fact], heads: str = "", *, restates: bool = False) -> list[Amount]:
+        """Return the figures of a sentence, or of a row under `heads`, that `cited` does not support.
+
+        One that `restates` may also repeat a figure that passed elsewhere.
+        """
+        pending = list(self._figures(text, heads))
+        rows: dict[Row, list[Fact]] = {}
+        for fact in cited:
+            rows.setdefault(fact.row, []).append(fact)
+        named = _named(text, rows, _NAMED)
+        operands: dict[Fact, None] = {}
+        for figure in list(pending):
+            nearest = [] if "respectively" in text else _named(figure.clause, named, _NAMED)
+            found = _found(figure, text, cited, nearest or named, rows)
+            if not found and restates:
+                found = [fact for fact in self._stated if any(map(figure.fits, _readings(figure, fact)))]
+            if found:
+                pending.remove(figure)
+                operands[found[0]] = None
+        subject = list(dict.fromkeys([*named, *(fact.row for fact in operands if fact.row in rows)]))
+        subject = subject or _named(text, rows, _HINTED) or [row for row in self._last_rows if row in rows]
+        self._last_rows = subject
+        # A result can be an operand of the next.
+        while worked := next(self._worked_out(pending, f"{text} {heads}", list(operands), subject, rows), None):
+            pending.remove(worked[0])
+            operands[worked[1]] = None
+        self._stated |= operands
+        return [figure.amount for figure in pending]
+
+    def _worked_out(
+        self, pending: list[_Figure], text: str, operands: list[Fact], subject: list[Row], rows: dict[Row, list[Fact]]
+    ) -> Iterator[tuple[_Figure, Fact]]:
+        for figure in pending:
+            # A cell that was refused, as of another year, must not come back with some small one added to it.
+            refused = any(figure.fits(fact.value) for row in rows.values() for fact in row)
+            units = _units(figure)
+            for results, pointed_to in self._groups(figure, text, operands[-_MOST_OPERANDS:], subject, rows):
+                if refused and not pointed_to:
+                    continue
+                values = (value for unit, value in islice(results, _MOST_RESULTS) if unit in units)
+                chance = _CHANCE_IF_POINTED_TO if pointed_to else _CHANCE_OTHERWISE
+                if (value := figure.match(values, chance, spare=pointed_to)) is not None:
+                    yield figure, Fact(figure.amount.kind, value, value, Row())
+
+    def _groups(
+        self, figure: _Figure, text: str, operands: list[Fact], subject: list[Row], rows: dict[Row, list[Fact]]
+    ) -> Iterator[tuple[Iterable[Result], bool]]:
+        """Yield groups of results, each with whether the sentence points to their operands."""
+        years = figure.years or frozenset(map(int, YEAR.findall(text)))
+        yield among(operands), True
+        yield among(_as_written(operands, text)), True
+        tabled = [row for row in subject if row.table]
+        if len({fact.row for fact in operands}) == len(operands) or len(tabled) > 1:
+            yield chain.from_iterable(along(rows[row], years) for row in tabled), True
+        if _SPANNING.search(text):
+            yield chain.from_iterable(over_time(rows[row], years) for row in tabled), True
+        columns = _columns((fact for row in tabled for fact in rows[row]), years)
+        yield chain.from_iterable(among(column, changes=False) for column in columns), True
+        if _SHARE_OF.search(text):
+            yield _shares_of_whole(columns, rows), True
+        if margins := label_terms(" ".join(_MARGIN.findall(text))):
+            profits = [
+                row for row in rows if row.terms & margins and (_PROFIT.search(row.label) or _LOSS.search(row.label))
+            ]
+            yield _shares_of_whole(_columns((fact for row in profits for fact in rows[row]), years), rows), True
+        if _GROSS.search(text) and not any(_GROSS.search(row.label) for row in rows):
+            yield _gross(rows, years), True
+        yield of_several(operands), len(operands) <= 3 or "=" in text
+        yield chain.from_iterable(of_several(column[:_MOST_OPERANDS]) for column in columns), False
+        recalled = [fact for fact in self._stated if fact not in operands][-_MOST_RECALLED:]
+        # A conclusion works on the figures just before it, whether or not it repeats them.
+        for last in (2, 3):
+            yield among([*operands, *recalled[-last:]]), not tabled or bool(operands)
+        yield among([*operands, *recalled]), False
+        yield of_several([*recalled, *operands][-_MOST_OPERANDS // 2 :]), False
+        yield chain.from_iterable(along(row, years) for row in rows.values()), False
+        everything = [fact for row in rows.values() for fact in row]
+        yield chain.from_iterable(among(column) for column in _columns(everything, years)), False
+        yield among(fact for fact in everything if not fact.row.table and fact.kind != "count"), False
+
+    def _figures(self, text: str, heads: str) -> Iterator[_Figure]:
+        found, titles = amounts(text), cells_of(heads) if heads else []
+        for n, it in enumerate(found):
+            before = text[found[n - 1].end if n else 0 : it.start]
+            after = text[it.end : found[n + 1].start if n + 1 < len(found) else None]
+            clause = f"{before} {_CLAUSE_END.split(after)[0]}"
+            years = [] if _OTHER_TIME.search(text) else YEAR.findall(text)
+            if titles:
+                column = len(cells_of(text[: it.start] + "x")) - 1
+                title = titles[column] if column < len(titles) else ""
+                clause, years = text, YEAR.findall(title) or years
+                if "%" in title and it.kind in ("count", "number"):
+                    it = replace(it, kind="percent")
+            if _is_checked(it, before[-40:]):
+                powers = [0] if it.scale or it.kind == "percent" else self._powers
+                ranges = [_range(it, before[-40:], it.scale + power) for power in powers]
+                yield _Figure(it, ranges, clause, frozenset(map(int, years)), "day" in f"{text}{heads}".lower())
 
 
-def _figures(text: str) -> Iterator[_Figure]:
-    for match in _FIGURE.finditer(text):
-        digits, scale = match["digits"], _SCALES.get((match["scale"] or "").lower(), 0)
-        value = Decimal(digits.replace(",", "")).scaleb(scale)
-        last_digit = Decimal(1).scaleb(scale - len(digits.partition(".")[2]))
-        nonzero = last_digit if "." in digits else Decimal(1).scaleb(int(value.normalize().as_tuple().exponent))
-        beside_shares = match["shares"] and not text[match.end() : match.start("shares")].strip(" *_")
-        kind: Literal["dollars", "shares", "large", "other"] = "other"
-        if match["currency"] or match["dollars"]:
-            kind = "dollars"
-        elif beside_shares or (match["shares"] and value >= _FEWEST_SHARES and not _YEAR.fullmatch(digits)):
-            kind = "shares"
-        elif "," in digits or len(match["scale"] or "") > 1 or (scale and "." in digits):
-            kind = "large"
-        end = match.end(kind) if kind in ("shares", "dollars") and match[kind] else match.end()
-        yield _Figure(text[match.start() : end], end, kind, value, last_digit, nonzero)
+def _is_checked(it: Amount, before: str) -> bool:
+    if it.face in _CONSTANTS and (it.kind == "count" or _OPERATOR.search(before)):
+        return False
+    if it.kind == "count":
+        return it.face > _LARGEST_TALLY and not it.spelled and not _IN_NAME.search(before)
+    return not (it.kind == "number" and not it.scale and it.face < 100 and _IN_NAME.search(before) and it.places == 1)
+
+
+def _range(it: Amount, before: str, power: int) -> tuple[float, float]:
+    digit = 10.0**-it.places
+    whole = str(int(it.face))
+    nonzero = digit if it.places or not it.face else 10.0 ** (len(whole) - len(whole.rstrip("0")))
+    half = digit / 2
+    if it.kind not in ("percent", "count") or _ABOUT.search(before):
+        half = max(half, min(nonzero / 2, it.face * _ROUND_NUMBER_SLACK))
+    low = it.face - (max(half, min(nonzero, it.face / 5)) if _BELOW.search(before) else half)
+    high = it.face + (max(half, min(nonzero, it.face / 2)) if _ABOVE.search(before) else half)
+    # The margin is for the error of binary fractions.
+    return max(0, low) * 10.0**power * (1 - 1e-14), high * 10.0**power * (1 + 1e-14)
+
+
+def _units(figure: _Figure) -> tuple[str, ...]:
+    kind = figure.amount.kind
+    if kind == "percent":
+        return ("percent",)
+    # Dollars a share are a ratio.
+    return ("amount", "ratio", "days") if figure.in_days else ("amount", "ratio")
+
+
+def _readings(figure: _Figure, fact: Fact) -> tuple[float, ...]:
+    """Return the values under which `fact` could be what the figure repeats."""
+    kind, in_table = figure.amount.kind, fact.row.table is not None
+    if kind == "percent":
+        return (fact.value,) if fact.kind == "percent" else (fact.face,) * fact.may_be_percent
+    values = (fact.value, *fact.other_values)
+    if kind in ("count", "number"):
+        return values * (fact.kind != "percent") + (fact.face,) * (not figure.amount.scale)
+    return values if fact.kind in (kind, "number") or (in_table and fact.kind == "count") else ()
+
+
+def _found(
+    figure: _Figure, text: str, cited: Sequence[Fact], named: list[Row], rows: dict[Row, list[Fact]]
+) -> list[Fact]:
+    """Return the cited figures that this one repeats, those of the rows that its sentence names first."""
+    matches = [fact for fact in cited if any(map(figure.fits, _readings(figure, fact)))]
+    dated = {fact.row.table for fact in cited if fact.years & figure.years}
+    matches = [
+        fact
+        for fact in matches
+        if not (fact.years and fact.row.table in dated and not fact.years & figure.years)
+        and not _wrong_sign(figure, text, fact)
+    ]
+    if sure := [fact for fact in matches if fact.row in named] or [fact for fact in matches if not fact.row.table]:
+        return sure
+    if not matches or not named:
+        return matches
+    # The sentence is about other rows. Unless this clause turns to something else, the match may be luck.
+    own = label_terms(figure.clause) - _SAME_SUBJECT
+    uses = Counter(term for label in {row.terms for row in rows} for term in label)
+    rare = {term for term in own if uses[term] <= _RARE}
+    hinted = [*_named(figure.clause, rows, _HINTED), *(row for row in rows if row.terms & rare)]
+    turns = own and not hinted and not any(own & row.terms for row in named)
+    lucky = figure.match((value for fact in cited for value in _readings(figure, fact)), _CHANCE_OTHERWISE) is None
+    return matches if turns or not lucky else [fact for fact in matches if fact.row in hinted]
+
+
+def _wrong_sign(figure: _Figure, text: str, fact: Fact) -> bool:
+    """Tell whether a loss is given as a profit, or the reverse. Costs are printed with either sign."""
+    label = fact.row.label
+    if figure.amount.negative or not _NET_LOSS.search(label):
+        return False
+    loss, profit = bool(_LOSS.search(text)), bool(_PROFIT.search(text))
+    if fact.value < 0:
+        return profit and not loss
+    # Under "Net loss" or "Loss (income)" a loss is the positive one.
+    return loss and not profit and bool(_PROFIT.search(label)) and not _LOSS.search(re.sub(r"\(.*?\)", "", label))
+
+
+def _named(text: str, rows: Iterable[Row], least: float) -> list[Row]:
+    """Return the rows whose label `text` gives, unless the same words give another's better."""
+    said, labelled = label_terms(text), [row for row in rows if row.terms]
+    uses = Counter(term for label in {row.terms for row in labelled} for term in label)
+    shares = {
+        row: sum(1 / uses[term] for term in row.terms & said) / sum(1 / uses[term] for term in row.terms)
+        for row in labelled
+    }
+    found = [row for row in labelled if shares[row] >= least]
+    short = [it.replace("&", "").lower() for it in _INITIALISM.findall(text)]
+    return [row for row in labelled if any(it in _initials(row.label) for it in short)] + [
+        row
+        for row in found
+        if not any(row.terms & said <= it.terms & said and shares[it] > shares[row] for it in found)
+    ]
+
+
+def _initials(label: str) -> str:
+    return "".join(word[0] for word in words(label) if word not in ("and", "of"))
+
+
+def _columns(facts: Iterable[Fact], years: frozenset[int]) -> list[list[Fact]]:
+    """Group cells by column, and across tables by year. If some are of the years named, keep only those."""
+    columns: dict[object, list[Fact]] = {}
+    for fact in facts:
+        if fact.row.table:
+            columns.setdefault(fact.years or (fact.row.table, fact.column), []).append(fact)
+    return [it for it in columns.values() if it[0].years & years] or list(columns.values())
+
+
+def _shares_of_whole(columns: list[list[Fact]], rows: dict[Row, list[Fact]]) -> Iterator[Result]:
+    """Yield each cell as a share of its column's largest figure and of its first, which is where revenue stands."""
+    for fact in chain.from_iterable(columns):
+        cells = (it for row in rows.values() for it in row if it.row.table is fact.row.table)
+        column = [it for it in cells if it.column == fact.column and it.kind != "percent"]
+        for whole in (*column[:1], *sorted(column, key=lambda it: it.value)[-1:]):
+            yield from (it for it in of_pair(fact, whole, changes=False) if it[0] == "percent")
+
+
+def _gross(rows: dict[Row, list[Fact]], years: frozenset[int]) -> Iterator[Result]:
+    """Yield gross profit and margin, for which many statements have no line: revenue less a cost."""
+    for column in _columns(chain.from_iterable(rows.values()), years):
+        if (revenue := max(it.value for it in column)) > 0:
+            for profit in (revenue - abs(it.value) for it in column if _COST.search(it.row.label)):
+                yield from (("amount", profit), ("percent", 100 * profit / revenue))
+
+
+def _as_written(operands: list[Fact], text: str) -> Iterator[Fact]:
+    """Yield the operands as the sentence rounds them, since a model may work with those."""
+    written = [(it.value, *_range(it, "", it.scale)) for it in amounts(text)]
+    for fact in operands:
+        value = next((value for value, low, high in written if low <= abs(fact.value) <= high), fact.value)
+        yield replace(fact, value=math.copysign(value, fact.value))

@@ -9,9 +9,9 @@ from tidegraph.communities.reports.context import ReportContext
 from tidegraph.communities.reports.on_holders import overview, position_text, security_name
 from tidegraph.communities.reports.phrasing import shortened
 from tidegraph.communities.reports.provenance import edge_evidence, node_evidence
-from tidegraph.evidence.briefs import Numbering, fit
+from tidegraph.evidence.briefs import Numbering, Statement, fit
 from tidegraph.evidence.citations import to_statement
-from tidegraph.evidence.figures import check_figures
+from tidegraph.evidence.support import Support
 from tidegraph.llm.prompts import Call, Prompt
 from tidegraph.llm.tokens import TokenCounter
 from tidegraph.schema.answers import Evidence
@@ -22,7 +22,6 @@ from tidegraph.schema.communities import Citation, Finding, Report
 EVIDENCE_TOKENS = 2800
 DESCRIPTION_CHARACTERS, CHILD_CHARACTERS = 280, 480
 MAX_FINDINGS = 10
-UNVERIFIED = " [unverified]"
 _CITED: dict[str, Literal["entity", "relationship", "report"]] = {
     "Entities": "entity",
     "Relationships": "relationship",
@@ -87,22 +86,25 @@ def assignment(context: ReportContext, counter: TokenCounter) -> Assignment:
 
 
 def checked_report(assigned: Assignment, draft: DraftReport, model: str) -> Report:
-    """Turn citations into ids. What the model was not shown is removed, and listed under `unverified`."""
+    """Turn citations into ids. What the model was not shown is removed or marked, and listed under `unverified`."""
     numbering, by_id = Numbering(assigned.evidence), {item.id: item for item in assigned.evidence}
     shown, unverified = assigned.call().user, list[str]()
+    support = Support(numbering, [Statement(text=assigned.overview)])
+
+    def marked(*texts: str, against: Support = support) -> list[str]:
+        checked, failed = against.check(*(text.replace("\0", "") for text in texts))
+        unverified.extend(failure.text for failure in failed)
+        return checked
 
     def plain(text: str) -> tuple[str, list[Citation]]:
         statement, failed = to_statement(text.replace("\0", ""), numbering)
-        text, unsupported = (
-            check_figures(statement.text, shown, UNVERIFIED) if assigned.overview else (statement.text, [])
-        )
-        unverified.extend(failure.text for failure in [*failed, *unsupported])
+        unverified.extend(failure.text for failure in failed)
         cited = (by_id[key] for key in statement.cites)
-        return text, [Citation(type=_CITED[e.type], id=UUID(e.id), accessions=e.accessions) for e in cited]
+        return statement.text, [Citation(type=_CITED[e.type], id=UUID(e.id), accessions=e.accessions) for e in cited]
 
     findings = []
     for finding in draft.findings[:MAX_FINDINGS]:
-        (summary, above), (explanation, below) = plain(finding.summary), plain(finding.explanation)
+        (summary, above), (explanation, below) = map(plain, marked(finding.summary, finding.explanation))
         citations = below + [citation for citation in above if citation not in below]
         if citations:
             findings.append(Finding(summary=summary, explanation=explanation, citations=citations))
@@ -112,14 +114,16 @@ def checked_report(assigned: Assignment, draft: DraftReport, model: str) -> Repo
     unverified += [
         f"A key entity that it was not shown: {name}" for name in names if name.casefold() not in shown.casefold()
     ]
+    # The reason for a rating may repeat the rating.
+    rated = Support(numbering, [Statement(text=assigned.overview), Statement(text=str(draft.rating))])
     return Report(
-        title=shortened(plain(draft.title)[0], 200) or assigned.title,
-        summary=plain(draft.summary)[0],
+        title=shortened(plain(*marked(draft.title))[0], 200) or assigned.title,
+        summary=plain(*marked(draft.summary))[0],
         key_entities=[name for name in names if name.casefold() in shown.casefold()],
         findings=findings,
         set_apart=assigned.set_apart,
         rating=min(10, max(0, draft.rating)),
-        rating_explanation=plain(draft.rating_explanation)[0],
+        rating_explanation=plain(*marked(draft.rating_explanation, against=rated))[0],
         generated_by=model,
         unverified=list(dict.fromkeys(unverified)),
     )

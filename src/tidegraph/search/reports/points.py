@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable, Sequence
 
-from tidegraph.evidence.briefs import Numbering, Statement, of_ownership
+from tidegraph.evidence.briefs import Numbering, Statement
 from tidegraph.evidence.citations import to_statement
-from tidegraph.evidence.figures import UNVERIFIED_MARK, check_figures
+from tidegraph.evidence.support import Support
 from tidegraph.schema.answers import Evidence, Unverified
 from tidegraph.schema.common import Frozen
 from tidegraph.schema.communities import Community
@@ -27,10 +27,10 @@ class Mapped(Frozen):
 def checked_points(scored: Iterable[tuple[str, int]], evidence: Sequence[Evidence]) -> Mapped:
     """Check a model's points against the evidence that it was shown, and turn their numbers into ids.
 
-    A point that rests on none of it is left out. In one about ownership, a figure that it lacks is marked.
+    A point that rests on none of it is left out. A figure or quotation that its citations lack is marked.
     """
     numbering, points, unverified = Numbering(evidence), [], []
-    shown, by_id = numbering.show(), {item.id: item for item in evidence}
+    support = Support(numbering)
     for written, score in scored:
         statement, failed = to_statement(written, numbering)
         text = statement.text
@@ -40,10 +40,9 @@ def checked_points(scored: Iterable[tuple[str, int]], evidence: Sequence[Evidenc
         if not statement.cites:
             unverified.append(Unverified(kind="claim", text=text, reason="It cited nothing, so it was left out."))
             continue
-        if of_ownership(by_id[key] for key in statement.cites):
-            text, failed = check_figures(text, shown, UNVERIFIED_MARK)
-            unverified += failed
-        points.append(Point(text=text, cites=statement.cites, score=score))
+        [marked], failed = support.check(written)
+        unverified += failed
+        points.append(Point(text=to_statement(marked, numbering)[0].text, cites=statement.cites, score=score))
     return Mapped(points=points, unverified=unverified)
 
 
