@@ -35,7 +35,8 @@ def choose_documents(question: str, passages: Sequence[IndexedPassage]) -> Chose
     strangers = [] if named else _other_names(question)
     kept, lacking = list(passages), ""
     names = named or [name for name, _ in strangers]
-    topic = {term for term in topic_of(question) if term.isalpha()} - set(terms(" ".join([*names, "fiscal year FY"])))
+    whose_and_when = " ".join([*names, *(authors[author] for author in named), "fiscal year FY"])
+    topic = {term for term in topic_of(question) if term.isalpha()} - set(terms(whose_and_when))
     if names:
         kept = [
             it
