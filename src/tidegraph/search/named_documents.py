@@ -30,7 +30,9 @@ def choose_documents(question: str, passages: Sequence[IndexedPassage]) -> Chose
     """A company's passage bears on another company, or on another year, only if it says of that what is asked."""
     if not any(passage.author for passage in passages):
         return Chosen(list(passages))
-    authors = {it.author: it.about for it in passages if it.author}
+    authors: dict[str, str] = {}
+    for author, about in dict.fromkeys((it.author, it.about) for it in passages if it.author):
+        authors[author] = f"{authors.get(author, '')} {about}"
     named = [author for author, about in authors.items() if _is_named(question, author, about)]
     strangers = [] if named else _other_names(question)
     kept, lacking = list(passages), ""
