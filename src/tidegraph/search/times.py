@@ -28,5 +28,7 @@ def timeliness(question: str, document: Provenance) -> date | None:
         return None
     if years := years_named(question):
         # A company's report states the years before it too, each in its own column.
-        return None if document.author else document.dated if document.dated.year <= max(years) else date.min
+        if document.author:
+            return None
+        return document.dated if document.dated.year <= max(years) else date.min
     return document.dated if PRESENT.search(question) or not _PAST.search(question) else None

@@ -152,8 +152,12 @@ def _with_marks_placed(rows: list[list[Word]]) -> list[list[Word]]:
 
 
 def _close_runs(row: list[Word], widest: float = _WIDE_GAP) -> Iterator[Run]:
-    starts = [n for n in range(len(row)) if not n or _gap(row[n - 1], row[n]) > widest]
-    return (Run(row[start:end]) for start, end in pairwise([*starts, len(row)]))
+    return cut_before(row, (n for n in range(1, len(row)) if _gap(row[n - 1], row[n]) > widest))
+
+
+def cut_before(words: Sequence[Word], places: Iterable[int]) -> Iterator[Run]:
+    """Yield the runs that these places part, of one word or more."""
+    return (Run(words[start:end]) for start, end in pairwise([0, *places, len(words)]))
 
 
 def _gap(first: Word, second: Word) -> float:

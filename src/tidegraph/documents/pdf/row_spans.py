@@ -35,7 +35,7 @@ def with_spans_repeated(rows: Sequence[Row], columns: Columns, rules: Sequence[R
         is_prose = sum(len(cell.text.split()) for _, cell in own) >= _PROSE_WORDS * len(own) and len(bands[n]) > 1
         nearest: dict[int, list[Cell]] = defaultdict(list)
         for baseline, cell in own:
-            nearest[min(range(len(levels)), key=lambda m: abs(levels[m] - baseline))].append(cell)
+            nearest[_nearest(levels, baseline)].append(cell)
         for numbers, cells in bands[n] if n in spanning or is_prose else [([m], one) for m, one in nearest.items()]:
             whole = replace(cells[0], text=reduce(joined_lines, (cell.text for cell in cells)))
             for m in numbers[:1] if is_prose else numbers:
@@ -51,6 +51,10 @@ def _levels(figured: Sequence[_Placed], em: float) -> list[float]:
     return levels
 
 
+def _nearest(levels: list[float], baseline: float) -> int:
+    return min(range(len(levels)), key=lambda m: abs(levels[m] - baseline))
+
+
 def _bands(
     own: _Placed, levels: list[float], rules: Sequence[Rule], middle: float
 ) -> list[tuple[list[int], list[Cell]]]:
@@ -61,8 +65,7 @@ def _bands(
     found = []
     for band, inside in cells.items() if levels else ():
         numbers = [m for m, level in enumerate(levels) if bisect_left(cuts, level) == band]
-        nearest = min(range(len(levels)), key=lambda m: abs(levels[m] - inside[0][0]))
-        found.append((numbers or [nearest], [cell for _, cell in inside]))
+        found.append((numbers or [_nearest(levels, inside[0][0])], [cell for _, cell in inside]))
     return found
 
 

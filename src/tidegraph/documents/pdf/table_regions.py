@@ -8,7 +8,7 @@ from itertools import pairwise
 
 from tidegraph.documents.blocks.figures import is_amount, is_figure
 from tidegraph.documents.blocks.grids import Cell, labels_end, with_signs_joined
-from tidegraph.documents.pdf.lines import Line, Run
+from tidegraph.documents.pdf.lines import Line, Run, cut_before
 from tidegraph.documents.pdf.page import Rule
 
 _SIGN = re.compile(r"\(?[A-Z]{0,3}[$€£¥]\(?")
@@ -48,7 +48,7 @@ def row_of(line: Line) -> Row:
 
 def _figures_parted(run: Run) -> Iterator[Run]:
     """In a tight table little more than a space parts two figures, or a label from the next cell's "$"."""
-    words, starts = run.words, [0]
+    words, starts = run.words, []
     are_figures = [bool(_SIGN.fullmatch(w.text) or w.text in (")", "%", ")%") or is_figure(w.text)) for w in words]
     for n in range(1, len(words)):
         if all(are_figures[n:]):
@@ -61,7 +61,7 @@ def _figures_parted(run: Run) -> Iterator[Run]:
                 after_an_amount and (is_wide or (words[n - 1].text[-1] in ")%" and is_amount(words[n].text)))
             ):
                 starts.append(n)
-    return (Run(words[start:end]) for start, end in pairwise([*starts, len(words)]))
+    return cut_before(words, starts)
 
 
 def table_ranges(rows: Sequence[Row], rules: Sequence[Rule]) -> Iterator[range]:

@@ -10,7 +10,7 @@ from tidegraph.documents.blocks.figures import is_amount, is_figure
 from tidegraph.documents.blocks.grids import Cell, Columns, Grid, grid_of, stacked
 from tidegraph.documents.pdf.boxes import in_boxes
 from tidegraph.documents.pdf.hyphens import joined_lines
-from tidegraph.documents.pdf.lines import Run
+from tidegraph.documents.pdf.lines import Run, cut_before
 from tidegraph.documents.pdf.page import Rule, Wall
 from tidegraph.documents.pdf.row_spans import with_spans_repeated
 from tidegraph.documents.pdf.table_headings import spread
@@ -46,8 +46,11 @@ def grids_of(rows: Sequence[Row], rules: Sequence[Rule], walls: Sequence[Wall]) 
 
 def _heading_rows(rows: Sequence[Row], count: int) -> int:
     """In a table of words, bold lines close under the first row are still its headings."""
-    while 0 < count < len(rows) - 1 and rows[count].line.bold and rows[count].below(rows[count - 1]) < TIGHT:
-        if rows[count].has_amounts or not rows[count - 1].line.bold or any(row.has_amounts for row in rows):
+    if any(row.has_amounts for row in rows):
+        return count
+    while 0 < count < len(rows) - 1:
+        upper, lower = rows[count - 1], rows[count]
+        if not (upper.line.bold and lower.line.bold and lower.below(upper) < TIGHT):
             break
         count += 1
     return count
@@ -56,12 +59,11 @@ def _heading_rows(rows: Sequence[Row], count: int) -> int:
 def _crowded_headings_parted(head: Sequence[Row], rows: Sequence[Row]) -> list[Row]:
     """Headings of narrow columns may stand only a little more than a space apart."""
     spaces = [b.left - a.right for row in rows for run in row.line.runs for a, b in pairwise(run.words)]
-    parted = []
+    usual, parted = median(spaces or [0]), []
     for row in head:
-        widest, cells = max(_WIDER_THAN_A_SPACE * median(spaces or [0]), 0.36 * row.line.size), []
+        widest, cells = max(_WIDER_THAN_A_SPACE * usual, 0.36 * row.line.size), list[Run]()
         for words in (run.words for run in row.line.runs):
-            starts = [n for n in range(len(words)) if not n or words[n].left - words[n - 1].right > widest]
-            cells += [Run(words[start:end]) for start, end in pairwise([*starts, len(words)])]
+            cells += cut_before(words, (n for n in range(1, len(words)) if words[n].left - words[n - 1].right > widest))
         parted.append(row_of(replace(row.line, runs=cells)))
     return parted
 
@@ -74,7 +76,8 @@ def _unwrapped(rows: Sequence[Row], columns: Columns, rules: Sequence[Rule]) -> 
         for upper, lower in pairwise(rows)
     ]
     # Where rules or blank space part all the rows, the lines between two of them are one row.
-    parts = [rule or step > max(TIGHT, 1.2 * min(steps)) for rule, step in zip(ruled, steps, strict=True)]
+    blank = max(TIGHT, 1.2 * min(steps, default=0))
+    parts = [rule or step > blank for rule, step in zip(ruled, steps, strict=True)]
     are_parted = _each_has_one_row(rows, parts)
     # The lines of one cell are often closer than two rows are.
     after_figures = [step for row, step in zip(rows, steps, strict=False) if _figures(row)]
