@@ -34,15 +34,19 @@ async def run(client: Client, workflow: str, **request: Any) -> dict[str, Any]:
     return result
 
 
-async def index(endpoints: Endpoints, name: str, chosen: QuestionSet) -> None:
-    """Build the set's collection, unless a kept home has it. A build publishes all of its documents or none."""
+async def is_indexed(endpoints: Endpoints, name: str) -> bool:
+    """Tell whether a kept home has the collection. A build publishes all of its documents or none."""
     async with connected(endpoints.database()) as pool:
         passages = PassageIndex(pool, name)
         await passages.count()
         await passages.count_unembedded()
-    if passages.size:
-        if passages.unembedded and os.environ["TIDEGRAPH_EMBEDDING_MODEL"] != "none":
-            raise SystemExit(f"This home has {name} without all of its vectors. Delete it, or name another.")
+    if passages.size and passages.unembedded and os.environ["TIDEGRAPH_EMBEDDING_MODEL"] != "none":
+        raise SystemExit(f"This home has {name} without all of its vectors. Delete it, or name another.")
+    return bool(passages.size)
+
+
+async def index(endpoints: Endpoints, name: str, chosen: QuestionSet) -> None:
+    if await is_indexed(endpoints, name):
         return
     with TemporaryDirectory() as folder:
         corpus = Path(folder, f"{name}.jsonl")
@@ -81,7 +85,7 @@ def extracting(chosen: QuestionSet) -> Iterator[None]:
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("corpora", type=Path, help="the folder that holds 2wiki/ and musique/")
+    parser.add_argument("corpora", type=Path, help="the folder that holds 2wiki/, financebench/ and the others")
     parser.add_argument(
         "--home", type=Path, help="keep the indexes here for the next run; delete it if indexing changes"
     )

@@ -9,15 +9,14 @@ follow a chain of gold ones. Both losses are convex and nothing is sampled, so t
 import argparse
 import asyncio
 import json
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
-from scipy.optimize import minimize
-from scipy.special import expit, log_softmax
+from scipy.special import log_softmax
 
 from scripts.bench_retrieval import add_arguments, index
+from scripts.fitting import Floats, logistic, minimum
 from scripts.own_service import own_service
 from scripts.retrieval_sets import SETS, Question
 from tidegraph.llm.embeddings import Embedders
@@ -29,8 +28,6 @@ from tidegraph.search.passages.weights import FILE, HopFeatures, MatchFeatures, 
 from tidegraph.search.retrieval import Searcher
 from tidegraph.store.database import connected
 from tidegraph.store.search.passages import PassageIndex
-
-Floats = NDArray[np.float64]
 
 # The other sets repeat the questions of these.
 FITTED_ON = ("2wiki", "2wiki-untitled", "musique")
@@ -76,12 +73,7 @@ class _Search:
 
 def fit_first_hop(examples: Sequence[Candidates]) -> list[float]:
     features, gold = np.vstack([it.features for it in examples]), np.concatenate([it.gold for it in examples])
-
-    def loss(weights: Floats) -> tuple[float, Floats]:
-        odds = features @ weights
-        return np.logaddexp(0, odds).sum() - odds @ gold, features.T @ (expit(odds) - gold)
-
-    return _minimum(loss, features.shape[1])
+    return logistic(features, gold, _PENALTY)
 
 
 def fit_later_hops(examples: Sequence[Candidates]) -> list[float]:
@@ -93,19 +85,7 @@ def fit_later_hops(examples: Sequence[Candidates]) -> list[float]:
             gradient += hop.features.T @ (hop.gold.sum() * np.exp(log_shares) - hop.gold)
         return total, gradient
 
-    return _minimum(loss, examples[0].features.shape[1])
-
-
-def _minimum(loss: Callable[[Floats], tuple[float, Floats]], size: int) -> list[float]:
-    def penalised(weights: Floats) -> tuple[float, Floats]:
-        value, gradient = loss(weights)
-        return value + _PENALTY / 2 * float(weights @ weights), gradient + _PENALTY * weights
-
-    found = minimize(penalised, np.zeros(size), jac=True, method="L-BFGS-B")
-    if not found.success:
-        raise SystemExit(f"The fit did not converge: {found.message}")
-    # A second decimal would be noise, and would differ between processors as the embeddings do.
-    return [round(float(weight), 1) for weight in found.x]
+    return minimum(loss, examples[0].features.shape[1], _PENALTY)
 
 
 async def fit(endpoints: Endpoints, questions: Sequence[tuple[str, Question]]) -> dict[str, dict[str, float]]:

@@ -43,7 +43,8 @@ async def plan_round(ctx: Context, so_far: Drift) -> Work:
 @implements(EXPLORE)
 async def explore(ctx: Context, item: Item) -> Nothing:
     probe = await work.get(ctx.pool, item, Probe)
-    request, searcher = probe.request, await open_searcher(ctx, probe.request)
+    # Only the question itself is reranked: a second for each follow-up would add up.
+    request, searcher = probe.request, await open_searcher(ctx, probe.request, reranking=False)
     model = None if request.retrieve_only else chat_model(ctx)
     if probe.follow_up:
         narrower = request.model_copy(update={"question": probe.follow_up})

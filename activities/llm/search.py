@@ -7,6 +7,7 @@ from tidegraph.activities.context import Context, implements
 from tidegraph.activities.steps.search import GATHER_BASIC, GATHER_LOCAL, Gathered
 from tidegraph.evidence.briefs import EVIDENCE_TOKENS, Brief
 from tidegraph.llm.embeddings import Embedders
+from tidegraph.llm.reranking import Rerankers
 from tidegraph.llm.tokens import load_counter, take_within
 from tidegraph.questions import planning
 from tidegraph.schema.answers import RetrievedPassage, SearchRequest
@@ -39,8 +40,9 @@ async def _deliver(ctx: Context, request: SearchRequest, found: SearchResult) ->
     return listing(found.passages, found.brief.warnings) if request.retrieve_only else await hand_over(ctx, found.brief)
 
 
-async def open_searcher(ctx: Context, request: SearchRequest) -> Searcher:
-    return await Searcher.open(ctx.pool, ctx.shared(Embedders).paid_by(ctx.pool, ctx.job), request)
+async def open_searcher(ctx: Context, request: SearchRequest, *, reranking: bool = True) -> Searcher:
+    searcher = await Searcher.open(ctx.pool, ctx.shared(Embedders).paid_by(ctx.pool, ctx.job), request)
+    return await searcher.reranking(ctx.shared(Rerankers)) if reranking else searcher
 
 
 async def search_locally(

@@ -32,7 +32,7 @@ from tidegraph.schema.periods import quarter_label
 from tidegraph.schema.queries import Plan, QueryRequest
 from tidegraph.schema.query_data import Apart, Data, QueryData
 from tidegraph.schema.query_kinds import KINDS
-from tidegraph.search.quotations import quotes
+from tidegraph.search.quoting.answer import best_quotation
 from tidegraph.store.graph import lookup
 from tidegraph.wording import counted, listed
 
@@ -204,7 +204,7 @@ def _quoted(plan: Plan, data: QueryData, passages: Sequence[Evidence]) -> list[S
     statements = []
     for document, day in {one.document: one.dated for one in [*read, *annual, *by_distance]}.items():
         own = [one for one in passages if one.document == document]
-        for quote in quotes(topic(plan) if plan.topical else _RESULTS, own, 1) or quotes(topic(plan), own, 1):
+        if quote := best_quotation(topic(plan) if plan.topical else _RESULTS, own) or best_quotation(topic(plan), own):
             late = ", after this period" if day and day > period else ""
             dated = f", {day}{late}" if day and str(day) not in own[0].title else late
             statements.append(Statement(text=f"{own[0].title}{dated}: {quote.text}", cites=quote.cites))

@@ -5,10 +5,11 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from tidegraph.schema.errors import TidegraphError
+from tidegraph.llm.hub import ModelFiles, open_session
 
 REPOSITORY = "Xenova/all-MiniLM-L6-v2"
 _TOKENIZER, _WEIGHTS = "tokenizer.json", "onnx/model_quantized.onnx"
+_OTHERWISE = "TIDEGRAPH_EMBEDDING_MODEL=none to search by words alone"
 _START, _END = 101, 102
 # The model was trained on at most 256 word pieces, and blurs whatever comes late in a longer text.
 _WINDOW, _OVERLAP, _HEADING = 254, 24, 32
@@ -17,15 +18,11 @@ _WINDOW, _OVERLAP, _HEADING = 254, 24, 32
 class MiniLM:
     def __init__(self, folder: Path | None) -> None:
         """Load the model from `folder`, or from the Hugging Face cache, downloading it (23 MB) the first time."""
-        import onnxruntime
         from tokenizers import Tokenizer
 
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = 1  # Callers run windows side by side, which uses cores better.
-        self._tokenizer = Tokenizer.from_file(_locate(folder, _TOKENIZER)).compile()
-        self._session = onnxruntime.InferenceSession(
-            _locate(folder, _WEIGHTS), options, providers=["CPUExecutionProvider"]
-        )
+        files = ModelFiles(REPOSITORY, folder, "TIDEGRAPH_EMBEDDING_FOLDER", _OTHERWISE)
+        self._tokenizer = Tokenizer.from_file(str(files.locate(_TOKENIZER))).compile()
+        self._session = open_session(files.locate(_WEIGHTS))
 
     def embed(self, heading: str, text: str) -> NDArray[np.float32]:
         """Return one unit vector for each window of `text`. Together the windows cover all of it."""
@@ -43,21 +40,3 @@ class MiniLM:
         inputs = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
         mean: NDArray[np.float32] = self._session.run(None, inputs)[0][0].mean(axis=0)
         return mean / np.linalg.norm(mean)
-
-
-def _locate(folder: Path | None, name: str) -> str:
-    from huggingface_hub import hf_hub_download, try_to_load_from_cache
-
-    if folder is not None:
-        if not (folder / name).is_file():
-            raise TidegraphError(f"TIDEGRAPH_EMBEDDING_FOLDER has no {name}: copy it there from {REPOSITORY}.")
-        return str(folder / name)
-    if isinstance(cached := try_to_load_from_cache(REPOSITORY, name), str):
-        return cached
-    try:
-        return hf_hub_download(REPOSITORY, name)
-    except Exception as error:  # The hub's client raises its own errors, its HTTP library's and OSError.
-        raise TidegraphError(
-            f"The embedding model {REPOSITORY} could not be downloaded from Hugging Face ({type(error).__name__}). "
-            "Set TIDEGRAPH_EMBEDDING_FOLDER to a copy, or TIDEGRAPH_EMBEDDING_MODEL=none to search by words alone."
-        ) from error

@@ -12,6 +12,7 @@ _MONTHS = "|".join(map(str.title, MONTHS))
 _COUNTS = "|".join(word for word in NUMBER_WORDS if word != "one")
 _ASKS_FOR_A_RELATION = re.compile(r"\b(?:related|relationship|relation|connected|connection)\b", re.IGNORECASE)
 _PLAYS_A_ROLE = re.compile(r"(\b(?:role|part)\b.{0,200}?)\bplay(?:s|ed)?\b", re.IGNORECASE)
+_CAUSE = r"\bwhy\b|\bwhat (?:drove|caused|led)\b"
 _BY_WORDING = (
     (
         r"\bwhen\b|\b(?:what|which) (?:year|date|day)\b|\bhow long\b",
@@ -21,13 +22,17 @@ _BY_WORDING = (
         r"\bhow (?:many|much|old|large|big)\b",
         re.compile(rf"\d|\b(?:{_COUNTS}|\w+teen|dozen|hundred|thousand)\b", re.I),
     ),
-    (r"\bwhy\b", re.compile(r"\b(?:because|due|since|so that|in order|reason|result of|driven by)\b", re.I)),
+    (_CAUSE, re.compile(r"\b(?:because|due|since|so that|in order|reason|result of|driven by)\b", re.I)),
 )
 _DEFINITION = re.compile(r"(?:(?:who|what) (?:is|was|are|were)|[Tt]ell me about|[Dd]escribe) (?:the )?", re.I)
 
 
 def topic_of(question: str) -> list[str]:
     return [term for term in dict.fromkeys(terms(_PLAYS_A_ROLE.sub(r"\1", question))) if term not in FRAMING]
+
+
+def asks_for_cause(question: str) -> bool:
+    return bool(re.search(_CAUSE, question, re.IGNORECASE))
 
 
 def name_to_define(question: str) -> str:

@@ -23,9 +23,10 @@ from tidegraph.search.entities import (
     with_graph,
 )
 from tidegraph.search.passages.ranking import named_entities
+from tidegraph.search.quoting.answer import either
 from tidegraph.search.readings import NO_ANSWER, declined, reading, topic_words
 from tidegraph.search.reports.tracing import traced_reports
-from tidegraph.search.retrieval import Retrieval, Searcher, SearchResult, either
+from tidegraph.search.retrieval import Retrieval, Searcher, SearchResult
 from tidegraph.search.topics import topic_terms
 from tidegraph.store.communities import hierarchy
 from tidegraph.store.graph import lookup
@@ -94,14 +95,18 @@ async def gather_local(
         brief, draft = quoted, quoted.draft
     else:
         draft = with_graph([] if quoted.refusal else quoted.draft, said)
-    found: dict[str, object] = {"background": evidence}
+    found: dict[str, object] = {"background": evidence + quoted.background}
     if filed:
         lead = filed.brief.draft[0].statements
         if quoted.refusal and not said.direct:
             draft = filed.brief.draft
         else:
             draft.append(Paragraph(heading="From the ownership filings", statements=lead))
-        found = {"background": evidence + filed.brief.evidence, "notes": lead, "check_figures": True}
+        found = {
+            "background": evidence + quoted.background + filed.brief.evidence,
+            "notes": lead,
+            "check_figures": True,
+        }
         evidence = [*[item for item in filed.brief.evidence if item.type != "Sources"][:_FILED_EDGES], *evidence]
     found |= {"evidence": _within_budget(evidence, budget, counter), "draft": draft}
     return SearchResult(brief.model_copy(update=found), retrieval.passages())

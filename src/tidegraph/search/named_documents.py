@@ -1,14 +1,16 @@
-"""The company and the years that a question names choose among companies' documents. Other documents all stay."""
+"""The company and the years that a question names choose among companies' documents."""
 
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
+from uuid import UUID
 
 from tidegraph.ownership.well_known_companies import company_named
 from tidegraph.search.answer_types import topic_of
 from tidegraph.search.times import years_named, years_of
-from tidegraph.text.dictionary import is_ordinary
+from tidegraph.store.documents.catalog import Company
+from tidegraph.text.dictionary import is_ordinary, is_word
 from tidegraph.text.passages import IndexedPassage
 from tidegraph.text.sentences import sentences
 from tidegraph.text.tables import is_row, is_rule
@@ -16,7 +18,9 @@ from tidegraph.text.terms import STOP_WORDS, terms, words
 from tidegraph.wording import listed
 
 _NAME = re.compile(r"(?<![\w'’])([A-Z][\w&.-]*(?: (?:& )?[A-Z][\w&.-]*)*)(['’]s\b)?")
-_SHORTEST_TICKER = 3
+_TOKEN = re.compile(r"\w+(?:&\w+)*")
+# Letters. "Pepsi" is short for PepsiCo.
+_SHORTEST_PREFIX = 5
 
 
 @dataclass(frozen=True)
@@ -26,27 +30,51 @@ class Chosen:
     """What the question names and the documents are not of, as a sentence."""
 
 
-def choose_documents(question: str, passages: Sequence[IndexedPassage]) -> Chosen:
+@dataclass(frozen=True)
+class Named:
+    """The companies of a collection that a question names."""
+
+    authors: list[str]
+    documents: list[UUID]
+    rest: str
+    """The question, with "the company" for each of them."""
+
+
+def companies_named(question: str, companies: Sequence[Company]) -> Named:
+    spans = {}
+    for company in companies:
+        if author := company.company or company.issuer:
+            spans[author] = spans.get(author) or _naming(question, author, company.ticker)
+    # "General Mills" does not also name General Motors.
+    every = {span for found in spans.values() for span in found}
+    outer = {it for it in every if not any(it != other and other[0] <= it[0] and it[1] <= other[1] for other in every)}
+    authors = [author for author, found in spans.items() if outer.intersection(found)]
+    rest = question
+    for start, end in sorted(outer, reverse=True) if authors else ():
+        rest = re.sub(r"(?i)\bthe $", "", rest[:start]) + "the company" + rest[end:]
+    own = [key for it in companies if (it.company or it.issuer) in authors for key in it.documents]
+    return Named(authors, own, rest)
+
+
+def choose_documents(question: str, companies: Named, passages: Sequence[IndexedPassage]) -> Chosen:
     """A company's passage bears on another company, or on another year, only if it says of that what is asked."""
     if not any(passage.author for passage in passages):
         return Chosen(list(passages))
-    authors: dict[str, str] = {}
-    for author, about in dict.fromkeys((it.author, it.about) for it in passages if it.author):
-        authors[author] = f"{authors.get(author, '')} {about}"
-    named = [author for author, about in authors.items() if _is_named(question, author, about)]
+    named = companies.authors
     strangers = [] if named else _other_names(question)
     kept, lacking = list(passages), ""
     names = named or [name for name, _ in strangers]
-    whose_and_when = " ".join([*names, *(authors[author] for author in named), "fiscal year FY"])
-    topic = {term for term in topic_of(question) if term.isalpha()} - set(terms(whose_and_when))
+    whose_and_when = " ".join([*names, "company fiscal year FY"])
+    topic = {term for term in topic_of(companies.rest) if term.isalpha()} - set(terms(whose_and_when))
     if names:
         kept = [
             it
             for it in kept
-            if not it.author or it.author in named or any(_speaks_of(it, name, topic) for name in names)
+            if it.author in named
+            or any(_speaks_of(it, name, topic) if it.author else _mentions(it, name) for name in names)
         ]
-        if companies := [name for name, is_company in strangers if is_company or not kept]:
-            lacking = f"None of the documents is {listed(companies, 3)}’s own."
+        if absent := [name for name, is_company in strangers if is_company or not kept]:
+            lacking = f"None of the documents is {listed(absent, 3)}’s own."
     if (years := years_named(question)) and kept:
         of_years = [it for it in kept if _may_cover(it, years, topic)]
         if not of_years:
@@ -56,16 +84,34 @@ def choose_documents(question: str, passages: Sequence[IndexedPassage]) -> Chose
     return Chosen(kept, lacking)
 
 
-def _is_named(question: str, author: str, about: str) -> bool:
-    """By its name, by the first word of that if it is no common one, or by its ticker."""
-    own = words(author)
-    shortest = own[:1] if own and not is_ordinary(own[0]) and len(own[0]) > _SHORTEST_TICKER else own
-    said = words(question)
-    if len(own) == 1 and is_ordinary(own[0]) and not question.islower():
-        said = words(" ".join(word for word in question.split() if not word.islower()))
-    tickers = set(re.findall(rf"(?<![(\w])[A-Z]{{{_SHORTEST_TICKER},5}}\b", about))
-    by_ticker = any(word.upper() in tickers and not word[1:].islower() for word in re.findall(r"\w+", question))
-    return by_ticker or _holds(said, shortest) or "".join(own) in said
+def _naming(question: str, author: str, ticker: str | None) -> list[tuple[int, int]]:
+    """Return where it is named: in full, by a first word that is no common one, by its initials or by its ticker."""
+    if not (own := words(author)):
+        return []
+    initials = "&".join(word[0] for word in own).upper() if "&" in author else None
+    tokens, found = list(_TOKEN.finditer(question)), []
+    for n, token in enumerate(tokens):
+        if token[0] == initials or (token[0].upper() == ticker and _is_ticker(token[0], question)):
+            found.append(token.span())
+        if not (first := "".join(words(token[0]))) or not "".join(own).startswith(first):
+            continue
+        if len(own) == 1 and is_ordinary(own[0]) and token[0].islower() and not question.islower():
+            continue
+        runs = ((last, words(question[token.start() : last.end()])) for last in tokens[n : n + len(own)])
+        ends = [last.end() for last, run in runs if run == own[: len(run)] and len(run) >= len(_short(own))]
+        is_prefix = len(first) >= _SHORTEST_PREFIX and token[0].istitle() and not is_word(first)
+        if ends or first == "".join(own) or (is_prefix and own[0].startswith(first)):
+            found.append((token.start(), max(ends, default=token.end())))
+    return found
+
+
+def _is_ticker(token: str, question: str) -> bool:
+    """In lower case, "all" and "now" are words."""
+    return (token.isupper() and len(token) > 1) or (question.islower() and not is_word(token))
+
+
+def _short(name: list[str]) -> list[str]:
+    return name[:1] if name and not is_ordinary(name[0]) and (len(name[0]) > 2 or len(name) == 1) else name
 
 
 def _other_names(question: str) -> list[tuple[str, bool]]:
@@ -96,6 +142,10 @@ def _sentences_on(topic: set[str], passage: IndexedPassage) -> list[str]:
 def _speaks_of(passage: IndexedPassage, name: str, topic: set[str]) -> bool:
     own = words(name)
     return _holds(passage.words, own) and any(_holds(words(one), own) for one in _sentences_on(topic, passage))
+
+
+def _mentions(passage: IndexedPassage, name: str) -> bool:
+    return _holds(passage.words + words(passage.title), _short(words(name)))
 
 
 def _holds(text: list[str], name: list[str]) -> bool:

@@ -1,17 +1,19 @@
 """From a request to ranked passages, and to a verdict on whether they bear on the question at all."""
 
-import re
+import asyncio
+from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 
 from tidegraph.documents.selecting import select_documents
 from tidegraph.evidence.briefs import Brief, Paragraph, Statement
 from tidegraph.llm.embeddings import Embedders
+from tidegraph.llm.reranking import NOT_RERANKED, Reranker, Rerankers
 from tidegraph.schema.answers import Evidence, RetrievedPassage, SearchRequest
 from tidegraph.schema.common import Notice
-from tidegraph.search.answer_types import topic_of
-from tidegraph.search.named_documents import choose_documents
+from tidegraph.schema.errors import TidegraphError
+from tidegraph.search.named_documents import Named, choose_documents, companies_named
 from tidegraph.search.passages.hops import walk
 from tidegraph.search.passages.indexes import Lookup, best
 from tidegraph.search.passages.ranking import (
@@ -21,19 +23,21 @@ from tidegraph.search.passages.ranking import (
     rank_plainly,
     read_question,
 )
-from tidegraph.search.quotations import choose, excerpts, introduction_first
-from tidegraph.search.readings import NO_ANSWER, OVERVIEWS, declined, topic_words
-from tidegraph.search.times import PRESENT, years_named
+from tidegraph.search.quoting.answer import draft, what_is_missing
+from tidegraph.search.quoting.needs import Asked, read_needs
+from tidegraph.search.quoting.periods import without_period
+from tidegraph.search.quoting.scoring import PASSAGES, Scored, score
+from tidegraph.search.quoting.tagged import Tagged, concepts_asked, fact_asked
+from tidegraph.search.readings import NO_ANSWER, OVERVIEWS, declined
 from tidegraph.search.topics import FRAMING
 from tidegraph.store.communities import hierarchy
 from tidegraph.store.database import Pool
-from tidegraph.store.documents import vectors
+from tidegraph.store.documents import catalog, vectors
+from tidegraph.store.search import facts
 from tidegraph.store.search.passages import PassageIndex
 from tidegraph.store.search.surroundings import entities
-from tidegraph.text.dictionary import lemma
 from tidegraph.text.passages import IndexedPassage
-from tidegraph.text.terms import words
-from tidegraph.wording import counted, listed
+from tidegraph.wording import counted
 
 # If none of the first few passages is relevant, later ones are not either.
 _JUDGED = 3
@@ -41,13 +45,12 @@ _JUDGED = 3
 _RELEVANT = 1.0
 # With no vectors, the share alone decides. It is under a half, since a passage may answer one part of a question.
 _RELEVANT_BY_WORDS = 0.4
-# Each is embedded while the user waits.
-_COMPARED_EXCERPTS = 24
-# An answer by rule is the best quote and a short list of others.
-_QUOTES = 4
 _SUGGESTED = 3
-# "How long" asks for a measure, which an answer gives without the word.
-_MEASURE = re.compile(r"\bhow (?:long|many|old|far|often|soon|big|large)\b", re.IGNORECASE)
+# The constant of reciprocal rank fusion. It is below the usual 60, since only the first few dozen are read.
+_FUSION = 10
+# What is left to a passage that the reranker did not read: enough to keep those in order.
+_UNREAD = 0.01
+_WALKED = 0.5
 
 
 @dataclass(frozen=True)
@@ -64,21 +67,15 @@ class Retrieval:
     ranked: list[tuple[IndexedPassage, float]]
     relevant: bool
     """False if not even the best passages have to do with the question."""
-    absent: list[str]
-    """The question's words that no passage has."""
+    scored: Scored
+    answer: list[Paragraph]
+    """By rule. It is empty if nothing that was found answers."""
     lacking: str = ""
     """The company or the year that the question names and the documents are not of, as a sentence."""
 
     @property
     def evidence(self) -> list[Evidence]:
         return [passage.evidence() for passage, _ in self.ranked] if self.relevant else []
-
-    @property
-    def names_only(self) -> bool:
-        """The passages have the question's names, and none of what it asks about them."""
-        tokens = _MEASURE.sub("", self.question.text).split()
-        asked = {term for token in tokens if token.islower() for term in topic_of(token)}
-        return bool(asked) and asked <= set(topic_of(" ".join(self.absent)))
 
     def passages(self) -> list[RetrievedPassage]:
         return [passage.retrieved(score) for passage, score in self.ranked]
@@ -90,6 +87,9 @@ class Searcher:
 
     lookup: Lookup
     embedders: Embedders | None
+    reranker: Reranker | None = None
+    not_reranked: str = ""
+    """Why there is no reranker, if one was wanted."""
 
     @classmethod
     async def open(cls, pool: Pool, embedders: Embedders, request: SearchRequest) -> "Searcher":
@@ -112,75 +112,98 @@ class Searcher:
         await index.count_unembedded()
         return cls(Lookup(index), embedders)
 
+    async def reranking(self, rerankers: Rerankers) -> "Searcher":
+        try:
+            return replace(self, reranker=await rerankers.load() if self.index.size else None)
+        except TidegraphError as error:
+            return replace(self, not_reranked=str(error))
+
     @property
     def index(self) -> PassageIndex:
         return self.lookup.index
 
     @property
     def warnings(self) -> list[Notice]:
-        if not (self.embedders and self.index.unembedded):
-            return []
-        message = f"{counted(self.index.unembedded, 'passage')} may be found by words alone until a build embeds them."
-        return [Notice(code="not_embedded", message=message)]
+        found = []
+        if self.embedders and (count := self.index.unembedded):
+            message = f"{counted(count, 'passage')} may be found by words alone until a build embeds them."
+            found.append(Notice(code="not_embedded", message=message))
+        if self.not_reranked:
+            message = f"The reranker could not be used, so quotations were chosen by their words. {self.not_reranked}"
+            found.append(Notice(code=NOT_RERANKED, message=message))
+        return found
 
     async def retrieve(self, text: str, limit: int, *, by_graph: bool) -> Retrieval:
         question = await read_question(self.lookup, text)
         scores = await (walk if by_graph else rank_plainly)(self.lookup, question, limit) if self.index.size else {}
-        found = choose_documents(text, [self.lookup.passages[key] for key in best(scores, len(scores))])
-        top = [passage.id for passage in _without_copies(found.passages)[:limit]]
+        companies = await catalog.companies(self.index.pool, self.index.collection)
+        named = companies_named(text, companies)
+        found = [self.lookup.passages[key] for key in best(scores, len(scores))]
+        asked = read_needs(named.rest, of_filings=bool(named.authors) or any(it.author for it in found[:_JUDGED]))
+        if named.authors or asked.other_words:
+            found = _fused(await self._in_their_words(named, asked, limit), found)
+        chosen = choose_documents(text, named, found)
+        found = _without_copies(chosen.passages)
+        scored = await asyncio.to_thread(score, asked, [it.evidence() for it in found[:PASSAGES]], self.reranker)
+        chances = {
+            it.id: _chance(scored, it.id, 0 if named.authors or not by_graph else scores.get(it.id, 0), rank)
+            for rank, it in enumerate(found)
+        }
+        if tagged := await self._tagged(named, asked):
+            chances[tagged.passage.id] = 1
+        ranked = [(self.lookup.passages[key], chances[key]) for key in best(chances, limit)]
+        answer = tagged.draft() if tagged else draft(scored, named.authors)
+        relevant = bool(answer) or await self._on_topic(question, [passage.id for passage, _ in ranked[:_JUDGED]])
+        return Retrieval(question, ranked, relevant, scored, answer, chosen.lacking)
+
+    async def _tagged(self, named: Named, asked: Asked) -> Tagged | None:
+        if len(named.authors) != 1:
+            return None
+        left_over = concepts_asked(asked, await facts.concepts(self.index, named.documents))
+        found = await facts.facts_of(self.index, named.documents, list(left_over)) if left_over else []
+        fact = fact_asked(asked, left_over, found)
+        return next((Tagged(fact, it) for it in await self.lookup.load([fact.passage])), None) if fact else None
+
+    async def _in_their_words(self, named: Named, asked: Asked, limit: int) -> list[IndexedPassage]:
+        """Search the named companies' documents, without their names and with the words that filings use."""
+        allowed = self.index.documents
+        own = [key for key in named.documents if allowed is None or key in allowed]
+        lookup = Lookup(self.index.within(own)) if named.authors else self.lookup
+        lookup.passages = self.lookup.passages
+        await lookup.index.count()
+        text = f"{without_period(asked.text).replace('the company', '')} {asked.other_words}"
+        scores = await rank_plainly(lookup, await read_question(lookup, text), limit) if lookup.index.size else {}
+        return [lookup.passages[key] for key in best(scores, len(scores))]
+
+    async def _on_topic(self, question: WeightedQuestion, top: list[str]) -> bool:
+        """Tell whether the best passages are worth showing to a model, which may see an answer where rules don't."""
         topic = {term: weight for term, weight in question.weights.items() if term not in FRAMING}
         covered = self.lookup.coverage(topic or question.weights)
-        cosines = await self.index.cosines(text, top[:_JUDGED])
-        relevant = any(
+        cosines = await self.index.cosines(question.text, top)
+        return any(
             covered.get(key, 0) + 2 * cosines[key] >= _RELEVANT
             if key in cosines
             else covered.get(key, 0) >= _RELEVANT_BY_WORDS
-            for key in top[:_JUDGED]
-        )
-        if top and not relevant:
+            for key in top
+        ) or (
             # "How does Scrooge's redemption unfold?" has few of the text's words, and is still about it.
-            relevant = await names_entity(self.lookup, text, capitalised=True)
-        asked = _MEASURE.sub("", text)
-        if top and any(self.lookup.passages[key].dated for key in top):
-            asked = " ".join(word for word in PRESENT.sub("", asked).split() if not years_named(word))
-        unused = {term for term in question.weights if not self.lookup.postings(term)}
-        absent = [word for word in topic_words(asked) if unused.issuperset(topic_of(word))]
-        if absent:
-            # The index has stems, and "met" has not that of "meet".
-            # Stems do join plurals, where the dictionary takes "skies" for "ski".
-            written = {word for key in top[:_JUDGED] for word in words(self.lookup.passages[key].text)}
-            used = {lemma(word) for word in written if not word.endswith("s")}
-            absent = [word for word in absent if lemma(word.lower()) not in used]
-        return Retrieval(
-            question, [(self.lookup.passages[key], scores[key]) for key in top], relevant, absent, found.lacking
+            bool(top) and await names_entity(self.lookup, question.text, capitalised=True)
         )
-
-    async def quote(self, retrieval: Retrieval) -> list[Statement]:
-        """Quote the sentences nearest the question: by meaning too, where that costs nothing."""
-        text = retrieval.question.text
-        passages = [passage for passage, _ in retrieval.ranked]
-        candidates = introduction_first(text, excerpts(text, retrieval.evidence), passages)[:_COMPARED_EXCERPTS]
-        meaning = {}
-        if candidates and self.embedders and self.embedders.is_local:
-            texts = [excerpt.text for excerpt in candidates]
-            found = await self.embedders.short_texts([text, *texts])
-            meaning = dict(zip(texts, (found[1:] @ found[0]).tolist(), strict=True))
-        return choose(candidates, meaning, _QUOTES, question=text)
 
     async def answer(self, retrieval: Retrieval, brief: Brief) -> Brief:
-        """Answer by rule: the best quote first, then the others, then what the passages don't speak of."""
-        caveat = f"No passage mentions {either(retrieval.absent)}." if retrieval.absent else ""
-        caveat = retrieval.lacking or caveat
+        """Answer by rule, or decline and say what is missing."""
+        if retrieval.answer:
+            caveats = [Paragraph(statements=[Statement(text=retrieval.lacking)])] if retrieval.lacking else []
+            # The answer may come from a passage that `top_k` leaves out.
+            cited = {key for paragraph in retrieval.answer for it in paragraph.statements for key in it.cites}
+            background = [*brief.background, *(self.lookup.passages[key].evidence() for key in sorted(cited))]
+            return brief.model_copy(update={"draft": retrieval.answer + caveats, "background": background})
+        missing = retrieval.lacking or what_is_missing(retrieval.scored)
         if not self.index.size:
-            caveat = "No passage is within the filter." if self.index.filtered else "The collection holds no documents."
-        if retrieval.names_only or not (found := await self.quote(retrieval)):
-            return declined(brief, f"{NO_ANSWER} {caveat}".strip(), await self._suggestions(retrieval))
-        paragraphs = [
-            Paragraph(statements=found[:1]),
-            Paragraph(heading="Also in the sources", statements=found[1:], bullets=True),
-            Paragraph(statements=[Statement(text=caveat)] if caveat else []),
-        ]
-        return brief.model_copy(update={"draft": [paragraph for paragraph in paragraphs if paragraph.statements]})
+            missing = (
+                "No passage is within the filter." if self.index.filtered else "The collection holds no documents."
+            )
+        return declined(brief, f"{NO_ANSWER} {missing}".strip(), await self._suggestions(retrieval))
 
     async def _suggestions(self, retrieval: Retrieval) -> list[str]:
         """Offer what the documents say of the question's names, or else an overview of what there is."""
@@ -192,6 +215,22 @@ class Searcher:
         return list(dict.fromkeys(OVERVIEWS[partition.basis] for partition in partitions))
 
 
+def _fused(*rankings: Sequence[IndexedPassage]) -> list[IndexedPassage]:
+    """Merge by reciprocal rank."""
+    passages, scores = {}, defaultdict[str, float](float)
+    for ranking in rankings:
+        for rank, passage in enumerate(ranking):
+            passages[passage.id] = passage
+            scores[passage.id] += 1 / (_FUSION + rank)
+    return [passages[key] for key in best(scores, len(scores))]
+
+
+def _chance(scored: Scored, key: str, walked: float, rank: int) -> float:
+    """A passage is needed if it holds the answer, or if the walk says that the answer depends on it."""
+    holds = max(scored.chances.get(key, 0), _UNREAD * scored.by_words.get(key, 0), _UNREAD**2 / (1 + rank))
+    return 1 - (1 - holds) * (1 - _WALKED * walked)
+
+
 def _without_copies(passages: Sequence[IndexedPassage]) -> list[IndexedPassage]:
     """Keep, in the first one's place, the newest of those that say the same under one company and title."""
     kept: dict[tuple[str | None, str, str], IndexedPassage] = {}
@@ -200,7 +239,3 @@ def _without_copies(passages: Sequence[IndexedPassage]) -> list[IndexedPassage]:
         if (passage.dated or date.min) > (kept.setdefault(same, passage).dated or date.min):
             kept[same] = passage
     return list(kept.values())
-
-
-def either(words: list[str]) -> str:
-    return listed([f"“{word}”" for word in words], 5).replace("” and ", "” or ")

@@ -5,7 +5,7 @@ from functools import cache
 
 from simplemma.strategies import DefaultDictionaryFactory
 
-from tidegraph.text.terms import STOP_WORDS
+from tidegraph.text.terms import STOP_WORDS, words
 
 
 @cache
@@ -26,3 +26,9 @@ def is_ordinary(word: str) -> bool:
 def lemma(word: str) -> str:
     """Return the form under which it is listed: "sell" for "sold"."""
     return _lemmas().get(word, word).lower()
+
+
+def is_english(text: str) -> bool:
+    """Tell whether most of its words are. Those with a capital, which may be names, don't count."""
+    plain = [word for token in text.split() if not token[0].isupper() for word in words(token) if word.isalpha()]
+    return 2 * sum(map(is_word, plain)) >= len(plain)

@@ -2,8 +2,9 @@
 
 import re
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
+from tidegraph.documents.blocks.figures import is_figure
 from tidegraph.documents.blocks.leads import REPEATED_UNIT, tables
 from tidegraph.documents.content import Block, Content
 from tidegraph.evidence.briefs import Statement
@@ -24,6 +25,22 @@ class TableRow:
     columns: list[str]
     caption: str
     is_heading: bool = False
+    group: str = ""
+    """The row above it that has only a label, such as "Current assets:"."""
+    table: int = 0
+    """Where its table begins."""
+    unit: str = ""
+
+    @cached_property
+    def figures(self) -> list[tuple[str, str]]:
+        """The heading and the cell of each column that has a figure, if the row is one of figures."""
+        filled = [(name, cell) for name, cell in self._pairs[1:] if cell]
+        found = [(name, cell) for name, cell in filled if is_figure(cell)]
+        return found if 2 * len(found) >= len(filled) else []
+
+    @property
+    def label(self) -> str:
+        return self.cells[0]
 
     def statement(self, cites: list[str]) -> Statement:
         """Its text reads without the table, for a format that has no room for one."""
@@ -60,6 +77,9 @@ def table_rows(text: str) -> dict[int, TableRow]:
                 columns + [""] * (width - len(columns)),
                 " — ".join(filter(None, [caption.rstrip(":") if group else caption, "" if only_label else group])),
                 is_heading=line.start() < block.body or (only_label and cells[0].endswith(":")),
+                group="" if only_label else group,
+                table=block.start,
+                unit=" ".join(table.unit.split()),
             )
             if line.start() >= block.body and (only_label or cells[0].lower().startswith("total")):
                 group = cells[0] if only_label else ""

@@ -1,0 +1,141 @@
+"""The answer by rule: the span, sentence or cell that answers, and then only what adds to it."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from tidegraph.evidence.briefs import Paragraph, Statement
+from tidegraph.schema.answers import Evidence
+from tidegraph.search.quoting.cells import in_words
+from tidegraph.search.quoting.excerpts import Excerpt, quotation
+from tidegraph.search.quoting.features import Candidate, context_of
+from tidegraph.search.quoting.glossary import line_labelled
+from tidegraph.search.quoting.leads import lead_of
+from tidegraph.search.quoting.needs import read_needs
+from tidegraph.search.quoting.scoring import Scored, score
+from tidegraph.wording import listed
+
+# Words. A sentence is quoted with its neighbours up to this size, and one that opens a list with more.
+_QUOTED, _LISTED = 60, 110
+# The reader's margin, in tens, from which its span leads the sentence. See docs/search.md for how often it is right.
+_SURE_SPAN = 0.5
+# Another quotation has at least this chance beside the first's, and this share of words that the first lacks.
+_WORTH_ADDING, _NEW = 0.25, 0.5
+_YES_OR_NO = re.compile(r"(?:is|are|was|were|do|does|did|has|have|had|can|could|will|would)\b", re.IGNORECASE)
+
+
+def draft(scored: Scored, companies: Sequence[str] = ()) -> list[Paragraph]:
+    """Return nothing if no excerpt answers. Each of the `companies` that the question names is answered for."""
+    if not (lead := lead_of(scored)):
+        return []
+    paragraphs = _answering(scored, lead)
+    others = [name for name in companies if name != lead.excerpt.passage.author]
+    for name in others:
+        own = (it for it in scored.candidates if it.excerpt.passage.author == name)
+        found = next((it for it in own if _met(scored, lead) <= _met(scored, it)), None)
+        nothing = Paragraph(statements=[Statement(text=f"No passage of {name} was found to say this.")])
+        paragraphs += _answering(scored, found) if found else [nothing]
+    if not (others or lead.excerpt.is_figures) and (more := next(_additions(scored, lead), None)):
+        paragraphs.append(Paragraph(heading="Also in the sources", statements=[quotation(_in_context(scored, more))]))
+    return paragraphs
+
+
+def best_quotation(question: str, passages: Sequence[Evidence]) -> Statement | None:
+    """Quote the excerpt that is nearest by its words, if one has any of them."""
+    scored = score(read_needs(question, of_filings=True), passages, None)
+    found = next((it for it in scored.candidates if scored.matching.share(it.excerpt.said)), None)
+    return found and quotation([found.excerpt])
+
+
+def what_is_missing(scored: Scored) -> str:
+    """Say why the question is declined, and where to look."""
+    if not scored.candidates:
+        return ""
+    best, anywhere = scored.candidates[0], set().union(*scored.matching.said.values())
+    needs, passage = scored.matching.asked.needs, best.excerpt.passage
+    if absent := [need.written for need in needs if not need.met(anywhere)]:
+        return f"None of the nearest passages mentions {either(absent)}."
+    where = f"{passage.title}, p. {passage.page}" if passage.page else passage.title
+    if scored.signs["of another period"]:
+        return f"The nearest passage ({where}) is of another period."
+    if apart := [need.written for need in needs if not need.met(context_of(best))]:
+        return f"The nearest passage ({where}) does not say this of {either(apart)}."
+    return f"The nearest passage ({where}) has the question’s words, and was not found to answer it."
+
+
+def either(words: Sequence[str]) -> str:
+    return listed([f"“{word}”" for word in words], 5).replace("” and ", "” or ")
+
+
+def _answering(scored: Scored, lead: Candidate) -> list[Paragraph]:
+    asked, excerpt = scored.matching.asked, lead.excerpt
+    if not (excerpt.row and excerpt.is_figures):
+        return [Paragraph(statements=[_with_span(scored, lead)])]
+    rows, opening = [excerpt], []
+    if lead.features["label is an input"] and not lead.features["label is the line"]:
+        rows = _inputs(scored, lead)
+        measures = listed([need.written for need in asked.needs if need.entry and need.entry.lines], 3)
+        opening = [Statement(text=f"Only a language model works out {measures}. These are the figures for it.")]
+    said = [in_words(asked, it.row, it.passage) for it in rows if it.row]
+    return [Paragraph(statements=opening + said), Paragraph(statements=[quotation([it]) for it in rows])]
+
+
+def _inputs(scored: Scored, lead: Candidate) -> list[Excerpt]:
+    """Return the best row of the lead's document for each line that a measure needs: from its table, if it has one."""
+    first, found = lead.excerpt, dict[str | None, Excerpt]()
+    beside = [it for it in lead.neighbours if it.row and first.row and it.row.table == first.row.table]
+    elsewhere = [it.excerpt for it in scored.candidates if it.features.get("in a statement")]
+    for excerpt in (first, *beside, *elsewhere):
+        if excerpt.row and excerpt.is_figures and excerpt.passage.document == first.passage.document:
+            found.setdefault(line_labelled(excerpt.row.label), excerpt)
+    return [found[line] for line in scored.matching.asked.inputs if line in found]
+
+
+def _with_span(scored: Scored, lead: Candidate) -> Statement:
+    quoted = quotation(_in_context(scored, lead))
+    is_sure = lead.features.get("answer's odds", 0) >= _SURE_SPAN and not _YES_OR_NO.match(scored.matching.asked.core)
+    if not (lead.span and is_sure) or lead.excerpt.row:
+        return quoted
+    span = " ".join(lead.excerpt.passage.text[slice(*lead.span)].split()).strip(" ,;:.'\"“”‘’_")
+    if not span or span not in quoted.text or 2 * len(span) > len(quoted.text):
+        return quoted
+    return quoted.model_copy(update={"text": f"{span[0].upper()}{span[1:]}: {quoted.text}"})
+
+
+def _in_context(scored: Scored, candidate: Candidate) -> Sequence[Excerpt]:
+    """Add the neighbours that are likeliest to answer too, as far as the quote stays short."""
+    own, first, last = candidate.neighbours, candidate.place, candidate.place
+    chances = {it.excerpt: it.chance for it in scored.candidates}
+    if not candidate.excerpt.row and candidate.excerpt.text.endswith(":"):
+        while last + 1 < len(own) and not own[last + 1].row and _size(own[first : last + 2]) <= _LISTED:
+            last += 1
+    while sides := [
+        n
+        for n in (last + 1, first - 1)
+        if 0 <= n < len(own)
+        and own[n].run == candidate.excerpt.run
+        and _size(own[first : last + 1]) + own[n].size <= _QUOTED
+    ]:
+        added = max(sides, key=lambda n: chances.get(own[n], 0))
+        first, last = min(first, added), max(last, added)
+    return own[first : last + 1]
+
+
+def _size(excerpts: Sequence[Excerpt]) -> int:
+    return sum(it.size for it in excerpts)
+
+
+def _additions(scored: Scored, lead: Candidate) -> Iterator[Candidate]:
+    quoted = _in_context(scored, lead)
+    said = {root for it in quoted for root in it.said}
+    for other in scored.candidates:
+        if other.chance < _WORTH_ADDING * lead.chance:
+            return
+        is_apart = not set(quoted).intersection(_in_context(scored, other))
+        is_new = len(other.excerpt.said - said) >= _NEW * len(other.excerpt.said) > 0
+        if is_apart and is_new and _met(scored, other) and other.excerpt.passage.author == lead.excerpt.passage.author:
+            yield other
+
+
+def _met(scored: Scored, candidate: Candidate) -> set[str]:
+    in_view = context_of(candidate)
+    return {need.written for need in scored.matching.asked.needs if need.met(in_view) == 1}

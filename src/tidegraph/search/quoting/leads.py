@@ -1,0 +1,66 @@
+"""Which excerpt leads an answer: the best one, unless the question asks for a clause or another one is in force."""
+
+from tidegraph.search.answer_types import name_to_define
+from tidegraph.search.quoting.clauses import clause_opened, clauses_asked
+from tidegraph.search.quoting.features import Candidate
+from tidegraph.search.quoting.glossary import bare
+from tidegraph.search.quoting.scoring import Scored
+from tidegraph.search.times import timeliness, years_named
+from tidegraph.text.terms import words
+
+# A statement that suits the question's time better leads, if it has at least this chance beside the best one's.
+_AS_GOOD = 0.02
+
+
+def lead_of(scored: Scored) -> Candidate | None:
+    """Return None if the question is to be declined."""
+    if not scored.candidates:
+        return None
+    if exact := _clause(scored) or _introduction(scored):
+        return exact
+    return _in_force(scored) if scored.answers or _is_looked_up(scored) else None
+
+
+def _clause(scored: Scored) -> Candidate | None:
+    if not (numbers := clauses_asked(scored.matching.asked.text)):
+        return None
+    every = scored.matching.candidates()
+    return next(
+        (it for it in every if clause_opened(it.excerpt.passage.text, it.excerpt.start, it.excerpt.end) in numbers),
+        None,
+    )
+
+
+def _introduction(scored: Scored) -> Candidate | None:
+    """For "Who is Ada?", take a sentence that defines her, else the best that has her name and not only its stem."""
+    name = set(words(name_to_define(scored.matching.asked.core)))
+    naming = [it for it in scored.candidates if name and name <= set(words(it.excerpt.text))]
+    defining = (it for it in naming if it.features.get("defines") and not scored.reranked)
+    return next(defining, None) or next(iter(naming), None)
+
+
+def _is_looked_up(scored: Scored) -> bool:
+    """Words that ask nothing, such as "the prize turkey", are answered by an excerpt that has them all."""
+    has_all = scored.matching.share(scored.candidates[0].excerpt.said) == 1
+    return has_all and "?" not in scored.matching.asked.text and not scored.signs["of another period"]
+
+
+def _in_force(scored: Scored) -> Candidate:
+    """Return the timeliest of those that speak of all that the best one does, and are its company's."""
+    best, asked = scored.candidates[0], scored.matching.asked
+    years = set(map(str, years_named(asked.text)))
+    said = [need for need in asked.needs if need.met(best.excerpt.said) == 1 and need.written not in years]
+    if not (said and (own := timeliness(asked.text, best.excerpt.passage))):
+        return best
+
+    def is_alike(other: Candidate) -> bool:
+        labels = [bare(it.excerpt.row.label) if it.excerpt.row else None for it in (best, other)]
+        return (
+            other.chance >= _AS_GOOD * best.chance
+            and other.excerpt.passage.author == best.excerpt.passage.author
+            and labels[0] == labels[1]
+            and other.features.get("is marked", 0) >= best.features.get("is marked", 0)
+            and all(need.met(other.excerpt.said) == 1 for need in said)
+        )
+
+    return max(filter(is_alike, scored.candidates), key=lambda it: timeliness(asked.text, it.excerpt.passage) or own)

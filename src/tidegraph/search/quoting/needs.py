@@ -1,0 +1,112 @@
+"""What an excerpt needs to say to answer a question, apart from whose it is and of when."""
+
+import re
+from collections.abc import Collection
+from dataclasses import dataclass
+from functools import cached_property
+
+from tidegraph.search.answer_types import topic_of
+from tidegraph.search.quoting.glossary import Entry, Phrase, entries, is_reporting, phrases_in, roots
+from tidegraph.search.quoting.periods import Period, period_in, without_period
+from tidegraph.text.sentences import sentences
+from tidegraph.text.terms import words
+from tidegraph.text.units import UNIT
+
+# These bound the work, should a page of text be pasted as a question.
+_LONGEST_QUESTION, _MOST_NEEDS = 2000, 40
+_WORD = re.compile(r"[\w&.'’-]*\w")
+
+
+@dataclass(frozen=True)
+class Need:
+    """A word of the question, or a phrase that the glossary has other words for."""
+
+    phrase: Phrase
+    entry: Entry | None
+    written: str
+    is_name: bool
+
+    @cached_property
+    def wordings(self) -> list[frozenset[str]]:
+        return [frozenset(it) for it in (self.entry.phrases if self.entry else [self.phrase])]
+
+    def met(self, said: Collection[str]) -> float:
+        """Return 1 if these roots have it in any wording. A part of the question's own wording counts for little."""
+        if any(wording.issubset(said) for wording in self.wordings):
+            return 1.0
+        return (sum(root in said for root in self.phrase) / len(self.phrase)) ** 2
+
+
+@dataclass(frozen=True)
+class Asked:
+    text: str
+    """The question, with "the company" for a company whose documents are searched."""
+    core: str
+    """The sentences that ask, without those that say how to answer."""
+    needs: list[Need]
+    hints: list[Need]
+    """The words of those other sentences."""
+    period: Period
+
+    def entries(self, kind: str) -> list[Entry]:
+        return [need.entry for need in self.needs if need.entry and need.entry.kind == kind]
+
+    @cached_property
+    def inputs(self) -> list[str]:
+        """The lines that the measures in the question are worked out from."""
+        return list(dict.fromkeys(line for measure in self.entries("measure") for line in measure.lines))
+
+    @property
+    def other_words(self) -> str:
+        """How a filing may print what is asked."""
+        found = [need.entry for need in self.needs + self.hints if need.entry]
+        lines = (entries()[key] for key in self.inputs)
+        return ", ".join(dict.fromkeys(name for entry in (*found, *lines) for name in entry.names[:2]))
+
+    @property
+    def spelled_out(self) -> str:
+        """The question for a model that knows no analysts' shorthand."""
+        printed = [
+            need.entry.names[0]
+            for need in self.needs
+            if need.entry and need.entry.kind == "line" and need.phrase != need.entry.phrases[0]
+        ]
+        return f"{self.core} ({', '.join(dict.fromkeys(printed))})" if printed else self.core
+
+
+def read_needs(question: str, *, of_filings: bool) -> Asked:
+    """Only companies' documents have fiscal periods and the glossary's words. Elsewhere a year is a word like any."""
+    text = " ".join(question[:_LONGEST_QUESTION].split())
+    parts = [text[start:end].strip() for start, end in sentences(text)]
+    asking = [part for part in parts if part.endswith("?")]
+    # "What drove it?" has its subject in the sentence before, and instructions come after.
+    last = parts.index(asking[-1]) + 1 if asking else 1
+    core, rest = " ".join(parts[:last]), " ".join(parts[last:])
+    needs = _needs(core, of_filings)
+    hints = [need for need in _needs(rest, of_filings) if need.phrase not in {it.phrase for it in needs}]
+    hints += [need for need in needs if need.entry and need.entry.kind == "statement"]
+    needs = [need for need in needs if need not in hints]
+    period = period_in(core) if period_in(core).years else period_in(text)
+    return Asked(text, core, needs or hints, hints if needs else [], period if of_filings else Period())
+
+
+def _needs(text: str, of_filings: bool) -> list[Need]:
+    if of_filings:
+        text = re.sub(r"(?i)\bthe company(?:['’]s)?|\bUSD\b", " ", UNIT.sub(" ", without_period(text)))
+    tokens = _WORD.findall(text)
+    written = {root: token for token in reversed(tokens) for root in roots(token)}
+    names = {root for token in tokens[1:] if token[0].isupper() for root in roots(token)}
+    topic = {root for word in words(text) if topic_of(word) for root in roots(word)} | names
+    said = roots(text)
+    found = phrases_in(said) if of_filings else (((root,), None) for root in said)
+    needs = {
+        entry.key if entry else phrase: Need(
+            phrase,
+            entry,
+            " ".join(dict.fromkeys(written.get(root, root) for root in phrase)),
+            not entry and phrase[0] in names,
+        )
+        for phrase, entry in found
+        if entry or (phrase[0] in topic and not (of_filings and is_reporting(phrase[0])))
+    }
+    return list(needs.values())[:_MOST_NEEDS]

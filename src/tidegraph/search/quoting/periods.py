@@ -1,0 +1,97 @@
+"""The period that a question asks about, and whether a column, a sentence or a document is of that period."""
+
+import re
+from dataclasses import dataclass, replace
+from datetime import date
+from functools import lru_cache
+
+from tidegraph.documents.identity.periods import named_quarter
+from tidegraph.schema.answers import Provenance
+from tidegraph.schema.fiscal import parse_fiscal_period
+from tidegraph.search.times import years_named
+from tidegraph.text.months import MONTHS, month_number
+
+_MONTH = "|".join(f"{name[:3].title()}(?:{name[3:]}|t?\\.?)" for name in MONTHS)
+_DAY = re.compile(
+    rf"\b(?:(?P<before>\d\d?) )?(?P<month>{_MONTH})(?: (?P<day>\d\d?)(?:st|nd|rd|th)?,?)? (?P<year>(?:19|20)\d\d)\b"
+)
+_LENGTHS = {
+    2: r"(?:six|6)[ -]months?|(?:2[4678]|twenty-\w+)[ -]weeks?|first half|half[ -]year|\bH1\b|\b1H",
+    3: r"(?:nine|9)[ -]months?|(?:3[69]|40|thirty-\w+)[ -]weeks?",
+    1: r"(?:three|3)[ -]months?|(?:1[2346]|twelve|thirteen|fourteen|sixteen)[ -]weeks?|\bquarter|\bQ[1-4]|\b[1-4]Q",
+    4: r"(?:twelve|12)[ -]months?|(?:5[23]|fifty-\w+)[ -]weeks?|years? end(?:ed|ing)|full[ -](?:fiscal )?year",
+}
+_LENGTH = {quarters: re.compile(wording, re.IGNORECASE) for quarters, wording in _LENGTHS.items()}
+_PERIOD_WORDS = re.compile(
+    rf"{_DAY.pattern}|(?i:\b(?:FY|Q[1-4]|[1-4]Q)(?: ?['’]?(?:\d\d){{1,2}})?\b|\b(?:19|20)\d\d\b|\bfiscal(?: years?)?"
+    r"|\b(?:first|second|third|fourth|last)[ -](?:fiscal )?quarter|\bfirst (?=six|nine)|\byear[ -]end\b|\bend(?= of\b)"
+    rf"|\bended\b|(?:{'|'.join(_LENGTHS.values())})\w*)"
+)
+_DAYS_A_QUARTER = 91.3
+# A year of 52 or 53 weeks ends within this many days of a month's end.
+_DAYS_OFF = 20
+
+
+@dataclass(frozen=True)
+class Period:
+    years: frozenset[int] = frozenset()
+    quarter: int | None = None
+    """The fiscal quarter with which it ends."""
+    length: int | None = None
+    """In quarters."""
+    end: date | None = None
+
+
+@lru_cache(maxsize=20_000)
+def period_in(text: str) -> Period:
+    lengths = [quarters for quarters, pattern in _LENGTH.items() if pattern.search(text)]
+    length = lengths[0] if len(lengths) == 1 else None
+    days = {_day(found) for found in _DAY.finditer(text)}
+    years = frozenset(years_named(text))
+    end = days.pop() if len(days) == 1 and len(years) == 1 else None
+    return Period(years, named_quarter(text) or (length if length != 1 else None), length, end)
+
+
+def without_period(text: str) -> str:
+    return _PERIOD_WORDS.sub(" ", text)
+
+
+def period_of(document: Provenance) -> Period:
+    """A report covers its quarter and the year to date, so it has no one length."""
+    if not document.fiscal_period:
+        return Period()
+    own = parse_fiscal_period(document.fiscal_period)
+    return Period(frozenset([own.year]), own.quarter or 4, None, document.period_end)
+
+
+def in_document(stated: Period, document: Provenance) -> Period:
+    """Return a period that a document states, in its company's own fiscal years and quarters."""
+    own = period_of(document)
+    if not (stated.years and own.quarter):
+        return stated
+    if stated.end and own.end:
+        count = 4 * min(own.years) + own.quarter - 1 + round((stated.end - own.end).days / _DAYS_A_QUARTER)
+        return Period(frozenset([count // 4]), count % 4 + 1, stated.length, stated.end)
+    if stated.quarter in (None, own.quarter) and own.end and len(stated.years) == 1:
+        back = min(own.years) - min(stated.years)
+        stated = replace(stated, end=stated.end or date(own.end.year - back, own.end.month, min(own.end.day, 28)))
+    return replace(stated, quarter=stated.quarter or own.quarter)
+
+
+def agrees(asked: Period, stated: Period) -> bool | None:
+    """Return None if either leaves it open. A year that is asked for with no quarter is the whole year."""
+    if not (asked.years and stated.years):
+        return None
+    length = asked.length or (None if asked.end or asked.quarter else 4)
+    if length and stated.length and length != stated.length:
+        return False
+    if asked.end and stated.end:
+        return abs((asked.end - stated.end).days) <= _DAYS_OFF
+    quarter = asked.quarter or (4 if length == 4 else None)
+    return bool(asked.years & stated.years) and (not (quarter and stated.quarter) or quarter == stated.quarter)
+
+
+def _day(found: re.Match[str]) -> date:
+    """A month alone stands for its end. Days past the 28th count as that, which every month has."""
+    month = month_number(found["month"][:3])
+    return date(int(found["year"]), month, min(max(int(found["day"] or found["before"] or 28), 1), 28))
