@@ -57,7 +57,7 @@ def companies_named(question: str, companies: Sequence[Company]) -> Named:
 
 
 def choose_documents(question: str, companies: Named, passages: Sequence[IndexedPassage]) -> Chosen:
-    """A company's passage bears on another company, or on another year, only if it says of that what is asked."""
+    """A company's passage bears on another company only if it says of that what is asked, and on a year that it names."""
     if not any(passage.author for passage in passages):
         return Chosen(list(passages))
     named = companies.authors
@@ -76,7 +76,7 @@ def choose_documents(question: str, companies: Named, passages: Sequence[Indexed
         if absent := [name for name, is_company in strangers if is_company or not kept]:
             lacking = f"None of the documents is {listed(absent, 3)}’s own."
     if (years := years_named(question)) and kept:
-        of_years = [it for it in kept if _may_cover(it, years, topic)]
+        of_years = [it for it in kept if _may_cover(it, years)]
         if not of_years:
             whose = f" of {listed(named, 3)}" if named else ""
             lacking = f"No passage{whose} on this is of {listed([str(year) for year in sorted(years)], 4)}."
@@ -141,7 +141,9 @@ def _sentences_on(topic: set[str], passage: IndexedPassage) -> list[str]:
 
 def _speaks_of(passage: IndexedPassage, name: str, topic: set[str]) -> bool:
     own = words(name)
-    return _holds(passage.words, own) and any(_holds(words(one), own) for one in _sentences_on(topic, passage))
+    return name.casefold() in " ".join(passage.text.casefold().split()) and any(
+        _holds(words(one), own) for one in _sentences_on(topic, passage)
+    )
 
 
 def _mentions(passage: IndexedPassage, name: str) -> bool:
@@ -152,10 +154,6 @@ def _holds(text: list[str], name: list[str]) -> bool:
     return bool(name) and any(text[n : n + len(name)] == name for n, word in enumerate(text) if word == name[0])
 
 
-def _may_cover(passage: IndexedPassage, years: set[int], topic: set[str]) -> bool:
+def _may_cover(passage: IndexedPassage, years: set[int]) -> bool:
     own = years_of(passage)
-    if not (passage.author and own) or years & own:
-        return True
-    return bool(years & years_named(passage.text)) and any(
-        years & years_named(one) for one in _sentences_on(topic, passage)
-    )
+    return not (passage.author and own) or bool(years & (own | years_named(passage.text)))

@@ -13,6 +13,7 @@ from tidegraph.llm.reranking import NOT_RERANKED, Reranker, Rerankers
 from tidegraph.schema.answers import Evidence, RetrievedPassage, SearchRequest
 from tidegraph.schema.common import Notice
 from tidegraph.schema.errors import TidegraphError
+from tidegraph.schema.fiscal import FiscalPeriod
 from tidegraph.search.named_documents import Named, choose_documents, companies_named
 from tidegraph.search.passages.hops import walk
 from tidegraph.search.passages.indexes import Lookup, best
@@ -171,7 +172,9 @@ class Searcher:
         lookup = Lookup(self.index.within(own)) if named.authors else self.lookup
         lookup.passages = self.lookup.passages
         await lookup.index.count()
-        text = f"{without_period(asked.text).replace('the company', '')} {asked.other_words}"
+        # The index has a document's own period as "Q2" and "FY2024".
+        when = [str(FiscalPeriod(year, asked.period.quarter)).replace("Q", " Q") for year in sorted(asked.period.years)]
+        text = " ".join([without_period(asked.text).replace("the company", ""), asked.other_words, *when])
         scores = await rank_plainly(lookup, await read_question(lookup, text), limit) if lookup.index.size else {}
         return [lookup.passages[key] for key in best(scores, len(scores))]
 

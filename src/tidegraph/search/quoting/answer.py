@@ -83,7 +83,7 @@ def _inputs(scored: Scored, lead: Candidate) -> list[Excerpt]:
     """Return the best row of the lead's document for each line that a measure needs: from its table, if it has one."""
     first, found = lead.excerpt, dict[str | None, Excerpt]()
     beside = [it for it in lead.neighbours if it.row and first.row and it.row.table == first.row.table]
-    elsewhere = [it.excerpt for it in scored.candidates if it.features.get("in a statement")]
+    elsewhere = [it.excerpt for it in scored.candidates if it.features.get("in its statement")]
     for excerpt in (first, *beside, *elsewhere):
         if excerpt.row and excerpt.is_figures and excerpt.passage.document == first.passage.document:
             found.setdefault(line_labelled(excerpt.row.label), excerpt)

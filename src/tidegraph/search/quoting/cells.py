@@ -4,7 +4,7 @@ from tidegraph.evidence.briefs import Statement
 from tidegraph.schema.answers import Evidence
 from tidegraph.search.quoting.glossary import is_reporting, roots
 from tidegraph.search.quoting.needs import Asked
-from tidegraph.search.quoting.periods import agrees, in_document, period_in, without_period
+from tidegraph.search.quoting.periods import is_of_period, without_period
 from tidegraph.search.quoting.table_rows import TableRow
 from tidegraph.text.units import UNIT
 
@@ -16,7 +16,7 @@ def cells_asked(asked: Asked, row: TableRow, passage: Evidence) -> list[tuple[st
     """Return the headings and figures of the columns that fit best: by their period, then by their other words."""
 
     def fit(column: tuple[str, str]) -> tuple[float, ...]:
-        of_period = agrees(asked.period, in_document(period_in(column[0]), passage))
+        of_period = is_of_period(asked.period, column[0], passage)
         said = {root for root in roots(without_period(column[0])) if root.isalpha() and not is_reporting(root)}
         met = sum(need.met(said) == 1 for need in asked.needs)
         return of_period is not False, met, bool(of_period), not said

@@ -3,17 +3,19 @@
 import math
 import re
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass, field
+from functools import cache, partial
 from itertools import pairwise
 
 from tidegraph.schema.answers import Evidence
 from tidegraph.search.answer_types import answer_pattern, asks_for_cause, definition_of, name_to_define
 from tidegraph.search.quoting.excerpts import Excerpt, around, excerpts_of
-from tidegraph.search.quoting.glossary import bare, line_labelled, roots, statement_titled
-from tidegraph.search.quoting.needs import Asked, Need
-from tidegraph.search.quoting.periods import agrees, in_document, period_in, period_of
+from tidegraph.search.quoting.glossary import bare, entries, line_labelled, roots, statement_titled
+from tidegraph.search.quoting.needs import Asked, Need, form_named
+from tidegraph.search.quoting.periods import agrees, is_of_period, period_in, period_of
 from tidegraph.search.quoting.table_rows import TableRow
+from tidegraph.search.times import years_of
 
 Features = dict[str, float]
 
@@ -67,9 +69,10 @@ class Matching:
         self._asked_roots = {root for need in asked.needs for wording in need.wordings for root in wording}
         self._pairs = set(pairwise(roots(asked.core)))
         self._answer_type, self._cause = answer_pattern(asked.core), asks_for_cause(asked.core)
+        self._fits = cache(partial(_fits, asked, {passage.id: passage for passage in passages}))
         self._defined = name_to_define(asked.core)
 
-    def share(self, said: Collection[str], needs: Sequence[Need] | None = None) -> float:
+    def share(self, said: Set[str], needs: Sequence[Need] | None = None) -> float:
         """Return how much of the question these roots meet, from 0 to 1."""
         needs = self.asked.needs if needs is None else needs
         total = sum(self._rarity[need] for need in needs)
@@ -92,9 +95,11 @@ class Matching:
             "rank": -math.log(1 + rank) / 3,
             "passage words": self.share(self.said[passage.id]),
             "document words": self.share(self.in_document[passage.document]),
-            "section words": self.share(roots(passage.section or "")),
+            "section words": self.share(set(roots(passage.section or ""))),
             "hinted words": self.share(self.said[passage.id], self.asked.hints),
             "document of the period": of_period is True,
+            "document of the form": self.asked.form is not None and self.asked.form == form_named(passage.form or ""),
+            "document is a report": (passage.form or "").startswith(("10-", "20-")),
             "document of another period": of_period is False,
         }
 
@@ -102,7 +107,7 @@ class Matching:
         excerpt, place = candidate.excerpt, candidate.place
         before = _said(candidate.neighbours[max(place - 1, 0) : place])
         own = self.share(excerpt.said)
-        of_period = agrees(self.asked.period, in_document(period_in(excerpt.text), excerpt.passage))
+        of_period = is_of_period(self.asked.period, excerpt.text, excerpt.passage)
         has_figure = bool(re.search(r"[$€£¥]\s?\d|\d\s?%", excerpt.text))
         return {
             "words": own,
@@ -122,22 +127,25 @@ class Matching:
     def _of_figures(self, excerpt: Excerpt, row: TableRow) -> Features:
         asked, passage = self.asked, excerpt.passage
         label, line = bare(row.label), line_labelled(row.label)
-        periods = [agrees(asked.period, in_document(period_in(name), passage)) for name, _ in row.figures]
+        periods = [self._fits(name, passage.id) for name, _ in row.figures]
         fitting = [cell for (_, cell), fits in zip(row.figures, periods, strict=True) if fits is not False]
-        statement = statement_titled(row.caption) or statement_titled(passage.section or "")
-        beside = {line_labelled(it.row.label) for it in self.excerpts[passage.id] if it.row} if asked.inputs else set()
+        statement = next(filter(None, map(statement_titled, (*row.titles, passage.section or ""))), None)
+        own_statement = entries()[line].statement if line else None
+        beside = {line_labelled(it.row.label) for it in self.excerpts[passage.id] if it.row and line in asked.inputs}
         above = set(roots(" ".join([row.caption, *row.columns, _heading(passage)])))
         telling = [digits for digits in map(_digits, fitting) if len(digits) >= _TELLING_DIGITS]
         return {
             "figures": 1,
             "figures for a cause": self._cause,
-            "label words": self.share(roots(f"{row.label} {row.group}")),
+            "label words": self.share({*roots(row.label or row.caption), *roots(row.group)}),
             "table words": self.share(excerpt.said | above),
             "label is asked": sum(root in self._asked_roots for root in label) / (len(label) or 1),
             "label is the line": bool(line) and any(it.entry and it.entry.key == line for it in asked.needs),
             "label is an input": line in asked.inputs,
             "inputs beside": (line in asked.inputs) * len(beside.intersection(asked.inputs)) / (len(asked.inputs) or 1),
-            "in a statement": bool(statement and line),
+            "in its statement": bool(statement) and statement == own_statement,
+            # A statement of cash flows gives the year's change in inventories under the same label.
+            "in another statement": bool(statement and own_statement) and statement != own_statement,
             "in the named statement": any(it.entry and it.entry.key == statement for it in asked.hints),
             "printed again": math.log(max((self._printed[digits] for digits in telling), default=1)) / 2,
             "column of the period": True in periods,
@@ -145,11 +153,29 @@ class Matching:
         }
 
 
+def is_out_of_period(asked: Asked, candidate: Candidate) -> bool:
+    """Tell whether it cannot be of the period: neither its document nor its own words are."""
+    passage, period = candidate.excerpt.passage, asked.period
+    if candidate.features.get("columns of other periods"):
+        return True
+    if candidate.features.get("column of the period") or not (period.years and (own := period_of(passage)).years):
+        return False
+    stated = period_in(" ".join([passage.section or "", *(it.text for it in candidate.window())]))
+    if period.years.isdisjoint(stated.years | years_of(passage)):
+        return True
+    is_later = period.quarter and (min(period.years), period.quarter) > (max(own.years), own.quarter or 4)
+    return bool(is_later) and stated.quarter != period.quarter
+
+
 def context_of(candidate: Candidate) -> set[str]:
     """Return the roots that a reader of the excerpt has in view."""
     excerpt = candidate.excerpt
     above = [excerpt.row.caption, *excerpt.row.columns] if excerpt.row else []
     return _said(candidate.window()) | set(roots(" ".join([*above, _heading(excerpt.passage)])))
+
+
+def _fits(asked: Asked, passages: Mapping[str, Evidence], heading: str, key: str) -> bool | None:
+    return is_of_period(asked.period, heading, passages[key])
 
 
 def _heading(passage: Evidence) -> str:

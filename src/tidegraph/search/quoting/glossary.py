@@ -26,6 +26,7 @@ class Entry:
     tags: tuple[str, ...] = ()
     lines: tuple[str, ...] = ()
     """The keys of the lines that a measure is worked out from."""
+    statement: str | None = None
 
     @property
     def phrases(self) -> list[Phrase]:
@@ -38,6 +39,7 @@ def roots(text: str) -> Phrase:
     return tuple(_root(word) for word in words(_INITIALS.sub(r"\1\2 ", text)) if word not in STOP_WORDS)
 
 
+@lru_cache(maxsize=100_000)
 def _root(word: str) -> str:
     # Stems do join plurals, where the dictionary takes "skies" for "ski".
     return stem(word if word.endswith("s") else lemma(word))
@@ -56,9 +58,13 @@ def is_reporting(root: str) -> bool:
 def entries() -> dict[str, Entry]:
     listed = _listed()
     found = [
-        *(Entry("line", key, tuple(it["names"]), tuple(it.get("tags", ()))) for key, it in listed["lines"].items()),
+        *(
+            Entry("line", key, tuple(it["names"]), tuple(it.get("tags", ())), statement=statement)
+            for statement, lines in listed["lines"].items()
+            for key, it in lines.items()
+        ),
         *(Entry("measure", it["names"][0], tuple(it["names"]), lines=tuple(it["lines"])) for it in listed["measures"]),
-        *(Entry("statement", names[0], tuple(names)) for names in listed["statements"].values()),
+        *(Entry("statement", key, tuple(names)) for key, names in listed["statements"].items()),
         *(Entry("synonym", names[0], tuple(names)) for names in listed["synonyms"]),
     ]
     return {entry.key: entry for entry in found}
@@ -80,6 +86,7 @@ def phrases_in(said: Sequence[str]) -> Iterator[tuple[Phrase, Entry | None]]:
         start += len(phrase)
 
 
+@lru_cache(maxsize=20_000)
 def bare(label: str) -> Phrase:
     """Return the roots of a row's label, without its asides."""
     return roots(_ASIDE.sub(" ", label)) or roots(label)

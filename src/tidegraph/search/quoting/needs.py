@@ -1,7 +1,7 @@
 """What an excerpt needs to say to answer a question, apart from whose it is and of when."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Set
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -14,10 +14,17 @@ from tidegraph.text.units import UNIT
 
 # These bound the work, should a page of text be pasted as a question.
 _LONGEST_QUESTION, _MOST_NEEDS = 2000, 40
+# Of an entry's names, the first few are those that filings print.
+_OTHER_NAMES = 3
+_FORM = re.compile(
+    r"\b(?:(?P<annual>10-?K|annual report)|(?P<quarterly>10-?Q|quarterly report)|(?P<current>8-?K)"
+    r"|(?P<release>(?:earnings|press) release))\b(?: filing)?",
+    re.IGNORECASE,
+)
 _WORD = re.compile(r"[\w&.'’-]*\w")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Need:
     """A word of the question, or a phrase that the glossary has other words for."""
 
@@ -30,9 +37,15 @@ class Need:
     def wordings(self) -> list[frozenset[str]]:
         return [frozenset(it) for it in (self.entry.phrases if self.entry else [self.phrase])]
 
-    def met(self, said: Collection[str]) -> float:
+    @cached_property
+    def _roots(self) -> frozenset[str]:
+        return frozenset().union(*self.wordings)
+
+    def met(self, said: Set[str]) -> float:
         """Return 1 if these roots have it in any wording. A part of the question's own wording counts for little."""
-        if any(wording.issubset(said) for wording in self.wordings):
+        if self._roots.isdisjoint(said):
+            return 0.0
+        if any(wording <= said for wording in self.wordings):
             return 1.0
         return (sum(root in said for root in self.phrase) / len(self.phrase)) ** 2
 
@@ -47,6 +60,7 @@ class Asked:
     hints: list[Need]
     """The words of those other sentences."""
     period: Period
+    form: str | None
 
     def entries(self, kind: str) -> list[Entry]:
         return [need.entry for need in self.needs if need.entry and need.entry.kind == kind]
@@ -60,8 +74,9 @@ class Asked:
     def other_words(self) -> str:
         """How a filing may print what is asked."""
         found = [need.entry for need in self.needs + self.hints if need.entry]
-        lines = (entries()[key] for key in self.inputs)
-        return ", ".join(dict.fromkeys(name for entry in (*found, *lines) for name in entry.names[:2]))
+        found += [entries()[key] for key in self.inputs]
+        found += [entries()[entry.statement] for entry in found if entry.statement]
+        return ", ".join(dict.fromkeys(name for entry in found for name in entry.names[:_OTHER_NAMES]))
 
     @property
     def spelled_out(self) -> str:
@@ -79,20 +94,27 @@ def read_needs(question: str, *, of_filings: bool) -> Asked:
     text = " ".join(question[:_LONGEST_QUESTION].split())
     parts = [text[start:end].strip() for start, end in sentences(text)]
     asking = [part for part in parts if part.endswith("?")]
-    # "What drove it?" has its subject in the sentence before, and instructions come after.
-    last = parts.index(asking[-1]) + 1 if asking else 1
-    core, rest = " ".join(parts[:last]), " ".join(parts[last:])
+    first, last = (parts.index(asking[0]), parts.index(asking[-1]) + 1) if asking else (0, 1)
+    # "What drove it?" has its subject in the sentences before.
+    first = first if len(_needs(" ".join(parts[first:last]), of_filings)) > 1 else 0
+    core, rest = " ".join(parts[first:last]), " ".join(parts[:first] + parts[last:])
     needs = _needs(core, of_filings)
     hints = [need for need in _needs(rest, of_filings) if need.phrase not in {it.phrase for it in needs}]
     hints += [need for need in needs if need.entry and need.entry.kind == "statement"]
     needs = [need for need in needs if need not in hints]
     period = period_in(core) if period_in(core).years else period_in(text)
-    return Asked(text, core, needs or hints, hints if needs else [], period if of_filings else Period())
+    return Asked(
+        text, core, needs or hints, hints if needs else [], period if of_filings else Period(), form_named(text)
+    )
+
+
+def form_named(text: str) -> str | None:
+    return found.lastgroup if (found := _FORM.search(text)) else None
 
 
 def _needs(text: str, of_filings: bool) -> list[Need]:
     if of_filings:
-        text = re.sub(r"(?i)\bthe company(?:['’]s)?|\bUSD\b", " ", UNIT.sub(" ", without_period(text)))
+        text = re.sub(r"(?i)\bthe company(?:['’]s)?|\bUSD\b", " ", UNIT.sub(" ", without_period(_FORM.sub(" ", text))))
     tokens = _WORD.findall(text)
     written = {root: token for token in reversed(tokens) for root in roots(token)}
     names = {root for token in tokens[1:] if token[0].isupper() for root in roots(token)}

@@ -91,6 +91,11 @@ def agrees(asked: Period, stated: Period) -> bool | None:
     return bool(asked.years & stated.years) and (not (quarter and stated.quarter) or quarter == stated.quarter)
 
 
+def is_of_period(asked: Period, text: str, document: Provenance) -> bool | None:
+    """Tell whether a column's heading or a sentence of the document names the period that is asked."""
+    return agrees(asked, in_document(period_in(text), document)) if asked.years and years_named(text) else None
+
+
 def _day(found: re.Match[str]) -> date:
     """A month alone stands for its end. Days past the 28th count as that, which every month has."""
     month = month_number(found["month"][:3])

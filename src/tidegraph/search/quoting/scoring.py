@@ -11,14 +11,16 @@ from tidegraph.llm.reranking import Reranker
 from tidegraph.schema.answers import Evidence
 from tidegraph.search.quoting import weights
 from tidegraph.search.quoting.excerpts import Excerpt
-from tidegraph.search.quoting.features import Candidate, Features, Matching, context_of
+from tidegraph.search.quoting.features import Candidate, Features, Matching, context_of, is_out_of_period
 from tidegraph.search.quoting.needs import Asked
-from tidegraph.search.quoting.periods import agrees, in_document, period_in
+from tidegraph.search.quoting.periods import is_of_period
 from tidegraph.search.quoting.weights import weighted
 from tidegraph.text.dictionary import is_english
 
 PASSAGES = 30
 """How many of the first search's passages are cut into excerpts."""
+# Excerpts past these have next to no chance.
+_KEPT = 400
 # Characters that the cross-encoder reads for one question, the question's own included: about 6,000 tokens.
 _BUDGET = 26_000
 # The reader costs three times as much a token. It gets the best few windows, widened to this many words.
@@ -67,11 +69,8 @@ class Scored:
             "figures": own.get("figures", 0),
             "a known line": max(own.get("label is the line", 0), own.get("label is an input", 0)),
             "kind of answer": own.get("kind of answer", 0),
-            "of another period": own.get("columns of other periods", 0)
-            or (
-                own["document of another period"]
-                and not own.get("column of the period", own.get("sentence of the period"))
-            ),
+            "of another period": own["document of another period"]
+            and not own.get("column of the period", own.get("sentence of the period")),
         }
         if self.reranked:
             margins = [it.features["answer's odds"] for it in self.candidates if "answer's odds" in it.features]
@@ -96,6 +95,7 @@ def score(asked: Asked, passages: Sequence[Evidence], reranker: Reranker | None)
     matching = Matching(asked, passages[:PASSAGES])
     candidates = ranked(matching.candidates(), weights.BY_WORDS.excerpt)
     by_words = _by_passage(candidates)
+    candidates = ranked([it for it in candidates[:_KEPT] if not is_out_of_period(asked, it)], weights.BY_WORDS.excerpt)
     # Both models know English only.
     sample = " ".join([asked.core, *(it.excerpt.text for it in candidates[:_SAMPLED])])
     if not (reranker and candidates and is_english(sample)):
@@ -184,8 +184,6 @@ def _shown(asked: Asked, window: Sequence[Excerpt]) -> str:
         heading = passage.section
         text = " ".join(it.row.statement([]).text if it.row else it.text for it in window)
         return f"{heading}: {text}" if heading and heading not in text else text
-    figures = sorted(
-        first.row.figures, key=lambda it: not agrees(asked.period, in_document(period_in(it[0]), passage))
-    )[:_FIGURES]
+    figures = sorted(first.row.figures, key=lambda it: not is_of_period(asked.period, it[0], passage))[:_FIGURES]
     caption = " ".join(f"{passage.section or ''} {first.row.caption}".split()[-_CAPTION_WORDS:])
     return f"{caption}. {first.row.label} was " + " and ".join(f"{cell} for {name}" for name, cell in figures)

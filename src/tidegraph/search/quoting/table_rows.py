@@ -3,15 +3,17 @@
 import re
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
+from itertools import takewhile
 
 from tidegraph.documents.blocks.figures import is_figure
 from tidegraph.documents.blocks.leads import REPEATED_UNIT, tables
 from tidegraph.documents.content import Block, Content
 from tidegraph.evidence.briefs import Statement
-from tidegraph.text.tables import cells_of, is_rule
+from tidegraph.text.tables import cells_of, is_row, is_rule
 
 # Characters. A longer row is prose that was laid out in a table, and is quoted by the sentence.
 _LONGEST_ROW = 900
+_LONGEST_TITLE = 150
 _ROWS = re.compile(r"(?:^[ \t]*\|.*(?:\n|$))+", re.MULTILINE)
 _LINE = re.compile(r"\S.*")
 _PARAGRAPH = re.compile(r"\S.*(?:\n.*\S.*)*")
@@ -30,17 +32,20 @@ class TableRow:
     table: int = 0
     """Where its table begins."""
     unit: str = ""
+    titles: tuple[str, ...] = ()
+    """The short lines above its table, the nearest first."""
 
     @cached_property
     def figures(self) -> list[tuple[str, str]]:
         """The heading and the cell of each column that has a figure, if the row is one of figures."""
-        filled = [(name, cell) for name, cell in self._pairs[1:] if cell]
+        filled = [(name, cell) for name, cell in self._pairs[not is_figure(self.cells[0]) :] if cell]
         found = [(name, cell) for name, cell in filled if is_figure(cell)]
         return found if 2 * len(found) >= len(filled) else []
 
     @property
     def label(self) -> str:
-        return self.cells[0]
+        """A row of nothing but figures has none."""
+        return "" if is_figure(self.cells[0]) else self.cells[0]
 
     def statement(self, cites: list[str]) -> Statement:
         """Its text reads without the table, for a format that has no room for one."""
@@ -66,6 +71,8 @@ def table_rows(text: str) -> dict[int, TableRow]:
         head = [line for line in _LINE.finditer(text, block.start, block.body) if not is_rule(line[0])]
         columns = cells_of(head[-1][0]) if head else []
         caption = " ".join(re.sub(r"(?m)^#+ ", "", f"{table.unit}\n{table.caption}").split())
+        above = reversed(_LINE.findall(text, 0, block.start))
+        titles = tuple(takewhile(lambda it: not is_row(it) and len(it) <= _LONGEST_TITLE, above))
         for line in _LINE.finditer(text, block.start, block.end):
             if is_rule(line[0]) or len(line[0]) > _LONGEST_ROW or not any(cells := cells_of(line[0])):
                 continue
@@ -79,6 +86,7 @@ def table_rows(text: str) -> dict[int, TableRow]:
                 is_heading=line.start() < block.body or (only_label and cells[0].endswith(":")),
                 group="" if only_label else group,
                 table=block.start,
+                titles=titles,
                 unit=" ".join(table.unit.split()),
             )
             if line.start() >= block.body and (only_label or cells[0].lower().startswith("total")):
