@@ -44,7 +44,17 @@ class SearchRequest(DocumentFilter, AnswerOptions):
         return self.filtered or self.known_on is not None
 
 
+ReadTokens = Annotated[
+    int,
+    Field(
+        ge=0, le=10**9, description="How much of the reports a model may read, the most relevant first. 0 reads all."
+    ),
+]
+READ_TOKENS = 24_000
+
+
 class GlobalSearchRequest(SearchRequest):
+    read_tokens: ReadTokens = READ_TOKENS
     dynamic_community_selection: bool = Field(
         False, description="Rate reports from the top down, and map only the relevant ones."
     )

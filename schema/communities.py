@@ -153,6 +153,17 @@ class Profile(Frozen):
     lineage: Lineage | None = Field(None, description="Null when the quarter before has no communities.")
 
 
+class CitedPassage(Frozen):
+    """The passage behind one of a report's findings."""
+
+    finding: int = Field(description="Its place in `report.findings`, from 0.")
+    id: UUID
+    title: str
+    document: str
+    page: int | None
+    text: str
+
+
 class Community(Frozen):
     community_id: UUID
     basis: Basis
@@ -167,6 +178,7 @@ class Community(Frozen):
     title: str
     profile: Profile
     report: Report | None = Field(description="Null until `communitySummarize` has run.")
+    passages: list[CitedPassage] = Field([], description="Given where one community is asked for, not in a list.")
 
 
 class Partition(Frozen):

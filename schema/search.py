@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from tidegraph.schema.answers import Answer, Method, SearchRequest
+from tidegraph.schema.answers import READ_TOKENS, Answer, Method, ReadTokens, SearchRequest
 from tidegraph.schema.common import Frozen, NodeName
 from tidegraph.schema.communities import Basis
 from tidegraph.schema.query_data import Kind, QueryData
@@ -30,6 +30,7 @@ class AskRequest(DriftRequest):
         "auto", description="The kind of search. `graph` is graphQuery; `auto` chooses."
     )
     dynamic_community_selection: bool = Field(False, description="For a global search.")
+    read_tokens: ReadTokens = READ_TOKENS
     follows: NodeName | None = Field(None, description="The `explanation_id` of the answer that it goes on from.")
 
 

@@ -7,14 +7,17 @@ from temporalio import workflow
 from tidegraph.activities.steps.global_search import (
     BATCH_REPORTS,
     GATHER_REPORTS,
+    JUDGE_ROUND,
     MAP_BATCH,
     NEXT_RATINGS,
+    PLAN_READING,
     RANK_REPORTS,
     RATE_REPORTS,
     REDUCE_POINTS,
     Search,
 )
 from tidegraph.schema.answers import Answer, GlobalSearchRequest
+from tidegraph.workflows import replay
 from tidegraph.workflows.answering import recall, write_answer
 from tidegraph.workflows.flow import Flow
 
@@ -32,10 +35,25 @@ class GlobalSearch(Flow):
             return await self.finish(await self.step(RANK_REPORTS, search))
         if request.dynamic_community_selection:
             search = await self._rate(search)
-        batches = await self.step(BATCH_REPORTS, search)
-        await self.fan_out(MAP_BATCH, batches, stage="Reading reports")
-        brief = await self.step(REDUCE_POINTS, search.model_copy(update={"batches": batches}))
+        if workflow.patched(replay.REPORTS_IN_ROUNDS):
+            search = await self._read(await self.step(PLAN_READING, search, stage="Choosing what to read"))
+        else:
+            batches = await self.step(BATCH_REPORTS, search)
+            await self.fan_out(MAP_BATCH, batches, stage="Reading reports")
+            search = search.model_copy(update={"batches": batches})
+        brief = await self.step(REDUCE_POINTS, search)
         return await self.finish(await write_answer(self, brief, recalled.key))
+
+    async def _read(self, search: Search) -> Search:
+        """Read one round after another, until one adds nothing. Rounds double in size, so there are few."""
+        for batches in search.rounds:
+            if search.rounds_read >= search.rounds_due and (await self.step(JUDGE_ROUND, search)).adds_nothing:
+                return search.model_copy(update={"stopped_early": True})
+            outcome = await self.fan_out(MAP_BATCH, batches, stage="Reading reports")
+            search = search.model_copy(update={"rounds_read": search.rounds_read + 1})
+            if outcome.budget_reached:
+                break
+        return search
 
     async def _rate(self, search: Search) -> Search:
         """Rate one level after another, until no relevant report has children left."""

@@ -20,7 +20,13 @@ async def gather_reports(ctx: Context, request: GlobalSearchRequest) -> Search:
     documents = None
     if in_scope.documents is not None:
         documents = await work.put(ctx.pool, ctx.job, "documents", [DocumentFilter(documents=in_scope.documents)])
-    return Search(request=request, reports=reports, documents=documents, warnings=in_scope.warnings)
+    return Search(
+        request=request,
+        reports=reports,
+        documents=documents,
+        warnings=in_scope.warnings,
+        reports_by_rule=in_scope.by_rule,
+    )
 
 
 @implements(RANK_REPORTS)

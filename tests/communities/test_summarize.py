@@ -2,7 +2,7 @@ import pytest
 
 from tests.communities.markets import Q1, Q2, book, write_filings
 from tidegraph.communities.reports.by_model import Assignment
-from tidegraph.communities.reports.phrasing import best_sentences, plain_name
+from tidegraph.communities.reports.phrasing import best_sentence, plain_name
 from tidegraph.communities.reports.summarizing import save_report
 from tidegraph.schema.errors import NotFound
 from tidegraph.store.communities.reports import edge_facts
@@ -155,7 +155,7 @@ def test_names_lose_their_legal_form_and_capitals(filed, plain):
 
 
 def test_a_quotation_that_says_something_is_chosen_and_not_repeated():
-    telling, told = "Ada Ash was the harbour master of Lisbon, and a friend of Ben Cole's.", set()
-    text = f"'Oh!' said Ash. {telling} Ash left."
-    assert best_sentences(text, ["Ada Ash", "Ben Cole"], 100, told) == telling
-    assert best_sentences(text, ["Ada Ash", "Ben Cole"], 100, told) == "'Oh!' said Ash."
+    telling = "Ada Ash was the harbour master of Lisbon, and a friend of Ben Cole's."
+    text = f"'Oh!' said Ash. {telling} | Ada Ash | Ben Cole is the one of them in a row. Ash left at the end."
+    assert best_sentence(text, ["Ada Ash", "Ben Cole"], 100, ()) == telling
+    assert best_sentence(text, ["Ada Ash", "Ben Cole"], 100, {telling}) == "Ash left at the end."

@@ -23,6 +23,8 @@ _MAIN = (
 _WHOLE = re.compile(
     rf"""\b(?:themes|motifs|take-?aways|big\ picture|gist|tl;?dr|(?:theme|moral|message)\ (?:of|here)|in\ a\ nutshell
       | {_MAIN}\ (?:characters|theme|topics?|subjects?|ideas?|messages?|lessons?|morals?|storylines)
+      | ^what\ are\ the\ {_MAIN}\ \w+s
+        (?:\ here|\ (?:in|across)\ (?:\S+\ ){{1,3}}(?:{_WORKS}|filing|10-?[kq]s?))?(?=\W*$)
       | (?:what|which)\ (?:topics|subjects|lessons)
       | (?:(?:this|the|these|my)\ {_WORKS}|(?:is|s)\ (?:all\ )?this)(?:\ \w+ly|\ all)?\ (?:about|cover)(?!\ \w)
       | (?:summari[sz]e|summary\ of|overview\ of|describe|(?:happens|s|is)\ in|plot\ of|learn\ from)

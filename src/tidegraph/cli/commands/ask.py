@@ -41,6 +41,9 @@ def ask(
     community: Annotated[str | None, typer.Option(help="Only this community: a number, id or title.")] = None,
     community_level: Annotated[int | None, typer.Option(help="How deep the reports go. 2 unless given.")] = None,
     dynamic_community_selection: Annotated[bool, typer.Option("--dynamic", help="Map only relevant reports.")] = False,
+    read_tokens: Annotated[
+        int | None, typer.Option(help="How much of the reports a model may read. 24,000 unless given; 0 reads all.")
+    ] = None,
     top_k: Annotated[int | None, typer.Option(help="How many passages. 10 unless given.")] = None,
     max_calls: Annotated[int | None, typer.Option(help="DRIFT's model calls. 10 unless given.")] = None,
     depth: Annotated[int | None, typer.Option(help="DRIFT's rounds of follow-ups. 2 unless given.")] = None,

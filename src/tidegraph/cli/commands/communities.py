@@ -64,6 +64,7 @@ def communities(
     scope = validated(Scope, {"collection": collection, "period": period, "basis": basis})
 
     async def read(pool: "Pool") -> None:
+        from tidegraph.communities.reports.provenance import with_passages
         from tidegraph.store import collections
         from tidegraph.store.communities import hierarchy as stored
 
@@ -74,6 +75,7 @@ def communities(
         else:
             partition, one = await stored.find_community(pool, collection, community, scope.basis, scope.period)
             members = await stored.central(pool, partition, one.community_id, limit)
+            one = await with_passages(pool, collection, one)
             _show_one(one, members, await stored.lineage_history(pool, collection, one.lineage_id), as_json)
 
     with_store(read)
@@ -185,9 +187,11 @@ def _show_one(community: Community, members: list[PlacedMember], history: list[C
     show(f"{community.number}. {community.title}", "bold")
     if report := community.report:
         show(f"{report.summary}\n")
-        for finding in (*report.findings, *report.set_apart):
+        pages = {it.finding: it.title + (f", p. {it.page}" if it.page else "") for it in community.passages}
+        for place, finding in enumerate((*report.findings, *report.set_apart)):
             filings = list(dict.fromkeys(key for citation in finding.citations for key in citation.accessions))
-            show(f"- {finding.summary}: {finding.explanation}" + (f" ({listed(filings, 3)})" if filings else ""))
+            source = pages.get(place) or listed(filings, 3)
+            show(f"- {finding.summary}: {finding.explanation}" + (f" ({source})" if source else ""))
         show(f"\nRating {report.rating:g} of 10. {report.rating_explanation} Written by: {report.generated_by}.\n")
         for doubt in report.unverified:
             say(f"Unverified: {doubt}", "yellow")

@@ -1,34 +1,80 @@
 """A report on a community of entities, written by rule."""
 
 import math
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import zip_longest
 
 from tidegraph.communities.reports.context import ReportContext
-from tidegraph.communities.reports.phrasing import best_sentences, shortened
+from tidegraph.communities.reports.phrasing import best_sentence, plain_name, shortened
 from tidegraph.communities.reports.provenance import edge_citation, edge_evidence
 from tidegraph.schema.communities import TEMPLATE, Citation, Finding, Report
-from tidegraph.store.communities.reports import EdgeFacts
+from tidegraph.text.key_phrases import Phrase, Phrases, is_prose
+from tidegraph.text.sentences import sentences
+from tidegraph.text.terms import words
 from tidegraph.wording import counted, listed, number
 
-# A report by rule keeps to about a page.
-DESCRIBED_ENTITIES, DESCRIBED_EDGES = 10, 8
-NAME_CHARACTERS, LEAD_CHARACTERS, FINDING_CHARACTERS = 80, 260, 400
-_NAMED = 5
+# A report by rule can be read at a glance: a few findings of one sentence, and a parent's largest parts.
+FINDINGS, PARENT_FINDINGS, PARTS = 5, 3, 3
+NAME_CHARACTERS, FINDING_CHARACTERS = 60, 280
+_NAMED, _KEY_ENTITIES = 5, 10
 # So that a community of a hundred entities is rated 10.
 _RATING_A_DOUBLING = 1.5
 
 
+@dataclass(frozen=True)
+class _Described:
+    """A member or a link. `plainly` is what can be said of it with no sentence to quote."""
+
+    heading: str
+    names: list[str]
+    description: str
+    citation: Citation
+    plainly: str
+
+
 def entity_report(context: ReportContext) -> Report:
     size, names = context.community.size, [shortened(entity.name, NAME_CHARACTERS) for entity in context.entities]
+    described = list(_described(context))
+    own = _findings(described, PARENT_FINDINGS if context.children else FINDINGS)
     return Report(
-        title=listed(names[:3]) or context.community.title,
+        title=_title(_distinct(names), described) or context.community.title,
         summary=" ".join(_summary(context, names)),
-        key_entities=names[:DESCRIBED_ENTITIES],
-        findings=[*_findings(context, names), *context.child_findings()],
+        key_entities=names[:_KEY_ENTITIES],
+        findings=[*own, *_parts(context, own)],
         rating=round(min(10, _RATING_A_DOUBLING * math.log2(1 + size)), 1),
         rating_explanation=f"By its size: {counted(size, 'entity', 'entities')}.",
         generated_by=TEMPLATE,
     )
+
+
+def _distinct(names: Sequence[str]) -> list[str]:
+    """Drop legal forms, and a name whose words an earlier one has or is part of."""
+    kept: dict[str, set[str]] = {}
+    for name in names:
+        short = plain_name(name) if " " in name else name
+        own = set(words(short))
+        if not any(own <= other or other <= own for other in kept.values()):
+            kept[short] = own
+    return list(kept)
+
+
+def _title(names: Sequence[str], described: Sequence[_Described]) -> str:
+    """Name the leading members, and the things that several sentences on the community speak of."""
+    said = (it.description[start:end].strip() for it in described for start, end in sentences(it.description))
+    prose = [text for text in dict.fromkeys(said) if is_prose(text) and "…" not in text]
+    phrases, named = Phrases(prose), {word for it in described for name in it.names for word in words(name)}
+    having, written = Counter[Phrase](), dict[Phrase, str]()
+    for text in prose:
+        found = {it.phrase: it.written for it in phrases.of(text) if it.whole and it.written.islower()}
+        having.update(phrase for phrase in found if not named.issuperset(phrase))
+        written = found | written
+    things: list[Phrase] = []
+    for phrase in sorted(having, key=lambda phrase: -having[phrase] * min(len(phrase), 2) ** 2):
+        if having[phrase] > 1 and all(set(phrase).isdisjoint(other) for other in things):
+            things.append(phrase)
+    return f"{listed(names[:2])}: {', '.join(written[it] for it in things[:2])}" if things else listed(names[:3])
 
 
 def _summary(context: ReportContext, names: list[str]) -> Iterator[str]:
@@ -36,44 +82,52 @@ def _summary(context: ReportContext, names: list[str]) -> Iterator[str]:
     everyone = listed(names[:_NAMED] + [f"{size - len(names[:_NAMED]):,} more"] * (size > len(names[:_NAMED])))
     if not context.edges:
         yield f"{everyone}: linked to the rest of a larger community." if context.community.level else f"{everyone}."
-    elif size == 2:
-        yield f"{everyone} are linked{_strength(context.edges[0])}."
     else:
-        yield f"A community of {size:,} entities: {everyone}."
-        ties = [f"{edge.source} with {edge.target}{_strength(edge)}" for edge in context.edges[:2] if edge.weight > 1]
-        if ties:
-            yield f"The strongest {'links are' if ties[1:] else 'link is'} {listed(ties)}."
+        yield f"{everyone.removesuffix('.')}{' are linked' if size == 2 else ' belong together'}."
     leaders = [report.key_entities[0] for _, report in context.children if report.key_entities]
     if len(leaders) > 1:
-        yield f"Its parts centre on {listed(leaders, 4)}."
-    if lead := next((entity.description for entity in context.entities if entity.description), None):
-        yield best_sentences(lead, names, LEAD_CHARACTERS, set())
+        yield f"Its parts centre on {listed(leaders, 4).removesuffix('.')}."
 
 
-def _strength(edge: EdgeFacts) -> str:
-    stated = "description" in edge.attrs
-    return f" ({counted(int(edge.weight), 'passage') if stated else f'weight {number(edge.weight)}'})"
+def _described(context: ReportContext) -> Iterator[_Described]:
+    """Yield the strongest links and the best-linked members by turns."""
+    for edge, entity in zip_longest(context.edges, context.entities):
+        if edge:
+            title, text = edge_evidence(edge).title, edge.attrs.get("description", "")
+            strength = counted(int(edge.weight), "passage") if text else f"weight {number(edge.weight)}"
+            yield _Described(title, [edge.source, edge.target], text, edge_citation(edge), f"{title} ({strength}).")
+        if entity:
+            citation = Citation(type="entity", id=entity.node_id)
+            plainly = "" if context.edges else f"{entity.name} is a member."
+            yield _Described(entity.name, [entity.name], entity.description, citation, plainly)
 
 
-def _findings(context: ReportContext, names: list[str]) -> list[Finding]:
-    """Two entities, and the edge between them, are often described by one sentence: it is given once, citing all."""
-    described = [
-        (entity.name, entity.description, Citation(type="entity", id=entity.node_id))
-        for entity in context.entities[:DESCRIBED_ENTITIES]
-        if entity.description or not context.edges
-    ]
-    described += [
-        (edge_evidence(edge).title, edge.attrs.get("description", ""), edge_citation(edge))
-        for edge in context.edges[:DESCRIBED_EDGES]
-    ]
-    weights = {edge.edge_id: _strength(edge) for edge in context.edges}
-    findings, told = list[Finding](), set[str]()
-    for title, text, citation in described:
-        if explanation := best_sentences(text, names, FINDING_CHARACTERS, told) if text else None:
-            findings.append(Finding(summary=title, explanation=explanation, citations=[citation]))
-        elif same := next((found for found in findings if text and found.explanation[:40] in text), None):
-            same.citations.append(citation)
-        else:
-            stated = shortened(text, FINDING_CHARACTERS) or f"{title}{weights.get(citation.id, ' is a member')}."
-            findings.append(Finding(summary=title, explanation=stated, citations=[citation]))
-    return findings
+def _findings(described: Sequence[_Described], most: int) -> list[Finding]:
+    """Give a sentence once, citing all that it describes, and first those on members that no finding has yet."""
+    fresh, repeating, told, covered = list[Finding](), list[Finding](), set[str](), set[str]()
+    for it in described:
+        if sentence := best_sentence(it.description, it.names, FINDING_CHARACTERS, told):
+            told.add(sentence)
+            others = [other.citation for other in described if other is not it and sentence in other.description]
+            text = shortened(sentence, FINDING_CHARACTERS)
+            finding = Finding(summary=it.heading, explanation=text, citations=[it.citation, *others[:2]])
+            (repeating if covered.issuperset(it.names) else fresh).append(finding)
+            covered.update(it.names)
+    plain = [Finding(summary=it.heading, explanation=it.plainly, citations=[it.citation]) for it in described]
+    return [*fresh, *repeating][:most] or [finding for finding in plain if finding.explanation][:most]
+
+
+def _parts(context: ReportContext, own: Sequence[Finding]) -> list[Finding]:
+    """Show each of the largest parts by one of its own findings, with what that cites."""
+    told, parts = {finding.explanation for finding in own}, []
+    for child, report in context.children:
+        if shown := next((it for it in report.findings if it.explanation not in told), None):
+            parts.append(
+                Finding(
+                    summary=f"Subgroup: {report.title}",
+                    explanation=shortened(shown.explanation, FINDING_CHARACTERS),
+                    citations=[*shown.citations[:2], Citation(type="report", id=child)],
+                )
+            )
+            told.add(shown.explanation)
+    return parts[:PARTS]

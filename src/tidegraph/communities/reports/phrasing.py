@@ -1,10 +1,12 @@
 """Names and descriptions, cut down to what a report's reader wants."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 
+from tidegraph.text.key_phrases import is_prose
 from tidegraph.text.legal_forms import LEGAL_FORMS
 from tidegraph.text.sentences import sentences
+from tidegraph.text.terms import STOP_WORDS, words
 
 # A form of two letters may be spelled L.P. or N V. Filers also end a name with its state, or with NEW or COM.
 _FORMS = "|".join(r"[\s.]?".join(form) if len(form) == 2 else form for form in sorted(LEGAL_FORMS))
@@ -24,8 +26,8 @@ _SPELLED_OUT = {
 _DEFINITION = re.compile(r"\b(?:is|was|are|were) (?:an?|the|one)\b")
 # Characters. A shorter sentence seldom says more than who spoke.
 _FULL_SENTENCE = 60
-# A sentence that defines something does so early. Past a few names, it is only a list.
-_DEFINING_CHARACTERS, _NAMES_COUNTED = 120, 3
+# A sentence that defines something does so early.
+_DEFINING_CHARACTERS = 120
 
 
 def plain_name(name: str, ticker: str | None = None) -> str:
@@ -55,26 +57,19 @@ def shortened(text: str, characters: int) -> str:
     return (head[:space] if (space := head.rfind(" ")) > characters / 2 else head) + "…"
 
 
-def best_sentences(text: str, names: Sequence[str], characters: int, told: set[str]) -> str:
-    """Pick the sentences that define something or name most of `names`, but for those `told`, to which they are added.
+def best_sentence(text: str, names: Sequence[str], characters: int, told: Container[str]) -> str:
+    """Pick the sentence that defines something or has most of `names`, but for those `told` and what is no prose.
 
-    With no model, a description is a heap of quotations, and many say no more than who spoke.
+    With no model, a description is a heap of quotations, and many are rows of a table or say only who spoke.
     """
     parts = list(dict.fromkeys(text[start:end].strip() for start, end in sentences(text)))
-    words = {name.split()[-1] for name in names if name.strip()}
 
     def worth(part: str) -> float:
-        named = min(sum(word in part for word in words), _NAMES_COUNTED)
-        whole = len(part) >= _FULL_SENTENCE and "…" not in part
-        return (
-            named / 2 + 2 * whole + bool(_DEFINITION.search(part[:_DEFINING_CHARACTERS])) + (part == parts[0]) * whole
-        )
+        said = set(words(part))
+        named = sum(not said.isdisjoint(set(words(name)) - STOP_WORDS) for name in names)
+        whole = _FULL_SENTENCE <= len(part) <= characters and "…" not in part
+        return named + 1.5 * whole + is_prose(part) + bool(_DEFINITION.search(part[:_DEFINING_CHARACTERS])) / 2
 
-    chosen: set[str] = set()
-    for part in sorted((part for part in parts if part not in told), key=worth, reverse=True):
-        if not chosen or (
-            len(part) >= _FULL_SENTENCE and sum(map(len, chosen)) + len(chosen) + len(part) <= characters
-        ):
-            chosen.add(part)
-    told |= chosen
-    return shortened(" ".join(part for part in parts if part in chosen), characters)
+    # A description of a few words, as an edge list or a model gives, need not be a sentence.
+    readable = (part for part in parts if "|" not in part and (is_prose(part) or len(parts) == 1 or "…" in part))
+    return max((part for part in readable if part not in told), key=worth, default="")

@@ -1,15 +1,16 @@
 """Nodes and edges as evidence, and the way down from a report's citations to filings and passages."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from uuid import UUID
 
 from tidegraph.schema.answers import Evidence
-from tidegraph.schema.communities import Citation
+from tidegraph.schema.communities import Citation, CitedPassage, Community
 from tidegraph.store.communities import reports
 from tidegraph.store.communities.hierarchy import get_communities
 from tidegraph.store.communities.reports import EdgeFacts, NodeFacts
 from tidegraph.store.database import Database
+from tidegraph.text.terms import terms
 from tidegraph.wording import dollars, number
 
 # Enough to check a claim by. Following every citation of every child would reach most of the collection.
@@ -43,6 +44,28 @@ def edge_evidence(edge: EdgeFacts) -> Evidence:
 
 def edge_citation(edge: EdgeFacts) -> Citation:
     return Citation(type="relationship", id=edge.edge_id, accessions=edge.attrs.get("accessions", []))
+
+
+async def with_passages(db: Database, collection: str, community: Community) -> Community:
+    """Add the passage behind each finding on entities. It is looked up now, so any stored report has its own."""
+    if community.basis != "entities" or not community.report:
+        return community
+    passages = []
+    for place, finding in enumerate(community.report.findings):
+        said = sorted(set(terms(finding.explanation or finding.summary)))
+        if row := await reports.nearest_passage(db, collection, await _stated(db, collection, finding.citations), said):
+            passages.append(CitedPassage(finding=place, **row))
+    return community.model_copy(update={"passages": passages})
+
+
+async def _stated(db: Database, collection: str, citations: Sequence[Citation]) -> list[UUID]:
+    """Return the cited entities and edges. With none, those that the cited reports' findings cite."""
+    own = [it.id for it in citations if it.type != "report"]
+    if own or not citations:
+        return own
+    children = await get_communities(db, collection, [it.id for it in citations])
+    below = [it for child in children if child.report for one in child.report.findings for it in one.citations]
+    return await _stated(db, collection, below)
 
 
 async def cited_evidence(db: Database, collection: str, citations: Iterable[Citation]) -> dict[UUID, list[Evidence]]:

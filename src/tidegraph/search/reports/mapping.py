@@ -2,6 +2,8 @@
 
 import random
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import accumulate
+from uuid import UUID
 
 from pydantic import BaseModel, Field
 
@@ -14,9 +16,10 @@ from tidegraph.schema.answers import Evidence, GlobalSearchRequest
 from tidegraph.schema.common import Frozen
 from tidegraph.schema.communities import Community
 from tidegraph.schema.errors import ItemFailed
-from tidegraph.search.reports import selection
+from tidegraph.search.reports import rounds, selection
 from tidegraph.search.reports.points import Mapped, checked_points, report_line
 from tidegraph.search.reports.relevance import Focus, find_focus, points_by_rule
+from tidegraph.search.subjects import Subject
 from tidegraph.wording import listed
 
 
@@ -51,6 +54,30 @@ def rating_batches(request: GlobalSearchRequest, due: Sequence[Community], count
     summaries = map(selection.summary_line, due)
     batches = shuffled_batches(summaries, request.seed, request.batch_tokens, counter, selection.MOST_RATED)
     return [ReportBatch(question=request.question, reports=batch) for batch in batches]
+
+
+def plan_rounds(
+    request: GlobalSearchRequest,
+    reports: Sequence[Community],
+    subject: Subject,
+    sources: Mapping[UUID, tuple[str, bool]],
+    counter: TokenCounter,
+) -> tuple[list[list[ReportBatch]], int]:
+    """Return a model's rounds of batches, and how many rounds it takes to reach every source of a broad question."""
+    ranked = rounds.in_order(reports, subject, sources, counter)
+    planned = rounds.in_rounds(ranked, request.read_tokens, counter)
+    source_of, reached, due = {it.line.id: it.source for it in ranked}, set[str](), 0
+    for number, lines in enumerate(planned if not (subject.parts or subject.named) else (), 1):
+        if new := {source_of[line.id] for line in lines} - reached:
+            reached, due = reached | new, number
+    batched = (shuffled_batches(lines, request.seed, request.batch_tokens, counter) for lines in planned)
+    return [[ReportBatch(question=request.question, reports=it) for it in batches] for batches in batched], due
+
+
+def fit_whole(request: GlobalSearchRequest, reports: Sequence[Community], counter: TokenCounter) -> bool:
+    """Tell whether a model is to read all the reports, as they are."""
+    sizes = accumulate(evidence_tokens(report_line(it), counter) for it in reports)
+    return not request.read_tokens or all(size <= request.read_tokens for size in sizes)
 
 
 def map_batches(

@@ -2,16 +2,20 @@
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from itertools import accumulate
+from typing import NamedTuple
 from uuid import UUID
 
 from tidegraph.evidence.briefs import MAX_IDS_IN_LIST, Brief, Paragraph, Statement
 from tidegraph.llm.tokens import TokenCounter, take_within
 from tidegraph.schema.answers import GlobalSearchRequest, Understanding
+from tidegraph.schema.common import Notice
 from tidegraph.schema.communities import TEMPLATE, Community
 from tidegraph.schema.periods import quarter_label
+from tidegraph.search.readings import NO_ANSWER as NO_ANSWER_AT_ALL
 from tidegraph.search.readings import OVERVIEWS, declined, reading, topic_words
 from tidegraph.search.reports.points import Mapped, Point
 from tidegraph.search.reports.tracing import traced_reports
+from tidegraph.search.themes.finding import Themes
 from tidegraph.search.topics import topic_terms
 from tidegraph.store.database import Pool
 from tidegraph.text.terms import terms
@@ -22,8 +26,14 @@ _GUIDANCE = "The notes are points drawn from community reports, the most helpful
 _NO_COLLUSION = "Filings show what managers held and traded, not why: moving together is no proof of acting together."
 _ONLY_DISTINCTIVE = "A report lists only the positions and trades that set its group apart."
 _NAMES_ONLY = "With no model, these are names that appear together, and sentences on them, not a reading of the text."
+_ON_THEMES = "The notes on recurring topics come from counting the documents' words, and each quotes one passage."
+_NOT_ALL = (
+    "Only the most relevant reports were read, so do not say that a list is complete, or that something is absent."
+)
+# Themes get up to one part in three of the answer's prompt.
+_THEMES_PART = 3
 # What a point's citation adds to it in the prompt.
-_CITATION_TOKENS = 16
+CITATION_TOKENS = 16
 # An answer by rule keeps to about a page: a paragraph for each report, then a few more titles.
 _DRAFT_REPORTS, _DRAFT_POINTS, _DRAFT_WORDS = 8, 3, 600
 _LEADING, _OTHER_TITLES = 3, 6
@@ -45,7 +55,7 @@ def best_points(mapped: Iterable[Mapped], budget: int, counter: TokenCounter) ->
         merged[point.text] = first.model_copy(
             update={"cites": list(dict.fromkeys(first.cites + point.cites))[:MAX_IDS_IN_LIST]}
         )
-    return take_within(merged.values(), lambda point: counter.count(point.text) + _CITATION_TOKENS, budget)
+    return take_within(merged.values(), lambda point: counter.count(point.text) + CITATION_TOKENS, budget)
 
 
 async def reduce_points(
@@ -101,6 +111,57 @@ async def reduce_points(
         return declined(brief, " ".join(["No answer was found, but the search was not complete.", *caveats]))
     overviews = dict.fromkeys(OVERVIEWS[community.basis] for community in reports)
     return declined(brief, NO_ANSWER, [question for question in overviews if question != request.question])
+
+
+def with_themes(brief: Brief, request: GlobalSearchRequest, themes: Themes, counter: TokenCounter) -> Brief:
+    """Put the documents' themes ahead of what the reports gave, or say why there are none."""
+    if not themes.draft:
+        if not (themes.refusal and brief.refusal and brief.complete):
+            return brief
+        return declined(brief, f"{NO_ANSWER_AT_ALL} {themes.refusal}", brief.refusal.suggestions)
+    room = brief.budget // _THEMES_PART if brief.notes else brief.budget
+    notes = take_within(themes.notes, lambda note: counter.count(note.text) + CITATION_TOKENS, room)
+    searched = reading(request, "the topics of the documents", themes.words)
+    return brief.model_copy(
+        update={
+            "understanding": Understanding(
+                reading=f"{searched} {brief.understanding.reading}" if brief.notes else searched
+            ),
+            "refusal": None,
+            "draft": [*themes.draft, *([] if brief.refusal else brief.draft)],
+            "notes": [*notes, *brief.notes],
+            "background": [*themes.passages, *brief.background],
+            "guidance": f"{brief.guidance} {_ON_THEMES}",
+        }
+    )
+
+
+class Extent(NamedTuple):
+    """How many reports a model read. Those of a batch that failed are neither `read` nor `left`."""
+
+    read: int
+    left: int
+    total: int
+    stopped_early: bool
+
+
+def with_extent(brief: Brief, request: GlobalSearchRequest, extent: Extent) -> Brief:
+    """Say in the reading how much a model read, and warn of what it left."""
+    read = (
+        f"The model {'would read' if request.dry_run else 'read'} {extent.read:,} of {counted(extent.total, 'report')}"
+    )
+
+    def told(understanding: Understanding) -> Understanding:
+        return understanding.model_copy(update={"reading": f"{understanding.reading} {read}."})
+
+    update = {"understanding": told(brief.understanding), "refusal": brief.refusal and told(brief.refusal)}
+    if not extent.left:
+        return brief.model_copy(update=update)
+    why = "the last ones added nothing" if extent.stopped_early else "it reached its limit"
+    more = "" if extent.stopped_early else "A higher `read_tokens` reads more. "
+    message = f"{read}, the most relevant first, and left {extent.left:,}: {why}. {more}`read_tokens` 0 reads all."
+    warnings = [*brief.warnings, Notice(code="reports_unread", message=message)]
+    return brief.model_copy(update=update | {"warnings": warnings, "guidance": f"{brief.guidance} {_NOT_ALL}"})
 
 
 def _reading(request: GlobalSearchRequest, reports: Sequence[Community]) -> str:

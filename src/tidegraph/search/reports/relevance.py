@@ -53,7 +53,7 @@ def find_focus(question: str, communities: Sequence[Community]) -> Focus:
     if period := next((community.period for community in communities if community.period), None):
         question = find_timing(question, period)[1]  # Its dates have chosen the reports.
     asked = set(plain_terms(question))
-    having = Counter(term for community in communities for term in _report_terms(community) & asked)
+    having = Counter(term for community in communities for term in report_terms(community) & asked)
     topic = topic_terms(question, on_ownership=on_ownership, known=having)
     named, known = _named(question, topic, communities)
     if known:
@@ -72,14 +72,14 @@ def points_by_rule(focus: Focus, community: Community) -> list[Point]:
     """Return what a report says that bears on the question, scored from 1 to 100."""
     if (report := community.report) is None:
         return []
-    held = _report_terms(community).intersection(focus.topic)
+    held = report_terms(community).intersection(focus.topic)
     if focus.topic and not any(2 * len(held.intersection(part)) > len(part) for part in focus.parts):
         return []
     texts = _texts(report, by_sentence=community.basis == "entities" and bool(focus.topic or _quotes(report)))
     fits = {text: _fit(focus, community, text, first=not position) for position, text in enumerate(texts)}
     if not any(fits.values()):
         fits = dict.fromkeys(texts[:1], _share(focus, held) / 2)
-    importance = report.rating / 10 * _FOR_RATING + _FOR_SIZE * (community.size - 1) / (community.size + _MIDDLING_SIZE)
+    importance = importance_of(community)
     if _quotes(report) and (centrality := _centrality(community)) and focus.most_central:
         # A rating by rule is only a size, and stray names make a group as large as the main characters do.
         importance = math.sqrt(centrality / focus.most_central)
@@ -95,6 +95,12 @@ def points_by_rule(focus: Focus, community: Community) -> list[Point]:
         for text, fit in best
         if fit >= _WEAKEST * best[0][1]
     ]
+
+
+def importance_of(community: Community) -> float:
+    """Return from 0 to 1, by its report's rating and its size."""
+    rating = community.report.rating if community.report else 0
+    return rating / 10 * _FOR_RATING + _FOR_SIZE * (community.size - 1) / (community.size + _MIDDLING_SIZE)
 
 
 def rank_reports(question: str, communities: Sequence[Community]) -> list[RetrievedPassage]:
@@ -170,7 +176,7 @@ def _share(focus: Focus, found: set[str]) -> float:
     return sum(weight for term, weight in focus.topic.items() if term in found) / (sum(focus.topic.values()) or 1)
 
 
-def _report_terms(community: Community) -> set[str]:
+def report_terms(community: Community) -> set[str]:
     return set(plain_terms(" ".join([community.report.text if community.report else "", *_names(community)])))
 
 

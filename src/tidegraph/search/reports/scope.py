@@ -8,10 +8,11 @@ from uuid import UUID
 from tidegraph.documents.selecting import select_documents
 from tidegraph.schema.answers import GlobalSearchRequest
 from tidegraph.schema.common import Notice
-from tidegraph.schema.communities import Community, Finding, Partition
+from tidegraph.schema.communities import TEMPLATE, Community, Finding, Partition
 from tidegraph.schema.errors import InvalidInput, NotFound
 from tidegraph.store.communities import hierarchy as stored
-from tidegraph.store.database import Connection
+from tidegraph.store.database import Connection, Pool
+from tidegraph.store.search.passages import PassageIndex
 from tidegraph.store.search.report_sources import communities_in, stated_in
 from tidegraph.text.timing import find_timing
 
@@ -27,6 +28,8 @@ class ReportsInScope:
     """One level; for dynamic selection, that level and all above it."""
     warnings: list[Notice]
     documents: list[UUID] | None
+    by_rule: bool
+    """The documents' reports are in scope, and most are by rule: they say who goes with whom, and give no themes."""
 
 
 async def find_reports(connection: Connection, request: GlobalSearchRequest) -> ReportsInScope:
@@ -51,9 +54,20 @@ async def find_reports(connection: Connection, request: GlobalSearchRequest) -> 
     if unchosen and any(it.period for it in await stored.partitions(connection, request.collection)):
         message = "Only the documents' reports were searched: those on holders cannot go back to `known_on`."
         warnings.append(Notice(code="reports_left_out", message=message))
+    writers = [it.report.generated_by for it in reports if it.report and it.basis == "entities"]
+    by_rule = 2 * writers.count(TEMPLATE) > len(writers) or (not found and partitions[-1].basis == "entities")
     if documents is not None:
         reports = await _from_documents(connection, request.collection, partitions[0], reports, documents)
-    return ReportsInScope(reports, warnings, documents)
+    return ReportsInScope(reports, warnings, documents, by_rule)
+
+
+async def passages_in_scope(pool: Pool, request: GlobalSearchRequest, documents: list[UUID] | None) -> PassageIndex:
+    index = PassageIndex(pool, request.collection, documents=documents)
+    if request.community:
+        basis = "entities" if request.leaves_out_documents else request.basis
+        found = await stored.find_community(pool, request.collection, request.community, basis, request.period)
+        index.community = found[1].community_id
+    return index
 
 
 async def _partitions(connection: Connection, request: GlobalSearchRequest) -> tuple[list[Partition], UUID | None]:

@@ -5,6 +5,7 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query, Response
 
+from tidegraph.communities.reports.provenance import with_passages
 from tidegraph.queries import browsing, exports
 from tidegraph.schema.common import NodeName
 from tidegraph.schema.communities import Basis, Community, CommunityGraph
@@ -96,4 +97,4 @@ async def get_a_community(
 ) -> Reply[Community]:
     """By its id, or within a basis and period by its number, title or lineage id."""
     _, found = await hierarchy.find_community(backend.pool, collection, community, basis, period)
-    return Reply(data=found)
+    return Reply(data=await with_passages(backend.pool, collection, found))
