@@ -65,10 +65,10 @@ async def plan_reading(ctx: Context, search: Search) -> Search:
     index = await passages_in_scope(ctx.pool, request, await _documents(ctx, search))
     subject = await find_subject(index, request.question)
     found: dict[str, object] = {}
-    if search.reports_by_rule and asks_for_themes(request.question):
+    if (search.reports_by_rule or subject.lacking) and asks_for_themes(request.question):
         themes = await find_themes(index, subject, request.question, request.seed)
         found["themes"] = await work.put(ctx.pool, ctx.job, "themes", [themes])
-        if not model and (themes.draft or themes.refusal):
+        if subject.lacking or (not model and (themes.draft or themes.refusal)):
             reports = [it for it in reports if it.basis != "entities"]
     relevant = await _relevant(ctx, search) if model else None
     chosen = reports
@@ -79,6 +79,8 @@ async def plan_reading(ctx: Context, search: Search) -> Search:
     else:
         ids = [it.community_id for it in chosen if it.basis == "entities"]
         sources = await main_sources(ctx.pool, request.collection, ids, subject.documents)
+        if subject.documents and sources:
+            chosen = [it for it in chosen if it.basis != "entities" or it.community_id in sources]
         planned, due = await asyncio.to_thread(mapping.plan_rounds, request, chosen, subject, sources, counter)
         found["rounds_due"] = max(due, search.rounds_due)
     found["rounds"] = [await work.put(ctx.pool, ctx.job, f"round-{n}", it) for n, it in enumerate(planned) if it]

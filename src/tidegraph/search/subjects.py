@@ -28,6 +28,8 @@ _NAMES = re.compile(
     re.IGNORECASE | re.VERBOSE,
 )
 _TITLE = re.compile(r"\b(?:of|in|summari[sz]e|is) (?=[\"“']?(?:(?:the|an?) )?(.{1,120}?)(?: about)?\W*$)", re.I)
+# One company's filing may speak of another.
+_ABOUT_A_NAME = re.compile(r"\b(?:about|on|regarding|concerning) [A-Z]")
 # How a question speaks of companies' documents.
 _PAPERS = frozenset(terms("filing filed company firm annual quarterly fiscal year FY form"))
 
@@ -62,7 +64,7 @@ async def find_subject(index: PassageIndex, question: str) -> Subject:
     documents, named, lacking, spent = None, [], "", set(_PAPERS)
     if every := await overview.companies_documents(index):
         kept, lacking = _companies_named(question, every)
-        if lacking and await overview.has_others(index):
+        if lacking and (_ABOUT_A_NAME.search(question) or await overview.has_others(index)):
             kept, lacking = every, ""
         else:
             said = set(words(question))

@@ -32,6 +32,8 @@ class ReportContext:
     entities: list[NodeFacts]
     edges: list[EdgeFacts]
     set_apart: list[Finding] = field(default_factory=list)
+    section: str = ""
+    """The heading under which most statements of `edges` stand. Only a title by rule uses it, and the key does not."""
 
     @cached_property
     def key(self) -> str:
@@ -69,6 +71,10 @@ async def gather(
         chosen = [([], _profile_edges(community)) for community in found]
     nodes = await reports.node_facts(db, [node for nodes, _ in chosen for node in nodes])
     edges = await reports.edge_facts(db, collection, [edge for _, edges in chosen for edge in edges])
+    sections: dict[UUID, Counter[str]] = defaultdict(Counter)
+    if found and found[0].basis == "entities":
+        for edge, section, passages in await reports.sections_stating(db, collection, list(edges)):
+            sections[edge][section] = passages
     apart = await set_apart_findings(db, collection, found)
     return [
         ReportContext(
@@ -77,9 +83,14 @@ async def gather(
             [nodes[key] for key in node_ids if key in nodes],
             [edges[key] for key in edge_ids if key in edges],
             apart.get(community.community_id, []),
+            _of_most(sum((sections[key] for key in edge_ids), Counter[str]())),
         )
         for community, (node_ids, edge_ids) in zip(found, chosen, strict=True)
     ]
+
+
+def _of_most(counts: Counter[str]) -> str:
+    return next((name for name, count in counts.items() if 2 * count > counts.total()), "")
 
 
 def _profile_edges(community: Community) -> list[UUID]:

@@ -1,6 +1,7 @@
 """A report on a community of entities, written by rule."""
 
 import math
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -18,6 +19,8 @@ from tidegraph.wording import counted, listed, number
 # A report by rule can be read at a glance: a few findings of one sentence, and a parent's largest parts.
 FINDINGS, PARENT_FINDINGS, PARTS = 5, 3, 3
 NAME_CHARACTERS, FINDING_CHARACTERS = 60, 280
+# A heading that can stand in a title is short, and has no figures once its own number is off.
+_NUMBERING, _HEADING = re.compile(r"^(?:\w+ )?(?:\d+[A-Z]?|[A-Z])[.:] "), re.compile(r"\D{1,60}")
 _NAMED, _KEY_ENTITIES = 5, 10
 # So that a community of a hundred entities is rated 10.
 _RATING_A_DOUBLING = 1.5
@@ -39,7 +42,7 @@ def entity_report(context: ReportContext) -> Report:
     described = list(_described(context))
     own = _findings(described, PARENT_FINDINGS if context.children else FINDINGS)
     return Report(
-        title=_title(_distinct(names), described) or context.community.title,
+        title=_title(_distinct(names), described, context.section) or context.community.title,
         summary=" ".join(_summary(context, names)),
         key_entities=names[:_KEY_ENTITIES],
         findings=[*own, *_parts(context, own)],
@@ -53,28 +56,29 @@ def _distinct(names: Sequence[str]) -> list[str]:
     """Drop legal forms, and a name whose words an earlier one has or is part of."""
     kept: dict[str, set[str]] = {}
     for name in names:
-        short = plain_name(name) if " " in name else name
+        short = plain_name(name).removeprefix("The ") if " " in name else name
         own = set(words(short))
         if not any(own <= other or other <= own for other in kept.values()):
             kept[short] = own
     return list(kept)
 
 
-def _title(names: Sequence[str], described: Sequence[_Described]) -> str:
-    """Name the leading members, and the things that several sentences on the community speak of."""
+def _title(names: Sequence[str], described: Sequence[_Described], section: str) -> str:
+    """Name the leading members, and what they have to do with: a recurring phrase, or else their section's heading."""
     said = (it.description[start:end].strip() for it in described for start, end in sentences(it.description))
     prose = [text for text in dict.fromkeys(said) if is_prose(text) and "…" not in text]
     phrases, named = Phrases(prose), {word for it in described for name in it.names for word in words(name)}
     having, written = Counter[Phrase](), dict[Phrase, str]()
     for text in prose:
-        found = {it.phrase: it.written for it in phrases.of(text) if it.whole and it.written.islower()}
-        having.update(phrase for phrase in found if not named.issuperset(phrase))
+        # Among so few sentences, one word that recurs is as likely "part" or "respect" as a subject.
+        found = {it.phrase: it.written for it in phrases.of(text) if it.whole and it.phrase[1:]}
+        having.update(phrase for phrase in found if named.isdisjoint(phrase))
         written = found | written
-    things: list[Phrase] = []
-    for phrase in sorted(having, key=lambda phrase: -having[phrase] * min(len(phrase), 2) ** 2):
-        if having[phrase] > 1 and all(set(phrase).isdisjoint(other) for other in things):
-            things.append(phrase)
-    return f"{listed(names[:2])}: {', '.join(written[it] for it in things[:2])}" if things else listed(names[:3])
+    matter = next((written[phrase] for phrase, count in having.most_common(1) if count > 1), "")
+    heading = _NUMBERING.sub("", section)
+    if not matter and _HEADING.fullmatch(heading) and not heading.isupper() and not named.issuperset(words(heading)):
+        matter = heading
+    return f"{listed(names[:2])}: {matter}" if matter and names else listed(names[:3])
 
 
 def _summary(context: ReportContext, names: list[str]) -> Iterator[str]:

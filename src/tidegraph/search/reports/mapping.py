@@ -60,14 +60,14 @@ def plan_rounds(
     request: GlobalSearchRequest,
     reports: Sequence[Community],
     subject: Subject,
-    sources: Mapping[UUID, tuple[str, bool]],
+    sources: Mapping[UUID, str],
     counter: TokenCounter,
 ) -> tuple[list[list[ReportBatch]], int]:
     """Return a model's rounds of batches, and how many rounds it takes to reach every source of a broad question."""
     ranked = rounds.in_order(reports, subject, sources, counter)
     planned = rounds.in_rounds(ranked, request.read_tokens, counter)
     source_of, reached, due = {it.line.id: it.source for it in ranked}, set[str](), 0
-    for number, lines in enumerate(planned if not (subject.parts or subject.named) else (), 1):
+    for number, lines in enumerate(planned if not subject.parts else (), 1):
         if new := {source_of[line.id] for line in lines} - reached:
             reached, due = reached | new, number
     batched = (shuffled_batches(lines, request.seed, request.batch_tokens, counter) for lines in planned)

@@ -9,7 +9,7 @@ from uuid import UUID
 from tidegraph.evidence.briefs import evidence_tokens
 from tidegraph.llm.tokens import TokenCounter
 from tidegraph.schema.answers import Evidence
-from tidegraph.schema.communities import Community
+from tidegraph.schema.communities import Community, Finding
 from tidegraph.search.reports.points import Mapped, report_line
 from tidegraph.search.reports.relevance import importance_of, report_terms
 from tidegraph.search.subjects import Subject
@@ -32,10 +32,10 @@ class Ranked:
 def in_order(
     reports: Sequence[Community],
     subject: Subject,
-    sources: Mapping[UUID, tuple[str, bool]],
+    sources: Mapping[UUID, str],
     counter: TokenCounter,
 ) -> list[Ranked]:
-    """Return the reports of the documents that are named first, and among equals those with the question's words.
+    """Return the reports with the question's words first, and then the others by importance.
 
     The sources take turns: a report's worth is divided by its place among its own source's, as seats are shared out.
     With no words to go by, every source's best therefore comes before any source's second.
@@ -47,21 +47,21 @@ def in_order(
     }
     scored = []
     for community in reports:
-        source, named = sources.get(community.community_id, ("", False))
+        source = sources.get(community.community_id, community.basis)
         fit = sum(rarity[term] for term in sorted(held[community.community_id])) / (sum(sorted(rarity.values())) or 1)
         assert community.report
         in_title = bool(asked.intersection(terms(community.report.title)))
         worth = (1 + importance_of(community)) * (fit**2 * (1 + in_title) or 1)
-        scored.append(((not named, not fit), worth, source or community.basis, community))
+        scored.append((not fit, worth, source, community))
     scored.sort(key=lambda it: (it[0], -it[1], it[3].basis, it[3].number))
-    taken, placed = Counter[tuple[tuple[bool, bool], str]](), []
-    for tier, worth, source, community in scored:
-        taken[tier, source] += 1
-        placed.append((tier, -worth / taken[tier, source], source, community))
+    taken, placed = Counter[tuple[bool, str]](), []
+    for unworded, worth, source, community in scored:
+        taken[unworded, source] += 1
+        placed.append((unworded, -worth / taken[unworded, source], source, community))
     placed.sort(key=lambda it: it[:2])
-    several = len({source for source, _ in sources.values()}) > 1
+    several = len(set(sources.values())) > 1
     ranked = []
-    for (_, unworded), _, source, community in placed:
+    for unworded, _, source, community in placed:
         line = _abridged(community, counter) if unworded else report_line(community)
         if several and community.community_id in sources:
             line = line.model_copy(update={"text": f"(Mostly from: {source}.) {line.text}"})
@@ -72,7 +72,7 @@ def in_order(
 def _abridged(community: Community, counter: TokenCounter) -> Evidence:
     report = community.report
     assert report
-    room, findings = _ABRIDGED - counter.count(f"{report.title} {report.summary}"), []
+    room, findings = _ABRIDGED - counter.count(f"{report.title} {report.summary}"), list[Finding]()
     for finding in report.findings:
         room -= counter.count(f"{finding.summary} {finding.explanation}")
         if room < 0 and (findings or report.summary):
@@ -90,8 +90,10 @@ def in_rounds(ranked: Sequence[Ranked], budget: int, counter: TokenCounter) -> l
         if rounds[0] and read + tokens > budget:
             break
         if rounds[-1] and read + tokens > end:
+            read, end = max(read, end), 2 * max(read, end)
+            if read + tokens > budget:
+                break
             rounds.append([])
-            end = 2 * read
         rounds[-1].append(report.line)
         read += tokens
     return rounds

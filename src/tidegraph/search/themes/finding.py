@@ -146,14 +146,13 @@ def _spread(topic: Topic, read: Sequence[IndexedPassage]) -> str:
     text = counted(len(topic.passages), "passage")
     if len({it.document for it in read}) == 1:
         return text
-    documents = {it.document: it.title for it in topic.passages}
-    text += f" in {counted(len(documents), 'document')}"
+    text += f" in {counted(len({it.document for it in topic.passages}), 'document')}"
     if len({source_of(it) for it in read}) == 1:
         return text
     companies = Counter(it.author for it in topic.passages if it.author)
     if companies:
         return f"{text}: {listed([name for name, _ in companies.most_common()], 3)}"
-    return f"{text}: {listed(list(documents.values()))}" if len(documents) == 1 else text
+    return text
 
 
 def _quoted(topic: Topic) -> list[Statement]:

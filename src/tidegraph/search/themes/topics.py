@@ -23,6 +23,9 @@ _FEW_PASSAGES, _SENTENCES_A_PIECE = 30, 4
 _OF_THE_PASSAGE, _OF_THE_BEST = 0.3, 0.2
 # A topic or a sentence with this share of boilerplate is left out. With less, it loses rank in proportion.
 _BOILERPLATE = 0.3
+_FEW_DOCUMENTS = 10
+# A name says who or where, and less of what, so it counts for this much in naming a topic.
+_PROPER_NAME = 0.5
 _LEAST_BURST, _FULL_BURST = 0.1, 0.7
 # A name has up to three phrases, each with a quarter of the best one's score.
 _NAMING, _WEAKEST_NAME = 3, 0.25
@@ -89,6 +92,9 @@ class _Table:
         ]
         self.phrases = recurring[:_MOST_PHRASES]
         self.columns = {phrase: n for n, phrase in enumerate(self.phrases)}
+        self.telling = np.array(
+            [min(len(it), 2) * (_PROPER_NAME if phrases.names.issuperset(it) else 1) for it in self.phrases]
+        )
         self.counts = _sparse(
             [{self.columns[it]: n for it, n in passage.items() if it in self.columns} for passage in counts],
             len(self.columns),
@@ -106,11 +112,12 @@ class _Table:
         self.burst = _LEAST_BURST + np.log(by_chance / self.having).clip(0, _FULL_BURST)
 
     def weighted(self) -> sparse.csr_array:
-        """TF-IDF, favouring phrases that come in bursts and that several companies use. A short passage counts less."""
-        companies = np.unique([it.passage.author or "" for it in self.prose], return_inverse=True)[1]
-        of_company = _sparse([{company: 1} for company in companies], companies.max() + 1)
-        shares = (of_company.T @ (self.counts > 0)) / self.having
-        spread = ((of_company.sum(axis=0) / len(self.prose)) ** 2).sum() / (shares * shares).sum(axis=0)
+        """TF-IDF, favouring phrases that come in bursts and that several sources use. A short passage counts less."""
+        # A few documents of no company may be the chapters of one work, in which a scene is a topic.
+        are_apart = self.sources.max() >= _FEW_DOCUMENTS or any(it.passage.author for it in self.prose)
+        of_source = _sparse([{source * are_apart: 1} for source in self.sources], self.sources.max() + 1)
+        shares = (of_source.T @ (self.counts > 0)) / self.having
+        spread = ((of_source.sum(axis=0) / len(self.prose)) ** 2).sum() / (shares * shares).sum(axis=0)
         worth = np.log(1 + len(self.prose) / self.having) * np.sqrt(self.burst * spread.clip(0, 1))
         matrix = self.counts.copy()
         matrix.data = (1 + np.log(matrix.data)) * worth[matrix.indices]
@@ -126,20 +133,21 @@ class _Table:
         quotes = _varied(sorted(self._quotes(on, strengths, marks, name), key=lambda scored: -scored[0]))
         if own <= 0 or not quotes:
             return None
+        # A passage is counted for the reader only if it has a phrase of the name.
+        naming = on[self.counts[on][:, [self.columns[phrase] for phrase in name]].sum(axis=1) > 0]
         # By square roots, what four sources say once outweighs what one says four times.
         reach = np.sqrt(np.bincount(self.sources[on], weights=strengths[on])).sum()
         return Topic(
             phrases=[self.spellings[phrase].most_common(1)[0][0] for phrase in name],
             quotes=quotes,
-            passages=list({self.prose[row].passage.id: self.prose[row].passage for row in on}.values()),
+            passages=list({self.prose[row].passage.id: self.prose[row].passage for row in naming}.values()),
             weight=float(reach * own * math.sqrt(np.average(self.burst, weights=marks))),
         )
 
     def _name(self, on: NDArray[np.intp], marks: Matrix) -> list[Phrase]:
         """Prefer phrases of several words, that stand by themselves, and that other passages lack."""
         inside = (self.counts[on] > 0).sum(axis=0)
-        lengths = np.array([min(len(phrase), 2) for phrase in self.phrases])
-        scores = marks * lengths * np.sqrt(self.whole / self.uses * inside / self.having) * (inside > 1)
+        scores = marks * self.telling * np.sqrt(self.whole / self.uses * inside / self.having) * (inside > 1)
         name: list[Phrase] = []
         for n in np.argsort(-scores.round(9), kind="stable"):
             if len(name) == _NAMING or scores[n] <= _WEAKEST_NAME * scores.max():

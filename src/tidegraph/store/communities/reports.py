@@ -147,6 +147,16 @@ async def edge_facts(db: Database, collection: str, ids: Sequence[UUID]) -> dict
     return {row["edge_id"]: EdgeFacts(**row) for row in rows}
 
 
+async def sections_stating(db: Database, collection: str, edges: Sequence[UUID]) -> list[Record]:
+    """Return (edge, section, passages) for the sections, or none, under which these edges are stated."""
+    return await db.fetch(
+        """SELECT edge_id, coalesce(section, ''), count(DISTINCT chunk_id)
+           FROM entity_statements JOIN filing_chunks USING (collection, chunk_id)
+           WHERE collection = $1 AND edge_id = ANY($2) GROUP BY 1, 2""",
+        *(collection, edges),
+    )
+
+
 async def nearest_passage(db: Database, collection: str, ids: Sequence[UUID], terms: Sequence[str]) -> Record | None:
     """Return the passage with most of these terms, of those that mention one of these entities or state an edge."""
     return await db.fetchrow(

@@ -82,10 +82,10 @@ async def sample(index: PassageIndex, having: Sequence[Sequence[str]], most: int
 
 async def main_sources(
     db: Database, collection: str, communities: Sequence[UUID], documents: Sequence[UUID] | None
-) -> dict[UUID, tuple[str, bool]]:
+) -> dict[UUID, str]:
     """Return, for each community, the company or else the document that mentions most of its members.
 
-    With it comes whether that is one of `documents`. A member counts less the more sources have it.
+    A member counts less the more sources have it. With `documents`, a community that is mainly of others is left out.
     """
     rows = await db.fetch(
         """WITH said AS (
@@ -101,4 +101,4 @@ async def main_sources(
            FROM shares GROUP BY 1, 2 ORDER BY 1, sum(share) DESC, source COLLATE "C" """,
         *(collection, communities, documents),
     )
-    return {row[0]: (row[1], row[2]) for row in rows}
+    return {row[0]: row[1] for row in rows if documents is None or row[2]}

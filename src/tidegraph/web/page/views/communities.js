@@ -83,13 +83,15 @@ function overview(page, { title, size, report, parent_id, basis, period }) {
     report ? h("p.prose", {}, report.summary) : empty("No report yet", "`tidegraph summarize` writes it.")));
 }
 
-function findings(page, { report, profile: { holdings, bought, sold, lineage }, period }) {
+function findings(page, { report, profile: { holdings, bought, sold, lineage }, period, passages = [] }) {
   const names = (listed, total) => total > 0 && listed.join(", ") + (total > listed.length ? ` and ${count(total - listed.length)} more` : "");
   const positions = (held) => held.length > 0 && held.slice(0, 5).map((row) => h("div", {}, securityLink(page, { ...row, cusip: row.key }, period)));
   const cusipsOf = (citations) =>
     [...holdings, ...bought, ...sold].filter(({ edge_ids }) => citations.some(({ id }) => edge_ids.includes(id))).map(({ key }) => key);
-  const finding = ({ summary, explanation, citations }) =>
-    h("div", {}, h("h3", {}, summary), explanation, " ",
+  const passage = ({ title, page, text }) =>
+    h("details.small", {}, h("summary", {}, page ? `${title}, p. ${page}` : title), h("p.muted", {}, text));
+  const finding = ({ summary, explanation, citations }, place) =>
+    h("div", {}, h("h3", {}, summary), explanation, " ", passages.filter((behind) => behind.finding === place).map(passage),
       filingsButton(page, summary, { accessions: [...new Set(citations.flatMap(({ accessions }) => accessions))] }, cusipsOf(citations)));
   const profile = {
     Holds: positions(holdings), Bought: positions(bought), Sold: positions(sold),
