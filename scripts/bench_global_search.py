@@ -72,7 +72,8 @@ async def measure(endpoints: Endpoints, model: Served, folder: Path, batch_token
     if rejected := (await (await client.start("graphBuild", {"sources": [str(folder)]})).wait())["rejected"]:
         raise SystemExit(f"The made-up index was rejected: {rejected}")
     started = time.monotonic()
-    run = await client.start("globalSearch", {"question": "What are the main themes?", "batch_tokens": batch_tokens})
+    request = {"question": "What are the main themes?", "batch_tokens": batch_tokens, "read_tokens": 0}
+    run = await client.start("globalSearch", request)
     answer = await run.wait()
     seconds = time.monotonic() - started
     sizes = [[event.ByteSize() for event in history.events] async for history in histories(client, run.id)]

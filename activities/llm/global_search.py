@@ -65,7 +65,9 @@ async def plan_reading(ctx: Context, search: Search) -> Search:
     index = await passages_in_scope(ctx.pool, request, await _documents(ctx, search))
     subject = await find_subject(index, request.question)
     found: dict[str, object] = {}
-    if (search.reports_by_rule or subject.lacking) and asks_for_themes(request.question):
+    beside_holders = any(it.basis != "entities" for it in reports)
+    on_documents = search.reports_by_rule or (subject.lacking and not beside_holders)
+    if on_documents and asks_for_themes(request.question, beside_holders=beside_holders):
         themes = await find_themes(index, subject, request.question, request.seed)
         found["themes"] = await work.put(ctx.pool, ctx.job, "themes", [themes])
         if subject.lacking or (not model and (themes.draft or themes.refusal)):
@@ -82,7 +84,7 @@ async def plan_reading(ctx: Context, search: Search) -> Search:
         if subject.documents and sources:
             chosen = [it for it in chosen if it.basis != "entities" or it.community_id in sources]
         planned, due = await asyncio.to_thread(mapping.plan_rounds, request, chosen, subject, sources, counter)
-        found["rounds_due"] = max(due, search.rounds_due)
+        found |= {"rounds_due": max(due, search.rounds_due), "abridged": True}
     found["rounds"] = [await work.put(ctx.pool, ctx.job, f"round-{n}", it) for n, it in enumerate(planned) if it]
     return search.model_copy(update=found | {"candidates": len(chosen) if model else 0})
 
@@ -139,7 +141,9 @@ async def reduce_to_brief(ctx: Context, search: Search) -> Work:
     brief = await reduce_points(ctx.pool, request, reports, await _documents(ctx, search), mapped, unread, counter)
     brief = with_themes(brief.model_copy(update={"warnings": search.warnings}), request, themes, counter)
     if model and search.candidates:
-        extent = Extent(len(read), search.candidates - len(planned), search.candidates, search.stopped_early)
+        extent = Extent(
+            len(read), search.candidates - len(planned), search.candidates, search.stopped_early, search.abridged
+        )
         brief = with_extent(brief, request, extent)
     return await work.put(ctx.pool, ctx.job, "brief", [brief])
 

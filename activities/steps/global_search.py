@@ -25,6 +25,7 @@ class Search(Frozen):
     """The rounds that are read whatever they give: one to compare with, and as many as reach every source."""
     rounds_read: int = 0
     stopped_early: bool = False
+    abridged: bool = False
     candidates: int = 0
     """The reports that could have been read."""
 

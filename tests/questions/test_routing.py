@@ -22,6 +22,9 @@ def route(question, found, **more):
     ("question", "found", "method"),
     [
         ("What are the main themes here?", DOCUMENTS, "global"),
+        ("What are the main risks?", DOCUMENTS, "global"),
+        ("What are the key risks in Acme's annual filing?", DOCUMENTS, "global"),
+        ("What are the main products that Acme sells?", DOCUMENTS, "local"),
         ("What are the themes of A Christmas Carol?", NAMED, "global"),
         ("what is this book about", DOCUMENTS, "global"),
         ("What's this all about?", DOCUMENTS, "global"),

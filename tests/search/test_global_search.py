@@ -115,7 +115,7 @@ async def test_retrieve_only_ranks_reports(by_rule, carol_reports):
 
 async def test_reports_are_shuffled_by_the_seed_and_mapped_side_by_side_in_full_batches(by_model, unanswered):
     unanswered.delay = 0.2
-    result = await by_model()
+    result = await by_model(read_tokens=0)
     unanswered.delay = 0
     maps = unanswered.billed("map_reports")
     first = shown(maps)
@@ -128,10 +128,29 @@ async def test_reports_are_shuffled_by_the_seed_and_mapped_side_by_side_in_full_
     assert all(source["passages"] for source in result["sources"])
 
     unanswered.reset()
-    await by_model(seed=7, community_level=2)
+    await by_model(seed=7, read_tokens=0)
     second = shown(unanswered.billed("map_reports"))
     assert first != second
     assert sorted(title for batch in first for title in batch) == sorted(title for batch in second for title in batch)
+
+
+async def test_the_relevant_reports_are_read_first_and_the_answer_says_what_was_left(by_model, unanswered):
+    result = await by_model("Who is Fezziwig?", read_tokens=60_000)
+    read = shown(unanswered.billed("map_reports"))
+    first = shown(unanswered.billed("map_reports")[:1])[0]
+    count = sum(map(len, read))
+    assert sum("Fezziwig" in title for title in first) == sum("Fezziwig" in it for batch in read for it in batch) > 0
+    assert (result["status"], codes(result), len(read)) == ("complete", ["reports_unread"], 2)
+    assert f"read {count} of 97 reports" in result["reading"]
+    assert f"left {97 - count}: the last ones added nothing" in result["warnings"][0]["message"]
+
+
+async def test_a_higher_limit_pays_only_for_the_further_reports(by_model, unanswered):
+    little = await by_model("What is a carburettor?", read_tokens=8000)
+    assert (little["outcome"], len(unanswered.billed())) == ("declined", 1)
+    assert "that were read" in little["answer"] and "reached its limit" in little["warnings"][0]["message"]
+    await by_model("What is a carburettor?", read_tokens=16_000)
+    assert (len(unanswered.billed()), unanswered.repeated()) == (2, 0)
 
 
 async def test_a_level_and_dynamic_selection_read_fewer_reports(by_model, unanswered, pool, carol_reports):

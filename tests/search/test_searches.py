@@ -2,7 +2,9 @@ import re
 
 import pytest
 
+from tidegraph.communities.reports.provenance import with_passages
 from tidegraph.schema.errors import NotFound
+from tidegraph.store.communities import hierarchy
 
 SEARCHES = ["basicSearch", "localSearch", "driftSearch"]
 PARTNER = "Who is Scrooge's partner?"
@@ -26,9 +28,32 @@ async def test_without_a_model_the_answer_quotes_the_text(service, staves, searc
     assert re.search(r"“…?(.{40})", result["answer"])[1] in quoted
 
 
-async def test_themes_by_rule_begin_with_the_most_central_names(service, staves):
-    result = await service.run("globalSearch", collection=staves, question="What are the main themes here?")
+async def test_the_main_characters_by_rule_begin_with_the_most_central_names(service, staves):
+    result = await service.run("globalSearch", collection=staves, question="Who are the main characters?")
     assert "Scrooge" in result["answer"].partition(";")[0]
+
+
+async def test_themes_by_rule_are_topics_whose_quotations_are_in_the_passages_that_they_cite(service, staves):
+    result = await service.run("ask", collection=staves, question="What are the themes of A Christmas Carol?")
+    assert "Cratchit" in result["answer"].partition("\n")[0] and "Fezziwig" in result["answer"]
+    texts = {source["number"]: " ".join(source["text"].split()) for source in result["sources"]}
+    quoted = re.findall(r"^- “(.*)” \[Data: Sources \((\d+)\)\]$", result["raw_answer"], re.MULTILINE)
+    assert len(quoted) > 8 and all(text in texts[int(number)] for text, number in quoted)
+    one = await service.run("ask", collection=staves, question="What are the main themes?", documents=["stave2.txt"])
+    assert {source["title"] for source in one["sources"]} == {"stave2.txt"}
+    none = await service.run("ask", collection=staves, question="What are the main themes about penguins?")
+    assert (none["outcome"], none["sources"]) == ("declined", []) and "“penguins”" in none["answer"]
+
+
+async def test_a_report_by_rule_is_short_and_each_finding_leads_to_the_passage_that_has_it(pool, staves):
+    partition = await hierarchy.find_partition(pool, staves, "entities", None)
+    for listed in await hierarchy.list_communities(pool, partition, 0):
+        community = await with_passages(pool, staves, listed)
+        assert len(community.report.text.split()) < 350
+        assert [it.finding for it in community.passages] == list(range(len(community.report.findings)))
+        for finding, passage in zip(community.report.findings, community.passages, strict=True):
+            if not finding.explanation.endswith(("passage).", "passages).")):
+                assert finding.explanation.strip("…") in " ".join(passage.text.split())
 
 
 async def test_a_question_about_a_tie_is_answered_with_one(service, staves):

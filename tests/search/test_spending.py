@@ -37,6 +37,7 @@ async def test_a_dry_run_is_within_a_quarter_and_no_prompt_is_over_16000_tokens(
 
 async def test_a_search_stops_at_its_ceiling_says_so_and_goes_on_with_more(model_service, unanswered, carol_reports):
     request = {"collection": carol_reports, "question": "What are the main themes?", "method": "global"}
+    request["read_tokens"] = 0
     first = await model_service.run("ask", max_tokens=40_000, **request)
     assert 20_000 < sum(it.prompt_tokens + it.completion_tokens for it in unanswered.log) <= 40_000
     assert (first["status"], first["warnings"][0]["code"]) == ("partial", "budget_reached")

@@ -43,7 +43,7 @@ LANES = {
     "prepare_reports queue_indexing_calls summarize_description write_report",
     ("bulk", True): "plan_reports",
     ("llm", False): "batch_reports explore_question gather_passages gather_surroundings map_batch merge_leads "
-    "next_ratings rate_reports reduce_points write_answer",
+    "judge_round next_ratings plan_reading rate_reports reduce_points write_answer",
     ("query", False): "close_run explain_query rank_reports stop_publishing",
     ("query", True): "run_query",
     ("quick", False): "check_embedding_model gather_reports list_document_files list_groupings look_up "

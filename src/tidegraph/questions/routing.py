@@ -23,8 +23,6 @@ _MAIN = (
 _WHOLE = re.compile(
     rf"""\b(?:themes|motifs|take-?aways|big\ picture|gist|tl;?dr|(?:theme|moral|message)\ (?:of|here)|in\ a\ nutshell
       | {_MAIN}\ (?:characters|theme|topics?|subjects?|ideas?|messages?|lessons?|morals?|storylines)
-      | ^what\ are\ the\ {_MAIN}\ \w+s
-        (?:\ here|\ (?:in|across)\ (?:\S+\ ){{1,3}}(?:{_WORKS}|filing|10-?[kq]s?))?(?=\W*$)
       | (?:what|which)\ (?:topics|subjects|lessons)
       | (?:(?:this|the|these|my)\ {_WORKS}|(?:is|s)\ (?:all\ )?this)(?:\ \w+ly|\ all)?\ (?:about|cover)(?!\ \w)
       | (?:summari[sz]e|summary\ of|overview\ of|describe|(?:happens|s|is)\ in|plot\ of|learn\ from)
@@ -40,6 +38,11 @@ _SURVEY = re.compile(
                    |places|organi[sz]ations|issues)
       | stands?\ out|going\ on|plot|synopsis)\b""",
     re.IGNORECASE | re.VERBOSE,
+)
+# "What are the main risks?" is about all the documents, or about all of one.
+_MAIN_THINGS = re.compile(
+    rf"what are the {_MAIN} \w+s(?: here| (?:in|across) (?:\S+ ){{1,3}}(?:{_WORKS}|filing|10-?[kq]s?))?\W*",
+    re.IGNORECASE,
 )
 _BROAD = re.compile(
     r"""\b(?:summar\w+|overview|overall|in\ general|throughout|over\ the\ course|across\ the|trends|patterns|evol\w+
@@ -144,6 +147,8 @@ def _by_wording(request: AskRequest, found: Situation) -> Route:
     broad, named = _BROAD.search(question), found.names_node or found.names_entity
     # A holder's community is in the reports; a character's circle is in the passages.
     whole = _WHOLE.search(question) or (_SURVEY.search(question) and not found.names_entity)
+    if found.has_passages and found.bases and found.wording == "other":
+        whole = whole or _MAIN_THINGS.fullmatch(question)
     if not request.known_on:
         # With no reports yet, global search says how to get them, which beats an answer from a few passages.
         if (whole and (found.bases or not named)) or (broad and not named and found.bases):

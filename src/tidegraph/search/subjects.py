@@ -51,11 +51,15 @@ class Subject(Frozen):
         return list(dict.fromkeys(term for part in self.parts for term in part))
 
 
-def asks_for_themes(question: str) -> bool:
-    """Tell a question on what documents say from one on who is in them, or on one fact."""
+def asks_for_themes(question: str, *, beside_holders: bool = False) -> bool:
+    """Tell a question on what documents say from one on who is in them, on one fact, or on holdings and trades."""
+    if beside_holders and topic_terms(question, on_ownership=False) and not topic_terms(question):
+        return False
     if re.search(r"\b(?:themes?|topics?)\b", question, re.IGNORECASE):
         return True
-    is_broad = _THEMES.search(question) or _MAIN_THINGS.search(question) or not topic_terms(question)
+    is_broad = (
+        _THEMES.search(question) or _MAIN_THINGS.search(question) or not topic_terms(question, on_ownership=False)
+    )
     return bool(is_broad) and not _NAMES.search(question)
 
 

@@ -22,6 +22,7 @@ from tidegraph.text.terms import terms
 from tidegraph.wording import counted, listed
 
 NO_ANSWER = "The data holds no answer to this question: no community report bears on it."
+_NONE_READ = "The reports that were read hold no answer to this question."
 _GUIDANCE = "The notes are points drawn from community reports, the most helpful first. Merge them, and drop repeats."
 _NO_COLLUSION = "Filings show what managers held and traded, not why: moving together is no proof of acting together."
 _ONLY_DISTINCTIVE = "A report lists only the positions and trades that set its group apart."
@@ -143,6 +144,7 @@ class Extent(NamedTuple):
     left: int
     total: int
     stopped_early: bool
+    abridged: bool
 
 
 def with_extent(brief: Brief, request: GlobalSearchRequest, extent: Extent) -> Brief:
@@ -151,8 +153,12 @@ def with_extent(brief: Brief, request: GlobalSearchRequest, extent: Extent) -> B
         f"The model {'would read' if request.dry_run else 'read'} {extent.read:,} of {counted(extent.total, 'report')}"
     )
 
+    in_short = ", in short unless they have the question's words" * extent.abridged
+    if extent.left and brief.refusal and brief.complete:
+        brief = declined(brief, _NONE_READ, brief.refusal.suggestions)
+
     def told(understanding: Understanding) -> Understanding:
-        return understanding.model_copy(update={"reading": f"{understanding.reading} {read}."})
+        return understanding.model_copy(update={"reading": f"{understanding.reading} {read}{in_short}."})
 
     update = {"understanding": told(brief.understanding), "refusal": brief.refusal and told(brief.refusal)}
     if not extent.left:

@@ -44,6 +44,9 @@ class Themes(Frozen):
 async def find_themes(index: PassageIndex, subject: Subject, question: str, seed: int) -> Themes:
     if subject.lacking:
         return Themes(refusal=subject.lacking)
+    await index.count()
+    if not index.size:  # The entities came in an edge list.
+        return Themes()
     within = index if subject.documents is None else index.within(subject.documents)
     chosen = await overview.sample(within, subject.parts, _MOST_PASSAGES, _MOST_TOKENS)
     words = _as_written(question, subject.terms)

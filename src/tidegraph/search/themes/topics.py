@@ -23,6 +23,8 @@ _FEW_PASSAGES, _SENTENCES_A_PIECE = 30, 4
 _OF_THE_PASSAGE, _OF_THE_BEST = 0.3, 0.2
 # A topic or a sentence with this share of boilerplate is left out. With less, it loses rank in proportion.
 _BOILERPLATE = 0.3
+# Beside the weightiest topic, one with less than this is no theme.
+_SLIGHTEST = 0.2
 _FEW_DOCUMENTS = 10
 # A name says who or where, and less of what, so it counts for this much in naming a topic.
 _PROPER_NAME = 0.5
@@ -72,7 +74,8 @@ def find_topics(prose: Sequence[Prose], phrases: Phrases, subject: Collection[st
             topics.append(topic)
     named: dict[str, Topic] = {}
     for topic in sorted(topics, key=lambda it: -it.weight):
-        named.setdefault(topic.phrases[0], topic)
+        if topic.weight >= _SLIGHTEST * max(it.weight for it in topics):
+            named.setdefault(topic.phrases[0], topic)
     return list(named.values())
 
 
