@@ -28,6 +28,8 @@ def _set(text: str) -> frozenset[str]:
 _DETERMINERS = _set("the a an his her its our their my your thy no any every each 's")
 _BEFORE_NOUNS = _DETERMINERS | _set("of in for on with from by")
 _BEFORE_VERBS = _set("i we he she they you it who to not will would shall should can could may might must had has have")
+# These are nouns, so "the full year" shows no noun in "full", but they are no topic.
+_PERIODS = _set("day days week weeks month months quarter quarters year years time times")
 # The rest of English's closed classes, which the word index keeps: pronouns, prepositions, quantifiers, and the
 # words for numbers, dates and legal forms.
 _FUNCTION_WORDS = (
@@ -43,8 +45,9 @@ _FUNCTION_WORDS = (
         throughout till toward towards upon versus via within without although though unless whether yet however
         therefore thus also ever never always often still even now here soon well quite rather almost yes oh sir
         first second third fourth last next hundred thousand million millions billion billions percent including
-        inc ltd llc plc corp day days week weeks month months quarter quarters year years time times"""
+        inc ltd llc plc corp"""
     )
+    | _PERIODS
 )
 # A word is a noun if it stands alone after a determiner or preposition in this share of its uses.
 _AS_NOUN = 0.03
@@ -71,7 +74,7 @@ class Phrases:
                     uses[word] += 1
                     # "By using the" and "of legal, tax and" show no noun.
                     marks = _DETERMINERS if word.endswith("ing") or after in (",", "and", "or") else _BEFORE_NOUNS
-                    nouns[word] += before.lower() in marks and not _content(after)
+                    nouns[word] += before.lower() in marks and not (_content(after) or after.lower() in _PERIODS)
                     verbs[word] += before.lower() in _BEFORE_VERBS
                     inside[word] += before.isalpha()
                     capitals[word] += before.isalpha() and token[0].isupper()
@@ -95,7 +98,7 @@ class Phrases:
             for end in ends:
                 for start in range(max(end - LONGEST_PHRASE, 0), end):
                     words, written = zip(*run[start:end], strict=True)
-                    yield Found(words, " ".join(written), whole=not start and end == ends[-1])
+                    yield Found(words, " ".join(written), whole=not start and end == len(run))
             run = []
 
 
