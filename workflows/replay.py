@@ -25,10 +25,10 @@ MOST_QUARTERS: Final = 8
 
 # Patch ids. A run that began before one goes on without it.
 PROGRESS_IN_MEMO = "progress-in-memo"
+REPORTS_IN_ROUNDS = "reports-in-rounds"
 OPENS_COLLECTION = "opens-collection"
 LATE_QUICK_STEPS_QUEUE = "late-quick-steps-queue"
 SECTORS_WAIT_LESS = "sectors-wait-less"
 PAGES_IN_BATCHES = "pages-in-batches"
-REPORTS_IN_ROUNDS = "reports-in-rounds"
 SEARCH_ATTRIBUTE = "search-attribute"
 """Only a worker whose namespace has the attribute turns this on: to set an unknown one would stall the run."""
