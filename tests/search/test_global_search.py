@@ -135,11 +135,11 @@ async def test_reports_are_shuffled_by_the_seed_and_mapped_side_by_side_in_full_
 
 
 async def test_the_relevant_reports_are_read_first_and_the_answer_says_what_was_left(by_model, unanswered):
-    result = await by_model("Who is Fezziwig?", read_tokens=60_000)
+    result = await by_model("Who is Caroline?", read_tokens=60_000)
     read = shown(unanswered.billed("map_reports"))
-    first = shown(unanswered.billed("map_reports")[:1])[0]
+    prompts = [it.body["messages"][1]["content"] for it in unanswered.billed("map_reports")]
     count = sum(map(len, read))
-    assert sum("Fezziwig" in title for title in first) == sum("Fezziwig" in it for batch in read for it in batch) > 0
+    assert ["Caroline" in it.partition("</reports>")[0] for it in prompts] == [True, False]
     assert (result["status"], codes(result), len(read)) == ("complete", ["reports_unread"], 2)
     assert f"read {count} of 97 reports" in result["reading"]
     assert f"left {97 - count}: the last ones added nothing" in result["warnings"][0]["message"]

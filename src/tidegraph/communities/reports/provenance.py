@@ -16,6 +16,8 @@ from tidegraph.wording import dollars, number
 # Enough to check a claim by. Following every citation of every child would reach most of the collection.
 PASSAGES_EACH = 2
 FOLLOWED_FINDINGS = 3
+# Of the passages with most of a finding's words, these many are searched for the finding itself.
+_COMPARED = 20
 
 
 def node_evidence(node: NodeFacts) -> Evidence:
@@ -52,9 +54,10 @@ async def with_passages(db: Database, collection: str, community: Community) -> 
         return community
     passages = []
     for place, finding in enumerate(community.report.findings):
-        said = sorted(set(terms(finding.explanation or finding.summary)))
-        if row := await reports.nearest_passage(db, collection, await _stated(db, collection, finding.citations), said):
-            passages.append(CitedPassage(finding=place, **row))
+        said, stated = finding.explanation or finding.summary, await _stated(db, collection, finding.citations)
+        if rows := await reports.nearest_passages(db, collection, stated, sorted(set(terms(said))), _COMPARED):
+            quoting = (row for row in rows if said.strip("…") in " ".join(row["text"].split()))
+            passages.append(CitedPassage(finding=place, **next(quoting, rows[0])))
     return community.model_copy(update={"passages": passages})
 
 

@@ -157,17 +157,19 @@ async def sections_stating(db: Database, collection: str, edges: Sequence[UUID])
     )
 
 
-async def nearest_passage(db: Database, collection: str, ids: Sequence[UUID], terms: Sequence[str]) -> Record | None:
-    """Return the passage with most of these terms, of those that mention one of these entities or state an edge."""
-    return await db.fetchrow(
+async def nearest_passages(
+    db: Database, collection: str, ids: Sequence[UUID], terms: Sequence[str], limit: int
+) -> list[Record]:
+    """Return the passages with most of these terms, of those that mention one of these entities or state an edge."""
+    return await db.fetch(
         """SELECT chunk_id AS id, d.title, d.key AS document, c.page, c.text
            FROM (SELECT chunk_id FROM entity_mentions WHERE collection = $1 AND entity_id = ANY($2)
                  UNION SELECT chunk_id FROM entity_statements WHERE collection = $1 AND edge_id = ANY($2)) found
            JOIN filing_chunks c USING (chunk_id) JOIN documents d USING (collection, document_id)
            WHERE c.collection = $1
            ORDER BY (SELECT count(*) FROM unnest($3::text[]) term WHERE term = ANY(c.terms)) DESC, d.key, c.position
-           LIMIT 1""",
-        *(collection, ids, terms),
+           LIMIT $4""",
+        *(collection, ids, terms, limit),
     )
 
 
