@@ -1,20 +1,23 @@
 """Nodes and edges as evidence, and the way down from a report's citations to filings and passages."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from uuid import UUID
 
 from tidegraph.schema.answers import Evidence
-from tidegraph.schema.communities import Citation
+from tidegraph.schema.communities import Citation, CitedPassage, Community
 from tidegraph.store.communities import reports
 from tidegraph.store.communities.hierarchy import get_communities
 from tidegraph.store.communities.reports import EdgeFacts, NodeFacts
 from tidegraph.store.database import Database
+from tidegraph.text.terms import terms
 from tidegraph.wording import dollars, number
 
 # Enough to check a claim by. Following every citation of every child would reach most of the collection.
 PASSAGES_EACH = 2
 FOLLOWED_FINDINGS = 3
+# Of the passages with most of a finding's words, these many are searched for the finding itself.
+_COMPARED = 20
 
 
 def node_evidence(node: NodeFacts) -> Evidence:
@@ -43,6 +46,29 @@ def edge_evidence(edge: EdgeFacts) -> Evidence:
 
 def edge_citation(edge: EdgeFacts) -> Citation:
     return Citation(type="relationship", id=edge.edge_id, accessions=edge.attrs.get("accessions", []))
+
+
+async def with_passages(db: Database, collection: str, community: Community) -> Community:
+    """Add the passage behind each finding on entities. It is looked up now, so any stored report has its own."""
+    if community.basis != "entities" or not community.report:
+        return community
+    passages = []
+    for place, finding in enumerate(community.report.findings):
+        said, stated = finding.explanation or finding.summary, await _stated(db, collection, finding.citations)
+        if rows := await reports.nearest_passages(db, collection, stated, sorted(set(terms(said))), _COMPARED):
+            quoting = (row for row in rows if said.strip("…") in " ".join(row["text"].split()))
+            passages.append(CitedPassage(finding=place, **next(quoting, rows[0])))
+    return community.model_copy(update={"passages": passages})
+
+
+async def _stated(db: Database, collection: str, citations: Sequence[Citation]) -> list[UUID]:
+    """Return the cited entities and edges. With none, those that the cited reports' findings cite."""
+    own = [it.id for it in citations if it.type != "report"]
+    if own or not citations:
+        return own
+    children = await get_communities(db, collection, [it.id for it in citations])
+    below = [it for child in children if child.report for one in child.report.findings for it in one.citations]
+    return await _stated(db, collection, below)
 
 
 async def cited_evidence(db: Database, collection: str, citations: Iterable[Citation]) -> dict[UUID, list[Evidence]]:

@@ -147,6 +147,32 @@ async def edge_facts(db: Database, collection: str, ids: Sequence[UUID]) -> dict
     return {row["edge_id"]: EdgeFacts(**row) for row in rows}
 
 
+async def sections_stating(db: Database, collection: str, edges: Sequence[UUID]) -> list[Record]:
+    """Return (edge, section, passages) for the sections, or none, under which these edges are stated."""
+    return await db.fetch(
+        """SELECT edge_id, coalesce(section, ''), count(DISTINCT chunk_id)
+           FROM entity_statements JOIN filing_chunks USING (collection, chunk_id)
+           WHERE collection = $1 AND edge_id = ANY($2) GROUP BY 1, 2""",
+        *(collection, edges),
+    )
+
+
+async def nearest_passages(
+    db: Database, collection: str, ids: Sequence[UUID], terms: Sequence[str], limit: int
+) -> list[Record]:
+    """Return the passages with most of these terms, of those that mention one of these entities or state an edge."""
+    return await db.fetch(
+        """SELECT chunk_id AS id, d.title, d.key AS document, c.page, c.text
+           FROM (SELECT chunk_id FROM entity_mentions WHERE collection = $1 AND entity_id = ANY($2)
+                 UNION SELECT chunk_id FROM entity_statements WHERE collection = $1 AND edge_id = ANY($2)) found
+           JOIN filing_chunks c USING (chunk_id) JOIN documents d USING (collection, document_id)
+           WHERE c.collection = $1
+           ORDER BY (SELECT count(*) FROM unnest($3::text[]) term WHERE term = ANY(c.terms)) DESC, d.key, c.position
+           LIMIT $4""",
+        *(collection, ids, terms, limit),
+    )
+
+
 async def passages_behind(db: Database, collection: str, ids: Sequence[UUID], each: int) -> list[Record]:
     """Return the first passages that state each of these edges, or say most of each of these entities."""
     return await db.fetch(
