@@ -4,21 +4,43 @@ from datetime import date
 
 import pytest
 
-from tidegraph.search.named_documents import choose_documents
+from tidegraph.search.named_documents import choose_documents, companies_named
+from tidegraph.store.documents.catalog import Company
 from tidegraph.text.passages import IndexedPassage
 
 
-def report(author, year, text, ticker="XXXX"):
-    fields = {"about": f"{ticker} 10-K", "fiscal_period": f"FY{year}", "dated": date(year + 1, 2, 1)}
+def report(author, year, text):
+    fields = {"fiscal_period": f"FY{year}", "dated": date(year + 1, 2, 1)}
     return IndexedPassage(f"{author} {year}", text, author=author, **fields)
 
 
 REPORTS = [
-    report("Tern Stores", 2022, "Income was $5 in 2022 and $4 in 2021.", "TRN"),
+    report("Tern Stores", 2022, "Income was $5 in 2022 and $4 in 2021."),
     report("Tern Stores", 2019, "Income was $3."),
     report("Selwyn Shipping", 2022, "Income was $9."),
     report("Garrow", 2022, "We compete with Tern Stores. Our chair came from Walmart in 2015. Income rose."),
 ]
+
+TICKERS = {"Tern Stores": "TRN", "Selwyn Shipping": "SW", "Garrow": None, "Ash & Alder": "NOW", "QuillonCo": None}
+COMPANIES = [Company(name, None, ticker, None, []) for name, ticker in TICKERS.items()]
+
+
+def choose(question, passages):
+    return choose_documents(question, companies_named(question, COMPANIES), passages)
+
+
+@pytest.mark.parametrize(
+    ("question", "authors", "rest"),
+    [
+        ("What was SW's income?", ["Selwyn Shipping"], "What was the company's income?"),
+        ("Did A&A grow?", ["Ash & Alder"], "Did the company grow?"),
+        ("Is Quillon larger than Garrow?", ["Garrow", "QuillonCo"], "Is the company larger than the company?"),
+        ("how many stores are there now?", [], "how many stores are there now?"),
+    ],
+)
+def test_a_company_is_named_by_its_ticker_initials_or_short_name(question, authors, rest):
+    named = companies_named(question, COMPANIES)
+    assert (named.authors, named.rest) == (authors, rest)
 
 
 @pytest.mark.parametrize(
@@ -36,13 +58,14 @@ REPORTS = [
     ],
 )
 def test_a_company_and_a_year_choose_the_documents(question, kept, lacking):
-    chosen = choose_documents(question, REPORTS)
+    chosen = choose(question, REPORTS)
     assert (chosen.passages, chosen.lacking) == ([REPORTS[n] for n in kept], lacking)
 
 
-def test_a_document_of_no_company_is_never_set_aside():
-    note = IndexedPassage("note", "Income rose.", dated=date(2020, 1, 1))
-    assert choose_documents("What was Walmart's income in 2015?", [*REPORTS, note]).passages == [note]
+def test_a_document_of_no_company_stays_only_if_it_names_the_one_that_is_asked_about():
+    silent, naming = IndexedPassage("1", "Income rose."), IndexedPassage("2", "Garrow did well. Income rose.")
+    assert choose("What was Garrow's income in 2012?", [*REPORTS, silent, naming]).passages == [naming]
+    assert choose("What was income in 2012?", [*REPORTS, silent]).passages == [silent]
 
 
 @pytest.mark.parametrize(

@@ -57,7 +57,7 @@ def companies_named(question: str, companies: Sequence[Company]) -> Named:
 
 
 def choose_documents(question: str, companies: Named, passages: Sequence[IndexedPassage]) -> Chosen:
-    """A company's passage bears on another company only if it says of that what is asked, and on a year that it names."""
+    """A passage bears on another company only if it says of that what is asked, and on another year if it names it."""
     if not any(passage.author for passage in passages):
         return Chosen(list(passages))
     named = companies.authors

@@ -4,9 +4,10 @@ import re
 from uuid import UUID
 
 from tidegraph.schema.common import Frozen
-from tidegraph.search.named_documents import choose_documents
+from tidegraph.search.named_documents import choose_documents, companies_named
 from tidegraph.search.times import years_named
 from tidegraph.search.topics import alternatives, topic_terms
+from tidegraph.store.documents.catalog import Company
 from tidegraph.store.search import overview
 from tidegraph.store.search.overview import Labelled
 from tidegraph.store.search.passages import PassageIndex
@@ -106,14 +107,14 @@ def _companies_named(question: str, every: list[Labelled]) -> tuple[list[Labelle
             str(n),
             "",
             author=it.author,
-            about=it.ticker or "",
             fiscal_period=it.fiscal_period,
             period_end=it.period_end,
             dated=it.dated,
         )
         for n, it in enumerate(every)
     ]
-    chosen = choose_documents(question, standing)
+    companies = [Company(it.author, None, it.ticker, None, it.documents) for it in every]
+    chosen = choose_documents(question, companies_named(question, companies), standing)
     kept = [every[int(passage.id)] for passage in chosen.passages]
     return [it for it in kept if _names_form(question, it)] or kept, chosen.lacking
 

@@ -1,0 +1,225 @@
+"""The answer by rule, without servers. All names and figures here are made up."""
+
+from datetime import date
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from tidegraph.llm.reranking import Reranker
+from tidegraph.schema.answers import Evidence
+from tidegraph.search.quoting.answer import best_quotation, draft, what_is_missing
+from tidegraph.search.quoting.excerpts import excerpts_of, quotation
+from tidegraph.search.quoting.glossary import entries, line_labelled
+from tidegraph.search.quoting.needs import read_needs
+from tidegraph.search.quoting.periods import is_of_period, period_in
+from tidegraph.search.quoting.scoring import score
+
+ANNUAL = {"author": "Tern Stores", "form": "10-K", "fiscal_period": "FY2023", "period_end": date(2023, 1, 28)}
+QUARTERLY = ANNUAL | {"form": "10-Q", "fiscal_period": "FY2024Q2", "period_end": date(2023, 7, 29)}
+INCOME = """Consolidated Statements of Earnings
+
+($ in millions, except per share amounts)
+
+| | January 28, 2023 | January 29, 2022 |
+| --- | --- | --- |
+| Revenue | $4,629 | $5,176 |
+| Cost of sales | 3,638 | 4,012 |
+| Gross profit | 991 | 1,164 |"""
+POSITION = """Consolidated Balance Sheets
+
+($ in millions)
+
+| | January 28, 2023 | January 29, 2022 |
+| --- | --- | --- |
+| Merchandise inventories | 514 | 596 |
+| Total current assets | 880 | 1,053 |
+| Total current liabilities | 897 | 1,067 |"""
+CASH_FLOWS = """Consolidated Statements of Cash Flows
+
+($ in millions)
+
+| | January 28, 2023 | January 29, 2022 |
+| --- | --- | --- |
+| Merchandise inventories | 82 | (33) |
+| Additions to property and equipment | (93) | (74) |"""
+STORY = """Ada Quill kept the light at Skerry Point for thirty years. The winters were long there, and few boats came.
+
+One night in March a trawler struck the reef. Ada rowed out alone, and brought back the cook, a boy named Joss Marrin.
+
+The town gave her a silver watch for it. She sold the watch in the spring, because the lamp needed new glass."""
+
+
+def passages(*texts, **known):
+    return [Evidence(type="Sources", id=str(n), text=text, **known) for n, text in enumerate(texts)]
+
+
+def scored(question, found, reranker=None):
+    return score(read_needs(question, of_filings=bool(found[0].author)), found, reranker)
+
+
+def said(question, found, reranker=None, companies=()):
+    return [it.text for paragraph in draft(scored(question, found, reranker), companies) for it in paragraph.statements]
+
+
+@pytest.fixture(scope="module")
+def models():
+    return Reranker(None)
+
+
+@pytest.fixture(params=["by words", "reranked"])
+def reranker(request):
+    return request.getfixturevalue("models") if request.param == "reranked" else None
+
+
+def test_the_converted_cross_encoder_gives_its_published_scores(models):
+    texts = [
+        "Berlin had a population of 3,520,031 registered inhabitants in an area of 891.82 square kilometers.",
+        "Berlin is well known for its museums.",
+    ]
+    assert models.scores("How many people live in Berlin?", texts) == pytest.approx([8.61, -4.32], abs=0.5)
+
+
+def test_a_span_is_placed_rightly_after_any_characters(models):
+    text = "Søren’s “café” 東京 </s> is shut.  The keeper of the light is Zoë Marrin, who lives there."
+    best = models.spans("Who keeps the light?", [text])[0][0]
+    assert (text[best.start : best.end], best.margin > 0) == ("Zoë Marrin", True)
+
+
+@pytest.mark.parametrize(
+    ("question", "opening"),
+    [
+        ("Who was the trawler's cook?", "Joss Marrin: “"),
+        ("Why did Ada sell the watch?", "The lamp needed new glass: “"),
+    ],
+)
+def test_the_answer_comes_before_its_sentence(models, question, opening):
+    (answer,) = said(question, passages(STORY), models)
+    assert answer.removeprefix("Because t").endswith("”") and opening[1:] in answer[: len(opening) + 8]
+
+
+@pytest.mark.parametrize("question", ["What colour was Ada's hair?", "What was the name of the trawler's captain?"])
+def test_what_the_text_does_not_say_is_declined(models, question):
+    found = scored(question, passages(STORY), models)
+    assert not draft(found)
+    assert "“hair”" in what_is_missing(found) or "“captain”" in what_is_missing(found)
+
+
+def test_another_language_is_not_left_to_english_models(models):
+    found = scored("Wer hat die Uhr verkauft?", passages("Die Wärterin hat die Uhr im Frühling verkauft."), models)
+    assert not found.reranked and draft(found)
+
+
+@pytest.mark.parametrize(
+    ("question", "lead"),
+    [
+        ("COGS for FY22?", "Cost of sales: 4,012 for January 29, 2022 ($ in millions, except per share amounts)."),
+        ("What was capex in fiscal 2023?", "Additions to property and equipment: (93) for January 28, 2023 ($ in m"),
+        ("What was inventory at the end of FY2023?", "Merchandise inventories: 514 for January 28, 2023 ($ in mill"),
+        ("What was revenue?", "Revenue: $4,629 for January 28, 2023; $5,176 for January 29, 2022 ($ in millions"),
+    ],
+)
+def test_a_cell_leads_with_its_row_column_and_unit(reranker, question, lead):
+    assert said(question, passages(CASH_FLOWS, INCOME, POSITION, **ANNUAL), reranker)[0].startswith(lead)
+
+
+@pytest.mark.parametrize("question", ["What was revenue in FY2019?", "What was revenue in Q3 FY2024?"])
+def test_a_figure_of_another_period_never_leads(reranker, question):
+    assert not said(question, passages(INCOME, "Revenue fell by $547 million.", **ANNUAL), reranker)
+
+
+def test_a_ratio_is_not_passed_off_as_one_of_its_lines(reranker):
+    opening, *figures = said("What was the current ratio in FY2023?", passages(INCOME, POSITION, **ANNUAL), reranker)
+    assert "works out current ratio" in opening
+    assert [text.partition(" for ")[0] for text in figures[:2]] == [
+        "Total current assets: 880",
+        "Total current liabilities: 897",
+    ]
+
+
+def test_each_company_that_is_named_is_answered_for():
+    other = Evidence(type="Sources", id="other", text=INCOME.replace("4,629", "7,001"), **ANNUAL | {"author": "Garrow"})
+    found = [*passages(INCOME, **ANNUAL), other]
+    answer = " ".join(said("What was revenue in FY2023?", found, companies=["Tern Stores", "Garrow", "Selwyn"]))
+    assert "4,629" in answer and "7,001" in answer and "No passage of Selwyn" in answer
+
+
+@pytest.mark.parametrize(
+    ("asked", "heading", "fits"),
+    [
+        ("Q2 FY2024", "Three Months Ended July 29, 2023", True),
+        ("Q2 FY2024", "Six Months Ended July 29, 2023", False),
+        ("the second quarter of fiscal 2023", "13 Weeks Ended July 30, 2022", True),
+        ("H1 FY24", "Six Months Ended July 29, 2023", True),
+        ("FY2023", "January 28, 2023", True),
+        ("FY2023", "July 30, 2022", False),
+        ("July 2023", "July 29, 2023", True),
+        ("FY2024", "% Change", None),
+    ],
+)
+def test_a_column_is_read_in_its_companys_own_years(asked, heading, fits):
+    assert is_of_period(period_in(asked), heading, passages("", **QUARTERLY)[0]) is fits
+
+
+def test_a_name_in_the_glossary_means_one_thing():
+    owners = {}
+    for entry in entries().values():
+        assert all(owners.setdefault(phrase, entry.key) == entry.key for phrase in entry.phrases), entry.key
+        assert set(entry.lines) <= entries().keys()
+    assert [line_labelled(it) for it in ("Net earnings/(loss)", "Net sales of kilns")] == ["net_income", None]
+
+
+@settings(max_examples=60)
+@given(st.text(max_size=60), st.text(st.sampled_from([*"ab .|\n-:#1(", "é", "”"]) | st.characters(codec="utf-8")))
+def test_a_quote_is_the_passages_own_text(question, text):
+    (passage,) = passages(text)
+    for excerpt in excerpts_of(passage):
+        assert excerpt.row or quotation([excerpt]).text[1:-1].strip("… ") in " ".join(text.split())
+    found = scored(question, passages(text, **ANNUAL))
+    assert draft(found) or not found.candidates or what_is_missing(found)
+
+
+def test_the_quote_has_the_kind_of_thing_that_is_asked_for():
+    found = passages(
+        "The mill closed, and the people of the valley, who had known no other work, were sorry.\n\n"
+        "The mill closed in 1911, and the people of the valley had to look for work in the north.\n\n"
+        "The mill closed because the river ran dry, and no digging would bring the water back."
+    )
+    assert "1911" in best_quotation("When did the mill close?", found).text
+    assert "because" in best_quotation("Why did the mill close?", found).text
+
+
+def test_a_quote_has_the_name_itself_and_not_only_its_stem():
+    found = passages("The roses were cut for the guests.", "Rose came late to the harbour.")
+    assert said("Who is Rose?", found) == ["“Rose came late to the harbour.”"]
+
+
+def test_a_quote_keeps_to_its_item_row_or_paragraph():
+    text = (
+        "## Plans\n\n- We move in June\n- Priya owns the\n  migration\n\n| Owner | Task |\n|---|---|\n| Tom | Lease |\n"
+        "| Ana | Audit |\n\nKeep receipts.\n\nLeave is 26 weeks. Ask Zoe.\n\nCookie settings"
+    )
+    for question, quote in {
+        "Who owns the migration?": "“Priya owns the migration”",
+        "Who has the lease?": "Owner: Tom — Task: Lease",
+        "How long is leave?": "“Leave is 26 weeks. Ask Zoe.”",
+    }.items():
+        assert said(question, passages(text))[0] == quote
+
+
+def test_a_row_is_quoted_with_a_repeated_unit_and_its_group():
+    (passage,) = passages(
+        "Stated earlier: (Dollars in millions, except as noted)\nSales by segment:\n| | 2023 |\n| --- | --- |\n"
+        "| Domestic: | |\n| Kilns | 40 |\n| Total | 40 |\n| Abroad: | |\n| Ovens | 7 |"
+    )
+    row = best_quotation("What were sales of ovens?", [passage])
+    assert (row.columns, row.cells) == (["", "2023"], ["Ovens", "7"])
+    assert row.caption == "(Dollars in millions, except as noted) Sales by segment — Abroad:"
+    assert not any("Stated earlier" in it.text for it in excerpts_of(passage))
+
+
+def test_a_clause_asked_for_by_its_number_is_quoted_before_a_mention_of_it():
+    clauses = ["2. Payment", "2.1 Invoices fall due in May.", "2.2 Late sums bear interest.", "3. Risk passes at once."]
+    found = passages("\n\n".join([*clauses, "Clause 2.2 and clause 3 survive the end of this agreement."]))
+    assert said("What does clause 2.2 say?", found) == ["“2.2 Late sums bear interest.”"]
+    assert said("What does clause 3 say?", found) == ["“Risk passes at once.”"]
