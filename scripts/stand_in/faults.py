@@ -11,7 +11,7 @@ from pydantic import BaseModel, ConfigDict
 Kind = Literal[
     "rate_limit", "outage", "error", "quota", "bad_key", "forbidden", "bad_model", "overflow",
     "no_json_schema", "reasoning", "hang", "drop", "truncated", "fenced", "prose", "refusal", "bad_citation",
-    "bad_figure",
+    "bad_figure", "no_stream", "no_stream_options", "stream_hang", "stream_drop", "stream_error",
 ]  # fmt: skip
 
 ERRORS: dict[Kind, tuple[int, str, str]] = {
@@ -25,6 +25,8 @@ ERRORS: dict[Kind, tuple[int, str, str]] = {
     "overflow": (400, "context_length_exceeded", "This model's maximum context length was exceeded."),
     "no_json_schema": (400, "invalid_request_error", "This response_format type is unavailable."),
     "reasoning": (400, "unsupported_parameter", "Use 'max_completion_tokens', and leave out 'temperature'."),
+    "no_stream": (400, "unsupported_value", "Your organization must be verified to stream this model."),
+    "no_stream_options": (422, "invalid_request_error", "body.stream_options: Extra inputs are not permitted."),
 }
 
 
@@ -65,6 +67,8 @@ class Injected:
         applies = {
             "no_json_schema": "response_format" in body,
             "reasoning": "max_tokens" in body or "temperature" in body,
+            "no_stream_options": "stream_options" in body,
+            **dict.fromkeys(("no_stream", "stream_hang", "stream_drop", "stream_error"), "stream" in body),
         }
         if not (
             applies.get(fault.kind, True)

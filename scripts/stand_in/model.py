@@ -6,7 +6,7 @@ import threading
 import time
 import zlib
 from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import lru_cache
 from hashlib import sha256
@@ -42,6 +42,8 @@ class Response:
     status: int
     body: Mapping[str, Any] | list[Any] | bytes
     headers: Mapping[str, str] = field(default_factory=dict)
+    events: Iterator[str] | None = None
+    """Server-sent events, in place of the body."""
 
 
 class StandIn:
@@ -105,6 +107,8 @@ class StandIn:
                 return Response(*refusal)
             reply = replier(asked) if replier else "Ready."
             response = self._completion(entry, reply if isinstance(reply, str) else reply.model_dump_json())
+            if body.get("stream") and response.status == 200 and isinstance(response.body, dict):
+                return Response(200, {}, events=self._events(response.body, body, fault))
             time.sleep(0 if batched else max(entry.started + self.delay - time.time(), 0))
             return response
         finally:
@@ -122,6 +126,21 @@ class StandIn:
         usage = dict.fromkeys(("prompt_tokens", "total_tokens"), sum(map(self._counter.count, texts)))
         return Response(200, {"object": "list", "model": body["model"], "data": data, "usage": usage})
 
+    def _events(self, completion: dict[str, Any], body: dict[str, Any], fault: Fault | None) -> Iterator[str]:
+        """Stream a word at a time, over the delay. A fault of streams strikes halfway."""
+        chunks = as_chunks(completion, with_usage=body.get("stream_options", {}).get("include_usage", False))
+        cleared = self._cleared
+        for n, chunk in enumerate(chunks):
+            if fault and n == len(chunks) // 2:
+                if fault.kind == "stream_hang":
+                    cleared.wait(fault.hang_seconds)
+                elif fault.kind in ("stream_drop", "stream_error"):
+                    yield from [json.dumps(error(*ERRORS["error"]).body)] * (fault.kind == "stream_error")
+                    return
+            time.sleep(self.delay / len(chunks))
+            yield json.dumps(chunk)
+        yield "[DONE]"
+
     def _completion(self, entry: Received, text: str) -> Response:
         choice = spoiled(entry.fault or (None if self.provider.knows_schema(entry.body) else "prose"), text)
         limit = entry.body.get("max_tokens") or entry.body.get("max_completion_tokens")
@@ -135,6 +154,23 @@ class StandIn:
         head = {"id": f"chatcmpl-{entry.key}", "object": "chat.completion", "created": 0, "model": entry.model}
         completion = {**head, "choices": [choice], "usage": {**usage, "total_tokens": sum(usage.values())}}
         return Response(*self.provider.report(completion, thought) or (200, completion))
+
+
+def as_chunks(completion: dict[str, Any], *, with_usage: bool) -> list[dict[str, Any]]:
+    head = {name: value for name, value in completion.items() if name not in ("choices", "usage")}
+    head["object"] = "chat.completion.chunk"
+    [choice] = completion["choices"]
+    message = choice["message"]
+    deltas = [
+        {"role": "assistant", "content": "", "refusal": message["refusal"]},
+        *({"content": word} for word in re.findall(r"\s*\S+|\s+", message["content"] or "")),
+    ]
+    choices = [
+        *({"delta": it, "finish_reason": None} for it in deltas),
+        {"delta": {}, "finish_reason": choice["finish_reason"]},
+    ]
+    chunks = [head | {"choices": [{"index": 0, **it}]} for it in choices]
+    return chunks + [head | {"choices": [], "usage": completion["usage"]}] * with_usage
 
 
 def error(status: int, code: str, message: str, retry_after: float | None = None) -> Response:

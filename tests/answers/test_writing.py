@@ -1,5 +1,4 @@
 import json
-from contextlib import aclosing
 from datetime import date
 from uuid import uuid4
 
@@ -11,12 +10,8 @@ from tidegraph.answers.length import shortened
 from tidegraph.answers.reflection import REFLECT, Failed, Reflection
 from tidegraph.answers.writing import ANSWER, estimate_answer, write
 from tidegraph.evidence.briefs import Brief, Numbering, Paragraph, Statement
-from tidegraph.llm.model import ChatModel
-from tidegraph.llm.server import ModelServer
-from tidegraph.llm.settings import ModelSettings
 from tidegraph.llm.tokens import TokenCounter
 from tidegraph.schema.answers import AnswerOptions, Evidence, Understanding
-from tidegraph.schema.jobs import Job
 from tidegraph.search import drift
 from tidegraph.search.readings import declined
 from tidegraph.search.reports.mapping import MapPoint, MapReply, read_points
@@ -38,16 +33,7 @@ def brief(evidence=(SALE, LETTER), **options):
         Paragraph(heading="Why", statements=[Statement(text=LETTER.text, cites=["letter"])], bullets=True),
     ]
     options = AnswerOptions(**options)
-    return Brief(question="Why?", method="graph", options=options, draft=draft, evidence=evidence, check_figures=True)
-
-
-@pytest.fixture
-async def model(stand_in, pool, collection):
-    server = ModelServer(
-        ModelSettings(model="m", strong_model="big", OPENAI_BASE_URL=stand_in.base_url), TokenCounter()
-    )
-    async with aclosing(server):
-        yield ChatModel(server, pool, Job(id=collection, workflow_id="w", collection=collection, budget_id=collection))
+    return Brief(question="Why?", method="graph", options=options, draft=draft, evidence=evidence)
 
 
 async def test_without_a_model_the_draft_is_cited_and_stored_with_its_evidence(pool, collection):
@@ -179,6 +165,60 @@ async def test_a_model_may_answer_what_the_rules_decline(model):
     by_rule, by_model = await write(asked, None), await write(asked, model)
     assert (by_rule.outcome, by_rule.answer, by_rule.suggestions) == ("declined", "No answer.", ["Who sold?"])
     assert (by_model.outcome, by_model.suggestions, bool(by_model.sources)) == ("answered", [], True)
+
+
+REASON = "Die Quellen nennen keinen Umsatz für 2015."
+REFUSAL = (
+    f"**NO_ANSWER:** {REASON} 2022 waren es $66.6 billion [Data: Sources (1)].\n- Wer verkaufte?\n- War es $5 billion?"
+)
+
+
+@pytest.mark.parametrize(
+    ("name", "reply", "expected"),
+    [
+        ("default", REFUSAL, REASON),
+        ("markdown", f"# Umsatz\n\n{REFUSAL}", f"# Why?\n\n{REASON}"),
+        ("list", f"- {REFUSAL}", f"- {REASON}"),
+        ("Verdict: {verdict}", f"Verdict: {REFUSAL}", REASON),
+        ("json", {"summary": REFUSAL, "details": []}, {"summary": REASON, "details": []}),
+        (
+            "single_paragraph",
+            {"headline": "NO_ANSWER", "paragraph": REFUSAL},
+            {"headline": "Why?", "paragraph": REASON},
+        ),
+        ('{"q": "{question}", "a": "{verdict}", "n": "{amount}"}', REFUSAL, {"q": "Why?", "a": REASON, "n": ""}),
+    ],
+)
+async def test_a_models_refusal_is_declined_in_every_format(model, stand_in, monkeypatch, name, reply, expected):
+    written = reply if isinstance(reply, str) else json.dumps(reply)
+    monkeypatch.setattr(stand_in, "repliers", [Replier(ANSWER, lambda _: written)])
+    answer = await write(brief(answer_format=name, reflect=True), model)
+    assert (answer.answer if isinstance(expected, str) else json.loads(answer.answer)) == expected
+    assert (answer.outcome, answer.generated_by, answer.suggestions) == ("declined", "big", ["Wer verkaufte?"])
+    assert (answer.sources, answer.unverified, answer.warnings, len(stand_in.log)) == ([], [], [], 1)
+
+
+async def test_an_answer_in_part_is_no_refusal(model, stand_in, monkeypatch):
+    reply = "They needed cash [Data: Sources (1)]. NO_ANSWER: The amount is not given."
+    monkeypatch.setattr(stand_in, "repliers", [Replier(ANSWER, lambda _: reply)])
+    answer = await write(brief(), model)
+    assert (answer.outcome, answer.raw_answer) == ("answered", reply.replace("NO_ANSWER: ", ""))
+
+
+async def test_a_model_cannot_decline_an_exact_result(model, stand_in, monkeypatch):
+    monkeypatch.setattr(stand_in, "repliers", [Replier(ANSWER, lambda _: REFUSAL)])
+    answer = await write(brief().model_copy(update={"understanding": Understanding(plan={"kind": "rotation"})}), model)
+    assert (answer.outcome, answer.generated_by, answer.warnings[0].code) == ("answered", "template", "model_declined")
+
+
+async def test_a_reply_to_the_first_releases_prompt_is_not_paid_for_again(model, stand_in, pool):
+    stored = Brief.model_validate(brief().model_dump() | {"check_figures": True})
+    # What 0.1.0 asked of this brief, by its hash.
+    paid = bytes.fromhex("ce9aacd9b68877aec7a3e3b48f0a3d0e34ccca9aab2dff9f7d47aceb5c3a1e56")
+    await pool.execute(
+        "INSERT INTO model_replies VALUES ($1, $2, 'Cash [Data: Sources (1)].')", model.job.collection, paid
+    )
+    assert ((await write(stored, model)).raw_answer, stand_in.log) == ("Cash [Data: Sources (1)].", [])
 
 
 async def test_a_stored_answer_loses_its_links_to_made_up_filings_and_keeps_the_others(pool, collection):

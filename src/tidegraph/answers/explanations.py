@@ -184,7 +184,6 @@ def brief(draft: Draft, data: QueryData, passages: Sequence[Evidence], counter: 
         evidence=[*edges[:_EDGES_BEFORE_PASSAGES], *passages, *edges[_EDGES_BEFORE_PASSAGES:]],
         notes=[said(f"The question was read as: {draft.reading}"), *prose, *limits, *sums, *guesses],
         guidance=files(__package__).joinpath("prompts/guidance.txt").read_text("utf-8") if data.coverage else "",
-        check_figures=data.period is not None,
         **({"budget": _BUDGET_WITH_PASSAGES} if passages else {}),
     )
 

@@ -63,18 +63,24 @@ class Format:
     instruction: str
     lay_out: Callable[[str, Sequence[Section]], Content]
     reply: type[BaseModel] | type[str] = str
-    keys: frozenset[str] = frozenset()
-    """The fields of a user's template that is a JSON object."""
+    template: Content | None = None
+    """A user's own layout."""
 
     def read(self, reply: BaseModel | str) -> Content:
         """Return a model's reply as content, or raise ValueError if it is not the JSON that a template asks for."""
         if not isinstance(reply, str):
             return reply.model_dump()
-        if not self.keys:
+        if not (self.template and isinstance(self.template, dict)):
             return reply
-        if missing := self.keys - (found := first_json_object(reply)).keys():
+        if missing := self.template.keys() - (found := first_json_object(reply)).keys():
             raise ValueError(f"it lacks the fields {', '.join(sorted(missing))}")
         return found
+
+    def for_refusal(self) -> "Format":
+        """A template's placeholders ask for an answer. A refusal keeps only its fields, if it is JSON."""
+        if self.template is None:
+            return self
+        return Format("", partial(_fill_with_refusal, self.template) if isinstance(self.template, dict) else _prose)
 
 
 def _prose(_: str, draft: Sequence[Section]) -> str:
@@ -163,8 +169,7 @@ def choose_format(options: AnswerOptions, *, by_model: bool) -> tuple[Format, li
     elif by_model or (placeholders & _FILLS.keys() and placeholders <= {"question", *_FILLS}):
         instruction = f"Follow this layout exactly, replacing each placeholder with what it names:\n{given}"
         template = _as_content(given)
-        keys = frozenset(template if isinstance(template, dict) else ())
-        return Format(instruction, partial(_fill, template), keys=keys), []
+        return Format(instruction, partial(_fill, template), template=template), []
     else:
         problem = f"Without a model, a template can have only these placeholders: question, {', '.join(_FILLS)}"
     return default, [Notice(code="unknown_format", message=f"{problem}. The default format was used.")]
@@ -227,3 +232,18 @@ def _fill(template: Content, question: str, draft: Sequence[Section]) -> Content
         template, lambda text: _PLACEHOLDER.sub(lambda match: fills.get(match[1].lower(), match[0]), text)
     )
     return filled
+
+
+def _fill_with_refusal(template: dict[str, Any], question: str, draft: Sequence[Section]) -> Content:
+    """Put the reason in the first field that would have held an answer, and leave the others empty."""
+    reason = [_prose(question, draft)]
+    has_placeholders = any(map(_PLACEHOLDER.search, texts_of(template)))
+
+    def fill(text: str) -> str:
+        names = {name.lower() for name in _PLACEHOLDER.findall(text)}
+        if has_placeholders and names <= {"question"}:
+            return _PLACEHOLDER.sub(lambda _: question, text)
+        return reason.pop() if reason else ""
+
+    filled: dict[str, Any] = each_text(template, fill)
+    return filled | {next(iter(filled), "answer"): reason[0]} if reason else filled

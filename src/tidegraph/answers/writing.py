@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+from tidegraph.answers.declining import MARK, Declined, as_refusal, before_mark, declined_in, without_mark
 from tidegraph.answers.harvard import harvard, readable, told_apart
 from tidegraph.answers.layouts import Content, Format, as_text, choose_format, each_text, lay_out, texts_of
 from tidegraph.answers.reflection import REFLECT, reflect
@@ -12,17 +13,21 @@ from tidegraph.evidence.brackets import CITATION
 from tidegraph.evidence.briefs import Brief, Numbering, Statement, evidence_tokens, fit
 from tidegraph.evidence.citations import check_citations
 from tidegraph.evidence.support import Support
+from tidegraph.llm.chunks import Listener
 from tidegraph.llm.faults import ContextOverflow
 from tidegraph.llm.model import ChatModel
 from tidegraph.llm.prompts import Call, Prompt
+from tidegraph.llm.replies import text_so_far
 from tidegraph.llm.tokens import TokenCounter, take_within
-from tidegraph.schema.answers import Answer, Evidence, Source, Unverified
+from tidegraph.schema.answers import Answer, AnswerOptions, Evidence, Source, Unverified
 from tidegraph.schema.common import Notice
 from tidegraph.schema.errors import BudgetReached, ItemFailed
 
-ANSWER: Prompt[Any] = Prompt(__package__, "answer", str, "strong", 3000, typical_reply_tokens=600)
+ANSWER: Prompt[Any] = Prompt(__package__, "answer", str, "strong", 3000, typical_reply_tokens=600, edition=2)
 # An explanation is held to 2,000 tokens, and a search's answer to 2,000 words.
-_EXPLANATION = replace(ANSWER, max_reply_tokens=2000)
+_EXPLANATION_TOKENS = 2000
+_USUAL_SHAPE = AnswerOptions().response_type
+_AS_THE_QUESTION_NEEDS = "one or two sentences if it asks for one fact, multiple paragraphs only if it is a broad one"
 # The longest answers that a model may write. They are part of the prompt.
 _EXPLANATION_WORDS, _SEARCH_WORDS = 900, 2000
 # Tokens. A prompt that is too long is halved, until it could no longer hold one passage.
@@ -34,7 +39,7 @@ _QUOTED_CHARACTERS, _QUOTED_CLAIM = 400_000, 500
 
 
 @dataclass(frozen=True)
-class _Shown:
+class Shown:
     """What a model reads for one answer, and the numbers under which it may cite it."""
 
     numbering: Numbering
@@ -48,12 +53,15 @@ class _Shown:
         return f"{self.sections['notes']}\n{self.sections['evidence']}"
 
 
-async def write(brief: Brief, model: ChatModel | None) -> Answer:
-    """Return the answer. If the model fails or the ceiling is reached, it is the text by rule, marked partial."""
+async def write(brief: Brief, model: ChatModel | None, listener: Listener | None = None) -> Answer:
+    """Return the answer. If the model fails or the ceiling is reached, it is the text by rule, marked partial.
+
+    A `listener` hears the model's text as it is written, before any check.
+    """
     if model is None or not _for_a_model(brief):
         return _by_rule(brief)
     try:
-        return await _by_model(brief, model)
+        return await _by_model(brief, model, listener)
     except (ItemFailed, BudgetReached) as error:
         message = f"The model wrote no usable answer, so this one was built by rule. {error}"
         return _warned(_by_rule(brief), Notice(code=error.code, message=message), partial=True)
@@ -65,8 +73,8 @@ async def estimate_answer(brief: Brief, model: ChatModel | None) -> Answer:
     understanding = brief.by_rule
     if model and _for_a_model(brief):
         understanding = brief.understanding
-        shown = _show(brief, brief.budget, model.server.counter)
-        if await model.estimate([_call(brief, form, shown)]) and brief.options.reflect:
+        shown = show(brief, brief.budget, model.server.counter)
+        if await model.estimate([await _cheapest_call(brief, form, shown, model)]) and brief.options.reflect:
             tokens = model.server.counter.count(shown.material) + ANSWER.typical_reply_tokens
             await model.estimate_unseen(REFLECT, calls=1, input_tokens=tokens)
     return Answer(**dict(understanding), method=brief.method, warnings=[*brief.warnings, *warnings])
@@ -86,13 +94,14 @@ def _by_rule(brief: Brief) -> Answer:
     return _warned(_checked(brief, content, numbering, "template", None), *warnings)
 
 
-async def _by_model(brief: Brief, model: ChatModel) -> Answer:
+async def _by_model(brief: Brief, model: ChatModel, listener: Listener | None) -> Answer:
     form, warnings = choose_format(brief.options, by_model=True)
     budget = brief.budget
+    hear = (lambda text: listener(before_mark(text_so_far(text)))) if listener else None
     while True:
-        shown = _show(brief, budget, model.server.counter)
+        shown = show(brief, budget, model.server.counter)
         try:
-            reply = await model.ask(_call(brief, form, shown))
+            reply = await model.ask(replace(await _cheapest_call(brief, form, shown, model), listener=hear))
             break
         except ContextOverflow:
             if (budget := min(budget, model.server.counter.count(shown.material)) // 2) < _SMALLEST_BUDGET:
@@ -100,7 +109,9 @@ async def _by_model(brief: Brief, model: ChatModel) -> Answer:
     if budget < brief.budget:
         message = f"The model's context is small, so it read only the best {budget:,} tokens of the evidence."
         warnings.append(Notice(code="evidence_cut", message=message))
-    content = form.read(reply)
+    if declined := declined_in(_as_written(form, reply), brief.question):
+        return _declined(brief, declined, model.name(ANSWER), warnings)
+    content = each_text(form.read(reply), without_mark)
     answer = _checked(brief, content, shown.numbering, model.name(ANSWER), shown)
     if brief.options.reflect:
         answer = await _reflected(brief, answer, content, shown, model)
@@ -111,7 +122,28 @@ async def _by_model(brief: Brief, model: ChatModel) -> Answer:
     return _warned(answer, *warnings)
 
 
-async def _reflected(brief: Brief, first: Answer, content: Content, shown: _Shown, model: ChatModel) -> Answer:
+def _declined(brief: Brief, declined: Declined, writer: str, warnings: list[Notice]) -> Answer:
+    """A query's result is exact, so it stands whatever a model makes of it."""
+    if brief.understanding.plan:
+        message = f"The model found no answer in the query's result, so this one was built by rule. {declined.reason}"
+        return _warned(_by_rule(brief), Notice(code="model_declined", message=message))
+    refused = as_refusal(brief, declined)
+    form, _ = choose_format(brief.options, by_model=True)
+    content = lay_out(form.for_refusal(), brief.question, refused.draft, Numbering([]))
+    return _warned(_checked(refused, content, Numbering([]), writer, None), *warnings)
+
+
+def _as_written(form: Format, reply: Any) -> Content:
+    """A model that declines may do so in plain text where a template asks for JSON."""
+    try:
+        return form.read(reply)
+    except ValueError:
+        if declined_in(reply, ""):
+            return str(reply)
+        raise
+
+
+async def _reflected(brief: Brief, first: Answer, content: Content, shown: Shown, model: ChatModel) -> Answer:
     cleaned = each_text(content, lambda text: check_citations(text, shown.numbering).text)
     try:
         kept, removed = await reflect(cleaned, _cited_texts(first, shown, model.server.counter), model)
@@ -124,7 +156,7 @@ async def _reflected(brief: Brief, first: Answer, content: Content, shown: _Show
     return second.model_copy(update={"unverified": [*first.unverified, *removed]})
 
 
-def _show(brief: Brief, budget: int, counter: TokenCounter) -> _Shown:
+def show(brief: Brief, budget: int, counter: TokenCounter) -> Shown:
     """Fit notes, then evidence, into the budget. What a note cites can be cited even if its own line didn't fit."""
     known = {item.id: item for item in (*brief.background, *brief.evidence)}
     widest = Numbering(known.values())
@@ -137,10 +169,10 @@ def _show(brief: Brief, budget: int, counter: TokenCounter) -> _Shown:
         "evidence": numbering.show(evidence),
         "question": brief.question,
     }
-    return _Shown(numbering, sections, notes, evidence, budget)
+    return Shown(numbering, sections, notes, evidence, budget)
 
 
-def _cited_texts(answer: Answer, shown: _Shown, counter: TokenCounter) -> dict[str, str]:
+def _cited_texts(answer: Answer, shown: Shown, counter: TokenCounter) -> dict[str, str]:
     """Return what an answer's claims are checked against: the text that it cites, not a model's notes on that text.
 
     Such a note stands in only where the text behind it does not fit.
@@ -162,26 +194,37 @@ def _note_lines(notes: Sequence[Statement], numbering: Numbering) -> str:
     return "\n".join(f"- {' '.join(numbering.cited(note).split())}" for note in notes)
 
 
-def _call(brief: Brief, form: Format, shown: _Shown) -> Call[Any]:
+async def _cheapest_call(brief: Brief, form: Format, shown: Shown, model: ChatModel) -> Call[Any]:
+    """Ask in an earlier release's words if the reply to those has been paid for."""
+    for edition in range(1, ANSWER.edition):
+        if await model.stored(earlier := answer_call(brief, form, shown, edition)) is not None:
+            return earlier
+    return answer_call(brief, form, shown)
+
+
+def answer_call(brief: Brief, form: Format, shown: Shown, edition: int = ANSWER.edition) -> Call[Any]:
     explains = brief.method == "graph"
+    shape = brief.options.response_type or _USUAL_SHAPE
 
     def check(reply: Any) -> None:
         text = reply if isinstance(reply, str) else as_text(reply.model_dump())
         if len(CITATION.sub("", text).split()) > _SEARCH_WORDS:
             raise ValueError(f"it is over {_SEARCH_WORDS:,} words")
-        form.read(reply)
+        _as_written(form, reply)
 
-    return replace(_EXPLANATION if explains else ANSWER, reply=form.reply).call(
+    longest = _EXPLANATION_TOKENS if explains else ANSWER.max_reply_tokens
+    return replace(ANSWER, reply=form.reply, max_reply_tokens=longest, edition=edition).call(
         shown.sections,
         check=check,
         words=_EXPLANATION_WORDS if explains else _SEARCH_WORDS,
-        response_type=brief.options.response_type or "multiple paragraphs",
+        response_type=_AS_THE_QUESTION_NEEDS if shape == _USUAL_SHAPE and edition > 1 else shape,
+        declined=MARK,
         guidance=brief.guidance,
         layout=form.instruction,
     )
 
 
-def _checked(brief: Brief, content: Content, numbering: Numbering, writer: str, shown: _Shown | None) -> Answer:
+def _checked(brief: Brief, content: Content, numbering: Numbering, writer: str, shown: Shown | None) -> Answer:
     """Check citations, and if a model wrote the text, its figures and quotations against what it was `shown`."""
     cited: dict[str, Evidence] = {}
     unverified = dict.fromkeys(brief.unverified)

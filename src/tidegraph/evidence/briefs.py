@@ -52,7 +52,6 @@ class Brief(Frozen):
     background: list[Evidence] = Field([], description="What `notes` or `draft` cite without the model reading it.")
     guidance: str = Field("", description="Further instructions for the model. Never users' text.")
     budget: int = Field(EVIDENCE_TOKENS, description="Tokens for notes and evidence together.")
-    check_figures: bool = Field(False, description="It rests on ownership filings. Every model's answer is checked.")
     warnings: list[Notice] = []
     unverified: list[Unverified] = Field([], description="What failed a check in an earlier step.")
     complete: bool = Field(True, description="If not, the answer is partial, and is not kept for the same question.")

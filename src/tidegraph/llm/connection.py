@@ -3,13 +3,16 @@
 import asyncio
 import json
 import ssl
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 from functools import cached_property
-from typing import Any
+from typing import Any, cast
 
 import httpx2
 import openai
 from pydantic_core import to_json
 
+from tidegraph.llm.chunks import Chunks, Listener
 from tidegraph.llm.faults import Misconfigured, Unanswered, classified, timed_out
 from tidegraph.llm.settings import ModelSettings
 
@@ -34,18 +37,47 @@ class Connections:
         return self._client
 
     async def post(self, path: str, model: str, body: dict[str, Any], seconds: float) -> Any:
-        """Return the response's JSON. The timeout is for all of it, since a gateway may drip spaces while it waits."""
+        """Return the response's JSON."""
+        async with self._lent(model, seconds) as client:
+            response = await client.post(path, cast_to=httpx2.Response, content=to_json(body))
+        return _parsed(response.content.decode(errors="replace"))
+
+    async def stream(self, path: str, model: str, body: dict[str, Any], seconds: float, listener: Listener) -> Any:
+        """Like `post`, for a request that asks for a stream. A server may still reply all at once."""
+        chunks = Chunks(listener)
+        async with self._lent(model, seconds) as client:
+            events = await client.post(
+                path, cast_to=object, content=to_json(body), stream=True, stream_cls=openai.AsyncStream[object]
+            )
+            try:
+                async with events:
+                    if "event-stream" not in events.response.headers.get("content-type", ""):
+                        return _parsed((await events.response.aread()).decode(errors="replace"))
+                    async for chunk in events:
+                        chunks.add(cast(dict[str, Any], chunk))
+            except (openai.APIConnectionError, httpx2.RequestError, ValueError, AttributeError, TypeError):
+                pass  # What came may be all of it.
+            except openai.APIError as error:
+                if not chunks.begun:
+                    return {"error": error.body}
+        # Part of a reply may have been billed, whatever ended it.
+        if not chunks.ended or (chunks.begun and "error" in chunks.body()):
+            raise Unanswered("The model server's stream broke off before the reply was whole.")
+        return chunks.body()
+
+    @asynccontextmanager
+    async def _lent(self, model: str, seconds: float) -> AsyncIterator[openai.AsyncOpenAI]:
+        """The timeout is for all of a request, since a gateway may drip spaces while it waits."""
         client = self._idle.pop() if self._idle else self._make(None)
         try:
             with classified(self._settings, model):
                 async with asyncio.timeout(seconds):
-                    response = await client.post(path, cast_to=httpx2.Response, content=to_json(body))
+                    yield client
         except TimeoutError:
             raise timed_out(self._settings, seconds) from None
         finally:
             if not client.is_closed():
                 self._idle.append(client)
-        return _parsed(response.content.decode(errors="replace"))
 
     async def close(self) -> None:
         """Close the open connections. A later request opens new ones."""

@@ -30,6 +30,9 @@ class Dialect:
     enforces: bool = True
     """Whether `json_schema` has any effect. If not, the schema goes in the prompt too."""
     thinks: bool = False
+    streams: bool = True
+    stream_options: bool = True
+    """Whether it may be asked to end a stream with its counts."""
 
     @classmethod
     def guess(cls, settings: ModelSettings, model: str) -> Self:
@@ -67,6 +70,16 @@ class Dialect:
                 system = with_schema(system, schema)
         body["messages"] = [{"role": "system", "content": system}, {"role": "user", "content": request.user}]
         return body
+
+    def streamed_body(self, request: ModelRequest) -> dict[str, Any]:
+        options = {"stream_options": {"include_usage": True}} if self.stream_options else {}
+        return self.body(request) | {"stream": True} | options
+
+    def stream_lesson(self, complaint: str) -> dict[str, Any]:
+        """Mistral refuses the options, and OpenAI streams some models only to a verified organisation."""
+        if self.stream_options and re.search("stream_options|include_usage", complaint):
+            return {"stream_options": False}
+        return {"streams": False} if re.search(r"\bstream(?:ing)?\b", complaint, re.I) else {}
 
     def lesson(self, request: ModelRequest, complaint: str) -> dict[str, Any]:
         """Return the changes that do without what the server complained of. There may be none left to try."""

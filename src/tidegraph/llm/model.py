@@ -12,6 +12,7 @@ from uuid import UUID, uuid4
 import structlog
 
 from tidegraph.llm import cutting, prices
+from tidegraph.llm.chunks import Listener
 from tidegraph.llm.faults import ContextOverflow, Forbidden, Throttled, Unanswered, about_limit
 from tidegraph.llm.metering import Meter
 from tidegraph.llm.prompts import Call, Prompt, Reply
@@ -215,7 +216,7 @@ class ChatModel:
     async def _exchange(self, reservation: Reservation, request: ModelRequest, call: Call[Reply], ours: int) -> Reply:
         """Send an admitted request, and store its reply if that is valid and the server read the whole prompt."""
         counts = self.server.counts[request.model]
-        async with self._sent(reservation, request) as (completion, used):
+        async with self._sent(reservation, request, call.listener) as (completion, used):
             # A hosted provider refuses a prompt that is too long, and would bill the check.
             if not counts.doubts(completion, ours) or prices.provider_of(self.server.settings):
                 return await self._keep(reservation, call, completion, used)
@@ -239,7 +240,9 @@ class ChatModel:
         return reply if standing == text else parse_reply(call, standing)
 
     @asynccontextmanager
-    async def _sent(self, reservation: Reservation, request: ModelRequest) -> AsyncIterator[tuple[Completion, Usage]]:
+    async def _sent(
+        self, reservation: Reservation, request: ModelRequest, listener: Listener | None = None
+    ) -> AsyncIterator[tuple[Completion, Usage]]:
         """Yield the reply to an admitted request, for the caller to settle. A call that gets none is settled here."""
         slots = self.server.bulk_slots if self.bulk else self.server.question_slots
         call_id, billable = reservation.call_id, False
@@ -248,7 +251,7 @@ class ChatModel:
             async with self._leased(call_id), slots.sending:
                 self._unless_stopping()
                 billable = True
-                completion = await self.server.complete(request)
+                completion = await self.server.complete(request, listener)
                 yield completion, Meter(self.server).used(reservation.model, reservation.expected, completion)
         except (TidegraphError, DialectLearned, asyncio.CancelledError) as error:
             if billable and isinstance(error, Unanswered | asyncio.CancelledError):

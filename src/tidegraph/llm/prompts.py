@@ -10,6 +10,8 @@ from typing import Generic, Literal, TypeVar
 
 from pydantic import BaseModel
 
+from tidegraph.llm.chunks import Listener
+
 Reply = TypeVar("Reply", bound=BaseModel | str)
 Tier = Literal["cheap", "strong"]
 
@@ -29,10 +31,13 @@ class Prompt(Generic[Reply]):
     tier: Tier = "cheap"
     max_reply_tokens: int = 2000
     typical_reply_tokens: int = 500
+    edition: int = 1
+    """A released file never changes, since replies are stored under its text. New wording is `<name>_<edition>.txt`."""
 
     @cached_property
     def instructions(self) -> str:
-        return (files(self.package) / "prompts" / f"{self.name}.txt").read_text(encoding="utf-8").strip()
+        stem = self.name if self.edition == 1 else f"{self.name}_{self.edition}"
+        return (files(self.package) / "prompts" / f"{stem}.txt").read_text(encoding="utf-8").strip()
 
     def call(
         self, sections: Mapping[str, str], *, check: Callable[[Reply], object] | None = None, **settings: object
@@ -51,6 +56,8 @@ class Call(Generic[Reply]):
     system: str
     user: str
     check: Callable[[Reply], object] | None = None
+    listener: Listener | None = None
+    """With one, the reply is streamed to it. The request's hash is the same."""
 
 
 def _tagged(sections: Mapping[str, str]) -> str:

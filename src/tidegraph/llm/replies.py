@@ -44,6 +44,11 @@ def whole_text(completion: Completion) -> str:
     return text
 
 
+def text_so_far(text: str) -> str:
+    """Return the start of a reply without its thinking, or what may yet turn out to open that."""
+    return "" if "<think>".startswith(text.lstrip()) else storable(_THINKING.sub("", text)).lstrip()
+
+
 def parse_reply(call: Call[Reply], text: str) -> Reply:
     kind = call.prompt.reply
     reply = cast(Reply, _structured(kind, text) if issubclass(kind, BaseModel) else text)

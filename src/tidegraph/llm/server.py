@@ -8,6 +8,7 @@ from typing import Any
 import structlog
 from pydantic import ValidationError
 
+from tidegraph.llm.chunks import Listener, text_of
 from tidegraph.llm.connection import Connections
 from tidegraph.llm.cutting import Counts
 from tidegraph.llm.dialects import Dialect
@@ -16,6 +17,8 @@ from tidegraph.llm.requests import PROBE, Completion, ModelRequest
 from tidegraph.llm.settings import ModelSettings
 from tidegraph.llm.tokens import TokenCounter, load_counter
 from tidegraph.schema.errors import Passing
+
+_CHAT = "/chat/completions"
 
 log = structlog.get_logger()
 
@@ -56,17 +59,22 @@ class ModelServer:
             log.info("learned how to ask a model", model=model, **changes)
             self._dialects[model] = learned
 
-    async def complete(self, request: ModelRequest) -> Completion:
-        """Send one request, once."""
+    async def complete(self, request: ModelRequest, listener: Listener | None = None) -> Completion:
+        """Send one request, once. It is streamed only for a `listener`."""
         model, dialect = request.model, self.dialect(request.model)
         seconds = self.settings.timeout_for(thinking=request.thinking_tokens > 0)
+        listener = listener if dialect.streams else None
         try:
-            body = await self.connections.post("/chat/completions", model, dialect.body(request), seconds)
+            if listener:
+                body = await self.connections.stream(_CHAT, model, dialect.streamed_body(request), seconds, listener)
+            else:
+                body = await self.connections.post(_CHAT, model, dialect.body(request), seconds)
             completion = self.read(model, body)
         except OutOfRoom:
             completion = Completion(text="", finish_reason="length", completion_tokens=request.max_reply_tokens)
         except (Declined, Passing) as error:
-            if not (changes := dialect.lesson(request, str(error))):
+            of_streams = dialect.stream_lesson(str(error)) if listener and isinstance(error, Declined) else {}
+            if not (changes := of_streams or dialect.lesson(request, str(error))):
                 raise
             if self.dialect(model) == dialect:
                 self.learn(model, **changes)
@@ -96,8 +104,7 @@ def connect() -> ModelServer | None:
 def _completion(body: dict[str, Any]) -> Completion:
     choice, usage = body["choices"][0], body.get("usage") or {}
     message, prompt, shown = choice["message"], usage.get("prompt_tokens"), usage.get("completion_tokens") or 0
-    content = message.get("content") or ""
-    text = "".join(part.get("text", "") for part in content) if isinstance(content, list) else content
+    text = text_of(message.get("content"))
     # Gemini bills thinking as output, and counts it only in the total.
     billed = max(shown, (usage.get("total_tokens") or 0) - prompt) if prompt else shown
     reasoning = (usage.get("completion_tokens_details") or {}).get("reasoning_tokens")

@@ -160,7 +160,7 @@ def merge(local: Brief, leads: Sequence[Lead], counter: TokenCounter, *, complet
     cited = {key for point in points for key in point.cites}
     behind = [item for lead in leads for item in lead.evidence if item.id in cited]
     own = local.draft if local.evidence or not points else []
-    on_ownership = local.check_figures or of_ownership(behind)
+    on_ownership = of_ownership([*local.evidence, *local.background, *behind])
     # A follow-up by rule adds a name to the question, and often finds only that name.
     asked = {term for token in local.question.split() if token.islower() for term in topic_of(token)}
     needed = asked if local.evidence and not on_ownership else set()
@@ -176,7 +176,6 @@ def merge(local: Brief, leads: Sequence[Lead], counter: TokenCounter, *, complet
             "draft": own + more or local.draft,
             "notes": [*local.notes, *(point.as_note() for point in points)],
             "background": [*local.background, *behind],
-            "check_figures": on_ownership,
             "complete": local.complete and complete,
             "unverified": [failed for lead in leads for failed in lead.unverified],
         }

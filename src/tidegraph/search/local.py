@@ -101,7 +101,7 @@ async def gather_local(
             draft = filed.brief.draft
         else:
             draft.append(Paragraph(heading="From the ownership filings", statements=lead))
-        found = {"background": evidence + filed.brief.evidence, "notes": lead, "check_figures": True}
+        found = {"background": evidence + filed.brief.evidence, "notes": lead}
         evidence = [*[item for item in filed.brief.evidence if item.type != "Sources"][:_FILED_EDGES], *evidence]
     found |= {"evidence": _within_budget(evidence, budget, counter), "draft": draft}
     return SearchResult(brief.model_copy(update=found), retrieval.passages())

@@ -91,7 +91,6 @@ async def reduce_points(
         background=await traced_reports(pool, request.collection, cited, documents),
         guidance=" ".join([_GUIDANCE, *caveats]),
         budget=request.reduce_tokens,
-        check_figures=on_ownership,
         unverified=[item for batch in mapped for item in batch.unverified][:_MOST_UNVERIFIED],
         complete=not unread,
     )
