@@ -1,7 +1,7 @@
 """What a search takes, and the answer that it gives."""
 
 from datetime import date
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, StringConstraints
 
@@ -13,6 +13,8 @@ from tidegraph.schema.periods import Period
 SourceType = Literal["Reports", "Sources", "Entities", "Relationships", "Claims"]
 Method = Literal["global", "local", "drift", "basic", "graph"]
 Outcome = Literal["answered", "declined", "ambiguous"]
+FILTERS = frozenset({*DocumentFilter.model_fields, "known_on", "community"})
+"""The fields of a search that leave documents out."""
 Wording = Annotated[str, StringConstraints(strip_whitespace=True, max_length=2000, pattern=r"^[^\x00]*$")]
 
 
@@ -130,6 +132,31 @@ class Answer(Understanding, Result):
     method: Method | None = Field(None, description="The kind of search that answered.")
     passages: list[RetrievedPassage] = []
     from_store: bool = Field(False, description="The same question was answered before, on the same data.")
+    filters: dict[str, Any] = Field({}, description="The filters that it was searched within. A follow-up keeps them.")
+
+    def going_on(self, follows: str, question: str) -> Self:
+        """Return the answer to a follow-up, with the `question` that it was restated as in its reading."""
+        if self.follows == follows:
+            return self
+        rest = f": {self.reading[:1].lower()}{self.reading[1:]}" if self.reading else ""
+        return self.model_copy(update={"follows": follows, "reading": f"“{question}”{rest}"})
+
+    @property
+    def of_a_query(self) -> bool:
+        return self.method == "graph" or self.plan is not None
+
+
+class Piece(Frozen):
+    """More of an answer, as its model writes it."""
+
+    text: str
+    checked: Literal[False] = Field(False, description="Nothing in it is checked yet. The result takes its place.")
+
+
+class Restart(Frozen):
+    """The pieces so far are void."""
+
+    reason: str = "The model's reply was interrupted or unusable, and is being written again."
 
 
 class Asked(Frozen):
@@ -149,3 +176,4 @@ class AnswerOrder(Frozen):
 
     brief: Work
     key: str | None = None
+    filters: dict[str, Any] = {}

@@ -23,6 +23,8 @@ class Job(Frozen):
     dry_run: bool = False
     max_tokens: int | None = None
     max_cost_usd: float | None = None
+    streams_to: str | None = Field(None, description="The id of the `ask` whose caller reads the answer as it comes.")
+    follows: str | None = Field(None, description="The answer that its question went on from, before it was restated.")
 
 
 class Work(Frozen):

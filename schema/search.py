@@ -31,6 +31,7 @@ class AskRequest(DriftRequest):
     )
     dynamic_community_selection: bool = Field(False, description="For a global search.")
     follows: NodeName | None = Field(None, description="The `explanation_id` of the answer that it goes on from.")
+    stream: bool = Field(False, description="Have the model stream its answer, so that it can be read as it comes.")
 
 
 class AskResult(Answer):
@@ -43,3 +44,4 @@ class Route(Frozen):
     method: Method
     reason: str
     basis: Basis | None = None
+    restate: bool = Field(False, description="It follows an answer, and no query will read it against that one.")

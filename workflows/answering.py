@@ -1,7 +1,7 @@
 """The first and the last step of every workflow that answers a question."""
 
 from tidegraph.activities.steps.answers import RECALL_ANSWER, WRITE_ANSWER
-from tidegraph.schema.answers import Answer, AnswerOrder, Asked, Method, Recalled
+from tidegraph.schema.answers import FILTERS, Answer, AnswerOrder, Asked, Method, Recalled
 from tidegraph.schema.common import SpendingRequest
 from tidegraph.schema.jobs import Work
 from tidegraph.workflows.flow import Flow
@@ -18,4 +18,5 @@ async def recall(flow: Flow, method: Method, request: SpendingRequest) -> Recall
 
 async def write_answer(flow: Flow, brief: Work, key: str) -> Answer:
     """Write, check and store the answer. Only a complete one is kept under `key`: the next run tries again."""
-    return await flow.step(WRITE_ANSWER, AnswerOrder(brief=brief, key=key), stage="Writing the answer")
+    filters = flow.request.model_dump(mode="json", include=set(FILTERS), exclude_defaults=True)
+    return await flow.step(WRITE_ANSWER, AnswerOrder(brief=brief, key=key, filters=filters), stage="Writing the answer")

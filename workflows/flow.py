@@ -33,6 +33,7 @@ _COLLECTION = SearchAttributeKey.for_keyword(COLLECTION_ATTRIBUTE)
 
 class Flow:
     job: Job
+    request: Request
 
     def __init__(self) -> None:
         self._display = Display()
@@ -71,7 +72,7 @@ class Flow:
         )
         if info.parent and (parent := workflow.memo_value("parent_job", None, type_hint=Job)):
             job = parent.model_copy(update=job.model_dump(include={"id", "workflow_id", "collection"}))
-        self.job = job
+        self.job, self.request = job, request
         self._needs_closing = job.dry_run
         workflow.upsert_memo({"collection": request.collection, "asked": workflow.memo_value("asked", asked(given))})
         if not info.typed_search_attributes.get(_COLLECTION) and workflow.patched(replay.SEARCH_ATTRIBUTE):

@@ -31,4 +31,6 @@ async def route(ctx: Context, request: AskRequest) -> Route:
         has_passages=index.size > 0,
         bases={partition.basis for partition in await hierarchy.partitions(ctx.pool, collection)},
     )
-    return choose_route(request, found)
+    chosen = choose_route(request, found)
+    read_by_a_query = chosen.method == "graph" and bool(asked.earlier)
+    return chosen.model_copy(update={"restate": bool(request.follows) and not read_by_a_query})

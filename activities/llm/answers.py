@@ -1,6 +1,7 @@
 """Recall a stored answer, or write and store a new one."""
 
 import json
+from contextlib import nullcontext
 from importlib.metadata import version
 
 from tidegraph.activities.context import Context, implements
@@ -11,7 +12,7 @@ from tidegraph.evidence.briefs import Brief
 from tidegraph.ids import stable_id
 from tidegraph.schema.answers import Answer, AnswerOrder, Asked, Recalled
 from tidegraph.store import collections, explanations
-from tidegraph.store.runs import work
+from tidegraph.store.runs import streams, work
 
 
 def _release() -> str:
@@ -27,7 +28,7 @@ def _writer(ctx: Context) -> str:
 @implements(RECALL_ANSWER)
 async def recall_answer(ctx: Context, asked: Asked) -> Recalled:
     collection = await collections.require(ctx.pool, ctx.job.collection)
-    request = json.dumps(asked.request, sort_keys=True)
+    request = json.dumps(asked.request | ({"follows": ctx.job.follows} if ctx.job.follows else {}), sort_keys=True)
     key = f"{stable_id(str(collection.version), ctx.shared(_release), asked.method, request)}:{_writer(ctx)}"
     return Recalled(key=key, answer=await explanations.recall(ctx.pool, ctx.job.collection, key))
 
@@ -37,7 +38,12 @@ async def write_answer(ctx: Context, order: AnswerOrder) -> Answer:
     [brief] = await work.items(ctx.pool, order.brief, Brief)
     if ctx.job.dry_run:
         return await estimate_answer(brief, chat_model(ctx))
-    answer = await write(brief, chat_model(ctx))
+    model, run_id = chat_model(ctx), ctx.job.streams_to
+    async with streams.writing(ctx.pool, ctx.job, run_id) if model and run_id else nullcontext() as listener:
+        answer = await write(brief, model, listener)
+    answer = answer.model_copy(update={"filters": order.filters})
+    if ctx.job.follows:
+        answer = answer.going_on(ctx.job.follows, brief.question)
     # The worker that made the key may have other models than this one, or this one none.
     key = order.key if answer.status == "complete" and (order.key or "").endswith(_writer(ctx)) else None
     return await explanations.save(ctx.pool, ctx.job.collection, brief.question, answer, key)

@@ -1,7 +1,9 @@
 """The steps of `ask`, `basicSearch`, `localSearch` and `driftSearch`."""
 
+from typing import Any
+
 from tidegraph.activities.steps import Step
-from tidegraph.schema.answers import RetrievedPassage, SearchRequest
+from tidegraph.schema.answers import Answer, RetrievedPassage, SearchRequest
 from tidegraph.schema.common import Frozen, Notice
 from tidegraph.schema.jobs import Item, Nothing, Work
 from tidegraph.schema.search import AskRequest, DriftRequest, Route
@@ -15,6 +17,15 @@ class Gathered(Frozen):
     warnings: list[Notice] = []
 
 
+class Standalone(Frozen):
+    """A follow-up as a question of its own, or the answer that asks what it means."""
+
+    question: str
+    filters: dict[str, Any] = {}
+    refusal: Answer | None = None
+    warnings: list[Notice] = []
+
+
 class Drift(Frozen):
     """A DRIFT search so far: the questions of each round, the reports' round first."""
 
@@ -23,6 +34,7 @@ class Drift(Frozen):
 
 
 ROUTE = Step("route_question", AskRequest, Route, lane="quick")
+RESTATE_QUESTION = Step("restate_question", AskRequest, Standalone, lane="llm")
 # These embed the question, and must not wait behind a build.
 GATHER_BASIC = Step("gather_passages", SearchRequest, Gathered, lane="llm")
 GATHER_LOCAL = Step("gather_surroundings", SearchRequest, Gathered, lane="llm")

@@ -1,10 +1,13 @@
 """The answer to a question that is declined or ambiguous: the reason, and no figures."""
 
+from tidegraph.answers.writing import write
 from tidegraph.evidence.briefs import Brief, Paragraph, Statement
 from tidegraph.queries.query import Query
-from tidegraph.schema.answers import AnswerOptions, Understanding
+from tidegraph.questions.going_on.restated import Unclear
+from tidegraph.schema.answers import Answer, AnswerOptions, Understanding
 from tidegraph.schema.queries import Plan, Refusal
 from tidegraph.schema.query_data import Neighborhood
+from tidegraph.schema.search import AskRequest
 from tidegraph.wording import listed
 
 NO_DATA = Neighborhood(nodes=[], edges=[])
@@ -36,3 +39,16 @@ def brief(plan: Plan, refusal: Refusal) -> Brief:
         understanding=understanding,
         draft=[Paragraph(statements=[Statement(text=refusal.text)])],
     ).lacking(plan.gaps)
+
+
+async def unclear_follow_up(request: AskRequest, earlier: str, unclear: Unclear) -> Answer:
+    """No search is run, so the answer has no `method`."""
+    understanding = Understanding(
+        outcome="ambiguous" if unclear.choices else "declined",
+        reading=f"A question that goes on from “{earlier}”, in a way that is not clear.",
+        suggestions=unclear.choices or [earlier],
+        follows=request.follows,
+    )
+    draft = [Paragraph(statements=[Statement(text=f"{unclear}. Please ask the question in full.")])]
+    asking = Brief(question=request.question, method="local", options=request, understanding=understanding, draft=draft)
+    return (await write(asking, None)).model_copy(update={"method": None})

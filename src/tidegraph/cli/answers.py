@@ -17,7 +17,7 @@ _QUOTED_CHARACTERS = 160
 _QUOTE = re.compile(r"“…?([^”…]{12,60})")
 
 
-def print_answer(result: Answer | QueryResult, collection: str) -> None:
+def print_answer(result: Answer | QueryResult, collection: str, *, chatting: bool = False) -> None:
     if isinstance(result, Answer):
         for rank, passage in enumerate(result.passages, 1):
             _print_passage(rank, passage)
@@ -42,8 +42,9 @@ def print_answer(result: Answer | QueryResult, collection: str) -> None:
     writer = "Built from the evidence by rule, with no model" if by_rule else f"Written by {result.generated_by}"
     stored = ", and recalled from the store" if getattr(result, "from_store", False) else ""
     say(f"\n{writer}{stored}; {counted(len(result.sources), 'source')} cited.")
-    if result.explanation_id and result.outcome == "answered" and result.plan:
-        command = f'tidegraph ask "and the quarter before?"{_in(collection)} --follows {result.explanation_id}'
+    if result.explanation_id and result.outcome == "answered" and not chatting:
+        question = "and the quarter before?" if result.plan else "NEXT QUESTION"
+        command = f'tidegraph ask "{question}"{_in(collection)} --follows {result.explanation_id}'
         say(f"To go on from it: {command}")
     elif result.explanation_id:
         say(f"Stored as {result.explanation_id}.")

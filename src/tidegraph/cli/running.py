@@ -3,7 +3,7 @@
 import asyncio
 from collections import Counter
 from collections.abc import Awaitable, Callable, Collection, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import typer
@@ -11,6 +11,7 @@ from pydantic import BaseModel
 
 from tidegraph.cli.output import INTERRUPTED, PARTIAL, errors, plain, say
 from tidegraph.cli.starting import ensure_service
+from tidegraph.cli.streaming import show_draft
 from tidegraph.schema.common import Notice, Result, Usage
 from tidegraph.schema.endpoints import Endpoints, given_endpoints
 from tidegraph.schema.errors import TidegraphError
@@ -61,20 +62,26 @@ def run_workflow(
     return result.model_validate(follow(lambda client: client.start(workflow_type, request, summary=summary)))
 
 
-def follow(find: Callable[["Client"], Awaitable["Run[_Value]"]]) -> _Value:
-    """Wait for the run that `find` starts or finds. Ctrl-C leaves it running, and says how to get back to it."""
+def follow(find: Callable[["Client"], Awaitable["Run[_Value]"]], *, streamed: bool = False) -> _Value:
+    """Wait for the run that `find` starts or finds. Ctrl-C leaves it running, and says how to get back to it.
+
+    If it is `streamed`, its answer's draft is shown in place of its progress.
+    """
     found: list[str] = []
 
     async def wait(client: "Client") -> _Value:
         run = await find(client)
         found.append(run.id)
         say(f"Run {run.id}")
-        with progress_bar() as report:
-            watcher = asyncio.create_task(_watch(run, report))
+        with nullcontext(lambda _: None) if streamed else progress_bar() as report:
+            watcher, result = asyncio.create_task(_watch(run, report)), asyncio.create_task(run.wait())
             try:
-                return await run.wait()
+                if streamed:
+                    await show_draft(run.id, result)
+                return await result
             finally:
                 watcher.cancel()
+                result.cancel()
 
     try:
         return with_client(wait)

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date, timedelta
+from itertools import takewhile
 from typing import Any
 
 from tidegraph.queries.name_fits import name_fits
@@ -35,7 +36,6 @@ NOT_OF_POSITIONS: tuple[Kind, ...] = (*ANY_GRAPH, "similar", "coordination")
 _OF_A_SECURITY: tuple[Kind, ...] = ("rotation", "holders")
 _TIME_TO_FILE = timedelta(days=44)
 _FIRST_DAY = date(1901, 1, 1)
-_LONGEST_CONVERSATION = 12
 _DATES = {"period", "period_start", "period_end"}
 _KEPT = {*AnswerOptions.model_fields, "question", "follows", "known_on"}
 
@@ -74,11 +74,11 @@ class Asked:
 
 
 async def gather(conn: Connection, request: QueryRequest) -> Asked:
-    earlier: list[Explanation] = []
-    follows = request.follows
-    while follows and len(earlier) < _LONGEST_CONVERSATION:
-        earlier.insert(0, await explanations.get_explanation(conn, request.collection, follows))
-        follows = earlier[0].answer.follows
+    conversation = [
+        one for one in await explanations.conversation(conn, request.collection, request.follows) if one.answer.method
+    ]
+    # The grammar does not read a question to the documents, so a query's conversation begins after the last of them.
+    earlier = list(takewhile(lambda one: one.answer.of_a_query, reversed(conversation)))[::-1]
     text, known_on = _without_known_on(request.question or "")
     inherited = earlier and (earlier[-1].answer.plan or {}).get("known_on")
     if known_on := request.known_on or known_on or (date.fromisoformat(inherited) if inherited else None):

@@ -12,6 +12,8 @@ from tidegraph.schema.common import Frozen
 from tidegraph.schema.errors import NotFound
 from tidegraph.store.database import Database
 
+_LONGEST_CONVERSATION = 12
+
 
 class ExplanationEntry(Frozen):
     explanation_id: UUID
@@ -63,6 +65,15 @@ async def get_explanation(database: Database, collection: str, explanation_id: U
     if row is None:
         raise NotFound(f"The collection {collection!r} has no explanation {str(explanation_id)[:40]!r}.")
     return Explanation(**{**row, "answer": _loaded(row["answer"])})
+
+
+async def conversation(database: Database, collection: str, follows: str | None) -> list[Explanation]:
+    """Return the answer `follows` and those that it went on from, oldest first."""
+    earlier: list[Explanation] = []
+    while follows and len(earlier) < _LONGEST_CONVERSATION:
+        earlier.insert(0, await get_explanation(database, collection, follows))
+        follows = earlier[0].answer.follows
+    return earlier
 
 
 async def latest_explanations(database: Database, collection: str, limit: int = 20) -> list[ExplanationEntry]:

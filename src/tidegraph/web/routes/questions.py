@@ -1,16 +1,22 @@
 """Questions, and the answers that were stored."""
 
-from typing import Annotated, Literal
+from collections.abc import AsyncIterator
+from typing import Annotated, Any, Literal
 from uuid import UUID
 
-from fastapi import APIRouter, Query
+from fastapi import APIRouter, Depends, Query
+from fastapi.sse import EventSourceResponse, ServerSentEvent
 from pydantic import Field
 from pydantic.json_schema import SkipJsonSchema
 
+from tidegraph.client import Run
+from tidegraph.schema.errors import InvalidInput
 from tidegraph.schema.search import AskRequest, AskResult
 from tidegraph.store import explanations
 from tidegraph.store.explanations import Explanation, ExplanationEntry
 from tidegraph.web.backend import Collection, InPath, Reply, Served, input_of
+from tidegraph.web.errors import STREAM_RESPONSES
+from tidegraph.web.streaming import answer_events
 
 router = APIRouter(prefix="/collections/{id}", tags=["Questions"])
 
@@ -20,14 +26,34 @@ class Question(InPath, AskRequest):
         "graph", description="`graph` chooses for you, among the searches and the graph queries."
     )
     method: SkipJsonSchema[None] = None  # type: ignore[assignment]
+    stream: SkipJsonSchema[bool] = False
 
 
 @router.post("/query")
 async def ask_a_question(backend: Served, collection: Collection, body: Question) -> Reply[AskResult]:
     """Waits for the answer. With `retrieve_only` it gives `passages` instead."""
+    if body.stream:
+        raise InvalidInput(f"`stream`: post the question to /api/v2/collections/{collection}/query/stream instead")
+    return Reply(data=await backend.result_of("ask", _as_input(body, collection), AskResult))
+
+
+async def _started(backend: Served, collection: Collection, body: Question) -> Run[AskResult]:
+    return await backend.client.start("ask", _as_input(body, collection) | {"stream": True}, AskResult)
+
+
+@router.post("/query/stream", response_class=EventSourceResponse, responses=STREAM_RESPONSES)
+async def stream_an_answer(
+    backend: Served, run: Annotated[Run[AskResult], Depends(_started)]
+) -> AsyncIterator[ServerSentEvent]:
+    """Server-sent events: `run`, then unchecked `text` or `restart`, and at last the checked `result` or an `error`."""
+    async for event in answer_events(backend.pool, run.id, run.wait_while_served()):
+        yield event
+
+
+def _as_input(body: Question, collection: str) -> dict[str, Any]:
     given = input_of(body, collection) | {"method": "auto" if body.search_type == "graph" else body.search_type}
     given.pop("search_type", None)
-    return Reply(data=await backend.result_of("ask", given, AskResult))
+    return given
 
 
 @router.get("/explanations")

@@ -6,7 +6,7 @@ from collections.abc import AsyncIterator
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends, Header, Query
-from fastapi.sse import EventSourceResponse
+from fastapi.sse import EventSourceResponse, ServerSentEvent
 from pydantic import create_model
 
 from tidegraph.schema.catalog import WORKFLOWS, WorkflowType
@@ -16,6 +16,7 @@ from tidegraph.schema.runs import RunState, RunSummary
 from tidegraph.store.runs.sources import STAGED, require_batch
 from tidegraph.web.backend import Backend, BegunCollection, InPath, Reply, Served, input_of
 from tidegraph.web.errors import STREAM_RESPONSES
+from tidegraph.web.streaming import answer_events
 
 router = APIRouter(prefix="/collections/{id}", tags=["Runs"])
 
@@ -62,6 +63,13 @@ async def follow_a_run(backend: Served, run: OwnRun) -> AsyncIterator[RunState]:
             continue
         if run != before:
             yield run
+
+
+@router.get("/runs/{run_id}/answer", response_class=EventSourceResponse, responses=STREAM_RESPONSES)
+async def follow_an_answer(backend: Served, run: OwnRun) -> AsyncIterator[ServerSentEvent]:
+    """The events of `/query/stream`, from the text's beginning. Only an `ask` that was given `stream` has `text`."""
+    async for event in answer_events(backend.pool, run.id, backend.client.attach(run.id).wait()):
+        yield event
 
 
 @router.post("/runs/{run_id}/cancel", status_code=202)
