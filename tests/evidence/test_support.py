@@ -57,6 +57,15 @@ def flagged(*texts, notes=()):
         (f"Turnover was 66,608 / ((55,893 + 51,386) / 2) = {{}} {ONE}.", "1.24", "1.42"),
         (f"It is {{}}.\n\nRevenue was $66,608 million {ONE}. Ships cost $1.99 billion {TWO}.", "33.5x", "35.5x"),
         (f"The fund paid {{}} {TWO}.", "$2 billion", "$1 billion"),
+        (f"The fund paid about {{}} {TWO}.", "$2,000 million", "$1,000 million"),
+        (f"Revenue was {{}}, up from $62,286 million {ONE}.", "$67,000 million", "$60,000 million"),
+        (
+            f"Products, at $55,893 million, were {{}} as large as services, at $10,715 million {ONE}.",
+            "5 times",
+            "4 times",
+        ),
+        (f"R&D cost {{}} in 2020 {ONE}.", "$2.5 billion", "$2 billion"),
+        (f"Total revenues in 2022 were {{}} {ONE}.", "$66,608 million", "$64,447 million"),
         (f"The fund paid {{}} {TWO}.", "two billion dollars", "three billion dollars"),
         (f"The fund bought {{}} ships {TWO}.", "15", "51"),
         (f"It expects at least {{}} {TWO}.", "$5 billion", "$7 billion"),
@@ -75,6 +84,18 @@ def flagged(*texts, notes=()):
 def test_a_right_figure_or_quotation_passes_where_a_wrong_one_does_not(sentence, right, wrong):
     assert flagged(sentence.format(right)) == []
     assert flagged(sentence.format(wrong)) == [wrong]
+
+
+def test_a_unit_from_elsewhere_in_the_document_a_range_and_a_table_of_segments():
+    segments = """| $ in millions | Net sales | Adjusted EBIT | New stores |\n|---|---|---|---|
+| Rigid | 3,540 | 265 | 25-30 |\n| Flexibles | 11,154 | 1,429 | 4 |\n| Adjusted EBIT | | 1,694 | |"""
+    texts = [(segments, "a"), ("We raised the loss by $1,452.", "a"), ("We raised the loss by $1,374.", "b")]
+    evidence = [Evidence(type="Sources", id=text, text=text, document=document) for text, document in texts]
+    reply = (
+        f"Rigid had sales of $3,540 million and adjusted EBIT of $265 million {ONE}. It plans 25 to 30 stores {ONE}. "
+        f"One loss was $1,452 million {TWO}. Another was $1,374 million {THREE}."
+    )
+    assert [it.text for it in Support(Numbering(evidence)).check(reply)[1]] == ["$1,374 million"]
 
 
 def test_names_dates_and_apostrophes_are_not_checked():

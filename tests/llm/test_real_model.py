@@ -7,6 +7,7 @@ import pytest
 
 from scripts import small_model
 from scripts.stand_in.replies import find_repliers
+from tidegraph.answers.declining import MARK
 from tidegraph.answers.layouts import FORMATS
 from tidegraph.answers.reflection import REFLECT
 from tidegraph.answers.writing import ANSWER
@@ -15,6 +16,8 @@ from tidegraph.documents.entities.model_extraction import Asking, Found
 from tidegraph.evidence.briefs import Numbering
 from tidegraph.evidence.citations import cited_numbers
 from tidegraph.llm.faults import ContextOverflow
+from tidegraph.questions.going_on.by_model import restate_call
+from tidegraph.questions.going_on.restated import Turn
 from tidegraph.schema.answers import Answer, Evidence
 from tidegraph.search.drift import explore_call
 from tidegraph.search.reports.mapping import map_call
@@ -33,7 +36,7 @@ def structured_calls():
     reports = [Evidence(type="Reports", id="r", title="Halcyon Devices", text=TEXT)]
     shown, asking = Numbering(reports).show(), Asking(["person", "organization"], second_pass=True)
     asked = {"evidence": shown, "question": QUESTION}
-    wording = {"words": 100, "response_type": "one sentence", "guidance": ""}
+    wording = {"words": 100, "response_type": "one sentence", "guidance": "", "declined": MARK}
     return [
         asking.first("Recall", TEXT),
         asking.second("Recall", TEXT, Found(entities=[], relationships=[], claims=[])),
@@ -41,6 +44,7 @@ def structured_calls():
         ON_HOLDERS.call({"group": "Two managers that bought Halcyon Devices.", "evidence": shown}),
         RATE.call({"reports": shown, "question": QUESTION}),
         map_call(QUESTION, reports),
+        restate_call("When was that?", [Turn(QUESTION, TEXT)]),
         explore_call(QUESTION, "", reports),
         REFLECT.call(asked | {"claims": "1. Imogen Tarrow leads Kilnworth Battery [Data: Reports (1)]."}),
         *(

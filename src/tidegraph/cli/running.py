@@ -74,7 +74,7 @@ def follow(find: Callable[["Client"], Awaitable["Run[_Value]"]], *, streamed: bo
         found.append(run.id)
         say(f"Run {run.id}")
         with nullcontext(lambda _: None) if streamed else progress_bar() as report:
-            watcher, result = asyncio.create_task(_watch(run, report)), asyncio.create_task(run.wait())
+            watcher, result = asyncio.create_task(_watch(run, report, "\n" * streamed)), asyncio.create_task(run.wait())
             try:
                 if streamed:
                     await show_draft(run.id, result)
@@ -139,7 +139,7 @@ def progress_bar() -> Iterator[Callable[[Progress], None]]:
         yield draw
 
 
-async def _watch(run: "Run[Any]", report: Callable[[Progress], None]) -> None:
+async def _watch(run: "Run[Any]", report: Callable[[Progress], None], lead: str) -> None:
     """Show the progress, and say each reason for a wait when it comes, or comes back after one of another kind."""
     said: set[str] = set()
     last_code = None
@@ -159,7 +159,7 @@ async def _watch(run: "Run[Any]", report: Callable[[Progress], None]) -> None:
             said, last_code = set(), code
         if reason not in said:
             said.add(reason)
-            say(reason, "yellow")
+            say(lead + reason, "yellow")
 
 
 def why_it_waits(run: "RunSummary") -> str:

@@ -30,7 +30,7 @@ _FIGURE = re.compile(
          (?(open)\)?+)
          (?:[\s-]?(?P<scale>{_SCALE})\b(?!-[a-z]\b))?+
          (?:\s?(?P<percent>%|per\s?cent(?:age\spoints?)?\b|pp\b)|\s?(?P<basis>basis\spoints?\b|bps?\b)
-           |\s(?P<cents>cents?\b)|(?P<times>[x×](?!\w)))?+
+           |\s(?P<cents>cents?\b)|(?P<times>[x×](?!\w)|\stimes(?=\s(?:as|the|that|more|\w+er)\b)))?+
          (?(percent)|(?!\w|[-:/]\d|\.\d))
          (?=[*_]*\s(?:(?P<money>dollars|euros|USD)\b|(?:(?!of\b|in\b|the\b)[^\W\d]+\s){{0,2}}(?P<shares>shares)\b))?""",
     re.IGNORECASE | re.VERBOSE,

@@ -21,6 +21,8 @@ _HEADCOUNT = re.compile(r"\b(?:number of|employees|headcount|stores)\b", re.IGNO
 _PERCENTAGES = re.compile(r"%|\b(?:percent\w*|margins?|rates?|growth|change|yield|return)\b", re.IGNORECASE)
 _SYNONYMS = {"sale": "revenu", "earn": "incom", "profit": "incom"}
 _ASIDE = re.compile(r"\([^()]*\)")
+# In prose, digits around a hyphen are more often a name or a date.
+_RANGE_CELL = re.compile(r"\A(\d{1,3})-(\d{1,3})\Z")
 # A year that ends early in 2023 is often called fiscal 2022.
 _EARLY_END = re.compile(rf"\b(?:{'|'.join(name[:3] for name in MONTHS[:3])})", re.IGNORECASE)
 
@@ -48,6 +50,8 @@ class Fact:
     other_values: tuple[float, ...] = ()
     """What it may be instead, where the unit has exceptions."""
     may_be_percent: bool = False
+    under: frozenset[str] = frozenset()
+    """The terms of its column's heading, and of the label of its group of rows."""
 
 
 def label_terms(text: str) -> frozenset[str]:
@@ -55,8 +59,11 @@ def label_terms(text: str) -> frozenset[str]:
     return frozenset(_SYNONYMS.get(term, term) for term in terms(text) if term.isalpha() and term != "total")
 
 
-def facts(text: str, heading: str = "") -> list[Fact]:
-    """Read `text`. A unit holds until the next. A figure that an earlier check marked states nothing."""
+def facts(text: str, heading: str = "", elsewhere: tuple[int, ...] = ()) -> list[Fact]:
+    """Read `text`. A unit holds until the next. A figure that an earlier check marked states nothing.
+
+    `elsewhere` has the units that other parts of its document state, as powers of ten.
+    """
     found: list[Fact] = []
     caption = heading
     for in_table, run in groupby(flowed(text), is_row):
@@ -66,7 +73,7 @@ def facts(text: str, heading: str = "") -> list[Fact]:
             continue
         for sentence in (lines[0][start:end] for start, end in sentences(lines[0])):
             caption = _last_unit(sentence) or caption
-            row, powers = Row(), scales(caption)[:1]
+            row, powers = Row(), scales(caption)[:1] or elsewhere
             for column, it in enumerate(_unmarked(sentence)):
                 # Under "dollars in millions", prose too may write $1,234 for that many millions.
                 others = tuple(it.face * 10.0**power for power in powers if it.kind == "money" and not it.scale)
@@ -92,7 +99,7 @@ def _table(lines: list[str], caption: str) -> Iterator[Fact]:
     for n, line in enumerate(lines):
         if is_rule(line) or not (cells := cells_of(line)):
             continue
-        label, read = cells[0], [_unmarked(cell) for cell in cells]
+        label, read = cells[0], [_unmarked(_RANGE_CELL.sub(r"\1–\2", cell)) for cell in cells]
         above_rule = n + 1 < len(lines) and is_rule(lines[n + 1])
         is_heads = above_rule or (not any(read[1:]) and any(YEAR.search(cell) for cell in cells[1:]))
         if is_heads:
@@ -107,6 +114,7 @@ def _table(lines: list[str], caption: str) -> Iterator[Fact]:
             head = heads.get(column, "")
             years = {int(year) for year in YEAR.findall(head)}
             years |= {year - 1 for year in years if _EARLY_END.search(head)}
+            under = label_terms(f"{group} {head}")
             for it in found:
                 if not column or len(cells[column].split()) > 4:  # Words in a cell are read as prose.
                     yield Fact(it.kind, it.value, it.value, Row(), column)
@@ -117,7 +125,7 @@ def _table(lines: list[str], caption: str) -> Iterator[Fact]:
                 value = (-it.face if it.negative else it.face) * 10.0**first
                 others = tuple(it.face * 10.0**power for power in rest)
                 percent = kind != "money" and bool(_PERCENTAGES.search(f"{label} {group} {head} {heads.get(0, '')}"))
-                yield Fact(kind, value, it.face, row, column, frozenset(years), others, percent)
+                yield Fact(kind, value, it.face, row, column, frozenset(years), others, percent, under)
 
 
 def _powers(cell: Amount, label: str, group: str, head: str, caption: str) -> list[int]:

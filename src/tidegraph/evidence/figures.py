@@ -23,6 +23,9 @@ from tidegraph.text.units import scales
 _CHANCE_IF_POINTED_TO, _CHANCE_OTHERWISE = 0.5, 0.01
 # Trailing zeros may stand for rounding, as "120 million" does for 116,191,550, but only this far.
 _ROUND_NUMBER_SLACK = 0.05
+# With one significant digit and no "about", some cited figure nearly always lies that near. So its zeros stand for
+# little rounding, and "$2 billion" does not pass for 1.6.
+_ONE_DIGIT_SLACK, _ONE_DIGIT_MOST = 0.005, 0.1
 # Up to here, a model may have counted things itself.
 _LARGEST_TALLY = 12
 _MOST_OPERANDS, _MOST_RECALLED, _MOST_RESULTS = 8, 24, 20_000
@@ -75,6 +78,7 @@ class _Figure:
     years: frozenset[int]
     """The years that it must be of, if the sentence leaves no doubt."""
     in_days: bool
+    has_one_digit: bool
 
     def fits(self, value: float) -> bool:
         return any(low <= abs(value) <= high for low, high in self.ranges)
@@ -121,7 +125,7 @@ class FigureCheck:
         operands: dict[Fact, None] = {}
         for figure in list(pending):
             nearest = [] if "respectively" in text else _named(figure.clause, named, _NAMED)
-            found = _found(figure, text, cited, nearest or named, rows)
+            found = _found(figure, text, cited, nearest or named, rows) or _under_heading(figure, text, named, rows)
             if not found and restates:
                 found = [fact for fact in self._stated if any(map(figure.fits, _readings(figure, fact)))]
             if found:
@@ -162,7 +166,9 @@ class FigureCheck:
         tabled = [row for row in subject if row.table]
         if len({fact.row for fact in operands}) == len(operands) or len(tabled) > 1:
             yield chain.from_iterable(along(rows[row], years) for row in tabled), True
-        if _SPANNING.search(text):
+        if figure.has_one_digit and figure.amount.kind != "number":  # Longer formulas would give it by chance.
+            return
+        if _spans_time(text, tabled):
             yield chain.from_iterable(over_time(rows[row], years) for row in tabled), True
         columns = _columns((fact for row in tabled for fact in rows[row]), years)
         yield chain.from_iterable(among(column, changes=False) for column in columns), True
@@ -204,7 +210,14 @@ class FigureCheck:
             if _is_checked(it, before[-40:]):
                 powers = [0] if it.scale or it.kind == "percent" else self._powers
                 ranges = [_range(it, before[-40:], it.scale + power) for power in powers]
-                yield _Figure(it, ranges, clause, frozenset(map(int, years)), "day" in f"{text}{heads}".lower())
+                in_days, rough = "day" in f"{text}{heads}".lower(), _has_one_digit(it, before[-40:])
+                yield _Figure(it, ranges, clause, frozenset(map(int, years)), in_days, rough)
+
+
+def _spans_time(text: str, rows: Sequence[Row]) -> bool:
+    """The "total" of "total revenues" only names a row."""
+    labels = {word for row in rows for word in words(row.label)}
+    return any(word.lower() not in labels for word in _SPANNING.findall(text))
 
 
 def _is_checked(it: Amount, before: str) -> bool:
@@ -215,12 +228,20 @@ def _is_checked(it: Amount, before: str) -> bool:
     return not (it.kind == "number" and not it.scale and it.face < 100 and _IN_NAME.search(before) and it.places == 1)
 
 
+def _has_one_digit(it: Amount, before: str) -> bool:
+    """Tell whether an amount is given to one significant digit, with no word to say that it is rough."""
+    hedged = any(hedge.search(before) for hedge in (_ABOUT, _ABOVE, _BELOW))
+    return it.kind not in ("percent", "count") and not (hedged or it.places) and len(f"{it.face:.0f}".rstrip("0")) == 1
+
+
 def _range(it: Amount, before: str, power: int) -> tuple[float, float]:
     digit = 10.0**-it.places
     whole = str(int(it.face))
     nonzero = digit if it.places or not it.face else 10.0 ** (len(whole) - len(whole.rstrip("0")))
     half = digit / 2
-    if it.kind not in ("percent", "count") or _ABOUT.search(before):
+    if _has_one_digit(it, before):
+        half = min(max(half, it.face * _ONE_DIGIT_SLACK), it.face * _ONE_DIGIT_MOST)
+    elif it.kind not in ("percent", "count") or _ABOUT.search(before):
         half = max(half, min(nonzero / 2, it.face * _ROUND_NUMBER_SLACK))
     low = it.face - (max(half, min(nonzero, it.face / 5)) if _BELOW.search(before) else half)
     high = it.face + (max(half, min(nonzero, it.face / 2)) if _ABOVE.search(before) else half)
@@ -271,6 +292,13 @@ def _found(
     turns = own and not hinted and not any(own & row.terms for row in named)
     lucky = figure.match((value for fact in cited for value in _readings(figure, fact)), _CHANCE_OTHERWISE) is None
     return matches if turns or not lucky else [fact for fact in matches if fact.row in hinted]
+
+
+def _under_heading(figure: _Figure, text: str, named: list[Row], rows: dict[Row, list[Fact]]) -> list[Fact]:
+    """In a table of segments the sentence names the row, and the figure's own clause its column or group of rows."""
+    own = label_terms(figure.clause) - _SAME_SUBJECT
+    cells = [fact for row in named for fact in rows[row] if own & fact.under]
+    return _found(figure, text, cells, named, rows)
 
 
 def _wrong_sign(figure: _Figure, text: str, fact: Fact) -> bool:

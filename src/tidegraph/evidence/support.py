@@ -12,6 +12,7 @@ from tidegraph.evidence.facts import UNVERIFIED_MARK, Fact, facts
 from tidegraph.evidence.figures import FigureCheck
 from tidegraph.evidence.quotations import Quotation, Wording, quotation, quotations
 from tidegraph.schema.answers import Evidence, Unverified
+from tidegraph.text.units import scales
 
 _NO_FIGURE = "No figure in the cited evidence equals this, rounds to it or works out to it."
 _NO_QUOTATION = "These words do not stand in the cited evidence."
@@ -28,6 +29,10 @@ class Support:
     def __init__(self, numbering: Numbering, notes: Sequence[Statement] = (), question: str = "") -> None:
         self._numbering, self._notes, self._question = numbering, notes, question
         self._facts = cache(facts)
+        self._units: dict[str | None, tuple[int, ...]] = {}
+        for item in numbering.items:
+            if item.document:
+                self._units[item.document] = tuple({*self._units.get(item.document, ()), *scales(item.text)[:1]})
         self._wording = cache(lambda text: Wording(_MARKED.sub(" unverified ", text)))
 
     def check(self, *texts: str) -> tuple[list[str], list[Unverified]]:
@@ -82,7 +87,8 @@ class Support:
                 text = f"{text[: it.start]}{' ' * (it.end - it.start)}{text[it.end :]}"
         known: list[Fact] = []
         for item in cited:
-            known += [*self._facts(item.text, f"{item.title} {item.section or ''}"), *self._facts(item.title)]
+            known += self._facts(item.text, f"{item.title} {item.section or ''}", self._units.get(item.document, ()))
+            known += self._facts(item.title)
         for note in notes:
             known += self._facts(note.text)
         for wrong in figures.failed(text, list(dict.fromkeys(known)), claim.heads, restates=claim.borrows):
