@@ -38,7 +38,7 @@ SOURCES = {
         "sec/reference/cusip-ticker-cik-sic.csv",
     ],
 }
-"""Each set is a collection of its name, built from these parts of the shared data."""
+"""Each set (`fb` is FinanceBench) is a collection of its name, built from these parts of the shared data."""
 _BUDGET = 6000
 _COUNTER = TokenCounter()
 

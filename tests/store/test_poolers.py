@@ -8,8 +8,10 @@ from tests.harness import slow
 from tests.ownership.sec.graphs import until
 from tidegraph import sample
 from tidegraph.local import backups, doctor, programs
+from tidegraph.schema.answers import Restart
 from tidegraph.schema.errors import Unavailable
 from tidegraph.store.database import connected, holding, trial
+from tidegraph.store.runs import streams
 
 # All that a client can leave in a session.
 LEFT_BEHIND = """
@@ -128,3 +130,20 @@ async def test_a_pool_larger_than_a_session_poolers_does_not_starve_itself(pgbou
     with pgbouncer(new_database, "session", default_pool_size=3, query_wait_timeout=60) as url:
         async with connected(url, size=5) as pool:
             assert await asyncio.gather(*(pool.fetchval("SELECT 1 FROM pg_sleep(0.2)") for _ in range(5))) == [1] * 5
+
+
+@pytest.mark.slow
+async def test_an_answer_streams_through_pgbouncer_and_starts_over_when_its_call_is_retried(
+    pgbouncer, new_database, serving_at, stand_in, monkeypatch
+):
+    with pgbouncer(new_database, "transaction") as url:
+        async with serving_at(url, stand_in.environment) as service, connected(url, size=1) as reader:
+            await service.run("graphBuild", sources=[sample.DOCUMENTS])
+            monkeypatch.setattr(stand_in, "delay", 2)
+            stand_in.inject("stream_drop", times=1)
+            run = await service.start("ask", question="What did Halcyon recall?", stream=True)
+            result = asyncio.create_task(run.wait())
+            events = [event async for event in streams.read_until(reader, run.id, result)]
+    second_try = events[events.index(Restart()) + 1 :]
+    assert second_try and result.result()["raw_answer"].startswith("".join(piece.text for piece in second_try))
+    assert result.result()["usage"]["calls"] == 1

@@ -91,6 +91,7 @@ async def test_one_collection_never_shows_anothers_data(http, created, harbour, 
         f"/explanations/{answer['explanation_id']}",
         f"/runs/{run['id']}",
         f"/runs/{run['id']}/events",
+        f"/runs/{run['id']}/answer",
         f"/communities/{community['community_id']}",
     ):
         assert [(await http.get(base + path)).status_code for base in (theirs, created)] == [200, 404], path
