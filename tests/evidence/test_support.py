@@ -62,7 +62,7 @@ def flagged(*texts, notes=()):
         (
             f"Products, at $55,893 million, were {{}} as large as services, at $10,715 million {ONE}.",
             "5 times",
-            "4 times",
+            "7 times",
         ),
         (f"R&D cost {{}} in 2020 {ONE}.", "$2.5 billion", "$2 billion"),
         (f"Total revenues in 2022 were {{}} {ONE}.", "$66,608 million", "$64,447 million"),
