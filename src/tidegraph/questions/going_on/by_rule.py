@@ -22,6 +22,7 @@ _SAME_PERIOD = re.compile(
     re.IGNORECASE,
 )
 _OF_ALL = re.compile(r"\b(?:compan(?:y|ies)|firms?|documents?|filings|themes?|anyone|collection)\b", re.IGNORECASE)
+_A_TERM = re.compile(r"what (?:is|are) (?!the\b)[\w -]+\W*|what does .* mean\W*", re.IGNORECASE)
 _TIMELESS = re.compile(r"\A(?:when|(?:in )?(?:what|which) year)\b|\b(?:ever|first|founded|will)\b", re.IGNORECASE)
 _PRESENT = re.compile(r"\b(?:is|are|does|do|has|have)\b|\w['’]s (?:its|the|their)\b", re.IGNORECASE)
 _PAST = re.compile(r"\b(?:was|were|did|had)\b", re.IGNORECASE)
@@ -68,7 +69,12 @@ def _completed(question: Question, before: Question, turn: Turn) -> str:
     """Fill in a whole question's pronouns, and the company and the period that it leaves unsaid."""
     companies = before.distinct(companies=True)
     text = resolved(question, before, turn)
-    if text == question.text and companies and not question.names and not _OF_ALL.search(text):
+    if (
+        text == question.text
+        and companies
+        and not question.names
+        and not (_OF_ALL.search(text) or _A_TERM.fullmatch(text))
+    ):
         if len(companies) > 1:
             raise Unclear("It is not clear which company is meant", [of_company(question, it) for it in companies])
         text = of_company(question, companies[0])

@@ -10,7 +10,7 @@ from tidegraph.text.terms import STOP_WORDS, words
 
 _PLACES = re.compile(r"(?:in|at|for|from|outside|within|across|excluding|without|before|after|during|by|per) ", re.I)
 _YEAR = re.compile(r"(?<!\d)(?:19|20)\d\d(?!\d)")
-_TAKES_THE = re.compile(r"(?:first|second|third|fourth|last|full|year|quarter)\b", re.IGNORECASE)
+_TAKES_THE = re.compile(r"(?:first|second|third|fourth|last|full|year|quarter|end|start|beginning)\b", re.IGNORECASE)
 _OTHER = re.compile(r"\b(?:others?|rest|ones?|former|latter|else|more|that|this|those|these)\b", re.IGNORECASE)
 _OWN = re.compile(r"\A(?:its|his|her|their) ", re.IGNORECASE)
 
@@ -24,7 +24,7 @@ def overlaid(before: Question, fragment: Question) -> str:
         names = [it for it in names if it.is_company or before.distinct(companies=False)]
     rest, question = _rest(fragment, names), before
     if not (names or rest or fragment.periods) or _OTHER.search(rest):
-        raise Unclear(f"It is not clear what “{fragment.text}” asks")
+        raise Unclear(f"It is not clear what “{fragment.text}” asks" if fragment.text else "This asks nothing new")
     if len(names) > 1 and not rest and len({name.is_company for name in names}) == 1:
         joined = fragment.text[names[0].start : names[-1].end]
         names = [replace(names[0], text=joined)]

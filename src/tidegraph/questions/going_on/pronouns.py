@@ -29,6 +29,7 @@ _DEMONSTRATIVE = re.compile(
 _UNTOLD = re.compile(
     r"\bthe (?:former|latter|other(?: one)?|others|two)\b(?=\s*[?.,]|\s*\Z| (?:do|say|have)\b)|\bwh(?:at|o|ere) else\b"
     r"|\Awhich(?: one| of (?:them|the two))? (?:is|was) \w+\W*\Z|\b(?:happened|happens) (?:next|then|after\w*)\W*\Z"
+    rf"|\Ahow many {AUXILIARY}\b|\A(?:tell me|say) more\W*\Z"
     r"|\b(?:that|those) (?:one|figure|amount|number|increase|decrease|change|decline|deal|loss|man|woman|person)s?\b",
     re.IGNORECASE,
 )
@@ -37,6 +38,7 @@ _A_SUBJECT, _OF = re.compile(r"\b(?:the|an?|which|each|any) \w+ \w+", re.IGNOREC
 _EMPTY_IT = re.compile(
     r"it (?:take|true|possible)\b|(?:(?<=is )|(?<=was ))it \w+ (?:that(?! year)|to)\b", re.IGNORECASE
 )
+_WHAT_WAS_IT = re.compile(r"(?:what|how \w+) (?:is|are|was|were) (?:it|they)(?:\W*\Z| (?:in|for|at|the|a|last) )", re.I)
 _ACTS = re.compile(r"\b(?:did|does|do|has|have|had|will) \Z", re.IGNORECASE)
 _FOR_AN_OBJECT = re.compile(r"(?:what|which)\b.*\b(?:did|does|do|has)\b", re.IGNORECASE)
 _THING = re.compile(r"\b(?:the|its|his|her) [a-z]+")
@@ -107,10 +109,14 @@ def _referents(question: Question, pronoun: re.Match[str], before: Question, tur
     if _kind(word) != "it":
         return [name for name in _people(before, turn, word) if name not in question.distinct(companies=False)]
     of_a_figure = _FIGURE_FOLLOWS.match(text, pronoun.end()) or _CAUSE_BEFORE.search(text, 0, pronoun.start())
+    of_a_figure = of_a_figure or (_WHAT_WAS_IT.match(text) if asked_for else None)
+    if word in ("they", "them") and re.search(r"\b(?:are|were)\b", before.text) and asked_for and not of_a_figure:
+        return companies * bool(_ACTS.search(text, 0, pronoun.start())) or [*asked_for, *companies]
     if pronoun.re is _DEMONSTRATIVE or (of_a_figure and word in ("it", "they", "them")):
         return asked_for
     if word.startswith("the") and " " not in word and len(several := companies or others) > 1:
-        return [" and ".join(several)]
+        together = companies or re.search(rf"{re.escape(several[0])},? (?:and|or) ", before.text)
+        return [" and ".join(several)] if together else several
     if " " in word or (_asks_which(before) and not before.names and _owns(question, pronoun)):
         return companies or others or _named_in_answer(before, turn, companies=True)
     bodies = companies or [name for name in others if not _genders(name, turn.evidence)]
@@ -121,7 +127,7 @@ def _referents(question: Question, pronoun: re.Match[str], before: Question, tur
     # "What did Boeing recall?" has a thing for its answer, and "it" may be that.
     if _FOR_AN_OBJECT.match(before.text):
         raise Unclear(f"It is not clear what “{pronoun[0]}” is", [_put(question, pronoun, name) for name in bodies])
-    return [*bodies, *_THING.findall(before.text)]
+    return [*bodies, *_THING.findall(before.replacing(*((it.phrase, "") for it in before.periods)))]
 
 
 def _people(before: Question, turn: Turn, pronoun: str) -> list[str]:
