@@ -36,7 +36,7 @@ Example = tuple[DocumentQuestion, Scored]
 # L2 penalties, chosen by cross-validation on the practice sets.
 _EXCERPT_PENALTY, _ANSWERS_PENALTY = 0.5, 0.5
 # The share of the answerable questions that may be declined. Without the reranker it is harder to tell, so fewer are.
-_DECLINED = {False: 0.02, True: 0.05}
+_DECLINED = {False: 0.02, True: 0.07}
 
 
 def golds(question: DocumentQuestion, candidates: Sequence[Candidate]) -> list[NDArray[np.bool_]]:
@@ -80,11 +80,11 @@ def fit_excerpts(examples: Sequence[Example]) -> dict[str, float]:
 
 
 def fit_answers(examples: Sequence[Example], declined: float) -> dict[str, float]:
-    """Learn from questions with no answer and those whose evidence was found, then move the bias to `declined`."""
+    """Learn whether the best passage is the evidence or gives the answer, then move the bias to `declined`."""
     found = [(question, scored) for question, scored in examples if scored.candidates]
-    taught = [(q, it) for q, it in found if not q.document or q.is_evidence(it.candidates[0].excerpt.passage)]
+    taught = [(question, scored) for question, scored in found if question.quotable or not question.document]
     names = sorted(taught[0][1].signs)
-    answerable = np.array([bool(question.document) for question, _ in taught], np.float64)
+    answerable = np.array([question.is_right(it.candidates[0].excerpt.passage.text) for question, it in taught], np.float64)
     signs = _matrix([scored.signs for _, scored in taught], names)
     fitted = dict(zip(names, logistic(signs, answerable, _ANSWERS_PENALTY), strict=True))
     odds = [weighted(scored.signs, fitted) for question, scored in found if question.document]

@@ -28,6 +28,12 @@ def company_named(name: str, cik: str | None = None) -> tuple[Company, str] | No
     return None
 
 
+def is_well_known_ticker(word: str) -> bool:
+    """Shorter ones are also the abbreviations of countries and of accounting."""
+    listed = (company.tickers for companies in _by_opening().values() for company in companies)
+    return len(word) > 3 and any(word in tickers for tickers in listed)
+
+
 def _opening(name: str) -> str:
     return "".join(name_words(name))[:_OPENING]
 

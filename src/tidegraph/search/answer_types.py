@@ -13,15 +13,16 @@ _COUNTS = "|".join(word for word in NUMBER_WORDS if word != "one")
 _ASKS_FOR_A_RELATION = re.compile(r"\b(?:related|relationship|relation|connected|connection)\b", re.IGNORECASE)
 _PLAYS_A_ROLE = re.compile(r"(\b(?:role|part)\b.{0,200}?)\bplay(?:s|ed)?\b", re.IGNORECASE)
 _CAUSE = r"\bwhy\b|\bwhat (?:drove|caused|led)\b"
+_NAME = r"\bname of\b|['’]s name\b|\b(?:called|named)\W*$"
+_AMOUNT = r"\bhow (?:many|much|old|large|big)\b"
+_NUMBER = re.compile(rf"\d|\b(?:{_COUNTS}|\w+teen|dozen|hundred|thousand|half)\b", re.I)
+_ONE = re.compile(r"(?:an? |one\b|no )[\w -]{0,20}|none", re.I)
 _BY_WORDING = (
     (
         r"\bwhen\b|\b(?:what|which) (?:year|date|day)\b|\bhow long\b",
         re.compile(rf"\b(?:\d{{3,4}}|{_MONTHS}|(?:years?|months?|days?) (?:ago|later|before|after))\b"),
     ),
-    (
-        r"\bhow (?:many|much|old|large|big)\b",
-        re.compile(rf"\d|\b(?:{_COUNTS}|\w+teen|dozen|hundred|thousand)\b", re.I),
-    ),
+    (_AMOUNT, _NUMBER),
     (_CAUSE, re.compile(r"\b(?:because|due|since|so that|in order|reason|result of|driven by)\b", re.I)),
 )
 _DEFINITION = re.compile(r"(?:(?:who|what) (?:is|was|are|were)|[Tt]ell me about|[Dd]escribe) (?:the )?", re.I)
@@ -33,6 +34,22 @@ def topic_of(question: str) -> list[str]:
 
 def asks_for_cause(question: str) -> bool:
     return bool(re.search(_CAUSE, question, re.IGNORECASE))
+
+
+def could_answer(question: str, span: str) -> bool:
+    """Tell whether these words add to the question, and are a name or a number if it asks for one."""
+    asked = set(terms(question))
+    new = [word for word in span.split() if not asked.issuperset(terms(word))]
+    if re.search(_NAME, question, re.IGNORECASE):
+        return any(word.lstrip("'\"“‘")[:1].isupper() for word in new)
+    if re.search(_AMOUNT, question, re.IGNORECASE):
+        return bool(_NUMBER.search(span) or _ONE.fullmatch(span))
+    return bool(new)
+
+
+def asks_exactly(question: str) -> bool:
+    """Tell whether only a name or a number answers it."""
+    return bool(re.search(f"{_NAME}|{_AMOUNT}", question, re.IGNORECASE))
 
 
 def name_to_define(question: str) -> str:

@@ -8,18 +8,21 @@ from tidegraph.schema.answers import Evidence
 from tidegraph.search.quoting.cells import in_words
 from tidegraph.search.quoting.excerpts import Excerpt, quotation
 from tidegraph.search.quoting.features import Candidate, context_of
-from tidegraph.search.quoting.glossary import line_labelled
+from tidegraph.search.quoting.glossary import entries, line_labelled
 from tidegraph.search.quoting.leads import lead_of
 from tidegraph.search.quoting.needs import read_needs
 from tidegraph.search.quoting.scoring import Scored, score
 from tidegraph.wording import listed
 
 # Words. A sentence is quoted with its neighbours up to this size, and one that opens a list with more.
-_QUOTED, _LISTED = 60, 110
-# The reader's margin, in tens, from which its span leads the sentence. See docs/search.md for how often it is right.
-_SURE_SPAN = 0.5
+_QUOTED, _LISTED = 55, 110
+# A span leads its sentence from these odds and this chance. On the practice sets, 73 of 76 such sentences were right.
+_SPAN_ODDS, _SPAN_CHANCE = 0.3, 0.8
+# A table with more rows than this is left to its citation.
+_COMPARED = 15
 # Another quotation has at least this chance beside the first's, and this share of words that the first lacks.
 _WORTH_ADDING, _NEW = 0.25, 0.5
+_WHICH = re.compile(r"(?:^|[,.] )(?:\w+ )?which\b", re.IGNORECASE)
 _YES_OR_NO = re.compile(r"(?:is|are|was|were|do|does|did|has|have|had|can|could|will|would)\b", re.IGNORECASE)
 
 
@@ -49,14 +52,12 @@ def best_quotation(question: str, passages: Sequence[Evidence]) -> Statement | N
 def what_is_missing(scored: Scored) -> str:
     """Say why the question is declined, and where to look."""
     if not scored.candidates:
-        return ""
-    best, anywhere = scored.candidates[0], set().union(*scored.matching.said.values())
+        return "No passage on this is of that period." if scored.by_words else ""
+    best, anywhere = scored.candidates[0], scored.matching.anywhere
     needs, passage = scored.matching.asked.needs, best.excerpt.passage
     if absent := [need.written for need in needs if not need.met(anywhere)]:
         return f"None of the nearest passages mentions {either(absent)}."
     where = f"{passage.title}, p. {passage.page}" if passage.page else passage.title
-    if scored.signs["of another period"]:
-        return f"The nearest passage ({where}) is of another period."
     if apart := [need.written for need in needs if not need.met(context_of(best))]:
         return f"The nearest passage ({where}) does not say this of {either(apart)}."
     return f"The nearest passage ({where}) has the question’s words, and was not found to answer it."
@@ -70,21 +71,39 @@ def _answering(scored: Scored, lead: Candidate) -> list[Paragraph]:
     asked, excerpt = scored.matching.asked, lead.excerpt
     if not (excerpt.row and excerpt.is_figures):
         return [Paragraph(statements=[_with_span(scored, lead)])]
-    rows, opening = [excerpt], []
+    rows, said, caveat = [excerpt], [in_words(asked, excerpt.row, excerpt.passage)], ""
     if lead.features["label is an input"] and not lead.features["label is the line"]:
         rows = _inputs(scored, lead)
         measures = listed([need.written for need in asked.needs if need.entry and need.entry.lines], 3)
-        opening = [Statement(text=f"Only a language model works out {measures}. These are the figures for it.")]
-    said = [in_words(asked, it.row, it.passage) for it in rows if it.row]
-    return [Paragraph(statements=opening + said), Paragraph(statements=[quotation([it]) for it in rows])]
+        said = [
+            Statement(text=f"Without a language model, {measures} is not worked out. It needs:"),
+            *(in_words(asked, it.row, it.passage) for it in rows if it.row),
+        ]
+        found = {line_labelled(it.row.label) for it in rows if it.row}
+        lacking = [entries()[line].names[0] for line in asked.inputs if line not in found]
+        caveat = f"No row was found for {either(lacking)}." if lacking else ""
+    elif _WHICH.search(asked.core):
+        rows = _beside(lead)[:_COMPARED]
+        said = [Statement(text="Without a language model, rows are not compared. This is the nearest table.")]
+    elif unmet := [need.written for need in asked.needs if need.met(context_of(lead)) < 1]:
+        caveat = (
+            f"The table does not say {either(unmet)}, and nothing was worked out: see that the row is the one meant."
+        )
+    parts = said, [quotation([it]) for it in rows], [Statement(text=caveat)] if caveat else []
+    return [Paragraph(statements=part) for part in parts if part]
+
+
+def _beside(lead: Candidate) -> list[Excerpt]:
+    """Return the rows of the lead's table."""
+    own = lead.excerpt.row
+    return [it for it in lead.neighbours if it.row and own and it.row.table == own.table and it.is_figures]
 
 
 def _inputs(scored: Scored, lead: Candidate) -> list[Excerpt]:
     """Return the best row of the lead's document for each line that a measure needs: from its table, if it has one."""
     first, found = lead.excerpt, dict[str | None, Excerpt]()
-    beside = [it for it in lead.neighbours if it.row and first.row and it.row.table == first.row.table]
     elsewhere = [it.excerpt for it in scored.candidates if it.features.get("in its statement")]
-    for excerpt in (first, *beside, *elsewhere):
+    for excerpt in (first, *_beside(lead), *elsewhere):
         if excerpt.row and excerpt.is_figures and excerpt.passage.document == first.passage.document:
             found.setdefault(line_labelled(excerpt.row.label), excerpt)
     return [found[line] for line in scored.matching.asked.inputs if line in found]
@@ -92,8 +111,8 @@ def _inputs(scored: Scored, lead: Candidate) -> list[Excerpt]:
 
 def _with_span(scored: Scored, lead: Candidate) -> Statement:
     quoted = quotation(_in_context(scored, lead))
-    is_sure = lead.features.get("answer's odds", 0) >= _SURE_SPAN and not _YES_OR_NO.match(scored.matching.asked.core)
-    if not (lead.span and is_sure) or lead.excerpt.row:
+    is_sure = lead.features.get("answer's odds", 0) >= _SPAN_ODDS and lead.chance >= _SPAN_CHANCE
+    if not (lead.span and is_sure) or lead.excerpt.row or _YES_OR_NO.match(scored.matching.asked.core):
         return quoted
     span = " ".join(lead.excerpt.passage.text[slice(*lead.span)].split()).strip(" ,;:.'\"“”‘’_")
     if not span or span not in quoted.text or 2 * len(span) > len(quoted.text):

@@ -61,6 +61,7 @@ class Matching:
         self.in_document: defaultdict[str | None, set[str]] = defaultdict(set)
         for passage in passages:
             self.in_document[passage.document] |= self.said[passage.id]
+        self.anywhere: set[str] = set().union(*self.said.values())
         self._printed = Counter(
             figure
             for own in self.excerpts.values()

@@ -18,7 +18,34 @@ def lead_of(scored: Scored) -> Candidate | None:
         return None
     if exact := _clause(scored) or _introduction(scored):
         return exact
+    if _lacks_a_name(scored) or _has_only_names(scored):
+        return None
+    if _needs_working_out(scored):
+        return next((it for it in scored.candidates if it.features.get("inputs beside")), None)
     return _in_force(scored) if scored.answers or _is_looked_up(scored) else None
+
+
+def _lacks_a_name(scored: Scored) -> bool:
+    """Tell whether the question has a name that none of the passages has, or that the best row's passage has not."""
+    best = scored.candidates[0]
+    said = scored.matching.said[best.excerpt.passage.id] if best.excerpt.is_figures else scored.matching.anywhere
+    return any(need.is_name and not need.met(said) for need in scored.matching.asked.needs)
+
+
+def _has_only_names(scored: Scored) -> bool:
+    """Tell whether the best passage has nothing of what is asked about the names, and the reader saw no answer."""
+    best, asked = scored.candidates[0], scored.matching.asked
+    said, others = scored.matching.said[best.excerpt.passage.id], [it for it in asked.needs if not it.is_name]
+    is_found = best.features.get("is marked") or best.features.get("label is an input")
+    return bool(others) and not is_found and not any(need.met(said) for need in others)
+
+
+def _needs_working_out(scored: Scored) -> bool:
+    """Tell whether the question asks for a ratio of the whole company that the best row does not state."""
+    best, needs = scored.candidates[0], scored.matching.asked.needs
+    measures = [need for need in needs if need.entry and need.entry.lines]
+    is_stated = any(need.met(best.excerpt.said) == 1 for need in measures)
+    return bool(measures) and best.excerpt.is_figures and not is_stated and not any(it.is_name for it in needs)
 
 
 def _clause(scored: Scored) -> Candidate | None:
@@ -40,9 +67,10 @@ def _introduction(scored: Scored) -> Candidate | None:
 
 
 def _is_looked_up(scored: Scored) -> bool:
-    """Words that ask nothing, such as "the prize turkey", are answered by an excerpt that has them all."""
-    has_all = scored.matching.share(scored.candidates[0].excerpt.said) == 1
-    return has_all and "?" not in scored.matching.asked.text and not scored.signs["of another period"]
+    """Words that ask nothing, such as "the prize turkey", are answered by what has them all. So is a row's label."""
+    best = scored.candidates[0]
+    has_all = scored.matching.share(best.excerpt.said) == 1
+    return has_all and ("?" not in scored.matching.asked.text or best.excerpt.is_figures)
 
 
 def _in_force(scored: Scored) -> Candidate:

@@ -5,9 +5,11 @@ from collections.abc import Set
 from dataclasses import dataclass
 from functools import cached_property
 
+from tidegraph.ownership.well_known_companies import is_well_known_ticker
 from tidegraph.search.answer_types import topic_of
 from tidegraph.search.quoting.glossary import Entry, Phrase, entries, is_reporting, phrases_in, roots
 from tidegraph.search.quoting.periods import Period, period_in, without_period
+from tidegraph.text.dictionary import is_word
 from tidegraph.text.sentences import sentences
 from tidegraph.text.terms import words
 from tidegraph.text.units import UNIT
@@ -112,12 +114,22 @@ def form_named(text: str) -> str | None:
     return found.lastgroup if (found := _FORM.search(text)) else None
 
 
+def _is_name(token: str, opens: bool, text: str) -> bool:
+    """An abbreviation is no name, since a text may spell it out, unless it is a well-known ticker."""
+    if token.islower() or not any(map(str.isalpha, token)) or text.istitle() or text.isupper():
+        return False
+    own = token.removesuffix("'s").removesuffix("’s")
+    if sum(map(str.isupper, own)) > len(own) / 2:
+        return is_well_known_ticker(own)
+    return not (opens and is_word(own.lower())) and not own.partition("-")[0].islower()
+
+
 def _needs(text: str, of_filings: bool) -> list[Need]:
     if of_filings:
         text = re.sub(r"(?i)\bthe company(?:['’]s)?|\bUSD\b", " ", UNIT.sub(" ", without_period(_FORM.sub(" ", text))))
     tokens = _WORD.findall(text)
     written = {root: token for token in reversed(tokens) for root in roots(token)}
-    names = {root for token in tokens[1:] if token[0].isupper() for root in roots(token)}
+    names = {root for n, token in enumerate(tokens) if _is_name(token, not n, text) for root in roots(token)}
     topic = {root for word in words(text) if topic_of(word) for root in roots(word)} | names
     said = roots(text)
     found = phrases_in(said) if of_filings else (((root,), None) for root in said)

@@ -9,6 +9,7 @@ from scipy.special import softmax
 
 from tidegraph.llm.reranking import Reranker
 from tidegraph.schema.answers import Evidence
+from tidegraph.search.answer_types import asks_exactly, could_answer
 from tidegraph.search.quoting import weights
 from tidegraph.search.quoting.excerpts import Excerpt
 from tidegraph.search.quoting.features import Candidate, Features, Matching, context_of, is_out_of_period
@@ -55,13 +56,16 @@ class Scored:
         best, matching = self.candidates[0], self.matching
         passage, own = best.excerpt.passage, best.features
         names = [need for need in matching.asked.needs if need.is_name]
-        anywhere = set().union(*matching.said.values())
+        in_view, is_figures = context_of(best), best.excerpt.is_figures
+        unmet = sum(need.met(in_view) < 1 for need in matching.asked.needs)
         signs = {
             "bias": 1,
-            "words in view": matching.share(context_of(best)),
+            "words not in view": 0 if is_figures else 1 - matching.share(in_view),
+            "words not in the table": 1 - matching.share(in_view) if is_figures else 0,
+            "a word is not in the table": is_figures and unmet > 0,
+            "asks for a name or a number": not is_figures and asks_exactly(matching.asked.core),
             "words in the passage": own["passage words"],
             "words in the document": own["document words"],
-            "a word is nowhere": any(not need.met(anywhere) for need in matching.asked.needs),
             "a name is not in the passage": any(not need.met(matching.said[passage.id]) for need in names),
             "a name is not in the document": any(not it.met(matching.in_document[passage.document]) for it in names),
             "chance of the passage": self.chances[passage.id],
@@ -69,13 +73,13 @@ class Scored:
             "figures": own.get("figures", 0),
             "a known line": max(own.get("label is the line", 0), own.get("label is an input", 0)),
             "kind of answer": own.get("kind of answer", 0),
-            "of another period": own["document of another period"]
-            and not own.get("column of the period", own.get("sentence of the period")),
+            "chance of the excerpt": best.chance,
         }
         if self.reranked:
             margins = [it.features["answer's odds"] for it in self.candidates if "answer's odds" in it.features]
             signs |= {
-                "cross-encoder": own.get("window's score", own.get("row's score", 0)),
+                "window's score": own.get("window's score", 0),
+                "row's score": own.get("row's score", 0),
                 "best of the cross-encoder": max(it.features["passage's score"] for it in self.candidates),
                 "answer's odds": own.get("answer's odds", 0),
                 "best of the reader": 0 if best.excerpt.is_figures else max(margins, default=0),
@@ -160,8 +164,8 @@ def _read(asked: Asked, candidates: Sequence[Candidate], reranker: Reranker) -> 
     # A line's end is a space to the reader, which keeps the offsets.
     texts = [it[0].passage.text[it[0].start : it[-1].end].replace("\n", " ") for it in windows]
     by_excerpt, read = {it.excerpt: it for it in prose}, {}
-    for window, spans in zip(windows, reranker.spans(asked.core, texts), strict=True):
-        offset = window[0].start
+    for window, text, marked in zip(windows, texts, reranker.spans(asked.core, texts), strict=True):
+        offset, spans = window[0].start, [it for it in marked if could_answer(asked.core, text[it.start : it.end])]
         for excerpt in filter(by_excerpt.__contains__, window):
             inside = (it for it in spans if excerpt.start <= offset + it.start < excerpt.end)
             span, candidate = next(inside, None), by_excerpt[excerpt]
