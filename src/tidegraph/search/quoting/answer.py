@@ -16,6 +16,8 @@ from tidegraph.wording import listed
 
 # Words. A sentence is quoted with its neighbours up to this size, and one that opens a list with more.
 _QUOTED, _LISTED = 55, 110
+# Once a quote has this many words, a neighbour needs this chance beside the best sentence's.
+_ENOUGH, _NEIGHBOUR = 20, 0.05
 # A span leads its sentence from these odds and this chance. On the practice sets, 73 of 76 such sentences were right.
 _SPAN_ODDS, _SPAN_CHANCE = 0.3, 0.8
 # A table with more rows than this is left to its citation.
@@ -23,6 +25,7 @@ _COMPARED = 15
 # Another quotation has at least this chance beside the first's, and this share of words that the first lacks.
 _WORTH_ADDING, _NEW = 0.25, 0.5
 _WHICH = re.compile(r"(?:^|[,.] )(?:\w+ )?which\b", re.IGNORECASE)
+_AMOUNT = re.compile(r"[$€£¥]\s?\d[\d,.]*|\d[\d,.]*\s?(?:%|[mb]illion)|\d+(?:,\d{3})+")
 _YES_OR_NO = re.compile(r"(?:is|are|was|were|do|does|did|has|have|had|can|could|will|would)\b", re.IGNORECASE)
 
 
@@ -72,23 +75,18 @@ def _answering(scored: Scored, lead: Candidate) -> list[Paragraph]:
     if not (excerpt.row and excerpt.is_figures):
         return [Paragraph(statements=[_with_span(scored, lead)])]
     rows, said, caveat = [excerpt], [in_words(asked, excerpt.row, excerpt.passage)], ""
-    if lead.features["label is an input"] and not lead.features["label is the line"]:
-        rows = _inputs(scored, lead)
-        measures = listed([need.written for need in asked.needs if need.entry and need.entry.lines], 3)
-        said = [
-            Statement(text=f"Without a language model, {measures} is not worked out. It needs:"),
-            *(in_words(asked, it.row, it.passage) for it in rows if it.row),
-        ]
-        found = {line_labelled(it.row.label) for it in rows if it.row}
-        lacking = [entries()[line].names[0] for line in asked.inputs if line not in found]
-        caveat = f"No row was found for {either(lacking)}." if lacking else ""
-    elif _WHICH.search(asked.core):
+    if _WHICH.search(asked.core):
         rows = _beside(lead)[:_COMPARED]
         said = [Statement(text="Without a language model, rows are not compared. This is the nearest table.")]
+    elif lead.features["label is an input"]:
+        rows = _inputs(scored, lead)
+        said = [in_words(asked, it.row, it.passage) for it in rows if it.row]
+        found = {line_labelled(it.row.label) for it in rows if it.row}
+        lacking = [entries()[line].names[0] for line in asked.inputs if line not in found]
+        said.insert(0, Statement(text="Without a language model nothing is worked out. These are the figures."))
+        caveat = f"No row was found for {either(lacking)}." if lacking else ""
     elif unmet := [need.written for need in asked.needs if need.met(context_of(lead)) < 1]:
-        caveat = (
-            f"The table does not say {either(unmet)}, and nothing was worked out: see that the row is the one meant."
-        )
+        caveat = f"The table does not say {either(unmet)}, and nothing was worked out: check the row."
     parts = said, [quotation([it]) for it in rows], [Statement(text=caveat)] if caveat else []
     return [Paragraph(statements=part) for part in parts if part]
 
@@ -117,6 +115,9 @@ def _with_span(scored: Scored, lead: Candidate) -> Statement:
     span = " ".join(lead.excerpt.passage.text[slice(*lead.span)].split()).strip(" ,;:.'\"“”‘’_")
     if not span or span not in quoted.text or 2 * len(span) > len(quoted.text):
         return quoted
+    # The reader can't pair "$8, $9 and $7" with "2023, 2022 and 2021, respectively", nor tell one amount from another.
+    if _AMOUNT.search(span) and len(_AMOUNT.findall(lead.excerpt.text)) > len(_AMOUNT.findall(span)):
+        return quoted
     return quoted.model_copy(update={"text": f"{span[0].upper()}{span[1:]}: {quoted.text}"})
 
 
@@ -135,6 +136,8 @@ def _in_context(scored: Scored, candidate: Candidate) -> Sequence[Excerpt]:
         and _size(own[first : last + 1]) + own[n].size <= _QUOTED
     ]:
         added = max(sides, key=lambda n: chances.get(own[n], 0))
+        if _size(own[first : last + 1]) >= _ENOUGH and chances.get(own[added], 0) < _NEIGHBOUR * candidate.chance:
+            break
         first, last = min(first, added), max(last, added)
     return own[first : last + 1]
 

@@ -1,5 +1,6 @@
 """The cells of a row that a question asks for, said with the row's label, the column's heading and the unit."""
 
+from tidegraph.documents.blocks.leads import REPEATED_UNIT
 from tidegraph.evidence.briefs import Statement
 from tidegraph.schema.answers import Evidence
 from tidegraph.search.quoting.glossary import is_reporting, roots
@@ -10,6 +11,8 @@ from tidegraph.text.units import UNIT
 
 # More than these are for the table to show.
 _MOST_CELLS = 6
+# Characters.
+_UNIT_LINE = 80
 
 
 def cells_asked(asked: Asked, row: TableRow, passage: Evidence) -> list[tuple[str, str]]:
@@ -35,10 +38,13 @@ def in_words(asked: Asked, row: TableRow, passage: Evidence) -> Statement:
 
 def _unit(row: TableRow, passage: Evidence) -> str:
     """Give the unit in the document's words, with its exceptions: only the reader can tell that one applies."""
-    for text in (row.columns[0], row.unit, row.caption, passage.section or ""):
+    for text in (row.columns[0], *row.titles, row.unit, row.caption, passage.section or ""):
         if found := UNIT.search(text):
             start = text.rfind("(", 0, found.start() + 1)
             end = text.find(")", found.end())
             enclosed = start >= 0 and end > 0 and ")" not in text[start : found.start()]
-            return f" {text[start : end + 1]}" if enclosed else f" ({found[0].lstrip('( ')})"
+            if enclosed:
+                return f" {text[start : end + 1]}"
+            stated = text if len(text) <= _UNIT_LINE else text[found.start() : found.start() + _UNIT_LINE]
+            return f" ({stated.removeprefix(REPEATED_UNIT).strip('():. ')})"
     return ""

@@ -129,6 +129,9 @@ class Matching:
         asked, passage = self.asked, excerpt.passage
         label, line = bare(row.label), line_labelled(row.label)
         periods = [self._fits(name, passage.id) for name, _ in row.figures]
+        if not any(fits is not None for fits in periods):
+            # "Balance at June 30, 2022" is of that day.
+            periods = [self._fits(row.label, passage.id)] * len(periods)
         fitting = [cell for (_, cell), fits in zip(row.figures, periods, strict=True) if fits is not False]
         statement = next(filter(None, map(statement_titled, (*row.titles, passage.section or ""))), None)
         own_statement = entries()[line].statement if line else None
@@ -145,16 +148,22 @@ class Matching:
             "label is an input": line in asked.inputs,
             "inputs beside": (line in asked.inputs) * len(beside.intersection(asked.inputs)) / (len(asked.inputs) or 1),
             "in its statement": bool(statement) and statement == own_statement,
-            # A statement of cash flows gives the year's change in inventories under the same label.
             "in another statement": bool(statement and own_statement) and statement != own_statement,
             "in the named statement": any(it.entry and it.entry.key == statement for it in asked.hints),
+            "is a change": (statement, own_statement) == ("cash_flows", "position") and line != "cash",
             "printed again": math.log(max((self._printed[digits] for digits in telling), default=1)) / 2,
             "column of the period": True in periods,
             "columns of other periods": not fitting,
         }
 
 
-def is_out_of_period(asked: Asked, candidate: Candidate) -> bool:
+def is_ruled_out(asked: Asked, candidate: Candidate) -> bool:
+    """A statement of cash flows gives the change in inventories under the label of the inventories themselves."""
+    own = candidate.features
+    return bool(own.get("is a change") and not own["in the named statement"]) or _is_out_of_period(asked, candidate)
+
+
+def _is_out_of_period(asked: Asked, candidate: Candidate) -> bool:
     """Tell whether it cannot be of the period: neither its document nor its own words are."""
     passage, period = candidate.excerpt.passage, asked.period
     if candidate.features.get("columns of other periods"):

@@ -13,9 +13,12 @@ from tidegraph.text.terms import STOP_WORDS, stem, words
 
 Phrase = tuple[str, ...]
 
+# "Other current assets" are not current assets.
+OTHER = "other"
+_MEANINGLESS = STOP_WORDS - {OTHER}
 _INITIALS = re.compile(r"\b([A-Z]{1,2})[&.]([A-Z])\b\.?")
 # A label gives its other sign in brackets, as in "Net income/(loss)", and a note's number, and may end in ", net".
-_ASIDE = re.compile(r"/?\s*\([^()]*\)\s*/?|,\s*net\b.*")
+_ASIDE = re.compile(r"/?\s*\([^()]*\)\s*/?|\[[^][]*\]|,\s*net\b.*")
 
 
 @dataclass(frozen=True)
@@ -36,7 +39,7 @@ class Entry:
 @lru_cache(maxsize=20_000)
 def roots(text: str) -> Phrase:
     """Return the words that carry meaning, in a form that "sold" and "sells" share. "SG&A" is one word."""
-    return tuple(_root(word) for word in words(_INITIALS.sub(r"\1\2 ", text)) if word not in STOP_WORDS)
+    return tuple(_root(word) for word in words(_INITIALS.sub(r"\1\2 ", text)) if word not in _MEANINGLESS)
 
 
 @lru_cache(maxsize=100_000)

@@ -1,9 +1,9 @@
 """Which excerpt leads an answer: the best one, unless the question asks for a clause or another one is in force."""
 
-from tidegraph.search.answer_types import name_to_define
+from tidegraph.search.answer_types import asks_for_cause, name_to_define
 from tidegraph.search.quoting.clauses import clause_opened, clauses_asked
-from tidegraph.search.quoting.features import Candidate
-from tidegraph.search.quoting.glossary import bare
+from tidegraph.search.quoting.features import Candidate, context_of
+from tidegraph.search.quoting.glossary import bare, roots
 from tidegraph.search.quoting.scoring import Scored
 from tidegraph.search.times import timeliness, years_named
 from tidegraph.text.terms import words
@@ -20,8 +20,8 @@ def lead_of(scored: Scored) -> Candidate | None:
         return exact
     if _lacks_a_name(scored) or _has_only_names(scored):
         return None
-    if _needs_working_out(scored):
-        return next((it for it in scored.candidates if it.features.get("inputs beside")), None)
+    if needs_working_out(scored):
+        return next((it for it in scored.candidates if it.features.get("label is an input")), None)
     return _in_force(scored) if scored.answers or _is_looked_up(scored) else None
 
 
@@ -40,12 +40,14 @@ def _has_only_names(scored: Scored) -> bool:
     return bool(others) and not is_found and not any(need.met(said) for need in others)
 
 
-def _needs_working_out(scored: Scored) -> bool:
-    """Tell whether the question asks for a ratio of the whole company that the best row does not state."""
+def needs_working_out(scored: Scored) -> bool:
+    """Tell whether the question asks for a ratio of the whole company that the best excerpt does not state."""
     best, needs = scored.candidates[0], scored.matching.asked.needs
     measures = [need for need in needs if need.entry and need.entry.lines]
-    is_stated = any(need.met(best.excerpt.said) == 1 for need in measures)
-    return bool(measures) and best.excerpt.is_figures and not is_stated and not any(it.is_name for it in needs)
+    said = best.excerpt.said | set(roots(best.excerpt.row.group)) if best.excerpt.row else context_of(best)
+    is_stated = any(need.met(said) == 1 for need in measures)
+    is_plain = not asks_for_cause(scored.matching.asked.core) and not any(need.is_name for need in needs)
+    return bool(measures) and is_plain and not is_stated
 
 
 def _clause(scored: Scored) -> Candidate | None:

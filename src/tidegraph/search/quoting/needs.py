@@ -7,7 +7,7 @@ from functools import cached_property
 
 from tidegraph.ownership.well_known_companies import is_well_known_ticker
 from tidegraph.search.answer_types import topic_of
-from tidegraph.search.quoting.glossary import Entry, Phrase, entries, is_reporting, phrases_in, roots
+from tidegraph.search.quoting.glossary import OTHER, Entry, Phrase, entries, is_reporting, phrases_in, roots
 from tidegraph.search.quoting.periods import Period, period_in, without_period
 from tidegraph.text.dictionary import is_word
 from tidegraph.text.sentences import sentences
@@ -69,8 +69,10 @@ class Asked:
 
     @cached_property
     def inputs(self) -> list[str]:
-        """The lines that the measures in the question are worked out from."""
-        return list(dict.fromkeys(line for measure in self.entries("measure") for line in measure.lines))
+        """The lines that its measures are worked out from, and those that it names if it names several."""
+        named = [line.key for line in self.entries("line")]
+        parts = [line for measure in self.entries("measure") for line in measure.lines]
+        return list(dict.fromkeys(parts + named)) if parts or len(named) > 1 else []
 
     @property
     def other_words(self) -> str:
@@ -131,6 +133,7 @@ def _needs(text: str, of_filings: bool) -> list[Need]:
     written = {root: token for token in reversed(tokens) for root in roots(token)}
     names = {root for n, token in enumerate(tokens) if _is_name(token, not n, text) for root in roots(token)}
     topic = {root for word in words(text) if topic_of(word) for root in roots(word)} | names
+    topic |= {OTHER} if of_filings else set()
     said = roots(text)
     found = phrases_in(said) if of_filings else (((root,), None) for root in said)
     needs = {

@@ -12,7 +12,7 @@ from tidegraph.schema.answers import Evidence
 from tidegraph.search.answer_types import asks_exactly, could_answer
 from tidegraph.search.quoting import weights
 from tidegraph.search.quoting.excerpts import Excerpt
-from tidegraph.search.quoting.features import Candidate, Features, Matching, context_of, is_out_of_period
+from tidegraph.search.quoting.features import Candidate, Features, Matching, context_of, is_ruled_out
 from tidegraph.search.quoting.needs import Asked
 from tidegraph.search.quoting.periods import is_of_period
 from tidegraph.search.quoting.weights import weighted
@@ -71,6 +71,7 @@ class Scored:
             "chance of the passage": self.chances[passage.id],
             "of a company": bool(passage.author),
             "figures": own.get("figures", 0),
+            "label is asked": own.get("label is asked", 0),
             "a known line": max(own.get("label is the line", 0), own.get("label is an input", 0)),
             "kind of answer": own.get("kind of answer", 0),
             "chance of the excerpt": best.chance,
@@ -99,7 +100,7 @@ def score(asked: Asked, passages: Sequence[Evidence], reranker: Reranker | None)
     matching = Matching(asked, passages[:PASSAGES])
     candidates = ranked(matching.candidates(), weights.BY_WORDS.excerpt)
     by_words = _by_passage(candidates)
-    candidates = ranked([it for it in candidates[:_KEPT] if not is_out_of_period(asked, it)], weights.BY_WORDS.excerpt)
+    candidates = ranked([it for it in candidates[:_KEPT] if not is_ruled_out(asked, it)], weights.BY_WORDS.excerpt)
     # Both models know English only.
     sample = " ".join([asked.core, *(it.excerpt.text for it in candidates[:_SAMPLED])])
     if not (reranker and candidates and is_english(sample)):

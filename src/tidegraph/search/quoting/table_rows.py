@@ -9,7 +9,9 @@ from tidegraph.documents.blocks.figures import is_figure
 from tidegraph.documents.blocks.leads import REPEATED_UNIT, tables
 from tidegraph.documents.content import Block, Content
 from tidegraph.evidence.briefs import Statement
+from tidegraph.search.quoting.glossary import line_labelled, statement_titled
 from tidegraph.text.tables import cells_of, is_row, is_rule
+from tidegraph.text.units import UNIT
 
 # Characters. A longer row is prose that was laid out in a table, and is quoted by the sentence.
 _LONGEST_ROW = 900
@@ -70,24 +72,30 @@ def table_rows(text: str) -> dict[int, TableRow]:
         block, group = table.block, ""
         head = [line for line in _LINE.finditer(text, block.start, block.body) if not is_rule(line[0])]
         columns = cells_of(head[-1][0]) if head else []
-        caption = " ".join(re.sub(r"(?m)^#+ ", "", f"{table.unit}\n{table.caption}").split())
         above = reversed(_LINE.findall(text, 0, block.start))
         titles = tuple(takewhile(lambda it: not is_row(it) and len(it) <= _LONGEST_TITLE, above))
+        # What stands above a financial statement's title is the end of the page before.
+        titled = next((n for n, title in enumerate(titles) if statement_titled(title)), None)
+        lead = f"{table.unit}\n{table.caption}" if titled is None else "\n".join(reversed(titles[: titled + 1]))
+        lead = lead if UNIT.search(lead) else f"{table.unit}\n{lead}"
+        caption = " ".join(re.sub(r"(?m)^#+ ", "", lead.replace(REPEATED_UNIT, "")).split())
         for line in _LINE.finditer(text, block.start, block.end):
             if is_rule(line[0]) or len(line[0]) > _LONGEST_ROW or not any(cells := cells_of(line[0])):
                 continue
             width = max(len(cells), len(columns))
             only_label = width > 1 and not any(cells[1:])
+            # A statement's own lines, such as its net income, belong to no group, though none ends before them.
+            own = "" if only_label or (titled is not None and line_labelled(cells[0])) else group
             found[line.start()] = TableRow(
                 line.end(),
                 cells + [""] * (width - len(cells)),
                 columns + [""] * (width - len(columns)),
-                " — ".join(filter(None, [caption.rstrip(":") if group else caption, "" if only_label else group])),
+                " — ".join(filter(None, [caption.rstrip(":") if own else caption, own])),
                 is_heading=line.start() < block.body or (only_label and cells[0].endswith(":")),
-                group="" if only_label else group,
+                group=own,
                 table=block.start,
                 titles=titles,
-                unit=" ".join(table.unit.split()),
+                unit=" ".join(table.unit.replace(REPEATED_UNIT, "").split()),
             )
             if line.start() >= block.body and (only_label or cells[0].lower().startswith("total")):
                 group = cells[0] if only_label else ""
