@@ -10,6 +10,7 @@ from tidegraph.activities.steps.answers import RECALL_ANSWER, WRITE_ANSWER
 from tidegraph.answers.writing import estimate_answer, write
 from tidegraph.evidence.briefs import Brief
 from tidegraph.ids import stable_id
+from tidegraph.llm.reranking import NOT_RERANKED, Rerankers
 from tidegraph.schema.answers import Answer, AnswerOrder, Asked, Recalled
 from tidegraph.store import collections, explanations
 from tidegraph.store.runs import streams, work
@@ -22,7 +23,8 @@ def _release() -> str:
 def _writer(ctx: Context) -> str:
     """Return a hash of this worker's models."""
     model = chat_model(ctx)
-    return str(stable_id("models", *(model.server.settings.models if model else [])))
+    reranker = ["reranker"] if ctx.shared(Rerankers).settings.wanted else []
+    return str(stable_id("models", *(model.server.settings.models if model else []), *reranker))
 
 
 @implements(RECALL_ANSWER)
@@ -45,5 +47,6 @@ async def write_answer(ctx: Context, order: AnswerOrder) -> Answer:
     if ctx.job.follows:
         answer = answer.going_on(ctx.job.follows, brief.question)
     # The worker that made the key may have other models than this one, or this one none.
-    key = order.key if answer.status == "complete" and (order.key or "").endswith(_writer(ctx)) else None
+    is_whole = answer.status == "complete" and all(warning.code != NOT_RERANKED for warning in answer.warnings)
+    key = order.key if is_whole and (order.key or "").endswith(_writer(ctx)) else None
     return await explanations.save(ctx.pool, ctx.job.collection, brief.question, answer, key)

@@ -42,8 +42,10 @@ class _Encoder:
 
     def _ids(self, text: str) -> list[int]:
         """A text that spells a special token, such as "</s>", stays text."""
-        options = {"add_special_tokens": False, "encode_special_tokens": True, "padding": None, "truncation": None}
-        return list(self._tokenizer.encode(text, **options).ids)
+        encoded = self._tokenizer.encode(
+            text, add_special_tokens=False, encode_special_tokens=True, padding=None, truncation=None
+        )
+        return list(encoded.ids)
 
     def _run(self, question: str, text: list[int]) -> tuple[NDArray[np.float32], slice]:
         """Return the output, and where the text's tokens are in the input."""
@@ -72,7 +74,7 @@ class SpanReader(_Encoder):
         odds, inside = self._run(question, ids)
         starts, ends = odds[inside].T
         # Each character of a token's name stands for one byte of the text.
-        sizes = (len(self._tokenizer.id_to_token(token)) for token in ids)
+        sizes = (len(self._tokenizer.id_to_token(token) or "") for token in ids)
         encoded, bounds = text.encode(), [0, *accumulate(sizes)]
         found = []
         for first in np.argsort(-starts)[:_SPANS]:

@@ -41,7 +41,7 @@ class Named:
 
 
 def companies_named(question: str, companies: Sequence[Company]) -> Named:
-    spans = {}
+    spans: dict[str, list[tuple[int, int]]] = {}
     for company in companies:
         if author := company.company or company.issuer:
             spans[author] = spans.get(author) or _naming(question, author, company.ticker)

@@ -28,6 +28,7 @@ from tidegraph.search.quoting.answer import draft, what_is_missing
 from tidegraph.search.quoting.needs import Asked, read_needs
 from tidegraph.search.quoting.periods import without_period
 from tidegraph.search.quoting.scoring import PASSAGES, Scored, score
+from tidegraph.search.quoting.steps import draft_of_steps, takes_steps
 from tidegraph.search.quoting.tagged import Tagged, concepts_asked, fact_asked
 from tidegraph.search.readings import NO_ANSWER, OVERVIEWS, declined
 from tidegraph.search.topics import FRAMING
@@ -51,7 +52,10 @@ _SUGGESTED = 3
 _FUSION = 10
 # What is left to a passage that the reranker did not read: enough to keep those in order.
 _UNREAD = 0.01
-_WALKED = 0.5
+# What the walk's chance counts for beside the reranker's: the best of four values on the development questions.
+_WALKED = 0.3
+# A question takes the passages that the walk is this sure of, up to this many.
+_NEEDED, _STEPS = 0.5, 4
 
 
 @dataclass(frozen=True)
@@ -146,14 +150,19 @@ class Searcher:
         chosen = choose_documents(text, named, found)
         found = _without_copies(chosen.passages)
         scored = await asyncio.to_thread(score, asked, [it.evidence() for it in found[:PASSAGES]], self.reranker)
-        chances = {
-            it.id: _chance(scored, it.id, 0 if named.authors or not by_graph else scores.get(it.id, 0), rank)
-            for rank, it in enumerate(found)
-        }
+        # The walk's weights were fitted on short passages with a subject each, which a company's filing has not.
+        walked = {it.id: scores[it.id] for it in found if by_graph and it.id in scores and not it.author}
+        chances = {it.id: _chance(scored, it.id, walked.get(it.id, 0), rank) for rank, it in enumerate(found)}
         if tagged := await self._tagged(named, asked):
             chances[tagged.passage.id] = 1
         ranked = [(self.lookup.passages[key], chances[key]) for key in best(chances, limit)]
-        answer = tagged.draft() if tagged else draft(scored, named.authors)
+        needed = [self.lookup.passages[key].evidence() for key in best(walked, _STEPS) if walked[key] >= _NEEDED]
+        if tagged:
+            answer = tagged.draft()
+        elif takes_steps(scored, needed):
+            answer = await asyncio.to_thread(draft_of_steps, scored, needed, self.reranker)
+        else:
+            answer = draft(scored, named.authors)
         relevant = bool(answer) or await self._on_topic(question, [passage.id for passage, _ in ranked[:_JUDGED]])
         return Retrieval(question, ranked, relevant, scored, answer, chosen.lacking)
 

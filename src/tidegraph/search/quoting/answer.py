@@ -49,7 +49,7 @@ def best_quotation(question: str, passages: Sequence[Evidence]) -> Statement | N
     """Quote the excerpt that is nearest by its words, if one has any of them."""
     scored = score(read_needs(question, of_filings=True), passages, None)
     found = next((it for it in scored.candidates if scored.matching.share(it.excerpt.said)), None)
-    return found and quotation([found.excerpt])
+    return quotation([found.excerpt]) if found else None
 
 
 def what_is_missing(scored: Scored) -> str:

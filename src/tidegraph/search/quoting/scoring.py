@@ -135,7 +135,8 @@ def _windows(candidates: Sequence[Candidate], size: int | None = None) -> Iterat
 
 def _cross_encoded(asked: Asked, candidates: Sequence[Candidate], reranker: Reranker) -> list[Candidate]:
     """Return the candidates in the windows that fit the budget, with those windows' scores."""
-    windows, texts, room = [], [], _BUDGET
+    windows: list[Sequence[Excerpt]] = []
+    texts, room = [], _BUDGET
     for window in _windows(candidates):
         text = _shown(asked, window)
         if (room := room - len(text) - len(asked.spelled_out)) < 0 and windows:
@@ -164,7 +165,7 @@ def _read(asked: Asked, candidates: Sequence[Candidate], reranker: Reranker) -> 
     windows = [window for window, _ in zip(_windows(prose, _READ_WORDS), range(_READ), strict=False)]
     # A line's end is a space to the reader, which keeps the offsets.
     texts = [it[0].passage.text[it[0].start : it[-1].end].replace("\n", " ") for it in windows]
-    by_excerpt, read = {it.excerpt: it for it in prose}, {}
+    by_excerpt, read = {it.excerpt: it for it in prose}, dict[Candidate, float]()
     for window, text, marked in zip(windows, texts, reranker.spans(asked.core, texts), strict=True):
         offset, spans = window[0].start, [it for it in marked if could_answer(asked.core, text[it.start : it.end])]
         for excerpt in filter(by_excerpt.__contains__, window):
