@@ -7,6 +7,7 @@ from pydantic import Field, StringConstraints, model_validator
 
 from tidegraph.schema.common import Cik, Frozen, Input, Result, SpendingRequest, Text
 from tidegraph.schema.documents import IndexOptions
+from tidegraph.schema.entities import Correction
 from tidegraph.schema.periods import Period
 
 MAX_REJECTED = 500
@@ -46,8 +47,10 @@ class BuildRequest(SpendingRequest, ReadingOptions, IndexOptions):
 
     @model_validator(mode="after")
     def _has_something_to_do(self) -> Self:
-        if not (self.sources or self.remove or self.labels or any(self.quarters)):
-            raise ValueError("give `sources`, `remove`, `labels`, or a `period` whose rotation_edges to read")
+        if not (self.sources or self.changes_loaded or any(self.quarters)):
+            raise ValueError(
+                "give `sources`, `remove`, `labels`, `corrections`, or a `period` whose rotation_edges to read"
+            )
         return self
 
 
@@ -82,4 +85,7 @@ class BuildResult(Result):
     stale: list[Stale] = Field(
         [], description="Changed by this or an earlier build and not yet refreshed, oldest first."
     )
+    corrections: list[Correction] = Field([], description="Those that this run made or undid.")
+    by_rule: bool = Field(False, description="The collection is indexed by rule, whether or not a model is set.")
+    entity_types: list[str] = Field([], description="What a model was to look for in this run's documents.")
     unbuilt: Unbuilt | None = Field(None, description="Only in a dry run.")

@@ -13,6 +13,9 @@ NodeName = Annotated[
     StringConstraints(strip_whitespace=True, min_length=1, max_length=300, pattern=r"^[^\x00]*$"),
     BeforeValidator(lambda value: str(value) if type(value) is int else value),
 ]
+Name = Annotated[
+    str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200, pattern=r"^[^\x00-\x1f]*$")
+]
 Cik = Annotated[
     str,
     StringConstraints(pattern=r"^[0-9]{10}$"),

@@ -5,17 +5,19 @@ from typing import Annotated, Literal, Self, get_args
 
 from pydantic import Field, StringConstraints, model_validator
 
-from tidegraph.schema.common import Cik, Frozen, Input, NodeName, Text
+from tidegraph.schema.common import Cik, Frozen, Input, Name, NodeName, Text
+from tidegraph.schema.entities import EntityCorrection
 from tidegraph.schema.fiscal import FiscalPeriodName
 
 PAGES_UNREAD, PAGES_WITHOUT_TEXT = PAGES_LOST = ("pages_unread", "pages_without_text")
 """The warnings of pages that are missing from a loaded document. They make its build `partial`."""
 
+USUAL_TYPES = ["person", "organization", "place", "event", "product", "work", "concept"]
+AUTO = ["auto"]
+"""As `entity_types`, it has a model fit them to the documents."""
+
 EntityType = Annotated[
     str, StringConstraints(strip_whitespace=True, to_lower=True, min_length=1, max_length=40, pattern=r"^[^\x00]*$")
-]
-Name = Annotated[
-    str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200, pattern=r"^[^\x00-\x1f]*$")
 ]
 Tag = Annotated[
     str,
@@ -92,14 +94,27 @@ class IndexOptions(Input):
     )
     remove: list[Text] = Field([], max_length=10_000, description="Documents to delete, by id, file or folder.")
     chunk_tokens: int = Field(600, ge=20, le=8000, description="The usual size of a passage.")
-    entity_types: list[EntityType] = Field(
-        ["person", "organization", "place", "event", "product", "work", "concept"],
+    corrections: list[EntityCorrection] = Field(
+        [], max_length=200, description="Entities to merge, split or rename, in order. Later builds keep to them."
+    )
+    entity_types: list[EntityType] | None = Field(
+        None,
         min_length=1,
         max_length=50,
-        description="The kinds of entity that a model looks for.",
+        description='The kinds of entity that a model looks for. `["auto"]` has it fit them to the documents, once. '
+        f"By default those that the collection keeps, or else {', '.join(USUAL_TYPES)}.",
+    )
+    by_rule: bool | None = Field(
+        None,
+        description="Extract and write reports by rule even when a model is set. The collection keeps this choice.",
     )
     second_pass: bool = Field(False, description="Ask the model once more for what it missed in each passage.")
     batch_api: bool = Field(False, description="Extract through the provider's Batch API: cheaper, and within a day.")
+
+    @property
+    def changes_loaded(self) -> bool:
+        """Whether it gives a build something to do that has no sources."""
+        return bool(self.remove or self.labels or self.corrections or self.by_rule is not None)
 
 
 class Spared(Frozen):

@@ -23,8 +23,8 @@ class RefreshRequest(FetchFields, BuildRequest):
     def _has_something_to_do(self) -> Self:
         if self.sources and (self.fetch or self.ciks):
             raise ValueError("give `sources` to load files, or `fetch` or `ciks` to fetch from the SEC, but not both")
-        if not (self.sources or self.remove or self.labels or self.fetches):
-            raise ValueError("give `sources`, `remove`, `labels`, or a `period` to fetch from the SEC")
+        if not (self.sources or self.changes_loaded or self.fetches):
+            raise ValueError("give `sources`, `remove`, `labels`, `corrections`, or a `period` to fetch from the SEC")
         return self
 
 

@@ -12,6 +12,7 @@ from tidegraph.activities.steps.build import (
     OwnershipToPublish,
     StagedBatch,
 )
+from tidegraph.activities.steps.documents import KEEP_RULE_CHOICE, RuleChoice
 from tidegraph.activities.steps.staging import STAGE, Sources
 from tidegraph.schema.build import MAX_REJECTED, BuildRequest, BuildResult, ReadingOptions
 from tidegraph.schema.jobs import Nothing
@@ -25,6 +26,8 @@ class GraphBuild(Flow):
     async def run(self, given: Any = None) -> BuildResult:
         request = self.begin(BuildRequest, given)
         await self.open_collection()
+        if request.by_rule is not None and not self.job.dry_run:
+            await self.step(KEEP_RULE_CHOICE, RuleChoice(by_rule=request.by_rule))
         options = ReadingOptions(**request.model_dump(include=set(ReadingOptions.model_fields)))
         batch = None
         if request.sources:
@@ -49,6 +52,8 @@ class GraphBuild(Flow):
             )
         counted = await self.step(COUNT_GRAPH, Nothing())
         found = {"rejected": rejected, "edges_written": published.edges_written, "warnings": published.warnings}
+        found |= {"corrections": indexed.corrections, "entity_types": indexed.entity_types}
+        found["by_rule"] = counted.by_rule if request.by_rule is None else request.by_rule
         if published.unbuilt:
             foreseen = {
                 "passage_tokens": indexed.new_tokens,

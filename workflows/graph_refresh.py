@@ -33,6 +33,7 @@ class GraphRefresh(Flow):
         built = await self.child("graphBuild", BuildRequest(**wanted), BuildResult, stage="Building the graph")
         if reached:
             await record_fetch(self, reached, built)
+        request = request.model_copy(update={"by_rule": built.by_rule})
         changes = GraphChanges(stale=built.stale, unbuilt=built.unbuilt)
         groupings = (await self.step(LIST_GROUPINGS, changes)).groupings
         if request.dry_run:
@@ -66,7 +67,9 @@ class GraphRefresh(Flow):
             unseen.append(grouping.model_copy(update={"foreseen": more}))
             counts = {"summarized": known.summarized + more, "reused": max(known.reused - more, 0)}
             results.append(known.model_copy(update=counts))
-        await self.step(FORESEE_REPORTS, Foresight(groupings=unseen, batch=request.batch_api))
+        await self.step(
+            FORESEE_REPORTS, Foresight(groupings=[] if request.by_rule else unseen, batch=request.batch_api)
+        )
         return results
 
     async def _detect(self, grouping: Grouping) -> DetectResult:
@@ -80,7 +83,7 @@ class GraphRefresh(Flow):
             collection=self.job.collection,
             basis=grouping.basis,
             period=grouping.period,
-            template=not (grouping.current or refresh.summarize_all),
+            template=bool(refresh.by_rule) or not (grouping.current or refresh.summarize_all),
             batch=refresh.batch_api,
         )
         return await self.child("communitySummarize", request, SummarizeResult)

@@ -8,6 +8,7 @@ from tidegraph.activities.steps.documents import (
     ASSEMBLE_FILE,
     EXTRACT_BY_MODEL,
     EXTRACT_BY_RULE,
+    FIT_ENTITY_TYPES,
     LIST_FILES,
     LIST_PAGES,
     PLAN_EXTRACTION,
@@ -25,7 +26,7 @@ from tidegraph.activities.steps.documents import (
     Reading,
 )
 from tidegraph.schema.build import BuildRequest
-from tidegraph.schema.documents import PAGES_LOST, IndexOptions
+from tidegraph.schema.documents import AUTO, PAGES_LOST, IndexOptions
 from tidegraph.schema.jobs import Nothing, Work
 from tidegraph.workflows import replay
 from tidegraph.workflows.batching import send_batches
@@ -38,11 +39,13 @@ async def index_documents(flow: Flow, request: BuildRequest, bundles: Work) -> I
 
     A passage that fails, or that the budget does not reach, is published with no entities. The next run does it.
     """
-    if not (bundles.count or request.remove or request.labels):
+    if not (bundles.count or request.remove or request.labels or request.corrections):
         return Indexed()
     options = IndexOptions(**request.model_dump(include=set(IndexOptions.model_fields)))
     await check_embedding(flow)
     files = await _read_files(flow, bundles, request)
+    if options.entity_types == AUTO and workflow.patched(replay.FITS_ENTITY_TYPES):
+        options = await _with_fitted_types(flow, Indexing(files=files, options=options))
     plan = await flow.step(PLAN_EXTRACTION, Indexing(files=files, options=options))
     if plan.by_model and options.batch_api:
         await _through_batch_api(flow, plan.passages, "first")
@@ -60,7 +63,14 @@ async def index_documents(flow: Flow, request: BuildRequest, bundles: Work) -> I
         if plan.by_model and not extracted.budget_reached:
             await _summarize_descriptions(flow, options)
         await embed_passages(flow)
-    return indexed.model_copy(update={"new_tokens": plan.new_tokens, "new_names": plan.new_names})
+    return indexed.model_copy(update=plan.model_dump(include={"new_tokens", "new_names", "entity_types"}))
+
+
+async def _with_fitted_types(flow: Flow, indexing: Indexing) -> IndexOptions:
+    fitted = await flow.step(FIT_ENTITY_TYPES, indexing, stage="Choosing entity types")
+    if fitted.warning:
+        flow.warn(fitted.warning.code, fitted.warning.message, partial=fitted.partial)
+    return indexing.options.model_copy(update={"entity_types": fitted.entity_types or AUTO})
 
 
 async def _read_files(flow: Flow, bundles: Work, request: BuildRequest) -> Work:

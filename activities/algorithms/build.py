@@ -23,7 +23,7 @@ from tidegraph.schema.jobs import Item, Job, Nothing
 from tidegraph.store import collections
 from tidegraph.store.communities import stale
 from tidegraph.store.database import Connection, snapshot
-from tidegraph.store.documents import replacing
+from tidegraph.store.documents import choices, replacing
 from tidegraph.store.graph import writes
 from tidegraph.store.ownership import facts
 from tidegraph.store.runs import sources, work
@@ -119,4 +119,6 @@ async def _publish(conn: Connection, job: Job, given: OwnershipToPublish) -> Pub
 async def count_graph(ctx: Context, _: Nothing) -> BuildResult:
     async with snapshot(ctx.pool) as conn:
         counts = await writes.count(conn, ctx.job.collection)
-        return BuildResult.model_validate(counts | {"stale": await stale.marked(conn, ctx.job.collection)})
+        by_rule = (await choices.kept(conn, ctx.job.collection)).by_rule
+        marked = await stale.marked(conn, ctx.job.collection)
+        return BuildResult.model_validate(counts | {"stale": marked, "by_rule": by_rule})

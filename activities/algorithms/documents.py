@@ -6,32 +6,43 @@ from tidegraph.activities.context import Context, implements
 from tidegraph.activities.labelling import apply_labels
 from tidegraph.activities.steps.documents import (
     EXTRACT_BY_RULE,
+    KEEP_RULE_CHOICE,
     PUBLISH_DOCUMENTS,
     PUBLISH_SUMMARIES,
     DocumentsToPublish,
     Indexed,
     PassageGroup,
     Read,
+    RuleChoice,
     SummaryJob,
     SummaryText,
 )
 from tidegraph.communities.imported import import_communities
+from tidegraph.documents.correcting import correct
 from tidegraph.documents.entities.rule_extraction import RULES, extract_all
 from tidegraph.documents.publishing import Publisher
 from tidegraph.schema.build import MAX_REJECTED, Rejected
 from tidegraph.schema.common import Notice
+from tidegraph.schema.entities import Correction
 from tidegraph.schema.jobs import Item, Nothing, Work
 from tidegraph.store import collections
 from tidegraph.store.communities import stale
 from tidegraph.store.communities.reports import withdraw_reports
 from tidegraph.store.database import Connection
-from tidegraph.store.documents import drafts, replacing
+from tidegraph.store.documents import choices, drafts, replacing
+from tidegraph.store.documents.choices import Choices
 from tidegraph.store.documents.document_rows import Summary
 from tidegraph.store.runs import work
 from tidegraph.wording import counted, listed
 
 _MOST_OF_A_KIND = 20
 _SAME_ID = "{holder} has a document with the same id, and comes first by name: change the id, or `remove` that file"
+
+
+@implements(KEEP_RULE_CHOICE)
+async def keep_rule_choice(ctx: Context, choice: RuleChoice) -> Nothing:
+    await choices.keep(ctx.pool, ctx.job.collection, Choices(by_rule=choice.by_rule))
+    return Nothing()
 
 
 @implements(EXTRACT_BY_RULE)
@@ -66,9 +77,31 @@ async def publish_documents(ctx: Context, request: DocumentsToPublish) -> Indexe
         ]
         if not ctx.job.dry_run:
             warnings += await _publish(ctx, conn, request, reads, removing)
-        indexed = Indexed(rejected=rejected[:MAX_REJECTED], rejections=len(rejected), warnings=warnings)
+        made = await _correct(ctx, conn, request)
+        indexed = Indexed(
+            rejected=rejected[:MAX_REJECTED], rejections=len(rejected), warnings=warnings, corrections=made
+        )
         await work.put_receipt(conn, receipt, indexed)
     return indexed
+
+
+async def _correct(ctx: Context, conn: Connection, request: DocumentsToPublish) -> list[Correction]:
+    """A dry run tries the corrections and takes them back, unless they may name entities of files that it left out."""
+    asked, collection = request.options.corrections, ctx.job.collection
+    if not asked or (ctx.job.dry_run and request.files.count):
+        return []
+    publisher, trial = Publisher(conn, collection, ctx.cpu), conn.transaction()
+    await trial.start()
+    made = [await correct(publisher, correction) for correction in asked]
+    if ctx.job.dry_run:
+        await trial.rollback()
+        return made
+    await trial.commit()
+    await withdraw_reports(conn, collection, publisher.with_retractions)
+    await stale.mark(conn, collection, "entities")
+    await collections.bump(conn, collection)
+    await work.note_published(conn, ctx.job, "the corrections to entities")
+    return made
 
 
 def _some_of_each(warnings: list[Notice]) -> list[Notice]:
@@ -106,13 +139,13 @@ async def _publish(
         sparing |= await replacing.spared(conn, collection, request.files, read.source, read.spared)
     publisher = Publisher(conn, collection, ctx.cpu)
     published = await publisher.publish(request.files, request.extractor, removing, list(sparing))
-    await withdraw_reports(conn, collection, published.with_retractions)
+    await withdraw_reports(conn, collection, publisher.with_retractions)
     imported = [read.communities for read in reads if read.communities]
-    if len(imported) == 1 and published.entities_changed:
+    if len(imported) == 1 and publisher.entities_changed:
         await import_communities(conn, collection, imported[0])
-    if published.entities_changed:
+    if publisher.entities_changed:
         await stale.mark(conn, collection, "entities")
-    if published.changed:
+    if published.changed or publisher.entities_changed:
         await collections.bump(conn, collection)
         await work.note_published(conn, ctx.job, "the documents, with the entities extracted so far")
     warnings = []
@@ -122,7 +155,7 @@ async def _publish(
     if kept := sorted(sparing[document] for document in sparing.keys() - removing):
         message = f"The earlier version of {listed(kept, 10)} stays until its file's rejected records are mended."
         warnings.append(Notice(code="earlier_version_kept", message=message))
-    if published.by_rule:
+    if published.by_rule and not (await choices.kept(conn, collection)).by_rule:
         message = (
             f"No model is set, so {counted(published.by_rule, 'new passage')} got entities by rule. What a model "
             "extracted stays. Set TIDEGRAPH_MODEL and load the same files again to extract only those."

@@ -4,16 +4,19 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from itertools import compress
 from typing import Any
+from uuid import UUID
 
 from tidegraph.activities.context import Context, implements
 from tidegraph.activities.labelling import apply_labels
 from tidegraph.activities.llm.calling import chat_model
 from tidegraph.activities.steps.documents import (
     EXTRACT_BY_MODEL,
+    FIT_ENTITY_TYPES,
     PLAN_EXTRACTION,
     PLAN_SUMMARIES,
     QUEUE_CALLS,
     SUMMARIZE,
+    FittedTypes,
     Indexing,
     IndexingPlan,
     PassageGroup,
@@ -34,13 +37,16 @@ from tidegraph.documents.entities.model_extraction import (
     to_extraction,
 )
 from tidegraph.documents.entities.rule_extraction import RULES
+from tidegraph.documents.entities.type_fitting import SAMPLED_PASSAGES, fitted_types, fitting
 from tidegraph.llm.model import ChatModel
 from tidegraph.llm.prompts import Call
 from tidegraph.llm.tokens import pack
-from tidegraph.schema.documents import IndexOptions
-from tidegraph.schema.errors import ItemFailed, Passing
+from tidegraph.schema.common import Notice
+from tidegraph.schema.documents import AUTO, USUAL_TYPES, IndexOptions
+from tidegraph.schema.errors import BudgetReached, ItemFailed, Passing
 from tidegraph.schema.jobs import Item, Nothing, Work
-from tidegraph.store.documents import drafts, mentions, replacing
+from tidegraph.store.documents import choices, drafts, mentions, replacing
+from tidegraph.store.documents.choices import Choices
 from tidegraph.store.documents.drafts import Unextracted
 from tidegraph.store.runs import work
 from tidegraph.text.terms import heading
@@ -48,14 +54,53 @@ from tidegraph.text.terms import heading
 _GROUP_CHARACTERS = 500_000
 
 
+@implements(FIT_ENTITY_TYPES)
+async def fit_entity_types(ctx: Context, request: Indexing) -> FittedTypes:
+    """Return the types that were fitted to the collection, asking a model if none were."""
+    collection = ctx.job.collection
+    kept = await choices.kept(ctx.pool, collection)
+    if not (model := _indexing_model(ctx, request.options, kept)):
+        cause = "This collection is indexed by rule" if chat_model(ctx) else "No model is set (TIDEGRAPH_MODEL)"
+        message = f"{cause}, so no entity types were fitted. The rules guess only person, organization and place."
+        return FittedTypes(warning=Notice(code="entity_types_not_fitted", message=message))
+    if kept.entity_types_fitted:
+        return FittedTypes(entity_types=kept.entity_types)
+    removing = await _removing(ctx, request.options)
+    if not (sample := await choices.sample(ctx.pool, collection, request.files, removing, SAMPLED_PASSAGES)):
+        return FittedTypes()
+    try:
+        reply = await model.ask_or_estimate(fitting(sample))
+    except (BudgetReached, ItemFailed) as error:
+        code = "budget_reached" if isinstance(error, BudgetReached) else "item_failed"
+        message = f"No entity types were fitted, so nothing was extracted. Run again with `auto` to go on: {error}"
+        return FittedTypes(warning=Notice(code=code, message=message), partial=True)
+    types = reply and fitted_types(reply)
+    if types and not ctx.job.dry_run:
+        types = await choices.keep_fitted(ctx.pool, collection, types)
+    return FittedTypes(entity_types=types)
+
+
+def _indexing_model(ctx: Context, options: IndexOptions, kept: Choices) -> ChatModel | None:
+    return None if (kept.by_rule if options.by_rule is None else options.by_rule) else chat_model(ctx)
+
+
+async def _removing(ctx: Context, options: IndexOptions) -> list[UUID]:
+    named = await replacing.named(ctx.pool, ctx.job.collection, options.remove)
+    return [document for found in named.values() for document in found]
+
+
 @implements(PLAN_EXTRACTION)
 async def plan_extraction(ctx: Context, request: Indexing) -> IndexingPlan:
     """List the passages that have no extraction yet. A dry run adds their cost to its usage, and lists none."""
-    options, model = request.options, chat_model(ctx)
-    asking = Asking(entity_types=options.entity_types, second_pass=options.second_pass)
+    options, kept = request.options, await choices.kept(ctx.pool, ctx.job.collection)
+    model, types = _indexing_model(ctx, options, kept), options.entity_types or kept.entity_types or USUAL_TYPES
+    # Fitting them has failed, or in a dry run is yet to be done. Extracting with others would be paid for twice.
+    unfitted = types == AUTO
+    if model and kept.entity_types and not (unfitted or ctx.job.dry_run or set(types) == set(kept.entity_types)):
+        await choices.keep(ctx.pool, ctx.job.collection, Choices(entity_types=types, entity_types_fitted=False))
+    asking = Asking(entity_types=[*AUTO, *USUAL_TYPES] if unfitted else types, second_pass=options.second_pass)
     extractor = asking.extractor(model.name(EXTRACT)) if model else RULES
-    named = await replacing.named(ctx.pool, ctx.job.collection, options.remove)
-    removing = [document for found in named.values() for document in found]
+    removing = await _removing(ctx, options)
     async with ctx.pool.acquire() as conn, conn.transaction():
         await apply_labels(ctx, conn, request, (await work.results(conn, request.files, Read)).values(), removing)
     passages = await drafts.unextracted(ctx.pool, request.files, removing, extractor, by_rule=model is None)
@@ -67,6 +112,7 @@ async def plan_extraction(ctx: Context, request: Indexing) -> IndexingPlan:
             expected = await ctx.cpu(forecast, [passage.text for passage in passages])
             new_names = expected.names
             await _estimate(ctx, model, asking, passages, titles, options, expected)
+    if ctx.job.dry_run or (model and unfitted):
         passages, titles = [], []
     jobs = [
         PassageJob(
@@ -76,7 +122,7 @@ async def plan_extraction(ctx: Context, request: Indexing) -> IndexingPlan:
             label=f"passage {passage.position + 1} of {passage.key}",
             heading=title,
             extractor=extractor,
-            entity_types=options.entity_types,
+            entity_types=types,
             second_pass=options.second_pass,
         )
         for passage, title in zip(passages, titles, strict=True)
@@ -90,6 +136,7 @@ async def plan_extraction(ctx: Context, request: Indexing) -> IndexingPlan:
         by_model=model is not None,
         new_tokens=new_tokens,
         new_names=new_names,
+        entity_types=types if model and not unfitted else [],
     )
 
 

@@ -10,6 +10,7 @@ from tidegraph.schema.build import Rejected
 from tidegraph.schema.common import Frozen, Notice
 from tidegraph.schema.communities import OutsideCommunity
 from tidegraph.schema.documents import IndexOptions, LabelRow, Spared
+from tidegraph.schema.entities import Correction
 from tidegraph.schema.jobs import Item, Nothing, Work
 
 
@@ -40,6 +41,17 @@ class IndexingPlan(Frozen):
     by_model: bool
     new_tokens: int
     new_names: int
+    entity_types: list[str] = []
+
+
+class FittedTypes(Frozen):
+    entity_types: list[str] | None = Field(None, description="None if there are none yet. A warning may say why.")
+    warning: Notice | None = None
+    partial: bool = False
+
+
+class RuleChoice(Frozen):
+    by_rule: bool
 
 
 class Queueing(Frozen):
@@ -58,6 +70,8 @@ class Indexed(Frozen):
     warnings: list[Notice] = []
     new_tokens: int = Field(0, description="In the passages that had no extraction. A dry run foresees reports by it.")
     new_names: int = Field(0, description="Distinct names in those passages. Only a dry run with a model counts them.")
+    corrections: list[Correction] = []
+    entity_types: list[str] = []
 
 
 class FileJob(Frozen):
@@ -110,6 +124,8 @@ READ_FILE = Step("read_document_file", Item, Nothing)
 LIST_PAGES = Step("list_pages", Work, PagesToRead, lane="quick")
 READ_PAGES = Step("read_pages", Item, Nothing)
 ASSEMBLE_FILE = Step("assemble_document", Item, Nothing)
+KEEP_RULE_CHOICE = Step("keep_rule_choice", RuleChoice, Nothing)
+FIT_ENTITY_TYPES = Step("fit_entity_types", Indexing, FittedTypes, lane="bulk")
 PLAN_EXTRACTION = Step("plan_extraction", Indexing, IndexingPlan)
 EXTRACT_BY_RULE = Step("extract_by_rule", Item, Nothing)
 QUEUE_CALLS = Step("queue_indexing_calls", Queueing, Nothing, lane="bulk")

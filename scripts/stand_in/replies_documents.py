@@ -1,6 +1,7 @@
 """Extraction replies, made from the passage by rule, at about the density of a real model's."""
 
 import re
+from collections import Counter
 from itertools import islice
 
 from scripts.stand_in.replies import Asked, replies_to
@@ -15,6 +16,7 @@ from tidegraph.documents.entities.model_extraction import (
     Relationship,
 )
 from tidegraph.documents.entities.spotting import spot_names
+from tidegraph.documents.entities.type_fitting import FIT_TYPES, Fitted
 from tidegraph.text.legal_forms import LEGAL_FORMS_IN_PROSE
 from tidegraph.text.sentences import sentences
 
@@ -41,6 +43,12 @@ def extract_missed(asked: Asked) -> Found:
 @replies_to(DESCRIBE)
 def describe(asked: Asked) -> str:
     return f"{asked.sections['subject']}: {' '.join(asked.sections['notes'].split()[:80])}"
+
+
+@replies_to(FIT_TYPES)
+def fit_types(asked: Asked) -> Fitted:
+    things = Counter(_THING.findall(asked.sections["passages"]))
+    return Fitted(entity_types=["person", "organization", "concept", *(thing for thing, _ in things.most_common(2))])
 
 
 def _kind(name: str) -> str:

@@ -18,7 +18,7 @@ def usage(name, kind="person", aliases=()):
 
 def groups(usages):
     found = defaultdict(set)
-    for (key, _, _), identity in resolve(usages).items():
+    for (key, *_), identity in resolve(usages).items():
         found[identity.key].add(key)
     return found
 

@@ -29,6 +29,10 @@ COMMANDS = """
     ask "What did Halcyon recall?"
     documents
     label halcyon-recall.md --tag recalls
+    entities list
+    entities rename "Halcyon Devices" Halcyon
+    entities corrections
+    entities undo 1
     export-graphrag {folder}/index
     communities
     detect --basis trades

@@ -23,6 +23,14 @@ errors = Console(markup=False, highlight=False, emoji=False, stderr=True)
 CollectionOption = Annotated[str, typer.Option("--collection", "-c", help="The collection to use.")]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
 DryRunOption = Annotated[bool, typer.Option("--dry-run", help="Estimate calls, tokens and dollars; spend nothing.")]
+ByRuleOption = Annotated[
+    bool | None,
+    typer.Option(
+        "--by-rule/--by-model",
+        help="Index with no model calls even when a model is set, or end that. The collection keeps the choice.",
+        show_default=False,
+    ),
+]
 MaxTokensOption = Annotated[int | None, typer.Option(min=0, help="A ceiling on the model's tokens.")]
 MaxCostOption = Annotated[float | None, typer.Option("--max-cost-usd", min=0, help="A ceiling on dollars spent.")]
 

@@ -8,16 +8,19 @@ from dataclasses import dataclass, field
 from typing import Any
 from uuid import UUID
 
-from tidegraph.documents.entities.aliases import relink, variants
+from tidegraph.documents.entities.aliases import variants
+from tidegraph.documents.entities.linking import Links, given_names, relink
 from tidegraph.documents.entities.merging import Merged, merge_mentions, merge_statements
 from tidegraph.documents.entities.rule_extraction import RULES
+from tidegraph.documents.entities.settling import settle_all
 from tidegraph.documents.identity.issuers import link_issuers
 from tidegraph.ids import node_id
+from tidegraph.llm.tokens import pack
 from tidegraph.schema.fiscal import FiscalPeriod
 from tidegraph.schema.jobs import Work
 from tidegraph.store.database import Connection
-from tidegraph.store.documents import drafts, mentions, name_variants, replacing
-from tidegraph.store.documents.document_rows import DocumentHeader, Summary
+from tidegraph.store.documents import corrections, drafts, mentions, name_variants, replacing, settled_names
+from tidegraph.store.documents.document_rows import CorrectionRule, DocumentHeader, Summary
 from tidegraph.store.documents.mentions import Note, Touched
 from tidegraph.store.documents.replacing import Replacement
 from tidegraph.store.graph import writes
@@ -25,6 +28,8 @@ from tidegraph.store.graph.writes import NewEdge, NewNode
 
 # Entities or edges that are in memory together.
 _PAGE = 5000
+# The documents whose names are settled together have this many tokens, unless one alone has more.
+_PAGE_TOKENS = 1_000_000
 # After this many new passages, Postgres's statistics are too old to plan searches by.
 _ANALYZE_FROM = 500
 
@@ -32,9 +37,6 @@ _ANALYZE_FROM = 500
 @dataclass(frozen=True)
 class Publication:
     changed: bool
-    entities_changed: bool
-    with_retractions: list[UUID]
-    """Entities of which something was said that no passage says any more."""
     by_rule: int
     """Passages that the rules extracted just now, in a collection where a model did others."""
 
@@ -44,7 +46,13 @@ class Publisher:
     conn: Connection
     collection: str
     cpu: Callable[..., Awaitable[Any]]
+    entities_changed: bool = False
     _retracted: set[Note] = field(default_factory=set)
+
+    @property
+    def with_retractions(self) -> list[UUID]:
+        """Entities of which something was said that no passage says any more."""
+        return sorted({note.entity_id for note in self._retracted})
 
     async def publish(
         self, files: Work, extractor: str, removing: Sequence[UUID], sparing: Sequence[UUID]
@@ -55,20 +63,20 @@ class Publisher:
         replacement = await replacing.replace(conn, collection, files, removing, sparing)
         extracted = await replacing.adopt_extractions(conn, extractor, by_rule=extractor == RULES)
         await self._write_documents(replacement)
-        touched = Touched()
-        if extracted or replacement.dropped:
-            self._retracted = await mentions.retract(conn, collection, [*replacement.dropped, *extracted], touched)
-            moved = await self._link_names(extracted, touched)
-            await mentions.restate(conn, collection, [*moved, *extracted], touched)
-            await self._derive_entities({entity for entity, _ in touched.entities}, touched.entities)
-            await self._derive_edges(touched.edges)
+        if extracted or replacement.dropped or replacement.after:
+            documents = {header.document_id for header in replacement.after}
+            await self._update_entities(documents, extracted, list(replacement.dropped), set())
             await replacing.forget_extractions(conn, collection, list(replacement.dropped.values()))
         if len(extracted) >= _ANALYZE_FROM:
             await replacing.analyze(conn)
-        with_retractions = sorted({note.entity_id for note in self._retracted})
         changed = bool(replacement.before or replacement.after or extracted)
         by_rule = await replacing.by_rule_beside_model(conn, collection, extracted, RULES)
-        return Publication(changed, bool(touched.entities), with_retractions, by_rule)
+        return Publication(changed, by_rule)
+
+    async def follow(self, correction: CorrectionRule, documents: set[UUID]) -> None:
+        """Bring the graph in line with a correction that was just made or undone. A split bears on `documents`."""
+        await replacing.plan_by_size(self.conn)
+        await self._update_entities(documents, [], [], correction.keys, correction.entity_id)
 
     async def apply_summaries(self, written: Mapping[UUID, Summary]) -> None:
         await mentions.put_summaries(self.conn, self.collection, written)
@@ -76,17 +84,66 @@ class Publisher:
         await self._derive_entities(entities, set())
         await self._derive_edges(written.keys() - entities)
 
-    async def _link_names(self, extracted: Sequence[UUID], touched: Touched) -> set[UUID]:
-        """Resolve the names that came or went, and their variants. Return the old passages whose entities changed."""
-        conn, collection, retracted = self.conn, self.collection, touched.retracted_names
-        new = await mentions.set_aside(conn, collection, extracted)
+    async def _update_entities(
+        self,
+        documents: set[UUID],
+        extracted: Sequence[UUID],
+        dropped: Sequence[UUID],
+        names: set[str],
+        entity: UUID | None = None,
+    ) -> None:
+        """Derive again what follows from changed documents, passages that came or went, and corrected names."""
+        conn, collection, touched = self.conn, self.collection, Touched()
+        rules = await corrections.standing(conn, collection)
+        changed = await self._settle_names(documents, extracted, rules)
+        self._retracted |= await mentions.retract(conn, collection, [*dropped, *changed], touched)
+        links = await self._link_names(changed, names, touched.retracted_names, rules)
+        moved = await mentions.link(conn, collection, links.relinkings, touched)
+        await corrections.point(conn, collection, links.corrected)
+        await mentions.restate(conn, collection, [*moved, *changed], touched)
+        # An entity may change in nothing but the name that the user gave it.
+        renamed = [entity]
+        for rule in rules:
+            if (now := links.corrected.get(rule.number, rule.entity_id)) != rule.entity_id or rule.keys & names:
+                renamed += [rule.entity_id, now]
+        entities = {entity for entity, _ in touched.entities}.union(filter(None, renamed))
+        await self._derive_entities(entities, touched.entities)
+        await self._derive_edges(touched.edges)
+        self.entities_changed |= bool(entities)
+
+    async def _settle_names(
+        self, documents: set[UUID], extracted: Sequence[UUID], rules: Sequence[CorrectionRule]
+    ) -> list[UUID]:
+        """Return the passages to write: those just extracted, and those whose names now stand for something else."""
+        conn, collection, changed, new = self.conn, self.collection, [], set(extracted)
+        splits = [rule.split for rule in rules if rule.split]
+        sizes = await settled_names.sizes(conn, collection, documents, extracted)
+        await settled_names.begin(conn)
+        for page in pack(list(sizes), sizes.__getitem__, _PAGE_TOKENS):
+            settled = await self.cpu(settle_all, await settled_names.extracted(conn, collection, page), splits)
+            stored = await settled_names.stored(conn, collection, [chunk for chunk in settled if chunk not in new])
+            differing = {chunk: kept for chunk, kept in settled.items() if chunk in new or set(kept) != stored[chunk]}
+            await settled_names.keep(conn, differing)
+            changed += list(differing)
+        return changed
+
+    async def _link_names(
+        self, changed: Sequence[UUID], corrected: set[str], retracted: set[str], rules: Sequence[CorrectionRule]
+    ) -> Links:
+        """Resolve the names that came, went or were corrected, with their variants and whatever is merged with them."""
+        conn, collection = self.conn, self.collection
+        new = await mentions.set_aside(conn, collection, changed)
         await name_variants.add(conn, collection, await self.cpu(variants, new))
-        connected = await name_variants.connected(conn, collection, {usage.name_key for usage in new} | retracted)
-        linked = [*await mentions.usages(conn, collection, connected), *((usage, None) for usage in new)]
+        connected, further = set[str](), {usage.name_key for usage in new} | retracted | corrected
+        while further:
+            connected.update(await name_variants.connected(conn, collection, further))
+            further = {key for rule in rules if rule.keys & connected for key in rule.keys} - connected
+        linked = [*await mentions.usages(conn, collection, list(connected)), *((usage, None) for usage in new)]
         await name_variants.forget(conn, collection, retracted)
         remaining = [usage for usage, _ in linked if usage.name_key in retracted]
         await name_variants.add(conn, collection, await self.cpu(variants, remaining))
-        return await mentions.link(conn, collection, await self.cpu(relink, collection, linked), touched)
+        links: Links = await self.cpu(relink, collection, linked, [rule for rule in rules if rule.keys & connected])
+        return links
 
     async def _write_documents(self, replacement: Replacement) -> None:
         conn, collection = self.conn, self.collection
@@ -115,9 +172,11 @@ class Publisher:
         """Write or delete these entities, and each of `links`, an entity and a document that may mention it."""
         conn, collection = self.conn, self.collection
         standing: set[tuple[UUID, UUID]] = set()
+        given = given_names(await corrections.standing(conn, collection))
         for page in _pages(entities):
             rows = await mentions.of_entities(conn, collection, page)
-            merged: Merged = await self.cpu(merge_mentions, rows, await mentions.summaries(conn, collection, page))
+            summaries = await mentions.summaries(conn, collection, page)
+            merged: Merged = await self.cpu(merge_mentions, rows, summaries, given)
             await writes.put_nodes(conn, collection, "documents", merged.nodes.values())
             await writes.delete_nodes(conn, collection, "documents", [n for n in page if n not in merged.nodes])
             await mentions.set_overlong(conn, collection, page, merged.overlong)

@@ -23,6 +23,11 @@ def is_ordinary(word: str) -> bool:
     return word in STOP_WORDS or (is_word(word) and word.title() not in _lemmas())
 
 
+def is_listed_name(word: str) -> bool:
+    """Tell whether it is listed with a capital: "smith" and "taiwan"."""
+    return word not in STOP_WORDS and word.title() in _lemmas()
+
+
 def lemma(word: str) -> str:
     """Return the form under which it is listed: "sell" for "sold"."""
     return _lemmas().get(word, word).lower()

@@ -39,7 +39,7 @@ def create_app(backend: Backend) -> ASGIApp:
     # The guard checks the token, before any body is read. This only tells OpenAPI about it.
     described = [Depends(HTTPBearer(auto_error=False))] if token else []
     api = APIRouter(prefix="/api/v2", responses=RESPONSES, dependencies=described)
-    for area in (questions, graph, documents, collections, runs):
+    for area in (questions, graph, documents, entities, collections, runs):
         api.include_router(area.router)
     app.include_router(api)
 

@@ -9,6 +9,7 @@ import typer
 
 from tidegraph.cli import labels
 from tidegraph.cli.output import (
+    ByRuleOption,
     CollectionOption,
     DryRunOption,
     JsonOption,
@@ -20,6 +21,7 @@ from tidegraph.cli.output import (
 )
 from tidegraph.cli.running import describe_usage, finish, progress_bar, run_workflow, with_store
 from tidegraph.cli.starting import ensure_service
+from tidegraph.schema.documents import USUAL_TYPES
 from tidegraph.schema.jobs import Progress
 from tidegraph.schema.periods import quarter_label
 from tidegraph.wording import counted, listed
@@ -60,7 +62,10 @@ def build(
     date_order: Annotated[str | None, _option(_TABLES, "mdy or dmy, for a date such as 01/02/2024.")] = None,
     decimal_mark: Annotated[str | None, _option(_TABLES, "`.` or `,`, for a number such as 1.234.")] = None,
     chunk_tokens: Annotated[int | None, _option(_MODEL, "The size of a passage; 600 by default.")] = None,
-    entity_types: Annotated[list[str] | None, _option(_MODEL, "A kind of entity to find.", "--entity-type")] = None,
+    entity_types: Annotated[
+        list[str] | None, _option(_MODEL, "A kind of entity to find, or `auto` to fit them.", "--entity-type")
+    ] = None,
+    by_rule: ByRuleOption = None,
     second_pass: Annotated[bool, _option(_MODEL, "Ask again for what was missed.", "--second-pass")] = False,
     batch_api: Annotated[bool, _option(_MODEL, "Use the provider's Batch API.", "--batch-api")] = False,
     summarize_all: Annotated[bool, _option(_MODEL, "Pay for every quarter's reports.", "--summarize-all")] = False,
@@ -81,6 +86,7 @@ def build(
     \b
     tidegraph build 01mar2024-31may2024_form13f.zip tickers.csv
     tidegraph build notes/ --collection research --max-cost-usd 5
+    tidegraph build notes/ --by-rule
     tidegraph build --from 2023Q4 --to 2024Q1 --contact "Example Capital ops@example.com"
     tidegraph build infotable.xml --cik 1067983 --period 2024Q1
     tidegraph build scan.pdf --company "Acme Corp" --fiscal-period FY2023 --tag audit
@@ -88,7 +94,7 @@ def build(
     """
     from tidegraph.schema.refresh import RefreshRequest
 
-    if not (paths or remove or period or period_start or period_end or cik):
+    if not (paths or remove or period or period_start or period_end or cik or by_rule is not None):
         raise typer.BadParameter("give files or folders, a --period to fetch from the SEC, or --remove")
     if paths and not any(path.exists() for path in paths):
         raise typer.BadParameter(f"there is no such file or folder: {listed([str(path) for path in paths], 3)}")
@@ -227,6 +233,10 @@ def _show_rejections(rejected: "list[Rejected]") -> None:
 def _show(result: "RefreshResult", collection: str, *, dry_run: bool = False) -> None:
     built = result.build
     _show_rejections(built.rejected)
+    if built.entity_types and built.entity_types != USUAL_TYPES:
+        show(f"Entity types: {', '.join(built.entity_types)}.")
+    if built.by_rule:
+        show("This collection is indexed by rule, with no model calls. `--by-model` changes that.")
     if dry_run:
         show(f"Estimate: {describe_usage(result.usage)}. Nothing was spent or stored.")
         return

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from tidegraph.cli.output import (
+    ByRuleOption,
     CollectionOption,
     JsonOption,
     MaxCostOption,
@@ -55,6 +56,7 @@ def create(
     ] = None,
     cron: Annotated[str | None, typer.Option(help="Run by this cron line, in UTC.")] = None,
     reference: Annotated[bool, typer.Option(help="Also fetch tickers and sectors.")] = True,
+    by_rule: ByRuleOption = None,
     max_tokens: MaxTokensOption = None,
     max_cost_usd: MaxCostOption = None,
     as_json: JsonOption = False,
@@ -76,6 +78,7 @@ def create(
     if name and not re.fullmatch(r"[\w.-]{1,63}", name, re.ASCII):
         raise typer.BadParameter("use up to 63 letters, digits, dots and dashes", param_hint="NAME")
     fields: dict[str, Any] = {"collection": collection, "max_tokens": max_tokens, "max_cost_usd": max_cost_usd}
+    fields |= {"by_rule": by_rule}
     fields |= {"ciks": [cik for listed in ciks or [] for cik in listed.split(",")] or None}
     fields |= (
         {"sources": [str(watch.resolve())]} if watch else {"fetch": True, "contact": contact, "reference": reference}

@@ -3,13 +3,13 @@
 import re
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import NamedTuple
 
-from tidegraph.ids import node_id
-from tidegraph.store.documents.document_rows import NameUsage, Origin, Relinking
+from tidegraph.store.documents.document_rows import NameUsage, Variant
+from tidegraph.text.dictionary import is_listed_name, is_word
 from tidegraph.text.legal_forms import LEGAL_FORMS_IN_PROSE, SHORT_FORMS
 
 UNKNOWN = "unknown"
@@ -21,10 +21,14 @@ ACTOR, THING = "actor", "thing"
 PLAIN_TITLES = frozenset({"mr", "mister", "master", "sir", "dr", "doctor", "prof", "professor", "uncle", "agent"})
 RANKS = frozenset({"king", "queen", "prince", "princess", "emperor", "president", "senator", "captain", "pope", "lord"})
 WOMENS_TITLES = frozenset({"mrs", "miss", "ms", "lady", "aunt", "madame"})
-_DESCRIBING = frozenset({"old", "older", "elder", "young", "younger", "little", "poor", "late", "former"})
+DESCRIBING = frozenset({"old", "older", "elder", "young", "younger", "little", "poor", "late", "former"})
+# These begin the name of a place that is not the one named after them: New Spain, West Virginia.
+QUARTERS = frozenset({"new", "great", "north", "south", "east", "west", "northern", "southern", "eastern", "western"})
 _JOINING = frozenset({"of", "and", "the", "s"})
 # Words. A longer name is that of a work or an institution.
 LONGEST_PERSONAL_NAME = 4
+# No folded name has it.
+_SCOPE_MARK = " @"
 _ACCENTS = re.compile(r"[\u0300-\u036f]")
 _WORD = re.compile(r"[^\s!-\"$%'-*,-/:-@\[-`{-~\u2010-\u2027]+")
 
@@ -46,6 +50,7 @@ class _Name:
     aliases: set[str] = field(default_factory=set)
     guessed_aliases: set[str] = field(default_factory=set)
     guessed_types: Counter[str] = field(default_factory=Counter)
+    series: set[str] = field(default_factory=set)
     imported: bool = False
 
 
@@ -77,24 +82,31 @@ def without_legal_form(key: str) -> str:
     return stem if stem and last in LEGAL_FORMS_IN_PROSE else key
 
 
+def scoped(key: str, scope: str) -> str:
+    """Return the key of a name that means someone only within `scope`: a document, a series or a split."""
+    return f"{key}{_SCOPE_MARK}{scope}"
+
+
+def unscoped(key: str) -> tuple[str, str]:
+    name, _, scope = key.partition(_SCOPE_MARK)
+    return name, scope
+
+
 def variants(usages: Iterable[NameUsage]) -> set[tuple[str, str]]:
     """Pair each name with itself and with every name that `resolve` might join to it, whatever else is named."""
     pairs: set[tuple[str, str]] = set()
     for usage in usages:
         key, aliases = usage.name_key, (name_key(alias, usage.type) for alias in usage.aliases)
-        pairs.update((key, form) for form in (key, without_legal_form(key), *_surname_forms(key.split()), *aliases))
+        pairs.add((key, key))
+        if not unscoped(key)[1]:
+            pairs.update((key, form) for form in (without_legal_form(key), *_surname_forms(key.split()), *aliases))
+            if usage.series:
+                pairs.update((key, scoped(word, usage.series)) for word in (key.split()[0], key.split()[-1]))
     return pairs
 
 
-def relink(collection: str, linked: Sequence[tuple[NameUsage, str | None]]) -> list[Relinking]:
-    """Given each usage with the key of its present entity, if any, return the names that need another."""
-    identities = resolve(usage for usage, _ in linked)
-    keys = {usage[:3]: key for usage, present in linked if (key := identities[usage[:3]].key) != present}
-    return [Relinking(*name, node_id(collection, "entity", key), key) for name, key in keys.items()]
-
-
-def resolve(usages: Iterable[NameUsage]) -> dict[tuple[str, str, Origin], Identity]:
-    """Return the entity for each name key, type and origin.
+def resolve(usages: Iterable[NameUsage]) -> dict[Variant, Identity]:
+    """Return the entity for each variant.
 
     A name joins another of its type when that is the only one to claim it: as an alias, as its surname, or as
     itself without a legal form. So Scrooge joins Ebenezer Scrooge, and Cratchit joins neither Bob nor Peter.
@@ -103,7 +115,8 @@ def resolve(usages: Iterable[NameUsage]) -> dict[tuple[str, str, Origin], Identi
     identities = _identities(usages)
     names: defaultdict[Identity, _Name] = defaultdict(_Name)
     for usage in usages:
-        name = names[identities[usage[:3]]]
+        name = names[identities[usage.variant]]
+        name.series.update(filter(None, [usage.series]))
         name.passages += usage.passages
         name.imported |= usage.origin == "import"
         aliases = {name_key(alias, usage.type) for alias in usage.aliases}
@@ -114,16 +127,19 @@ def resolve(usages: Iterable[NameUsage]) -> dict[tuple[str, str, Origin], Identi
     return {variant: known_by.get(identity, identity) for variant, identity in identities.items()}
 
 
-def _identities(usages: list[NameUsage]) -> dict[tuple[str, str, Origin], Identity]:
+def _identities(usages: list[NameUsage]) -> dict[Variant, Identity]:
     """A name with no type, or only a guessed one, takes the type that it is most often given."""
     given: defaultdict[str, Counter[str]] = defaultdict(Counter)
     for usage in usages:
         if _is_typed(usage):
             given[usage.name_key][usage.type] += usage.passages
-    return {
-        usage[:3]: Identity(usage.name_key, usage.type if _is_typed(usage) else commonest(given.get(usage.name_key)))
-        for usage in usages
-    }
+    keys, identities = {usage.name_key for usage in usages}, {}
+    for usage in usages:
+        # The Fred who is a character of one chapter is the Fred whom the next names in passing.
+        key = own if usage.series and (own := scoped(usage.name_key, usage.series)) in keys else usage.name_key
+        keeps_type = _is_typed(usage) and (usage.origin == "import" or not unscoped(key)[1])
+        identities[usage.variant] = Identity(key, usage.type if keeps_type else commonest(given.get(key)))
+    return identities
 
 
 def _is_typed(usage: NameUsage) -> bool:
@@ -138,6 +154,8 @@ def _groups(names: dict[Identity, _Name]) -> Iterable[list[Identity]]:
     stated: defaultdict[Identity, list[Identity]] = defaultdict(list)
     implied: defaultdict[Identity, list[Identity]] = defaultdict(list)
     for identity, name in names.items():
+        if unscoped(identity.name_key)[1]:
+            continue
         for claims, keys in ((stated, name.aliases), (implied, _short_forms(identity, names))):
             for key in keys:
                 for other in {Identity(key, identity.type), Identity(key, UNKNOWN)} - {identity}:
@@ -145,7 +163,7 @@ def _groups(names: dict[Identity, _Name]) -> Iterable[list[Identity]]:
                         claims[other].append(identity)
     groups: dict[Identity, list[Identity]] = {}
     # Longest first, so that two spellings of a full name count as one claim to the short one.
-    for claimed in sorted({*stated, *implied}, key=lambda identity: (-len(identity.name_key), identity)):
+    for claimed in sorted({*stated, *implied}, key=lambda it: (-len(unscoped(it.name_key)[0]), it)):
         own = groups.setdefault(claimed, [claimed])
         claimants = [groups.setdefault(claimant, [claimant]) for claimant in stated.get(claimed) or implied[claimed]]
         if claimants[0] is not own and all(group is claimants[0] for group in claimants):
@@ -155,21 +173,46 @@ def _groups(names: dict[Identity, _Name]) -> Iterable[list[Identity]]:
 
 
 def _short_forms(identity: Identity, names: dict[Identity, _Name]) -> Iterator[str]:
-    words = identity.name_key.split()
+    words, name = identity.name_key.split(), names[identity]
+    yield from (alias for alias in name.guessed_aliases if _abbreviates(alias, words))
     if (stem := without_legal_form(identity.name_key)) != identity.name_key:
         yield stem
-    elif words[0] not in WOMENS_TITLES | _DESCRIBING:
-        for form in names[identity].guessed_aliases | _surname_forms(words):
+    elif words[0] not in WOMENS_TITLES | DESCRIBING:
+        forms = name.guessed_aliases | _surname_forms(words)
+        if identity.type == PERSON:
+            yield from forms
+        if is_personal(words):
+            own = forms.intersection([words[0], words[-1]])
+            forms |= {scoped(word, series) for word in own for series in name.series}
+        for form in forms:
             short = names.get(Identity(form, UNKNOWN)) if identity.type == UNKNOWN else None
-            if identity.type == PERSON or (
-                short and may_be_one_person(best_guess(names[identity].guessed_types), best_guess(short.guessed_types))
-            ):
+            if short and _may_shorten(name, short, form, words[0]):
                 yield form
 
 
+def _may_shorten(full: _Name, short: _Name, form: str, first_name: str) -> bool:
+    """By rule, a name that many bear, such as Jones, is short for a full one only within their series."""
+    is_common = " " not in form and (is_listed_name(form) or is_word(form))
+    if is_common and full.series.isdisjoint(short.series):
+        return False
+    # One chapter has shown that Jacob is Jacob Marley.
+    is_attested = unscoped(form)[0] == first_name and not full.series.isdisjoint(short.series)
+    return is_attested or may_be_one_person(best_guess(full.guessed_types), best_guess(short.guessed_types))
+
+
+def _abbreviates(alias: str, words: list[str]) -> bool:
+    letters = "".join(word[0] for word in words if word not in _JOINING)
+    return len(letters) > 1 and alias in (letters, " ".join(letters))
+
+
+def is_personal(words: list[str]) -> bool:
+    """Tell whether these words have the shape of a person's full name."""
+    is_plain = _JOINING.isdisjoint(words) and words[0] not in QUARTERS
+    return 2 <= len(words) <= LONGEST_PERSONAL_NAME and len(words[-1]) > 2 and is_plain
+
+
 def _surname_forms(words: list[str]) -> set[str]:
-    is_personal = 2 <= len(words) <= LONGEST_PERSONAL_NAME and len(words[-1]) > 2 and _JOINING.isdisjoint(words)
-    return {words[-1], f"{words[0]} {words[-1]}"} if is_personal else set()
+    return {words[-1], f"{words[0]} {words[-1]}"} if is_personal(words) else set()
 
 
 def best_guess(guesses: Counter[str]) -> str:
@@ -186,10 +229,14 @@ def may_be_one_person(full: str, short: str) -> bool:
 def _best_known(group: list[Identity], names: dict[Identity, _Name]) -> Identity:
     """Return the most used name, or the most used of those that spell it out further."""
 
-    def rank(identity: Identity) -> tuple[bool, bool, int, Identity]:
-        return not names[identity].imported, identity.type == UNKNOWN, -names[identity].passages, identity
+    def rank(identity: Identity) -> tuple[bool, bool, bool, int, Identity]:
+        name = names[identity]
+        is_letters = identity.type == UNKNOWN and any(
+            _abbreviates(identity.name_key, it.name_key.split()) for it in group
+        )
+        return not name.imported, identity.type == UNKNOWN, is_letters, -name.passages, identity
 
     usual = min(group, key=rank)
-    words = set(usual.name_key.split())
-    fuller = [other for other in group if words < set(other.name_key.split()) and other.type == usual.type]
+    words = set(unscoped(usual.name_key)[0].split())
+    fuller = [other for other in group if words < set(unscoped(other.name_key)[0].split()) and other.type == usual.type]
     return min(fuller, key=rank) if fuller else usual

@@ -2,6 +2,7 @@
 
 import re
 from calendar import monthrange
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from datetime import date
@@ -30,6 +31,8 @@ class ExtractedEntity:
     aliases: list[str] = field(default_factory=list)
     occurrences: int = 1
     is_subject: bool = False
+    traits: dict[str, int] = field(default_factory=dict)
+    """From the rules: how many of its occurrences have each `spotting.Trait`."""
 
 
 @dataclass(frozen=True)
@@ -83,6 +86,7 @@ class Collector:
         occurrences: int = 1,
         is_subject: bool = False,
         namesake: bool = False,
+        traits: Iterable[str] = (),
     ) -> str | None:
         """Note an entity and return its key, or None if the name holds no word.
 
@@ -103,6 +107,7 @@ class Collector:
             ),
             occurrences=known.occurrences + occurrences,
             is_subject=known.is_subject or is_subject,
+            traits=dict(Counter(known.traits) + Counter(traits)),
         )
         self._by_name[name.casefold()] = key
         self._by_alias |= {fold(alias): key for alias in spellings}

@@ -7,7 +7,7 @@ from uuid import UUID
 from zlib import crc32
 
 from tidegraph.documents.cuts import count_tokens
-from tidegraph.documents.entities.aliases import ACTOR, THING, UNKNOWN, best_guess, fold
+from tidegraph.documents.entities.aliases import ACTOR, THING, UNKNOWN, best_guess, fold, unscoped
 from tidegraph.llm.tokens import take_within
 from tidegraph.store.documents.document_rows import MentionRow, StatementRow, Summary
 from tidegraph.store.graph.writes import NewEdge, NewNode
@@ -29,7 +29,8 @@ class Merged:
     """For each description that is over its budget, the notes that a model should summarise."""
 
 
-def merge_mentions(rows: Iterable[MentionRow], summaries: Mapping[UUID, Summary]) -> Merged:
+def merge_mentions(rows: Iterable[MentionRow], summaries: Mapping[UUID, Summary], given: Mapping[UUID, str]) -> Merged:
+    """`given` has the names that the user gave."""
     groups = defaultdict(list)
     for row in rows:
         groups[row.entity_id].append(row)
@@ -37,8 +38,7 @@ def merge_mentions(rows: Iterable[MentionRow], summaries: Mapping[UUID, Summary]
     for entity_id, group in groups.items():
         key = group[0].entity_key
         own_key, _, kind = key.rpartition("|")
-        spellings = Counter(row.name for row in group if row.name_key == own_key)
-        name = min(spellings, key=lambda name: (fold(name) != own_key, name.isupper(), -spellings[name], name))
+        name = given.get(entity_id) or _name(own_key, group)
         others = Counter(alias for row in group for alias in (row.name, *row.aliases))
         aliases = {fold(alias): alias for alias in sorted(others, key=lambda alias: (others[alias], alias))}
         aliases.pop(fold(name), None)
@@ -53,6 +53,15 @@ def merge_mentions(rows: Iterable[MentionRow], summaries: Mapping[UUID, Summary]
         }
         merged.nodes[entity_id] = NewNode("entity", key, name, meta)
     return merged
+
+
+def _name(key: str, rows: Sequence[MentionRow]) -> str:
+    key, scope = (key, "") if any(row.name_key == key for row in rows) else unscoped(key)
+    spellings = Counter(row.name for row in rows if row.name_key == key) or Counter(row.name for row in rows)
+    name = min(spellings, key=lambda name: (fold(name) != key, name.isupper(), -spellings[name], name))
+    # Many a story has a King, so its file says which.
+    label = scope.rpartition(" ")[0]
+    return f"{name} ({label})" if label and " " not in key else name
 
 
 def merge_statements(rows: Iterable[StatementRow], summaries: Mapping[UUID, Summary]) -> Merged:

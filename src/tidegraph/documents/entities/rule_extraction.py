@@ -5,24 +5,16 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 
 from tidegraph.documents.content import ISSUER_MARKS, one_line
-from tidegraph.documents.entities.aliases import (
-    LONGEST_PERSONAL_NAME,
-    PERSON,
-    UNKNOWN,
-    WOMENS_TITLES,
-    best_guess,
-    fold,
-    may_be_one_person,
-    name_key,
-    without_legal_form,
-)
+from tidegraph.documents.entities.aliases import UNKNOWN, best_guess, fold, name_key, without_legal_form
 from tidegraph.documents.entities.extraction import Collector, Extraction
 from tidegraph.documents.entities.spotting import ORGANIZATION, Spot, spot_names
 from tidegraph.store.documents.document_rows import NEAR
+from tidegraph.text.dictionary import is_ordinary
+from tidegraph.text.names import name_words, short_name
 
 # Stored with each extraction. Under a new name every document is extracted again at its next build, which changes its
 # communities and takes down their reports, paid ones too. So it stays while earlier extractions remain usable.
-RULES = "rules-1"
+RULES = "rules-2"
 
 # Linking every pair in a long list of names would give edges by the square of its length.
 _NEIGHBOURS = 3
@@ -43,17 +35,19 @@ def extract_all(passages: Mapping[str, tuple[str, str]]) -> dict[str, Extraction
 def extract_by_rule(text: str, subject: str = "") -> Extraction:
     spots = spot_names(text, in_filing=subject.endswith(ISSUER_MARKS))
     topic = _topic(text, subject, spots)
-    full_names = _full_names(spots)
+    full_names = {spot.name: spot.name for spot in spots}
     if topic and subject.endswith(ISSUER_MARKS):
         own = {name_key(topic, ORGANIZATION), without_legal_form(fold(topic))}
-        full_names |= {name: topic for name in full_names if name_key(name, ORGANIZATION) in own}
+        full_names |= {
+            name: topic for name in full_names if name_key(name, ORGANIZATION) in own or _is_short_for(name, topic)
+        }
     elif topic:
         own = set(fold(topic).split())
         # The opening name and a part of the title both stand for the subject.
         for spot in spots:
             words = set(fold(spot.name).split())
             if words == own or (spot.start <= 1 and words & own) or (len(words) == 1 and _opens_with(spot, own)):
-                full_names |= {name: topic for name, full in full_names.items() if spot.name in (name, full)}
+                full_names[spot.name] = topic
     occurrences: defaultdict[str, list[Spot]] = defaultdict(list)
     for spot in spots:
         occurrences[full_names[spot.name]].append(spot)
@@ -65,7 +59,8 @@ def extract_by_rule(text: str, subject: str = "") -> Extraction:
     for name, seen in occurrences.items():
         kind = best_guess(Counter(spot.kind for spot in seen))
         description = _quote(text, seen[0].sentence, seen[0].start)
-        found.entity(name, kind, description, [spot.name for spot in seen], len(seen), is_subject=name == topic)
+        traits = [trait for spot in seen for trait in spot.traits]
+        found.entity(name, kind, description, [spot.name for spot in seen], len(seen), name == topic, traits=traits)
     for n, spot in enumerate(spots):
         name = full_names[spot.name]
         for earlier in spots[max(n - _NEIGHBOURS, 0) : n]:
@@ -89,30 +84,14 @@ def _topic(text: str, subject: str, spots: Sequence[Spot]) -> str | None:
     return None
 
 
+def _is_short_for(name: str, company: str) -> bool:
+    """Tell whether a company's own document means itself by `name`: Boeing, Best Buy, Ulta."""
+    said, whole = name_words(name), short_name(company)
+    return said == whole or (said == whole[:1] and not is_ordinary(said[0]))
+
+
 def _opens_with(spot: Spot, words: set[str]) -> bool:
     return spot.start == spot.sentence[0] and fold(spot.name) in words
-
-
-def _full_names(spots: Sequence[Spot]) -> dict[str, str]:
-    """Map a lone first name or surname to the one person in the passage who bears it, and any other name to itself."""
-    guesses: defaultdict[str, Counter[str]] = defaultdict(Counter)
-    for spot in spots:
-        guesses[spot.name][spot.kind] += 1
-    kinds = {name: best_guess(counts) for name, counts in guesses.items()}
-    bearers: defaultdict[str, set[str]] = defaultdict(set)
-    for name, kind in kinds.items():
-        words = name_key(name, kind).split()
-        if 2 <= len(words) <= LONGEST_PERSONAL_NAME and words[0] not in WOMENS_TITLES and "of" not in words:
-            bearers[words[0]].add(name)
-            bearers[words[-1]].add(name)
-    full_names = {name: name for name in kinds}
-    for name, kind in kinds.items():
-        if len(bearers[key := name_key(name, kind)]) == 1:
-            (full,) = bearers[key]
-            # Apple is not short for Apple Watch, so a first name needs more than a verb after it.
-            if may_be_one_person(kinds[full], kind) and (fold(full).endswith(key) or PERSON in (kind, kinds[full])):
-                full_names[name] = full
-    return full_names
 
 
 def _are_near(text: str, earlier: Spot, later: Spot) -> bool:

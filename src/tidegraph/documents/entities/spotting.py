@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from tidegraph.documents.entities.aliases import (
     ACTOR,
@@ -22,12 +22,20 @@ from tidegraph.text.terms import STOP_WORDS
 
 ORGANIZATION, PLACE = "organization", "place"
 
+Trait = Literal["prose", "label", "determined", "counted", "modifier", "numbered", "speaks"]
+"""How a name stands in its sentence.
+
+`prose`: where nothing but a name needs a capital. `label`: in a heading or a table. `determined`: after "the", and
+`counted`: after "a" or "our". `modifier`: before a noun. `numbered`: before a number. `speaks`: beside "said".
+"""
+
 
 def _words(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
-_DATES = frozenset(MONTHS) | _words("monday tuesday wednesday thursday friday saturday sunday")
+_DAYS = _words("monday tuesday wednesday thursday friday saturday sunday")
+_DATES = frozenset(MONTHS) | _DAYS | {f"{day}s" for day in _DAYS}
 _ENDS_A_SENTENCE = re.compile(r"[.!?…,;—-][\"'”’)\]]*\s*$")
 _TITLES = PLAIN_TITLES | RANKS | WOMENS_TITLES
 _PARTICLES = _words("of the de del della der den di da du dos des la le van von zu af bin ibn al el y &")
@@ -46,27 +54,30 @@ _FUNCTION_WORDS = STOP_WORDS | _words(
     "above across against along although among around behind below beside beyond despite down except like near since"
     " though throughout toward towards unless unlike upon via whereas whether within without yet"
 )
-_NO_NAME_ALONE = _FUNCTION_WORDS | _DATES | _TITLES | LEGAL_FORMS_IN_PROSE | {"jr", "sr"}
-_SPEAKS = _words("said says asked cried replied returned exclaimed wrote told married thought observed who himself")
+_NO_NAME_ALONE = _FUNCTION_WORDS | _DATES | _TITLES | LEGAL_FORMS_IN_PROSE | {"jr", "sr", "co"}
+_SAYS = _words("said says asked cried replied answered exclaimed")
+_SPEAKS = _SAYS | _words("returned wrote told married thought observed who himself")
 _VERBS = _words(
     "is was has had said says met knew took went came saw gave made told wrote sat stood found thought became began"
     " led won left ran held bought sold built spoke kept felt did does owns runs leads works lives makes who and"
 )
 _WITH_A_FULL_STOP = "|".join([*ABBREVIATIONS, *map(str.title, SHORT_FORMS.values()), "Jr", "Sr"])
 _TOKEN = re.compile(
-    rf"(?:(?:{_WITH_A_FULL_STOP})\.|(?:[A-Z]\.)+|\w+(?:(?:[-&]|['’](?!(?:s|S|ll|d|ve|re|m|t)\b)|\.(?=com\b))\w+)*)"
+    rf"(?:(?:{_WITH_A_FULL_STOP})\.|(?:[A-Z]\.)+|\w+(?:(?:[-&]|['’](?!(?:s|S|ll|d|ve|re|m|t)\b)|\.(?=(?:com|COM)\b))\w+)*)"
     r"|['’][sS]\b|&"
 )
 _INNER_CAPITAL = re.compile(r"[a-z]{1,2}[-'’]?[A-Z]")
 _MID_SENTENCE = re.compile(r"\b[a-z]+,? ([A-Z]\w+)")
 _ENDS_IN_FIGURES = re.compile(r"\d[\d,.)%]*\s[\s$(]*\d[\d,.) %]*$")
 _OPENS_A_CLAUSE = re.compile(r"[:;|•*\"“‘'!?—]|--")
+# What follows is not said of the word before: "Bah!" said Scrooge.
+_ENDS_A_CLAUSE = re.compile(r"[!?;|]|[,.][\"'”’]")
 # A longer run of capitals is a heading, and so is a shorter one that is all in capitals.
 _LONGEST_NAME, _LONGEST_IN_CAPITALS = 10, 3
 # Letters. SEC is initials although "sec" is a word, and TOTAL is not.
 _LONGEST_INITIALS = 3
 # Letters. Brands are made of short words, and the terms of law and accounting of long ones.
-_LONGEST_BRAND_WORD = 6
+LONGEST_BRAND_WORD = 6
 # Characters. No text is wrapped as narrowly as this, so a shorter line was ended on purpose.
 _WRAPPED_LINE = 40
 
@@ -76,6 +87,7 @@ class Spot(NamedTuple):
     kind: str
     start: int
     sentence: tuple[int, int]
+    traits: tuple[Trait, ...] = ()
 
 
 class _Casing(NamedTuple):
@@ -109,17 +121,25 @@ def _in_sentence(text: str, sentence: tuple[int, int], casing: _Casing, in_filin
         gap = text[tokens[first - 1].end() : tokens[first].start()] if first else ""
         opens = not first or bool(_OPENS_A_CLAUSE.search(gap)) or ("\n" in gap and words[first - 1].isdigit())
         is_label = in_label or _stands_apart(text, tokens[first].start())
+        if first < last and "\n" in gap and words[first] in _FUNCTION_WORDS:
+            opens = True  # A line of verse.
         if opens and first < last and _only_opens(words[first : last + 1], casing, is_label):
             first, opens = first + 1, False
-        while first <= last and (tokens[first][0] in _PARTICLES or words[first] in ("the", "a", "i")):
+        while first <= last and (
+            tokens[first][0] in _PARTICLES or words[first] in ("the", "a", "i") or _hails(tokens, first)
+        ):
             first, opens = first + 1, False
         own = words[first : last + 1]
         name = " ".join(text[tokens[first].start() : tokens[last].end()].split()) if own else ""
-        if len(name) < 2 or len(own) > _LONGEST_NAME or _is_no_name(name, own, casing):
+        if len(name) < 2 or len(own) > _LONGEST_NAME:
             continue
-        before = words[first - 1] if first else ""
-        after = words[last + 1] if last + 1 < len(words) else ""
         start, end = tokens[first].start(), tokens[last].end()
+        before = words[first - 1] if first and not _ENDS_A_CLAUSE.search(text, tokens[first - 1].end(), start) else ""
+        goes_on = last + 1 < len(words) and not _ENDS_A_CLAUSE.search(text, end, tokens[last + 1].start())
+        after = words[last + 1] if goes_on else ""
+        is_role = before == "the" and name.lower() in RANKS and not in_filing
+        if _is_no_name(name, own, casing) and not is_role:
+            continue
         ordinary = list(map(is_ordinary, own))
         if _is_marked(name, own):
             is_sure = True
@@ -138,7 +158,40 @@ def _in_sentence(text: str, sentence: tuple[int, int], casing: _Casing, in_filin
             # "The Company", "this Agreement" and "Note 4" name nothing.
             is_term = own[0] in _ORGANIZATIONS or before in _POINTERS or after[:1].isdigit()
             is_sure = not (ordinary[0] and is_term)
-        yield Spot(name, _guess(own, before, after, opens), start, sentence), is_sure
+        adjoining = after if text[end : end + 1].isspace() else ""
+        traits: dict[Trait, bool] = {
+            "prose": not (is_label or (opens and len(own) == 1)),
+            "label": is_label,
+            "determined": before == "the",
+            "counted": before != "the" and before in _ARTICLES | _POINTERS,
+            "modifier": _is_noun(adjoining) and text[end + 1 : end + 2].islower(),
+            "numbered": adjoining[:1].isdigit(),
+            "speaks": not _SAYS.isdisjoint([before, adjoining, *words[max(first - 2, 0) : first] * (before == "the")]),
+        }
+        held = tuple(trait for trait, holds in traits.items() if holds)
+        yield Spot(name, _guess(own, before, after, opens), start, sentence, held), is_sure
+
+
+def _hails(tokens: Sequence[re.Match[str]], n: int) -> bool:
+    """Tell the O of "O Jacob" from an initial."""
+    return tokens[n][0] == "O"
+
+
+def _is_noun(word: str) -> bool:
+    """Tell whether a word after a name could be what the name describes, as in "Russian plant"."""
+    return word.isalpha() and word not in _FUNCTION_WORDS and word not in _VERBS and not word.endswith("ed")
+
+
+def is_organization(words: Sequence[str]) -> bool:
+    return _head(words).replace(".", "") in _ORGANIZATIONS
+
+
+def is_place(words: Sequence[str]) -> bool:
+    return _head(words) in _PLACES
+
+
+def _head(words: Sequence[str]) -> str:
+    return words[words.index("of", 1) - 1] if "of" in words[1:] else words[-1]
 
 
 def _is_marked(name: str, words: list[str]) -> bool:
@@ -152,7 +205,7 @@ def _is_defined_term(words: list[str], before: str, casing: _Casing) -> bool:
     """Tell a filing's "the Notes" and "Credit Agreement" from a product's name that is made of ordinary words."""
     if not all(map(is_word, words)) or 2 * sum(map(is_ordinary, words)) <= len(words):
         return False
-    is_formal = any(len(word) > _LONGEST_BRAND_WORD for word in words)
+    is_formal = any(len(word) > LONGEST_BRAND_WORD for word in words)
     return is_formal or casing.lower.issuperset(words) or (len(words) == 1 and before in _ARTICLES)
 
 
@@ -231,10 +284,9 @@ def _adjoins(text: str, previous: re.Match[str], token: re.Match[str]) -> bool:
 def _guess(words: list[str], before: str, after: str, opens: bool) -> str:
     if words[0] in _TITLES and len(words) > 1:
         return PERSON
-    head = words[words.index("of") - 1] if "of" in words[1:] else words[-1]
-    if head.replace(".", "") in _ORGANIZATIONS:
+    if is_organization(words):
         return ORGANIZATION
-    if head in _PLACES or before in ("in", "near"):
+    if is_place(words) or before in ("in", "near"):
         return PLACE
     if before in _ARTICLES:
         return THING

@@ -110,11 +110,87 @@ class NameUsage(NamedTuple):
     origin: Origin
     aliases: list[str]
     passages: int
+    series: str = ""
+
+    @property
+    def variant(self) -> "Variant":
+        return self.name_key, self.type, self.origin, self.series
+
+
+Variant = tuple[str, str, Origin, str]
+"""The mentions that stand for one entity for certain: those of one key, type, origin and series."""
+
+
+class Candidate(NamedTuple):
+    """A name as it was extracted from a passage."""
+
+    name_key: str
+    name: str
+    type: str
+    origin: Origin
+    occurrences: int
+    is_subject: bool
+    traits: dict[str, int] | None
+    """None unless this release's rules found it."""
+
+
+class ExtractedPassage(NamedTuple):
+    chunk_id: UUID
+    text: str
+    candidates: list[Candidate]
+
+
+class ExtractedDocument(NamedTuple):
+    key: str
+    source: str
+    subject: str
+    passages: list[ExtractedPassage]
+
+
+class Settled(NamedTuple):
+    """A name that a passage keeps."""
+
+    name_key: str
+    stands_for: str | None
+    """The key under which it is resolved, if that is not its own."""
+    series: str
+
+
+class Split(NamedTuple):
+    """Mentions of these `keys` and `types` get `new_key`, if they have one of any `names` and `documents`."""
+
+    keys: list[str]
+    types: list[str]
+    names: list[str]
+    documents: list[str]
+    new_key: str
+
+
+class Anchor(NamedTuple):
+    """A name by which a correction knows an entity."""
+
+    key: str
+    type: str
+
+
+class CorrectionRule(NamedTuple):
+    number: int
+    anchors: list[list[Anchor]]
+    """Of each entity that it bears on. They become the first."""
+    split: Split | None
+    name: str | None
+    replaces: list[int]
+    entity_id: UUID | None
+
+    @property
+    def keys(self) -> set[str]:
+        return {anchor.key for anchors in self.anchors for anchor in anchors}
 
 
 class Relinking(NamedTuple):
     name_key: str
     type: str
     origin: Origin
+    series: str
     entity_id: UUID
     entity_key: str

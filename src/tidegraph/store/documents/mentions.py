@@ -12,6 +12,11 @@ _FOUND = """
     FROM filing_chunks c JOIN extractions x USING (collection, content_hash, extractor)
     CROSS JOIN LATERAL jsonb_to_recordset(x.found -> '{}') AS f ({})
 """
+# A mention is resolved under the key that it stands for, and its own name is then one of that key's aliases.
+_KEY = "coalesce(stands_for, name_key)"
+_USAGE = f"{_KEY}, type, origin, CASE WHEN stands_for IS NULL THEN aliases ELSE aliases || name END, count(*), series"
+_UNDER_KEYS = "((name_key = ANY($2) AND stands_for IS NULL) OR stands_for = ANY($2))"
+_LINKED = f"({_KEY}, type, origin, series) = (of_key, of_type, of_origin, of_series)"
 
 
 class Note(NamedTuple):
@@ -36,7 +41,7 @@ async def retract(conn: Connection, collection: str, chunk_ids: Sequence[UUID], 
     where = "WHERE collection = $1 AND chunk_id = ANY($2)"
     await conn.execute(f"DELETE FROM passage_claims {where}", collection, chunk_ids)
     mentions = await conn.fetch(
-        f"DELETE FROM entity_mentions {where} RETURNING entity_id, document_id, description, name_key",
+        f"DELETE FROM entity_mentions {where} RETURNING entity_id, document_id, description, {_KEY}",
         collection,
         chunk_ids,
     )
@@ -50,51 +55,55 @@ async def retract(conn: Connection, collection: str, chunk_ids: Sequence[UUID], 
 
 
 async def set_aside(conn: Connection, collection: str, chunk_ids: Sequence[UUID]) -> list[NameUsage]:
-    """Hold the mentions in these newly extracted passages for `link`, and return the ways in which they give names."""
+    """Hold for `link` the mentions that these passages keep, and return the ways in which they give names."""
     columns = (
         "name_key text, type text, name text, aliases text[], origin text, description text, occurrences integer, "
         "is_subject boolean"
     )
+    await conn.execute("ANALYZE kept_names")
     await conn.execute(
         f"""
         CREATE TEMP TABLE new_mentions ON COMMIT DROP AS
-        SELECT c.collection, c.chunk_id, f.*, c.document_id {_FOUND.format("mentions", columns)}
-        WHERE c.collection = $1 AND c.chunk_id = ANY($2)
+        SELECT * FROM (
+            SELECT c.collection, c.chunk_id, f.*, c.document_id {_FOUND.format("mentions", columns)}
+            WHERE c.collection = $1 AND c.chunk_id = ANY($2) OFFSET 0
+        ) found JOIN kept_names USING (chunk_id, name_key)
         """,
         collection,
         chunk_ids,
     )
     await conn.execute("ANALYZE new_mentions")
-    rows = await conn.fetch("SELECT name_key, type, origin, aliases, count(*) FROM new_mentions GROUP BY 1, 2, 3, 4")
+    rows = await conn.fetch(f"SELECT {_USAGE} FROM new_mentions GROUP BY 1, 2, 3, 4, 6")
     return [NameUsage(*row) for row in rows]
 
 
 async def usages(conn: Connection, collection: str, names: Sequence[str]) -> list[tuple[NameUsage, str | None]]:
     """Return every way in which the stored mentions give these names, with the key of the entity that it stands for."""
     rows = await conn.fetch(
-        """
-        SELECT name_key, type, origin, aliases, count(*), entity_key FROM entity_mentions
-        WHERE collection = $1 AND name_key = ANY($2) GROUP BY 1, 2, 3, 4, 6
+        f"""
+        SELECT {_USAGE}, entity_key FROM entity_mentions
+        WHERE collection = $1 AND {_UNDER_KEYS} GROUP BY 1, 2, 3, 4, 6, 7
         """,
         collection,
         names,
     )
-    return [(NameUsage(*row[:5]), row[5]) for row in rows]
+    return [(NameUsage(*row[:6]), row[6]) for row in rows]
 
 
 async def link(conn: Connection, collection: str, relinkings: Sequence[Relinking], touched: Touched) -> set[UUID]:
     """After `set_aside`, store the new mentions and move the old ones. Return the passages of those that moved."""
     await conn.execute(
-        "CREATE TEMP TABLE links (name_key text, type text, origin text, id uuid, key text) ON COMMIT DROP"
+        "CREATE TEMP TABLE links (of_key text, of_type text, of_origin text, of_series text, id uuid, key text) "
+        "ON COMMIT DROP"
     )
     await conn.copy_records_to_table("links", records=relinkings)
     await conn.execute("ANALYZE links")
     moved = await conn.fetch(
-        """
+        f"""
         WITH moving AS (
             SELECT chunk_id, name_key, entity_id AS was, id, key
-            FROM links JOIN entity_mentions USING (name_key, type, origin)
-            WHERE collection = $1 AND name_key = ANY($2) AND entity_id <> id
+            FROM links JOIN entity_mentions ON {_LINKED}
+            WHERE collection = $1 AND {_UNDER_KEYS} AND entity_id <> id
         )
         UPDATE entity_mentions m SET entity_id = id, entity_key = key FROM moving
         WHERE (m.collection, m.chunk_id, m.name_key) = ($1, moving.chunk_id, moving.name_key)
@@ -104,12 +113,14 @@ async def link(conn: Connection, collection: str, relinkings: Sequence[Relinking
         [relinking.name_key for relinking in relinkings],
     )
     added = await conn.fetch(
-        """
+        f"""
         INSERT INTO entity_mentions
-        SELECT m.*, id, key FROM new_mentions m JOIN links USING (name_key, type, origin)
-        RETURNING entity_id, document_id
+        SELECT collection, chunk_id, name_key, type, name, aliases, origin, description, occurrences, is_subject,
+               document_id, id, key, stands_for, series
+        FROM new_mentions JOIN links ON {_LINKED} RETURNING entity_id, document_id
         """
     )
+    await conn.execute("DROP TABLE kept_names, new_mentions, links")
     touched.entities.update((row[end], row["document_id"]) for row in moved for end in ("was", "id"))
     touched.entities.update((row[0], row[1]) for row in added)
     return {row["chunk_id"] for row in moved}

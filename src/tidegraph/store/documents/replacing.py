@@ -82,7 +82,7 @@ async def analyze(conn: Connection) -> None:
         ANALYZE (SKIP_LOCKED) documents (collection, document_id, source, accession),
             filing_chunks (collection, chunk_id, document_id, content_hash, extractor),
             extractions (collection, content_hash), name_variants, passage_claims (collection, chunk_id),
-            entity_mentions (collection, chunk_id, name_key, entity_id),
+            entity_mentions (collection, chunk_id, name_key, stands_for, entity_id),
             entity_statements (collection, chunk_id, edge_id), long_descriptions (collection, owner_id),
             graph_nodes (collection, node_id, kind, origin),
             ONLY graph_edges (collection, edge_id, src, dst, relation, origin)

@@ -91,22 +91,31 @@ class PassageIndex:
 
     async def mentions(self, passage: str) -> list[EntityName]:
         rows = await self.pool.fetch(
-            """SELECT entity_id::text, name FROM entity_mentions WHERE collection = $1 AND chunk_id = $2
-               ORDER BY name_key""",
+            """SELECT entity_id::text, name FROM (
+                   SELECT DISTINCT ON (entity_id) entity_id, name, name_key FROM entity_mentions
+                   WHERE collection = $1 AND chunk_id = $2 ORDER BY entity_id, length(name_key) DESC, name_key
+               ) fullest ORDER BY name_key""",
             self.collection,
             passage,
         )
         return [EntityName(*row) for row in rows]
 
     async def called(self, name_keys: Sequence[str]) -> list[EntityName]:
-        """Return the entity that each of these folded names most often stands for."""
+        """Return the entity that each of these folded names most often stands for, or that the user calls so."""
         rows = await self.fetch(
             """SELECT DISTINCT ON (name_key) entity_id::text, name_key
                FROM entity_mentions m JOIN filing_chunks c USING (collection, chunk_id)
                WHERE name_key = ANY($4) AND {scope} GROUP BY 1, 2 ORDER BY name_key, count(*) DESC, 1""",
             name_keys,
         )
-        return [EntityName(*row) for row in rows]
+        given = await self.fetch(
+            """SELECT DISTINCT ON (k.name_key) k.entity_id::text, k.name_key
+               FROM entity_corrections k JOIN entity_mentions m USING (collection, entity_id)
+               JOIN filing_chunks c USING (collection, chunk_id)
+               WHERE k.name_key = ANY($4) AND {scope} ORDER BY k.name_key, k.number DESC""",
+            name_keys,
+        )
+        return list({row[1]: EntityName(*row) for row in (*rows, *given)}.values())
 
     async def load(self, ids: Sequence[str]) -> list[IndexedPassage]:
         rows = await self.pool.fetch(

@@ -9,7 +9,8 @@ from pydantic import Field
 
 from tidegraph.documents import browsing
 from tidegraph.documents.browsing import Blocks, Documents, Facts, ListedDocument
-from tidegraph.schema.documents import DocumentFilter, Name
+from tidegraph.schema.common import Name
+from tidegraph.schema.documents import DocumentFilter
 from tidegraph.web.backend import Collection, Reply, Served
 
 router = APIRouter(prefix="/collections/{id}/documents", tags=["Documents"])
