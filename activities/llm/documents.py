@@ -107,11 +107,10 @@ async def plan_extraction(ctx: Context, request: Indexing) -> IndexingPlan:
     new_tokens = sum(passage.tokens for passage in passages)
     titles = await _titles(model, asking, passages) if model else [passage.subject for passage in passages]
     new_names = 0
-    if ctx.job.dry_run:
-        if model:
-            expected = await ctx.cpu(forecast, [passage.text for passage in passages])
-            new_names = expected.names
-            await _estimate(ctx, model, asking, passages, titles, options, expected)
+    if ctx.job.dry_run and model:
+        expected = await ctx.cpu(forecast, [passage.text for passage in passages])
+        new_names = expected.names
+        await _estimate(ctx, model, asking, passages, titles, options, expected)
     if ctx.job.dry_run or (model and unfitted):
         passages, titles = [], []
     jobs = [

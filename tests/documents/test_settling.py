@@ -65,6 +65,12 @@ def test_short_forms_join_the_one_person_whom_the_document_can_mean():
     assert entities(a=passages) == [["Abel", "Abel Magwitch", "Magwitch", "Old Magwitch"]]
 
 
+def test_an_epithet_joins_a_name_only_if_it_is_the_only_one():
+    said = "Then Snorro said no to Snorro the Dwarf."
+    assert entities(a=[said, RAIN]) == [["Snorro", "Snorro the Dwarf"]]
+    assert len(entities(a=[said, "It was Snorro the Tall who left."])) == 3
+
+
 def test_a_family_stays_apart_even_where_a_passage_names_only_one_of_them():
     passages = ["Then Joe Gargery said so, and Gargery said no.", "Then Tom Gargery said yes to Mrs. Gargery."]
     assert entities(a=passages) == [["Gargery"], ["Joe Gargery"], ["Mrs. Gargery"], ["Tom Gargery"]]

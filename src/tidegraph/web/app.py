@@ -16,7 +16,7 @@ from tidegraph.web.backend import Backend
 from tidegraph.web.errors import RESPONSES, respond
 from tidegraph.web.guards import BodyLimit, Guard
 from tidegraph.web.readiness import readiness
-from tidegraph.web.routes import collections, documents, graph, questions, runs
+from tidegraph.web.routes import collections, documents, entities, graph, questions, runs
 
 _PAGE = Path(__file__).parent / "page"
 

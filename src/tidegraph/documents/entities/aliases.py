@@ -9,7 +9,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from tidegraph.store.documents.document_rows import NameUsage, Variant
-from tidegraph.text.dictionary import is_listed_name, is_word
+from tidegraph.text.dictionary import is_listed_name
 from tidegraph.text.legal_forms import LEGAL_FORMS_IN_PROSE, SHORT_FORMS
 
 UNKNOWN = "unknown"
@@ -192,7 +192,7 @@ def _short_forms(identity: Identity, names: dict[Identity, _Name]) -> Iterator[s
 
 def _may_shorten(full: _Name, short: _Name, form: str, first_name: str) -> bool:
     """By rule, a name that many bear, such as Jones, is short for a full one only within their series."""
-    is_common = " " not in form and (is_listed_name(form) or is_word(form))
+    is_common = " " not in form and is_listed_name(form)
     if is_common and full.series.isdisjoint(short.series):
         return False
     # One chapter has shown that Jacob is Jacob Marley.

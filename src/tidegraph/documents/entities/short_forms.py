@@ -16,7 +16,7 @@ from tidegraph.documents.entities.aliases import (
 )
 from tidegraph.documents.entities.spotting import is_organization, is_place
 from tidegraph.documents.entities.usage import Name, Writing, initials
-from tidegraph.text.dictionary import is_ordinary
+from tidegraph.text.dictionary import is_ordinary, is_word
 
 # These say how the speaker feels of someone. "Young" and "Little" tell two people apart.
 _FAMILIAR = frozenset({"old", "poor"})
@@ -26,7 +26,7 @@ _WITH_FIRST_NAME = frozenset({"miss", "aunt", "lady"})
 
 def full_names(names: Mapping[str, Name], writing: Writing) -> dict[str, str]:
     """Return the key of the name that each short form stands for."""
-    found = _familiar(names)
+    found = _familiar(names) | _with_epithets(names)
     found |= _of_people({key: name for key, name in names.items() if key not in found})
     found |= _of_letters(names, writing)
     return {short: found.get(full, full) for short, full in found.items() if not names[short].is_subject}
@@ -46,6 +46,16 @@ def _familiar(names: Mapping[str, Name]) -> dict[str, str]:
         if names[rest].kind in (PERSON, ACTOR)
         or any(other.endswith(f" {rest}") for other in names if other != name.key)
     }
+
+
+def _with_epithets(names: Mapping[str, Name]) -> dict[str, str]:
+    """Snorro the Dwarf is Snorro, unless another Snorro has an epithet. The King of the Eagles is not the King."""
+    bearers = defaultdict(list)
+    for key in names:
+        bare = names.get(key.partition(" the ")[0].removesuffix(" of"))
+        if bare and bare.key != key and bare.traits["speaks"] and (len(bare.words) > 1 or not is_word(bare.key)):
+            bearers[bare.key].append(key)
+    return {keys[0]: bare for bare, keys in bearers.items() if len(keys) == 1}
 
 
 def _of_people(names: Mapping[str, Name]) -> dict[str, str]:

@@ -40,7 +40,8 @@ _ENDS_A_SENTENCE = re.compile(r"[.!?…,;—-][\"'”’)\]]*\s*$")
 _TITLES = PLAIN_TITLES | RANKS | WOMENS_TITLES
 _PARTICLES = _words("of the de del della der den di da du dos des la le van von zu af bin ibn al el y &")
 _ORGANIZATIONS = LEGAL_FORMS_IN_PROSE | _words(
-    "academy agency army association bank board bureau capital church club co college commission committee company"
+    "academy administration agency army association authority bank board bureau capital church club co college"
+    " commission committee company"
     " council court department foundation fund group holdings institute management ministry museum navy partners"
     " party press records school services society squad studios systems technologies trust union university"
 )
@@ -235,8 +236,8 @@ def _is_no_name(name: str, words: list[str], casing: _Casing) -> bool:
         return words[0] in casing.lower or words[0] in STOP_WORDS or bool(re.fullmatch(r"[IVX]+|.\.|.\d+", name))
     if name.isupper() and words[-1] not in LEGAL_FORMS_IN_PROSE:
         return len(words) > _LONGEST_IN_CAPITALS or not STOP_WORDS.isdisjoint(words)
-    if len(words) == 2 and words[0] == words[1]:
-        return True
+    if words[: len(words) // 2] == words[len(words) // 2 :]:
+        return True  # A signature above a printed name, or two columns with one heading.
     return _NO_NAME_ALONE.issuperset(words) or (words[1:] == ["i"] and is_ordinary(words[0]))
 
 

@@ -65,23 +65,26 @@ def _is_reference(name: Name) -> bool:
     words = [word for word in name.words if not _NUMBERING.fullmatch(word)]
     if not words:
         return not name.letters
-    if name.mostly("numbered") and words[-1] in _MONTHS:
-        return True
+    if (name.mostly("numbered", "label") and words[-1] in _MONTHS) or name.words[-1] == "no":
+        return name.words[0] not in _TITLES
     if not all(map(_is_common, words)):
         return False
     return name.mostly("numbered") if words == name.words else len(words) == 1 and name.words[0] == words[0]
 
 
 def _is_named_by_letters(name: Name, writing: Writing) -> bool:
+    if name.spelling.endswith("s") or name.letters in LEGAL_FORMS - writing.spelled_out.keys():
+        return False
     if spelled := writing.spelled_out.get(name.letters):
         return all(word[0].isupper() or word in STOP_WORDS for word in spelled.split())
     is_shouted = len(name.key) > 2 and writing.lower[name.key] > name.traits["prose"]
-    if name.letters in writing.plurals or name.spelling.endswith("s") or is_shouted:
+    if name.letters in writing.plurals or is_shouted:
         return False
     if not name.traits["prose"] and (name.traits["label"] or len(name.letters) == 2):
         return "." in name.spelling or _is_coined(name.key, writing)
     # R&D and SG&A join two activities. A firm such as AT&T acts.
-    return "&" not in name.spelling or not (name.traits["counted"] or name.mostly("modifier", "label", "determined"))
+    is_activity = name.traits["counted"] or name.traits["label"] or name.mostly("modifier", "determined")
+    return not ("&" in name.spelling and is_activity)
 
 
 def _is_name_alone(name: Name, writing: Writing, is_long: bool) -> bool:
@@ -94,13 +97,15 @@ def _is_name_alone(name: Name, writing: Writing, is_long: bool) -> bool:
         return bool(prose) or not name.traits["label"] or is_listed_name(word) or _is_coined(word, writing)
     if not is_long:
         return bool(prose) or not name.traits["label"] or is_listed_name(word)
-    if name.traits["speaks"] and not name.traits["determined"]:
+    if name.traits["speaks"] and prose and not name.traits["determined"]:
         return True
     if writing.lower[word] or name.mostly("counted", "numbered") or word in writing.defined:
         return is_listed_name(word) and prose > RECURRING * writing.lower[word] and not _has_article(name)
     if is_listed_name(word):
         return bool(prose) and not (_has_article(name) and is_word(word))
-    return prose > 1 and not _has_article(name)
+    # Scrooge is never "the Scrooge", and the Palace often is.
+    determined = name.traits["determined"]
+    return prose > 1 and determined < RECURRING and RECURRING * determined < name.occurrences
 
 
 def _has_article(name: Name) -> bool:
@@ -122,13 +127,16 @@ def _is_term(name: Name, writing: Writing) -> bool:
     said = [word for word in re.findall(r"[\w&]+", name.spelling) if word.lower() not in STOP_WORDS]
     if name.words[0] in _TITLES or any(name.spelling.endswith(it) for it in writing.spelled_out.values()):
         return False
+    if re.match(r"(?:[A-Z]\.){2,} ", name.spelling) and all(map(_is_common, name.words[-1:])):
+        # The full stop of "U.S. Additionally" ends a sentence too.
+        return len(name.spelling.split()) == 2 and not (is_organization(name.words) or is_place(name.words))
     letters = [word for word in said if Name("", word, 0).letters]
     words = [word.lower() for word in said if word not in letters]
     common = [word for word in words if writing.lower[word] or _is_common(word)]
     if len(common) < len(words):
         return False
     if letters:
-        # NVIDIA Research and U.S. Treasury begin with whose they are.
+        # NVIDIA Research begins with whose it is.
         owner = Name(said[0].lower(), said[0], 0, traits=name.traits)
         return not (owner.letters and words and _is_named_by_letters(owner, writing))
     if is_place(name.words) or (is_organization(name.words) and len(words) > 2):
