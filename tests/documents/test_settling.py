@@ -74,6 +74,8 @@ def test_an_epithet_joins_a_name_only_if_it_is_the_only_one():
 def test_a_family_stays_apart_even_where_a_passage_names_only_one_of_them():
     passages = ["Then Joe Gargery said so, and Gargery said no.", "Then Tom Gargery said yes to Mrs. Gargery."]
     assert entities(a=passages) == [["Gargery"], ["Joe Gargery"], ["Mrs. Gargery"], ["Tom Gargery"]]
+    passages = ["Then Mr. Bennet said so to Mrs. Bennet.", "Then Jane Bennet said no."]
+    assert entities(a=passages) == [["Jane Bennet"], ["Mr. Bennet"], ["Mrs. Bennet"]]
 
 
 def test_the_king_and_jack_of_one_story_are_not_those_of_another():

@@ -12,7 +12,7 @@ from uuid import UUID
 
 from tidegraph.documents.content import ISSUER_MARKS
 from tidegraph.documents.entities.aliases import PERSON, UNKNOWN, fold, is_personal, scoped
-from tidegraph.documents.entities.short_forms import full_names
+from tidegraph.documents.entities.short_forms import family_names, full_names
 from tidegraph.documents.entities.usage import Name, Writing, gather
 from tidegraph.documents.entities.vetting import RECURRING, is_name, is_role
 from tidegraph.store.documents.document_rows import Candidate, ExtractedDocument, Settled, Split
@@ -48,15 +48,21 @@ def _meanings(document: ExtractedDocument, names: dict[str, Name], series: str) 
     """Return the key under which each real name is resolved in the collection."""
     writing = Writing("\n\n".join(passage.text for passage in document.passages), names.values())
     is_filing, is_long = document.subject.endswith(ISSUER_MARKS), len(document.passages) > 1
+    if is_long:
+        # That one passage opens with "The Spirit was a…" does not make a subject of the document.
+        titled = fold(document.subject).split()
+        for name in names.values():
+            name.is_subject &= name.words[0] in titled
     real = {key: name for key, name in names.items() if is_name(name, writing, is_filing=is_filing, is_long=is_long)}
-    full = full_names(real, writing)
+    shared = family_names(real) if is_long else set()
+    full = {short: key for short, key in full_names(real, writing).items() if short not in shared}
     own = f"{fold(PurePath(document.key).stem)[:_LONGEST_LABEL]} {_digest(document.key)}".strip()
     meanings = {}
     for key in real:
         name = real[full.get(key, key)]
         if name.is_subject:
             meanings[key] = name.key
-        elif is_role(name):
+        elif is_role(name) or name.key in shared:
             meanings[key] = scoped(name.key, own)
         else:
             meanings[key] = scoped(name.key, series or own) if _is_any_jack(name) else name.key

@@ -32,6 +32,19 @@ def full_names(names: Mapping[str, Name], writing: Writing) -> dict[str, str]:
     return {short: found.get(full, full) for short, full in found.items() if not names[short].is_subject}
 
 
+def family_names(names: Mapping[str, Name]) -> set[str]:
+    """Return the surnames that stand alone for someone, where several bear them. Mr. Bennet is not Jane Bennet."""
+    bearers = defaultdict(set)
+    for name in names.values():
+        if is_personal(name.words) and name.words[0] not in DESCRIBING and not name.mostly("determined", "counted"):
+            bearers[name.words[-1]].add(name.words[0])
+    return {
+        surname
+        for surname, firsts in bearers.items()
+        if len(firsts) > 1 and firsts - WOMENS_TITLES and surname in names and names[surname].kind in (PERSON, ACTOR)
+    }
+
+
 def _familiar(names: Mapping[str, Name]) -> dict[str, str]:
     """Old Marley is Marley, unless there is a Young Marley. Old Bailey is no Bailey: that needs a Bailey who acts."""
     described = defaultdict(list)

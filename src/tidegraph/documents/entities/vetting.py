@@ -142,7 +142,9 @@ def _is_term(name: Name, writing: Writing) -> bool:
     if is_place(name.words) or (is_organization(name.words) and len(words) > 2):
         return name.key in writing.defined
     is_formal = any(len(word) > LONGEST_BRAND_WORD for word in words)
-    return is_formal or name.key in writing.defined or all(writing.lower[word] for word in words)
+    # App Store is made of plain words too, but its owner keeps to it, and never writes it in lower case.
+    is_brand = name.traits["prose"] >= RECURRING and not writing.lower[name.key] and not name.mostly("label")
+    return is_formal or name.key in writing.defined or (all(writing.lower[word] for word in words) and not is_brand)
 
 
 def _is_emphasis(name: Name, writing: Writing) -> bool:
