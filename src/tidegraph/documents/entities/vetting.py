@@ -143,7 +143,7 @@ def _is_term(name: Name, writing: Writing) -> bool:
         return name.key in writing.defined
     is_formal = any(len(word) > LONGEST_BRAND_WORD for word in words)
     # App Store is made of plain words too, but its owner keeps to it, and never writes it in lower case.
-    is_brand = name.traits["prose"] >= RECURRING and not writing.lower[name.key] and not name.mostly("label")
+    is_brand = name.traits["determined"] >= RECURRING and not writing.lower[name.key] and not name.mostly("label")
     return is_formal or name.key in writing.defined or (all(writing.lower[word] for word in words) and not is_brand)
 
 
