@@ -53,6 +53,7 @@ async def test_types_are_fitted_once_within_the_ceiling_and_kept(model_service, 
     assert "lighthouse" in (await build(**first))["entity_types"]
 
 
+@pytest.mark.slow
 async def test_with_no_model_nothing_is_fitted_and_the_build_says_so(service, collection, note):
     sources = note("a.txt", "The ship took Ada Wren to Lisbon.")
     built = await service.run("graphBuild", collection=collection, sources=sources, entity_types=["auto"])

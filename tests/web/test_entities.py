@@ -1,10 +1,13 @@
 """Entities and corrections over HTTP."""
 
+import pytest
+
 from tests.web.test_documents import build
 
 NOTE = b"The ferry that Mara Quill sailed was sold by Molly Quill to Tobias Venn."
 
 
+@pytest.mark.slow
 async def test_entities_are_listed_merged_and_parted_again(http, service, collection):
     await build(http, service, collection, {"files": ("a.txt", NOTE)})
     entities, corrections = (f"/collections/{collection}/{part}" for part in ("entities", "corrections"))
