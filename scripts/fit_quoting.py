@@ -84,7 +84,9 @@ def fit_answers(examples: Sequence[Example], declined: float) -> dict[str, float
     found = [(question, scored) for question, scored in examples if scored.candidates]
     taught = [(question, scored) for question, scored in found if question.quotable or not question.document]
     names = sorted(taught[0][1].signs)
-    answerable = np.array([question.is_right(it.candidates[0].excerpt.passage.text) for question, it in taught], np.float64)
+    answerable = np.array(
+        [question.is_right(it.candidates[0].excerpt.passage.text) for question, it in taught], np.float64
+    )
     signs = _matrix([scored.signs for _, scored in taught], names)
     fitted = dict(zip(names, logistic(signs, answerable, _ANSWERS_PENALTY), strict=True))
     odds = [weighted(scored.signs, fitted) for question, scored in found if question.document]

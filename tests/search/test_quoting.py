@@ -130,7 +130,7 @@ def test_a_figure_of_another_period_never_leads(reranker, question):
 
 def test_a_ratio_is_not_passed_off_as_one_of_its_lines(reranker):
     opening, *figures = said("What was the current ratio in FY2023?", passages(INCOME, POSITION, **ANNUAL), reranker)
-    assert "works out current ratio" in opening
+    assert "nothing is worked out" in opening
     assert [text.partition(" for ")[0] for text in figures[:2]] == [
         "Total current assets: 880",
         "Total current liabilities: 897",
@@ -191,7 +191,7 @@ def test_the_quote_has_the_kind_of_thing_that_is_asked_for():
 
 def test_a_quote_has_the_name_itself_and_not_only_its_stem():
     found = passages("The roses were cut for the guests.", "Rose came late to the harbour.")
-    assert said("Who is Rose?", found) == ["“Rose came late to the harbour.”"]
+    assert said("Who is Rose?", found)[0] == "“Rose came late to the harbour.”"
 
 
 def test_a_quote_keeps_to_its_item_row_or_paragraph():

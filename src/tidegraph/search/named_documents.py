@@ -17,6 +17,7 @@ from tidegraph.text.tables import is_row, is_rule
 from tidegraph.text.terms import STOP_WORDS, terms, words
 from tidegraph.wording import listed
 
+THE_COMPANY = "the company"
 _NAME = re.compile(r"(?<![\w'’])([A-Z][\w&.-]*(?: (?:& )?[A-Z][\w&.-]*)*)(['’]s\b)?")
 _TOKEN = re.compile(r"\w+(?:&\w+)*")
 # Letters. "Pepsi" is short for PepsiCo.
@@ -51,7 +52,7 @@ def companies_named(question: str, companies: Sequence[Company]) -> Named:
     authors = [author for author, found in spans.items() if outer.intersection(found)]
     rest = question
     for start, end in sorted(outer, reverse=True) if authors else ():
-        rest = re.sub(r"(?i)\bthe $", "", rest[:start]) + "the company" + rest[end:]
+        rest = re.sub(r"(?i)\bthe $", "", rest[:start]) + THE_COMPANY + rest[end:]
     own = [key for it in companies if (it.company or it.issuer) in authors for key in it.documents]
     return Named(authors, own, rest)
 

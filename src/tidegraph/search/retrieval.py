@@ -1,10 +1,7 @@
 """From a request to ranked passages, and to a verdict on whether they bear on the question at all."""
 
 import asyncio
-from collections import defaultdict
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from datetime import date
 
 from tidegraph.documents.selecting import select_documents
 from tidegraph.evidence.briefs import Brief, Paragraph, Statement
@@ -13,29 +10,22 @@ from tidegraph.llm.reranking import NOT_RERANKED, Reranker, Rerankers
 from tidegraph.schema.answers import Evidence, RetrievedPassage, SearchRequest
 from tidegraph.schema.common import Notice
 from tidegraph.schema.errors import TidegraphError
-from tidegraph.schema.fiscal import FiscalPeriod
-from tidegraph.search.named_documents import Named, choose_documents, companies_named
-from tidegraph.search.passages.hops import walk
+from tidegraph.search.finding import find_passages
 from tidegraph.search.passages.indexes import Lookup, best
 from tidegraph.search.passages.ranking import (
     WeightedQuestion,
     named_entities,
     names_entity,
-    rank_plainly,
-    read_question,
 )
 from tidegraph.search.quoting.answer import draft, what_is_missing
-from tidegraph.search.quoting.needs import Asked, read_needs
-from tidegraph.search.quoting.periods import without_period
 from tidegraph.search.quoting.scoring import PASSAGES, Scored, score
 from tidegraph.search.quoting.steps import draft_of_steps, takes_steps
-from tidegraph.search.quoting.tagged import Tagged, concepts_asked, fact_asked
+from tidegraph.search.quoting.tagged import find_tagged
 from tidegraph.search.readings import NO_ANSWER, OVERVIEWS, declined
 from tidegraph.search.topics import FRAMING
 from tidegraph.store.communities import hierarchy
 from tidegraph.store.database import Pool
-from tidegraph.store.documents import catalog, vectors
-from tidegraph.store.search import facts
+from tidegraph.store.documents import vectors
 from tidegraph.store.search.passages import PassageIndex
 from tidegraph.store.search.surroundings import entities
 from tidegraph.text.passages import IndexedPassage
@@ -48,8 +38,6 @@ _RELEVANT = 1.0
 # With no vectors, the share alone decides. It is under a half, since a passage may answer one part of a question.
 _RELEVANT_BY_WORDS = 0.4
 _SUGGESTED = 3
-# The constant of reciprocal rank fusion. It is below the usual 60, since only the first few dozen are read.
-_FUSION = 10
 # What is left to a passage that the reranker did not read: enough to keep those in order.
 _UNREAD = 0.01
 # What the walk's chance counts for beside the reranker's: the best of four values on the development questions.
@@ -139,53 +127,22 @@ class Searcher:
         return found
 
     async def retrieve(self, text: str, limit: int, *, by_graph: bool) -> Retrieval:
-        question = await read_question(self.lookup, text)
-        scores = await (walk if by_graph else rank_plainly)(self.lookup, question, limit) if self.index.size else {}
-        companies = await catalog.companies(self.index.pool, self.index.collection)
-        named = companies_named(text, companies)
-        found = [self.lookup.passages[key] for key in best(scores, len(scores))]
-        asked = read_needs(named.rest, of_filings=bool(named.authors) or any(it.author for it in found[:_JUDGED]))
-        if named.authors or asked.other_words:
-            found = _fused(await self._in_their_words(named, asked, limit), found)
-        chosen = choose_documents(text, named, found)
-        found = _without_copies(chosen.passages)
-        scored = await asyncio.to_thread(score, asked, [it.evidence() for it in found[:PASSAGES]], self.reranker)
-        # The walk's weights were fitted on short passages with a subject each, which a company's filing has not.
-        walked = {it.id: scores[it.id] for it in found if by_graph and it.id in scores and not it.author}
-        chances = {it.id: _chance(scored, it.id, walked.get(it.id, 0), rank) for rank, it in enumerate(found)}
-        if tagged := await self._tagged(named, asked):
-            chances[tagged.passage.id] = 1
-        ranked = [(self.lookup.passages[key], chances[key]) for key in best(chances, limit)]
-        needed = [self.lookup.passages[key].evidence() for key in best(walked, _STEPS) if walked[key] >= _NEEDED]
-        if tagged:
-            answer = tagged.draft()
+        found = await find_passages(self.lookup, text, limit, by_graph=by_graph)
+        passages, walked = self.lookup.passages, found.walked
+        shown = [it.evidence() for it in found.passages[:PASSAGES]]
+        scored = await asyncio.to_thread(score, found.asked, shown, self.reranker)
+        chances = {it.id: _chance(scored, it.id, walked.get(it.id, 0), n) for n, it in enumerate(found.passages)}
+        needed = [passages[key].evidence() for key in best(walked, _STEPS) if walked[key] >= _NEEDED]
+        if tagged := await find_tagged(self.lookup, found.named, found.asked):
+            answer, chances[tagged.passage.id] = tagged.draft(), 1
         elif takes_steps(scored, needed):
             answer = await asyncio.to_thread(draft_of_steps, scored, needed, self.reranker)
         else:
-            answer = draft(scored, named.authors)
-        relevant = bool(answer) or await self._on_topic(question, [passage.id for passage, _ in ranked[:_JUDGED]])
-        return Retrieval(question, ranked, relevant, scored, answer, chosen.lacking)
-
-    async def _tagged(self, named: Named, asked: Asked) -> Tagged | None:
-        if len(named.authors) != 1:
-            return None
-        left_over = concepts_asked(asked, await facts.concepts(self.index, named.documents))
-        found = await facts.facts_of(self.index, named.documents, list(left_over)) if left_over else []
-        fact = fact_asked(asked, left_over, found)
-        return next((Tagged(fact, it) for it in await self.lookup.load([fact.passage])), None) if fact else None
-
-    async def _in_their_words(self, named: Named, asked: Asked, limit: int) -> list[IndexedPassage]:
-        """Search the named companies' documents, without their names and with the words that filings use."""
-        allowed = self.index.documents
-        own = [key for key in named.documents if allowed is None or key in allowed]
-        lookup = Lookup(self.index.within(own)) if named.authors else self.lookup
-        lookup.passages = self.lookup.passages
-        await lookup.index.count()
-        # The index has a document's own period as "Q2" and "FY2024".
-        when = [str(FiscalPeriod(year, asked.period.quarter)).replace("Q", " Q") for year in sorted(asked.period.years)]
-        text = " ".join([without_period(asked.text).replace("the company", ""), asked.other_words, *when])
-        scores = await rank_plainly(lookup, await read_question(lookup, text), limit) if lookup.index.size else {}
-        return [lookup.passages[key] for key in best(scores, len(scores))]
+            answer = draft(scored, found.named.authors)
+        top = best(chances, limit)
+        relevant = bool(answer) or await self._on_topic(found.question, top[:_JUDGED])
+        ranked = [(passages[key], chances[key]) for key in top]
+        return Retrieval(found.question, ranked, relevant, scored, answer, found.lacking)
 
     async def _on_topic(self, question: WeightedQuestion, top: list[str]) -> bool:
         """Tell whether the best passages are worth showing to a model, which may see an answer where rules don't."""
@@ -227,27 +184,7 @@ class Searcher:
         return list(dict.fromkeys(OVERVIEWS[partition.basis] for partition in partitions))
 
 
-def _fused(*rankings: Sequence[IndexedPassage]) -> list[IndexedPassage]:
-    """Merge by reciprocal rank."""
-    passages, scores = {}, defaultdict[str, float](float)
-    for ranking in rankings:
-        for rank, passage in enumerate(ranking):
-            passages[passage.id] = passage
-            scores[passage.id] += 1 / (_FUSION + rank)
-    return [passages[key] for key in best(scores, len(scores))]
-
-
 def _chance(scored: Scored, key: str, walked: float, rank: int) -> float:
     """A passage is needed if it holds the answer, or if the walk says that the answer depends on it."""
     holds = max(scored.chances.get(key, 0), _UNREAD * scored.by_words.get(key, 0), _UNREAD**2 / (1 + rank))
     return 1 - (1 - holds) * (1 - _WALKED * walked)
-
-
-def _without_copies(passages: Sequence[IndexedPassage]) -> list[IndexedPassage]:
-    """Keep, in the first one's place, the newest of those that say the same under one company and title."""
-    kept: dict[tuple[str | None, str, str], IndexedPassage] = {}
-    for passage in passages:
-        same = (passage.author, f"{passage.fiscal_period} {passage.stated_title}", " ".join(passage.text.split()))
-        if (passage.dated or date.min) > (kept.setdefault(same, passage).dated or date.min):
-            kept[same] = passage
-    return list(kept.values())

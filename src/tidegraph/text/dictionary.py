@@ -7,6 +7,9 @@ from simplemma.strategies import DefaultDictionaryFactory
 
 from tidegraph.text.terms import STOP_WORDS, words
 
+# Many short words of other languages are English ones too: "die", "hat", "pour".
+_MOSTLY = 0.8
+
 
 @cache
 def _lemmas() -> Mapping[str, str]:
@@ -36,4 +39,4 @@ def lemma(word: str) -> str:
 def is_english(text: str) -> bool:
     """Tell whether most of its words are. Those with a capital, which may be names, don't count."""
     plain = [word for token in text.split() if not token[0].isupper() for word in words(token) if word.isalpha()]
-    return 2 * sum(map(is_word, plain)) >= len(plain)
+    return sum(map(is_word, plain)) >= _MOSTLY * len(plain)

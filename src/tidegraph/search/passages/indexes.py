@@ -5,6 +5,7 @@ import math
 import statistics
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from uuid import UUID
 
 from tidegraph.store.search.passages import PassageIndex
 from tidegraph.text.passages import EntityName, IndexedPassage
@@ -20,6 +21,13 @@ class Lookup:
         self.index = index
         self.passages: dict[str, IndexedPassage] = {}
         self._postings: dict[Group, frozenset[str]] = {}
+
+    async def within(self, documents: Sequence[UUID]) -> "Lookup":
+        """Return the look-ups of these documents. What either loads, both have."""
+        narrower = Lookup(self.index.within(documents))
+        narrower.passages = self.passages
+        await narrower.index.count()
+        return narrower
 
     async def fetch(self, groups: Iterable[Group]) -> None:
         """Find, for each group of terms, the passages that hold them all."""

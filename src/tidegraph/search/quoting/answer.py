@@ -40,7 +40,8 @@ def draft(scored: Scored, companies: Sequence[str] = ()) -> list[Paragraph]:
         found = next((it for it in own if _met(scored, lead) <= _met(scored, it)), None)
         nothing = Paragraph(statements=[Statement(text=f"No passage of {name} was found to say this.")])
         paragraphs += _answering(scored, found) if found else [nothing]
-    if not (others or lead.excerpt.is_figures) and (more := next(_additions(scored, lead), None)):
+    is_open = lead is scored.candidates[0] and not (others or lead.excerpt.is_figures)
+    if is_open and (more := next(_additions(scored, lead), None)):
         paragraphs.append(Paragraph(heading="Also in the sources", statements=[quotation(_in_context(scored, more))]))
     return paragraphs
 

@@ -6,11 +6,14 @@ from dataclasses import dataclass
 from decimal import Decimal
 
 from tidegraph.evidence.briefs import Paragraph, Statement
+from tidegraph.search.answer_types import asks_for_cause
+from tidegraph.search.named_documents import Named
+from tidegraph.search.passages.indexes import Lookup
 from tidegraph.search.quoting.glossary import is_reporting, roots
 from tidegraph.search.quoting.needs import Asked, Need
 from tidegraph.search.quoting.periods import Period, agrees, in_document
 from tidegraph.search.quoting.table_rows import table_rows
-from tidegraph.store.search.facts import TaggedFact
+from tidegraph.store.search.facts import TaggedFact, concepts_in, facts_of
 from tidegraph.text.passages import IndexedPassage
 
 _CAMEL = re.compile(r"(?<=[a-z])(?=[A-Z0-9])|(?<=[A-Z0-9])(?=[A-Z][a-z])")
@@ -39,9 +42,18 @@ class Tagged:
         ]
 
 
-def concepts_asked(asked: Asked, concepts: Sequence[str]) -> dict[str, list[Need]]:
+async def find_tagged(lookup: Lookup, named: Named, asked: Asked) -> Tagged | None:
+    if len(named.authors) != 1 or len(asked.period.years) != 1 or asks_for_cause(asked.core):
+        return None
+    left_over = _concepts_asked(asked, await concepts_in(lookup.index, named.documents))
+    facts = await facts_of(lookup.index, named.documents, list(left_over)) if left_over else []
+    fact = _fact_asked(asked, left_over, facts)
+    return next((Tagged(fact, passage) for passage in await lookup.load([fact.passage])), None) if fact else None
+
+
+def _concepts_asked(asked: Asked, concepts: Sequence[str]) -> dict[str, list[Need]]:
     """Return the concepts that the question names, the widest first, each with the words that are then left over."""
-    if len(asked.period.years) != 1 or len(lines := asked.entries("line")) > 1:
+    if len(lines := asked.entries("line")) > 1:
         return {}
     found = {}
     for tag in lines[0].tags if lines else ():
@@ -54,7 +66,7 @@ def concepts_asked(asked: Asked, concepts: Sequence[str]) -> dict[str, list[Need
     return found
 
 
-def fact_asked(asked: Asked, left_over: dict[str, list[Need]], facts: Sequence[TaggedFact]) -> TaggedFact | None:
+def _fact_asked(asked: Asked, left_over: dict[str, list[Need]], facts: Sequence[TaggedFact]) -> TaggedFact | None:
     """Return the newest filing's, at its most exact. None if facts that fit equally well disagree."""
     for concept, rest in left_over.items():
         fitting = [it for it in facts if it.concept == concept and _is_of(rest, it) and _is_when(asked.period, it)]

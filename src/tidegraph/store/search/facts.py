@@ -34,7 +34,7 @@ class TaggedFact:
         return self.document.period_end or date.min, self.document.dated or date.min
 
 
-async def concepts(index: PassageIndex, documents: Sequence[UUID]) -> list[str]:
+async def concepts_in(index: PassageIndex, documents: Sequence[UUID]) -> list[str]:
     rows = await index.pool.fetch(
         """SELECT DISTINCT concept FROM document_facts
            WHERE collection = $1 AND document_id = ANY($2) AND value IS NOT NULL ORDER BY 1""",

@@ -117,6 +117,18 @@ class PassageIndex:
         )
         return list({row[1]: EntityName(*row) for row in (*rows, *given)}.values())
 
+    async def renamed(self, question: str) -> dict[str, str]:
+        """Return the names in a question that only the user gave, each with the one that the documents print most."""
+        rows = await self.pool.fetch(
+            """SELECT k.name, mode() WITHIN GROUP (ORDER BY m.name)
+               FROM entity_corrections k JOIN entity_mentions m USING (collection, entity_id)
+               WHERE collection = $1 AND NOT undone AND strpos(lower($2), lower(k.name)) > 0
+               GROUP BY k.name HAVING NOT bool_or(m.name_key = k.name_key)""",
+            self.collection,
+            question,
+        )
+        return {row[0]: row[1] for row in rows}
+
     async def load(self, ids: Sequence[str]) -> list[IndexedPassage]:
         rows = await self.pool.fetch(
             f"""SELECT chunk_id::text AS id, c.text, d.title, c.subject AS stated_title, section, page, last_page,
