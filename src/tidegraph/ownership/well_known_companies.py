@@ -16,6 +16,8 @@ class Company(NamedTuple):
     names: list[str]
     """Today's first."""
     tickers: list[str]
+    called: tuple[str, ...] = ()
+    """Its brands and short names."""
 
 
 def company_named(name: str, cik: str | None = None) -> tuple[Company, str] | None:
@@ -43,7 +45,8 @@ def _by_opening() -> dict[str, Sequence[Company]]:
     found = defaultdict(list)
     for row in shipped_rows("companies"):
         tickers = [ticker.partition("=")[0] for ticker in parts(row["tickers"])]
-        company = Company(row["cik"].zfill(10) if row["cik"] else None, parts(row["filed_as"]), tickers)
+        called = tuple(name for name in parts(row["names"]) if "=" not in name)
+        company = Company(row["cik"].zfill(10) if row["cik"] else None, parts(row["filed_as"]), tickers, called)
         for opening in set(map(_opening, company.names)):
             found[opening].append(company)
     return dict(found)

@@ -44,7 +44,9 @@ def could_answer(question: str, span: str) -> bool:
         return any(word.lstrip("'\"“‘")[:1].isupper() for word in new)
     if re.search(_AMOUNT, question, re.IGNORECASE):
         return bool(_NUMBER.search(span) or _ONE.fullmatch(span))
-    return bool(new)
+    # "The clerk in the office" does not say who the clerk is.
+    opening = terms(span)[:1] if re.match(r"(?i)who\b", question) else []
+    return bool(new) and asked.isdisjoint(opening)
 
 
 def asks_exactly(question: str) -> bool:

@@ -46,6 +46,8 @@ def companies_named(question: str, companies: Sequence[Company]) -> Named:
     for company in companies:
         if author := company.company or company.issuer:
             spans[author] = spans.get(author) or _naming(question, author, company.ticker)
+    if not any(spans.values()):
+        spans = {author: _by_another_name(question, author) for author in spans}
     # "General Mills" does not also name General Motors.
     every = {span for found in spans.values() for span in found}
     outer = {it for it in every if not any(it != other and other[0] <= it[0] and it[1] <= other[1] for other in every)}
@@ -104,6 +106,16 @@ def _naming(question: str, author: str, ticker: str | None) -> list[tuple[int, i
         if ends or first == "".join(own) or (is_prefix and own[0].startswith(first)):
             found.append((token.start(), max(ends, default=token.end())))
     return found
+
+
+def _by_another_name(question: str, author: str) -> list[tuple[int, int]]:
+    """Return where its best-known other name stands: Google for Alphabet. A later one, YouTube, is only a part."""
+    known = company_named(author)
+    found = (
+        re.finditer(rf"\b{re.escape(name)}\b(?! [A-Z][a-z])", question)
+        for name in (known[0].called[:1] if known else ())
+    )
+    return [match.span() for matches in found for match in matches]
 
 
 def _is_ticker(token: str, question: str) -> bool:

@@ -138,7 +138,7 @@ class Searcher:
         elif takes_steps(scored, needed):
             answer = await asyncio.to_thread(draft_of_steps, scored, needed, self.reranker)
         else:
-            answer = draft(scored, found.named.authors)
+            answer = draft(scored, found.named.authors, found.passages)
         top = best(chances, limit)
         relevant = bool(answer) or await self._on_topic(found.question, top[:_JUDGED])
         ranked = [(passages[key], chances[key]) for key in top]

@@ -2,23 +2,25 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from tidegraph.evidence.briefs import Paragraph, Statement
 from tidegraph.schema.answers import Evidence
 from tidegraph.search.quoting.cells import in_words
 from tidegraph.search.quoting.excerpts import Excerpt, quotation
 from tidegraph.search.quoting.features import Candidate, context_of
-from tidegraph.search.quoting.glossary import entries, line_labelled
+from tidegraph.search.quoting.glossary import entries, line_labelled, roots
 from tidegraph.search.quoting.leads import lead_of
 from tidegraph.search.quoting.needs import read_needs
 from tidegraph.search.quoting.scoring import Scored, score
+from tidegraph.text.passages import IndexedPassage
 from tidegraph.wording import listed
 
 # Words. A sentence is quoted with its neighbours up to this size, and one that opens a list with more.
 _QUOTED, _LISTED = 55, 110
 # Once a quote has this many words, a neighbour needs this chance beside the best sentence's.
 _ENOUGH, _NEIGHBOUR = 20, 0.05
-# A span leads its sentence from these odds and this chance. On the practice sets, 73 of 76 such sentences were right.
+# A span leads its sentence from these odds and this chance. Below them it was often wrong on the practice sets.
 _SPAN_ODDS, _SPAN_CHANCE = 0.3, 0.8
 # A table with more rows than this is left to its citation.
 _COMPARED = 15
@@ -26,12 +28,13 @@ _COMPARED = 15
 _WORTH_ADDING, _NEW = 0.25, 0.5
 _WHICH = re.compile(r"(?:^|[,.] )(?:\w+ )?which\b", re.IGNORECASE)
 _AMOUNT = re.compile(r"[$€£¥]\s?\d[\d,.]*|\d[\d,.]*\s?(?:%|[mb]illion)|\d+(?:,\d{3})+")
+_CLAUSE = re.compile(r"[,;]\s+(?=[a-z])")
 _YES_OR_NO = re.compile(r"(?:is|are|was|were|do|does|did|has|have|had|can|could|will|would)\b", re.IGNORECASE)
 
 
-def draft(scored: Scored, companies: Sequence[str] = ()) -> list[Paragraph]:
+def draft(scored: Scored, companies: Sequence[str] = (), passages: Sequence[IndexedPassage] = ()) -> list[Paragraph]:
     """Return nothing if no excerpt answers. Each of the `companies` that the question names is answered for."""
-    if not (lead := lead_of(scored)):
+    if not (lead := lead_of(scored, passages)):
         return []
     paragraphs = _answering(scored, lead)
     others = [name for name in companies if name != lead.excerpt.passage.author]
@@ -86,7 +89,8 @@ def _answering(scored: Scored, lead: Candidate) -> list[Paragraph]:
         lacking = [entries()[line].names[0] for line in asked.inputs if line not in found]
         said.insert(0, Statement(text="Without a language model nothing is worked out. These are the figures."))
         caveat = f"No row was found for {either(lacking)}." if lacking else ""
-    elif unmet := [need.written for need in asked.needs if need.met(context_of(lead)) < 1]:
+    # A first word that is missing is a command: "Compare", "Give".
+    elif unmet := [it.written for it in asked.needs if it.met(context_of(lead)) < 1 and asked.core.find(it.written)]:
         caveat = f"The table does not say {either(unmet)}, and nothing was worked out: check the row."
     parts = said, [quotation([it]) for it in rows], [Statement(text=caveat)] if caveat else []
     return [Paragraph(statements=part) for part in parts if part]
@@ -109,8 +113,10 @@ def _inputs(scored: Scored, lead: Candidate) -> list[Excerpt]:
 
 
 def _with_span(scored: Scored, lead: Candidate) -> Statement:
-    quoted = quotation(_in_context(scored, lead))
-    is_sure = lead.features.get("answer's odds", 0) >= _SPAN_ODDS and lead.chance >= _SPAN_CHANCE
+    quoted, own = quotation(_from_near_the_span(lead, _in_context(scored, lead))), _span_roots(lead)
+    # "Marley" in one sentence and "Jacob Marley" in another are one answer.
+    agreeing = (it for it in scored.candidates if (other := _span_roots(it)) and (own <= other or other <= own))
+    is_sure = lead.features.get("answer's odds", 0) >= _SPAN_ODDS and sum(it.chance for it in agreeing) >= _SPAN_CHANCE
     if not (lead.span and is_sure) or lead.excerpt.row or _YES_OR_NO.match(scored.matching.asked.core):
         return quoted
     span = " ".join(lead.excerpt.passage.text[slice(*lead.span)].split()).strip(" ,;:.'\"“”‘’_")
@@ -120,6 +126,21 @@ def _with_span(scored: Scored, lead: Candidate) -> Statement:
     if _AMOUNT.search(span) and len(_AMOUNT.findall(lead.excerpt.text)) > len(_AMOUNT.findall(span)):
         return quoted
     return quoted.model_copy(update={"text": f"{span[0].upper()}{span[1:]}: {quoted.text}"})
+
+
+def _span_roots(candidate: Candidate) -> set[str]:
+    return set(roots(candidate.excerpt.passage.text[slice(*candidate.span)])) if candidate.span else set()
+
+
+def _from_near_the_span(lead: Candidate, quoted: Sequence[Excerpt]) -> Sequence[Excerpt]:
+    """Start a long sentence at a later clause. Not a filing's: its first clause may be a condition."""
+    excerpt = lead.excerpt
+    if not lead.span or excerpt.row or excerpt.passage.author or excerpt.size <= _QUOTED:
+        return quoted
+    text = excerpt.passage.text
+    starts = [excerpt.start, *(it.end() for it in _CLAUSE.finditer(text, excerpt.start, lead.span[0]))]
+    start = next((at for at in starts if len(text[at : lead.span[1]].split()) <= _QUOTED), starts[-1])
+    return [replace(excerpt, start=start)]
 
 
 def _in_context(scored: Scored, candidate: Candidate) -> Sequence[Excerpt]:

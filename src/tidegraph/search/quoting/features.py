@@ -129,7 +129,7 @@ class Matching:
         asked, passage = self.asked, excerpt.passage
         label, line = bare(row.label), line_labelled(row.label)
         periods = [self._fits(name, passage.id) for name, _ in row.figures]
-        if not any(fits is not None for fits in periods):
+        if all(fits is None for fits in periods):
             # "Balance at June 30, 2022" is of that day.
             periods = [self._fits(row.label, passage.id)] * len(periods)
         fitting = [cell for (_, cell), fits in zip(row.figures, periods, strict=True) if fits is not False]
@@ -153,7 +153,7 @@ class Matching:
             "is a change": (statement, own_statement) == ("cash_flows", "position") and line != "cash",
             "printed again": math.log(max((self._printed[digits] for digits in telling), default=1)) / 2,
             "column of the period": True in periods,
-            "columns of other periods": not fitting,
+            "columns of other periods": False in periods and True not in periods,
         }
 
 

@@ -1,34 +1,39 @@
 """Which excerpt leads an answer: the best one, unless the question asks for a clause or another one is in force."""
 
+from collections.abc import Sequence
+
 from tidegraph.search.answer_types import asks_for_cause, name_to_define
 from tidegraph.search.quoting.clauses import clause_opened, clauses_asked
 from tidegraph.search.quoting.features import Candidate, context_of
 from tidegraph.search.quoting.glossary import bare, roots
 from tidegraph.search.quoting.scoring import Scored
 from tidegraph.search.times import timeliness, years_named
+from tidegraph.text.passages import IndexedPassage
 from tidegraph.text.terms import words
 
 # A statement that suits the question's time better leads, if it has at least this chance beside the best one's.
 _AS_GOOD = 0.02
+# From these odds, the reader has found who someone is.
+_TELLS = 0.5
 
 
-def lead_of(scored: Scored) -> Candidate | None:
+def lead_of(scored: Scored, passages: Sequence[IndexedPassage]) -> Candidate | None:
     """Return None if the question is to be declined."""
     if not scored.candidates:
         return None
-    if exact := _clause(scored) or _introduction(scored):
+    if exact := _clause(scored) or _introduction(scored, passages):
         return exact
     if _lacks_a_name(scored) or _has_only_names(scored):
         return None
-    if needs_working_out(scored):
+    if _needs_working_out(scored):
         return next((it for it in scored.candidates if it.features.get("label is an input")), None)
     return _in_force(scored) if scored.answers or _is_looked_up(scored) else None
 
 
 def _lacks_a_name(scored: Scored) -> bool:
-    """Tell whether the question has a name that none of the passages has, or that the best row's passage has not."""
-    best = scored.candidates[0]
-    said = scored.matching.said[best.excerpt.passage.id] if best.excerpt.is_figures else scored.matching.anywhere
+    """Tell whether the question has a name that the best excerpt's document has not, or for a row, its passage."""
+    best, matching = scored.candidates[0].excerpt, scored.matching
+    said = matching.said[best.passage.id] if best.is_figures else matching.in_document[best.passage.document]
     return any(need.is_name and not need.met(said) for need in scored.matching.asked.needs)
 
 
@@ -40,7 +45,7 @@ def _has_only_names(scored: Scored) -> bool:
     return bool(others) and not is_found and not any(need.met(said) for need in others)
 
 
-def needs_working_out(scored: Scored) -> bool:
+def _needs_working_out(scored: Scored) -> bool:
     """Tell whether the question asks for a ratio of the whole company that the best excerpt does not state."""
     best, needs = scored.candidates[0], scored.matching.asked.needs
     measures = [need for need in needs if need.entry and need.entry.lines]
@@ -60,12 +65,16 @@ def _clause(scored: Scored) -> Candidate | None:
     )
 
 
-def _introduction(scored: Scored) -> Candidate | None:
-    """For "Who is Ada?", take a sentence that defines her, else the best that has her name and not only its stem."""
+def _introduction(scored: Scored, passages: Sequence[IndexedPassage]) -> Candidate | None:
+    """For "Who is Ada?", take a sentence that says so, or else the earliest with her name and not only its stem."""
     name = set(words(name_to_define(scored.matching.asked.core)))
     naming = [it for it in scored.candidates if name and name <= set(words(it.excerpt.text))]
-    defining = (it for it in naming if it.features.get("defines") and not scored.reranked)
-    return next(defining, None) or next(iter(naming), None)
+    if telling := [it for it in naming if it.features.get("defines") or it.features.get("answer's odds", 0) > _TELLS]:
+        return telling[0]
+    # A document about her comes first. Files in a series, such as chapters, sort in their order.
+    places = {it.id: (name not in it.subject_words, it.document or "", it.position) for it in passages}
+    prose = [it for it in naming if not it.excerpt.is_figures] or naming
+    return min(prose, key=lambda it: (places.get(it.excerpt.passage.id, (True, "", 0)), it.place), default=None)
 
 
 def _is_looked_up(scored: Scored) -> bool:

@@ -9,7 +9,7 @@ from tidegraph.ownership.well_known_companies import is_well_known_ticker
 from tidegraph.search.answer_types import topic_of
 from tidegraph.search.quoting.glossary import OTHER, Entry, Phrase, entries, is_reporting, phrases_in, roots
 from tidegraph.search.quoting.periods import Period, period_in, without_period
-from tidegraph.text.dictionary import is_word
+from tidegraph.text.dictionary import is_english, is_word
 from tidegraph.text.sentences import sentences
 from tidegraph.text.terms import words
 from tidegraph.text.units import UNIT
@@ -116,9 +116,9 @@ def form_named(text: str) -> str | None:
     return found.lastgroup if (found := _FORM.search(text)) else None
 
 
-def _is_name(token: str, opens: bool, text: str) -> bool:
+def _is_name(token: str, *, opens: bool) -> bool:
     """An abbreviation is no name, since a text may spell it out, unless it is a well-known ticker."""
-    if token.islower() or not any(map(str.isalpha, token)) or text.istitle() or text.isupper():
+    if token.islower() or not any(map(str.isalpha, token)):
         return False
     own = token.removesuffix("'s").removesuffix("’s")
     if sum(map(str.isupper, own)) > len(own) / 2:
@@ -131,7 +131,9 @@ def _needs(text: str, of_filings: bool) -> list[Need]:
         text = re.sub(r"(?i)\bthe company(?:['’]s)?|\bUSD\b", " ", UNIT.sub(" ", without_period(_FORM.sub(" ", text))))
     tokens = _WORD.findall(text)
     written = {root: token for token in reversed(tokens) for root in roots(token)}
-    names = {root for n, token in enumerate(tokens) if _is_name(token, not n, text) for root in roots(token)}
+    # Other languages give capitals to other words.
+    capitals = enumerate(tokens if is_english(text) and not (text.istitle() or text.isupper()) else ())
+    names = {root for n, token in capitals if _is_name(token, opens=not n) for root in roots(token)}
     topic = {root for word in words(text) if topic_of(word) for root in roots(word)} | names
     topic |= {OTHER} if of_filings else set()
     said = roots(text)

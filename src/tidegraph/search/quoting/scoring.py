@@ -67,7 +67,6 @@ class Scored:
             "words in the passage": own["passage words"],
             "words in the document": own["document words"],
             "a name is not in the passage": any(not need.met(matching.said[passage.id]) for need in names),
-            "a name is not in the document": any(not it.met(matching.in_document[passage.document]) for it in names),
             "chance of the passage": self.chances[passage.id],
             "of a company": bool(passage.author),
             "figures": own.get("figures", 0),

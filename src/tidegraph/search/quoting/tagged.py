@@ -9,7 +9,7 @@ from tidegraph.evidence.briefs import Paragraph, Statement
 from tidegraph.search.answer_types import asks_for_cause
 from tidegraph.search.named_documents import Named
 from tidegraph.search.passages.indexes import Lookup
-from tidegraph.search.quoting.glossary import is_reporting, roots
+from tidegraph.search.quoting.glossary import entries, is_reporting, roots
 from tidegraph.search.quoting.needs import Asked, Need
 from tidegraph.search.quoting.periods import Period, agrees, in_document
 from tidegraph.search.quoting.table_rows import table_rows
@@ -27,15 +27,18 @@ _DAYS_A_QUARTER = 91.3
 class Tagged:
     fact: TaggedFact
     passage: IndexedPassage
+    part: str
+    """The question's words for its members, such as a segment."""
 
     def draft(self) -> list[Paragraph]:
         fact, cites = self.fact, [self.passage.id]
         at = len(self.passage.text) - fact.from_end
         row = next((it for start, it in table_rows(self.passage.text).items() if start <= at < it.end), None)
-        parts = [self.passage.author, *map(_spelled, _members(fact))]
-        label = row.label.rstrip(":") if row and not fact.dimensions else _spelled(fact.concept)
+        tag = fact.concept.removeprefix("us-gaap:")
+        name = next((it.names[0] for it in entries().values() if tag in it.tags), _spelled(fact.concept).lower())
+        whose = ", ".join(filter(None, [self.passage.author, self.part]))
         when = f"from {fact.start} to {fact.end}" if fact.start else f"on {fact.end}"
-        text = f"{label} of {', '.join(filter(None, parts))}: {_amount(fact)}, {when}, as tagged {fact.concept}."
+        text = f"{whose}, {name}: {_amount(fact)}, {when}, tagged in XBRL as {tag}."
         return [
             Paragraph(statements=[Statement(text=text, cites=cites)]),
             *([Paragraph(statements=[row.statement(cites)])] if row else []),
@@ -47,8 +50,10 @@ async def find_tagged(lookup: Lookup, named: Named, asked: Asked) -> Tagged | No
         return None
     left_over = _concepts_asked(asked, await concepts_in(lookup.index, named.documents))
     facts = await facts_of(lookup.index, named.documents, list(left_over)) if left_over else []
-    fact = _fact_asked(asked, left_over, facts)
-    return next((Tagged(fact, passage) for passage in await lookup.load([fact.passage])), None) if fact else None
+    if not (fact := _fact_asked(asked, left_over, facts)):
+        return None
+    part = " ".join(need.written for need in left_over[fact.concept])
+    return next((Tagged(fact, passage, part) for passage in await lookup.load([fact.passage])), None)
 
 
 def _concepts_asked(asked: Asked, concepts: Sequence[str]) -> dict[str, list[Need]]:
