@@ -97,10 +97,12 @@ def main() -> None:
     parser.add_argument("--sets", nargs="+", choices=SETS, default=list(SETS))
     parser.add_argument("--methods", nargs="+", choices=_METHODS, default=_METHODS)
     parser.add_argument("--embedding-model", default="local", help="`none` searches by words alone")
+    parser.add_argument("--reranker", choices=("local", "none"), default="local")
     arguments = parser.parse_args()
     print("| Set | Passages | Measure | Search | All | Development half | Held-out half | Median time |")
     print("|---|--:|---|---|--:|--:|--:|--:|")
-    with own_service({"TIDEGRAPH_EMBEDDING_MODEL": arguments.embedding_model}, home=arguments.home) as endpoints:
+    settings = {"TIDEGRAPH_EMBEDDING_MODEL": arguments.embedding_model, "TIDEGRAPH_RERANKER": arguments.reranker}
+    with own_service(settings, home=arguments.home) as endpoints:
         for name in arguments.sets:
             chosen = SETS[name](arguments.corpora)
             with extracting(chosen):

@@ -80,15 +80,13 @@ def fit_excerpts(examples: Sequence[Example]) -> dict[str, float]:
 
 
 def fit_answers(examples: Sequence[Example], declined: float) -> dict[str, float]:
-    """Learn whether the best passage is the evidence or gives the answer, then move the bias to `declined`."""
+    """Learn whether the best passage gives the answer, then move the bias to `declined`."""
     found = [(question, scored) for question, scored in examples if scored.candidates]
     taught = [(question, scored) for question, scored in found if question.quotable or not question.document]
     names = sorted(taught[0][1].signs)
-    answerable = np.array(
-        [question.is_right(it.candidates[0].excerpt.passage.text) for question, it in taught], np.float64
-    )
+    right = [question.is_right(scored.candidates[0].excerpt.passage.text) for question, scored in taught]
     signs = _matrix([scored.signs for _, scored in taught], names)
-    fitted = dict(zip(names, logistic(signs, answerable, _ANSWERS_PENALTY), strict=True))
+    fitted = dict(zip(names, logistic(signs, np.array(right, np.float64), _ANSWERS_PENALTY), strict=True))
     odds = [weighted(scored.signs, fitted) for question, scored in found if question.document]
     return fitted | {"bias": round(fitted["bias"] - float(np.quantile(odds, declined)), 1)}
 

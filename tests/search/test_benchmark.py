@@ -33,7 +33,7 @@ async def test_retrieval_keeps_its_quality_and_owes_it_to_the_later_hops(
             scores.append(cut.score(question, [passage["document"] for passage in found["passages"]]))
         return statistics.mean(scores)
 
-    async with serving({"TIDEGRAPH_EMBEDDING_MODEL": "local"}) as service:
+    async with serving({"TIDEGRAPH_EMBEDDING_MODEL": "local", "TIDEGRAPH_RERANKER": "none"}) as service:
         assert (await service.run("graphBuild", collection=collection, sources=[corpus]))["status"] == "complete"
         assert await score(service) >= FLOOR
         monkeypatch.setattr(hops, "BEAMS", ())

@@ -13,6 +13,7 @@ from tidegraph.search.passages.indexes import Lookup, best
 from tidegraph.search.passages.ranking import WeightedQuestion, rank_plainly, read_question
 from tidegraph.search.quoting.needs import Asked, read_needs
 from tidegraph.search.quoting.periods import without_period
+from tidegraph.search.times import years_named
 from tidegraph.store.documents import catalog
 from tidegraph.text.passages import IndexedPassage
 
@@ -40,7 +41,9 @@ async def find_passages(lookup: Lookup, text: str, limit: int, *, by_graph: bool
     found = _in_order(lookup, scores)
     named = companies_named(text, await catalog.companies(index.pool, index.collection))
     of_filings = bool(named.authors) or any(it.author for it in found[:_TELLING])
-    asked = read_needs(_as_printed(named.rest, await index.renamed(text)), of_filings=of_filings)
+    dated = years_named(text) if any(it.dated for it in found[:_TELLING]) else set()
+    dated -= {year for it in found[:_TELLING] for year in years_named(it.text)}
+    asked = read_needs(_as_printed(named.rest, await index.renamed(text)), of_filings=of_filings, dated=dated)
     if named.authors or asked.other_words:
         found = _fused(await _in_their_words(lookup, named, asked, limit), found)
     chosen = choose_documents(text, named, found)

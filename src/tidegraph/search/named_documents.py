@@ -110,12 +110,9 @@ def _naming(question: str, author: str, ticker: str | None) -> list[tuple[int, i
 
 def _by_another_name(question: str, author: str) -> list[tuple[int, int]]:
     """Return where its best-known other name stands: Google for Alphabet. A later one, YouTube, is only a part."""
-    known = company_named(author)
-    found = (
-        re.finditer(rf"\b{re.escape(name)}\b(?! [A-Z][a-z])", question)
-        for name in (known[0].called[:1] if known else ())
-    )
-    return [match.span() for matches in found for match in matches]
+    if not ((known := company_named(author)) and known[0].called):
+        return []
+    return [match.span() for match in re.finditer(rf"\b{re.escape(known[0].called[0])}\b(?! [A-Z][a-z])", question)]
 
 
 def _is_ticker(token: str, question: str) -> bool:

@@ -140,9 +140,11 @@ class Searcher:
         else:
             answer = draft(scored, found.named.authors, found.passages)
         top = best(chances, limit)
-        relevant = bool(answer) or await self._on_topic(found.question, top[:_JUDGED])
+        # Words alone take "boiled" for an answer about boiling points, unless the passage is on the topic too.
+        is_read = scored.reranked or bool(found.asked.other_words)
+        relevant = (is_read and bool(answer)) or await self._on_topic(found.question, top[:_JUDGED])
         ranked = [(passages[key], chances[key]) for key in top]
-        return Retrieval(found.question, ranked, relevant, scored, answer, found.lacking)
+        return Retrieval(found.question, ranked, relevant, scored, answer if relevant else [], found.lacking)
 
     async def _on_topic(self, question: WeightedQuestion, top: list[str]) -> bool:
         """Tell whether the best passages are worth showing to a model, which may see an answer where rules don't."""

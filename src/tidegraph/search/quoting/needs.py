@@ -9,6 +9,7 @@ from tidegraph.ownership.well_known_companies import is_well_known_ticker
 from tidegraph.search.answer_types import topic_of
 from tidegraph.search.quoting.glossary import OTHER, Entry, Phrase, entries, is_reporting, phrases_in, roots
 from tidegraph.search.quoting.periods import Period, period_in, without_period
+from tidegraph.search.times import PRESENT
 from tidegraph.text.dictionary import is_english, is_word
 from tidegraph.text.sentences import sentences
 from tidegraph.text.terms import words
@@ -93,8 +94,11 @@ class Asked:
         return f"{self.core} ({', '.join(dict.fromkeys(printed))})" if printed else self.core
 
 
-def read_needs(question: str, *, of_filings: bool) -> Asked:
-    """Only companies' documents have fiscal periods and the glossary's words. Elsewhere a year is a word like any."""
+def read_needs(question: str, *, of_filings: bool, dated: Set[int] = frozenset()) -> Asked:
+    """Only companies' documents have fiscal periods and the glossary's words. Elsewhere a year is a word like any.
+
+    The years in `dated` are not: they choose among documents by their dates.
+    """
     text = " ".join(question[:_LONGEST_QUESTION].split())
     parts = [text[start:end].strip() for start, end in sentences(text)]
     asking = [part for part in parts if part.endswith("?")]
@@ -102,7 +106,7 @@ def read_needs(question: str, *, of_filings: bool) -> Asked:
     # "What drove it?" has its subject in the sentences before.
     first = first if len(_needs(" ".join(parts[first:last]), of_filings)) > 1 else 0
     core, rest = " ".join(parts[first:last]), " ".join(parts[:first] + parts[last:])
-    needs = _needs(core, of_filings)
+    needs = _needs(core, of_filings, dated)
     hints = [need for need in _needs(rest, of_filings) if need.phrase not in {it.phrase for it in needs}]
     hints += [need for need in needs if need.entry and need.entry.kind == "statement"]
     needs = [need for need in needs if need not in hints]
@@ -126,7 +130,7 @@ def _is_name(token: str, *, opens: bool) -> bool:
     return not (opens and is_word(own.lower())) and not own.partition("-")[0].islower()
 
 
-def _needs(text: str, of_filings: bool) -> list[Need]:
+def _needs(text: str, of_filings: bool, dated: Set[int] = frozenset()) -> list[Need]:
     if of_filings:
         text = re.sub(r"(?i)\bthe company(?:['’]s)?|\bUSD\b", " ", UNIT.sub(" ", without_period(_FORM.sub(" ", text))))
     tokens = _WORD.findall(text)
@@ -134,9 +138,9 @@ def _needs(text: str, of_filings: bool) -> list[Need]:
     # Other languages give capitals to other words.
     capitals = enumerate(tokens if is_english(text) and not (text.istitle() or text.isupper()) else ())
     names = {root for n, token in capitals if _is_name(token, opens=not n) for root in roots(token)}
-    topic = {root for word in words(text) if topic_of(word) for root in roots(word)} | names
+    topic = {root for word in words(PRESENT.sub("", text)) if topic_of(word) for root in roots(word)} | names
     topic |= {OTHER} if of_filings else set()
-    said = roots(text)
+    said, of_documents = roots(text), set(map(str, dated))
     found = phrases_in(said) if of_filings else (((root,), None) for root in said)
     needs = {
         entry.key if entry else phrase: Need(
@@ -146,6 +150,6 @@ def _needs(text: str, of_filings: bool) -> list[Need]:
             not entry and phrase[0] in names,
         )
         for phrase, entry in found
-        if entry or (phrase[0] in topic and not (of_filings and is_reporting(phrase[0])))
+        if entry or (phrase[0] in topic - of_documents and not (of_filings and is_reporting(phrase[0])))
     }
     return list(needs.values())[:_MOST_NEEDS]
