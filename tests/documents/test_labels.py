@@ -101,7 +101,7 @@ async def test_a_row_is_found_by_its_company_and_quoted_as_a_table(service, coll
     await service.run("graphBuild", collection=collection, sources=[folder], chunk_tokens=60)
     answer = await service.run("basicSearch", collection=collection, question="What was Tern Stores' revenue in 2023?")
     lead, _, caption, _, head, _, row, *_ = answer["answer"].splitlines()
-    assert lead.startswith("Revenue: 812 for 2023 (in millions)")
+    assert lead.startswith("Tern Stores, Revenue: 812 for 2023 (in millions)")
     assert "(in millions)" in caption
     assert "".join(head.split()) == "||2023|2022|Source|"
     assert "".join(row.split()) == "|Revenue|812|51,761|TernStores,2023,ResultsofOperations|"

@@ -39,11 +39,12 @@ async def test_a_figure_that_the_filing_lacks_is_declined(service, quarterly, qu
     assert (answer["outcome"], answer["sources"]) == ("declined", [])
 
 
-async def test_each_step_is_quoted_and_no_other_director(serving, films):
+async def test_another_director_does_not_stand_in_for_the_one_that_is_meant(serving, films):
     async with serving({"TIDEGRAPH_RERANKER": "local"}) as service:
-        question = "Where was the director of Harbour Lights born?"
-        answer = (await service.run("localSearch", collection=films, question=question))["answer"]
-    assert "Bremen" not in answer and answer.index("directed by Ilse Varga") < answer.index("Szeged")
+        asked = {"collection": films, "question": "Where was the director of Harbour Lights born?"}
+        assert "Bremen" not in (await service.run("localSearch", **asked))["answer"]
+        answer = await service.run("localSearch", collection=films, question="Where was Otto Brandt born?")
+    assert answer["answer"].startswith("Bremen: “") and not answer["warnings"]
 
 
 async def test_a_missing_reranker_is_said_and_its_answer_is_not_kept(serving, films, tmp_path):

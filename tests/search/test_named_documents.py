@@ -54,6 +54,8 @@ def test_a_company_is_named_by_its_ticker_initials_or_short_name(question, autho
         ("What was the Company's income in 2019?", [1], ""),
         ("What was Tern Stores' income in 2015?", [], "No passage of Tern Stores on this is of 2015."),
         ("What was Walmart's income?", [], "None of the documents is Walmart’s own."),
+        ("What was Selwyn Hotels' income?", [], "None of the documents is Selwyn Hotels’s own."),
+        ("What was J.P. Selwyn's income?", [], "None of the documents is J.P. Selwyn’s own."),
         ("What was Ostrand's income?", [], "None of the documents is Ostrand’s own."),
     ],
 )

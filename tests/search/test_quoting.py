@@ -11,9 +11,11 @@ from tidegraph.schema.answers import Evidence
 from tidegraph.search.quoting.answer import best_quotation, draft, what_is_missing
 from tidegraph.search.quoting.excerpts import excerpts_of, quotation
 from tidegraph.search.quoting.glossary import entries, line_labelled
+from tidegraph.search.quoting.leads import rival_companies
 from tidegraph.search.quoting.needs import read_needs
 from tidegraph.search.quoting.periods import is_of_period, period_in
 from tidegraph.search.quoting.scoring import score
+from tidegraph.search.quoting.steps import draft_of_steps, takes_steps
 
 ANNUAL = {"author": "Tern Stores", "form": "10-K", "fiscal_period": "FY2023", "period_end": date(2023, 1, 28)}
 QUARTERLY = ANNUAL | {"form": "10-Q", "fiscal_period": "FY2024Q2", "period_end": date(2023, 7, 29)}
@@ -105,6 +107,19 @@ def test_what_the_text_does_not_say_is_declined(models, question):
     assert "“hair”" in what_is_missing(found) or "“captain”" in what_is_missing(found)
 
 
+def test_each_step_is_quoted_and_nothing_is_inferred(models):
+    texts = [
+        "Harbour Lights is a 1961 film directed by Ilse Varga. It follows two ferry pilots.",
+        "Ilse Varga was a Hungarian screenwriter. She died in Szeged, after a long illness.",
+    ]
+    found = [it.model_copy(update={"document": it.id}) for it in passages(*texts)]
+    asked = scored("Where did the director of Harbour Lights die?", found, models)
+    assert takes_steps(asked, found) and not takes_steps(scored("Who directed Harbour Lights?", found), found)
+    steps, _ = draft_of_steps(asked, found, models)
+    assert ["Ilse Varga" in steps.statements[0].text, "Szeged" in steps.statements[1].text] == [True, True]
+    assert not draft_of_steps(scored("What car did the director of Harbour Lights own?", found, models), found, models)
+
+
 def test_another_language_is_not_left_to_english_models(models):
     found = scored("Wer hat die Uhr verkauft?", passages("Die Wärterin hat die Uhr im Frühling verkauft."), models)
     assert not found.reranked and draft(found)
@@ -120,18 +135,44 @@ def test_another_language_is_not_left_to_english_models(models):
     ],
 )
 def test_a_cell_leads_with_its_row_column_and_unit(reranker, question, lead):
-    assert said(question, passages(CASH_FLOWS, INCOME, POSITION, **ANNUAL), reranker)[0].startswith(lead)
+    assert said(question, passages(CASH_FLOWS, INCOME, POSITION, **ANNUAL), reranker)[0].startswith(
+        f"Tern Stores, {lead}"
+    )
 
 
-@pytest.mark.parametrize("question", ["What was revenue in FY2019?", "What was revenue in Q3 FY2024?"])
-def test_a_figure_of_another_period_never_leads(reranker, question):
-    assert not said(question, passages(INCOME, "Revenue fell by $547 million.", **ANNUAL), reranker)
+@pytest.mark.parametrize("when", ["FY2019", "Q3 FY2024", "Q1 FY2023"])
+def test_nothing_of_another_period_leads(reranker, when):
+    found = passages(INCOME, "Revenue fell by $547 million.", **ANNUAL)
+    assert not said(f"What was revenue in {when}?", found, reranker)
+
+
+@pytest.mark.parametrize(
+    "asked",
+    [
+        *("revenue in Q3", "revenue in Q4 FY2023", "revenue in January 2023"),
+        *("deferred revenue", "revenue per employee", "airbus revenue", "total non-current liabilities"),
+    ],
+)
+def test_a_row_is_not_given_for_a_narrower_figure(reranker, asked):
+    assert not said(f"What was {asked}?", passages(INCOME, POSITION, **ANNUAL), reranker)
+
+
+@pytest.mark.parametrize(
+    ("when", "caveat"),
+    [("before 2023", "names no one year or quarter"), ("in FY2021 and FY2023", "no column for 2021")],
+)
+def test_a_period_that_no_column_matches_is_said(when, caveat):
+    assert caveat in " ".join(said(f"What was revenue {when}?", passages(INCOME, **ANNUAL)))
+
+
+def test_no_span_leads_for_what_the_sentence_does_not_speak_of(models):
+    assert all(text.startswith("“") for text in said("Why did Ada sell the boat?", passages(STORY), models))
 
 
 def test_a_ratio_is_not_passed_off_as_one_of_its_lines(reranker):
     opening, *figures = said("What was the current ratio in FY2023?", passages(INCOME, POSITION, **ANNUAL), reranker)
     assert "nothing is worked out" in opening
-    assert [text.partition(" for ")[0] for text in figures[:2]] == [
+    assert [text.removeprefix("Tern Stores, ").partition(" for ")[0] for text in figures[:2]] == [
         "Total current assets: 880",
         "Total current liabilities: 897",
     ]
@@ -141,7 +182,10 @@ def test_each_company_that_is_named_is_answered_for():
     other = Evidence(type="Sources", id="other", text=INCOME.replace("4,629", "7,001"), **ANNUAL | {"author": "Garrow"})
     found = [*passages(INCOME, **ANNUAL), other]
     answer = " ".join(said("What was revenue in FY2023?", found, companies=["Tern Stores", "Garrow", "Selwyn"]))
-    assert "4,629" in answer and "7,001" in answer and "No passage of Selwyn" in answer
+    assert "Tern Stores, Revenue: $4,629" in answer and "Garrow, Revenue: $7,001" in answer
+    assert "No passage of Selwyn" in answer
+    unnamed = scored("What was revenue in FY2023?", found)
+    assert set(rival_companies(unnamed, unnamed.candidates[0])) == {"Tern Stores", "Garrow"}
 
 
 @pytest.mark.parametrize(

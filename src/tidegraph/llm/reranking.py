@@ -7,7 +7,6 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
-from threading import Lock
 from typing import Literal
 
 from tidegraph.llm.encoders import CROSS_ENCODER, SPAN_READER, CrossEncoder, Span, SpanReader
@@ -54,24 +53,26 @@ class Reranker:
 class Rerankers:
     def __init__(self, settings: RerankerSettings | None = None) -> None:
         self.settings = settings or RerankerSettings()
-        self._loading = Lock()
+        # Questions that wait for the first download queue here, and hold none of the worker's other threads.
+        self._loading = ThreadPoolExecutor(1, "loading-reranker")
         self._loaded: Reranker | None = None
         self._failure, self._retry_at = "", 0.0
 
     async def load(self) -> Reranker | None:
         """Return None if it is turned off, and fail with the cause if it can't be had."""
-        return await asyncio.to_thread(self._load) if self.settings.wanted else None
+        if not self.settings.wanted:
+            return None
+        return await asyncio.get_running_loop().run_in_executor(self._loading, self._load)
 
     def _load(self) -> Reranker:
-        with self._loading:
-            if self._loaded is None and time.monotonic() >= self._retry_at:
-                try:
-                    self._loaded = Reranker(self.settings.reranker_folder)
-                except TidegraphError as error:
-                    self._failure = str(error)
-                except Exception as error:  # A damaged file or a full disk fails in any of four libraries.
-                    self._failure = f"Its models could not be loaded ({error}). Set {_OTHERWISE}."
-                self._retry_at = time.monotonic() + _RETRY_AFTER
-            if self._loaded is None:
-                raise TidegraphError(self._failure)
-            return self._loaded
+        if self._loaded is None and time.monotonic() >= self._retry_at:
+            try:
+                self._loaded = Reranker(self.settings.reranker_folder)
+            except TidegraphError as error:
+                self._failure = str(error)
+            except Exception as error:  # A damaged file or a full disk fails in any of four libraries.
+                self._failure = f"Its models could not be loaded ({error}). Set {_OTHERWISE}."
+            self._retry_at = time.monotonic() + _RETRY_AFTER
+        if self._loaded is None:
+            raise TidegraphError(self._failure)
+        return self._loaded

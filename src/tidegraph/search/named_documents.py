@@ -11,6 +11,7 @@ from tidegraph.search.answer_types import topic_of
 from tidegraph.search.times import years_named, years_of
 from tidegraph.store.documents.catalog import Company
 from tidegraph.text.dictionary import is_ordinary, is_word
+from tidegraph.text.months import month_number
 from tidegraph.text.passages import IndexedPassage
 from tidegraph.text.sentences import sentences
 from tidegraph.text.tables import is_row, is_rule
@@ -37,6 +38,8 @@ class Named:
 
     authors: list[str]
     documents: list[UUID]
+    namesakes: list[str]
+    """Longer names that only begin or end as a company's does: Johnson Controls, beside Johnson & Johnson."""
     rest: str
     """The question, with "the company" for each of them."""
 
@@ -48,6 +51,11 @@ def companies_named(question: str, companies: Sequence[Company]) -> Named:
             spans[author] = spans.get(author) or _naming(question, author, company.ticker)
     if not any(spans.values()):
         spans = {author: _by_another_name(question, author) for author in spans}
+    namesakes = []
+    for author, found in spans.items():
+        longer = {span: _longer_name(question, span, author) for span in found}
+        namesakes += filter(None, longer.values())
+        spans[author] = [span for span in found if not longer[span]]
     # "General Mills" does not also name General Motors.
     every = {span for found in spans.values() for span in found}
     outer = {it for it in every if not any(it != other and other[0] <= it[0] and it[1] <= other[1] for other in every)}
@@ -56,7 +64,7 @@ def companies_named(question: str, companies: Sequence[Company]) -> Named:
     for start, end in sorted(outer, reverse=True) if authors else ():
         rest = re.sub(r"(?i)\bthe $", "", rest[:start]) + THE_COMPANY + rest[end:]
     own = [key for it in companies if (it.company or it.issuer) in authors for key in it.documents]
-    return Named(authors, own, rest)
+    return Named(authors, own, [] if authors else namesakes, rest)
 
 
 def choose_documents(question: str, companies: Named, passages: Sequence[IndexedPassage]) -> Chosen:
@@ -64,7 +72,7 @@ def choose_documents(question: str, companies: Named, passages: Sequence[Indexed
     if not any(passage.author for passage in passages):
         return Chosen(list(passages))
     named = companies.authors
-    strangers = [] if named else _other_names(question)
+    strangers = [] if named else [(name, True) for name in companies.namesakes] or _other_names(question)
     kept, lacking = list(passages), ""
     names = named or [name for name, _ in strangers]
     whose_and_when = " ".join([*names, "company fiscal year FY"])
@@ -106,6 +114,18 @@ def _naming(question: str, author: str, ticker: str | None) -> list[tuple[int, i
         if ends or first == "".join(own) or (is_prefix and own[0].startswith(first)):
             found.append((token.start(), max(ends, default=token.end())))
     return found
+
+
+def _longer_name(question: str, span: tuple[int, int], author: str) -> str:
+    """Return the name that these words are only a part of. After a company's whole name may come its segment's."""
+    said = question[slice(*span)]
+    before = re.search(r"\b(?:[A-Z]\.? ?){2}\s*$", question[: span[0]])
+    after = re.match(r"(?:[ -][A-Z][a-z]+)+", question[span[1] :])
+    whole = f"{before[0] if before else ''}{said}{after[0] if after else ''}"
+    if whole == said or said.isupper() or (after and month_number(after[0].split()[0]) and not before):
+        return ""
+    known = company_named(whole)
+    return whole if (known and known != company_named(author)) or len(words(said)) < len(words(author)) else ""
 
 
 def _by_another_name(question: str, author: str) -> list[tuple[int, int]]:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from tidegraph.evidence.briefs import Brief, Paragraph, Statement
-from tidegraph.schema.answers import SearchRequest
+from tidegraph.schema.answers import Outcome, SearchRequest
 from tidegraph.search.answer_types import topic_of
 from tidegraph.wording import listed
 
@@ -41,9 +41,7 @@ def reading(request: SearchRequest, searched: str, words: Sequence[str]) -> str:
     return ", ".join(str(part) for part in parts if part) + "."
 
 
-def declined(brief: Brief, text: str, suggestions: Sequence[str] = ()) -> Brief:
+def declined(brief: Brief, text: str, suggestions: Sequence[str] = (), outcome: Outcome = "declined") -> Brief:
     """Return the brief with `text` as all that the rules have to say. A model may still read its evidence."""
-    refusal = brief.understanding.model_copy(
-        update={"outcome": "declined", "suggestions": [*suggestions], "plan": None}
-    )
+    refusal = brief.understanding.model_copy(update={"outcome": outcome, "suggestions": [*suggestions], "plan": None})
     return brief.model_copy(update={"draft": [Paragraph(statements=[Statement(text=text)])], "refusal": refusal})

@@ -18,6 +18,7 @@ from tidegraph.search.passages.ranking import (
     names_entity,
 )
 from tidegraph.search.quoting.answer import draft, what_is_missing
+from tidegraph.search.quoting.leads import rival_companies
 from tidegraph.search.quoting.scoring import PASSAGES, Scored, score
 from tidegraph.search.quoting.steps import draft_of_steps, takes_steps
 from tidegraph.search.quoting.tagged import find_tagged
@@ -29,7 +30,7 @@ from tidegraph.store.documents import vectors
 from tidegraph.store.search.passages import PassageIndex
 from tidegraph.store.search.surroundings import entities
 from tidegraph.text.passages import IndexedPassage
-from tidegraph.wording import counted
+from tidegraph.wording import counted, listed
 
 # If none of the first few passages is relevant, later ones are not either.
 _JUDGED = 3
@@ -63,6 +64,8 @@ class Retrieval:
     scored: Scored
     answer: list[Paragraph]
     """By rule. It is empty if nothing that was found answers."""
+    rivals: list[str]
+    """The companies whose figure it could mean, if it names none."""
     lacking: str = ""
     """The company or the year that the question names and the documents are not of, as a sentence."""
 
@@ -139,12 +142,14 @@ class Searcher:
             answer = await asyncio.to_thread(draft_of_steps, scored, needed, self.reranker)
         else:
             answer = draft(scored, found.named.authors, found.passages)
+        is_unnamed = answer and scored.candidates and not found.named.authors
+        rivals = rival_companies(scored, scored.candidates[0]) if is_unnamed else []
         top = best(chances, limit)
         # Words alone take "boiled" for an answer about boiling points, unless the passage is on the topic too.
         is_read = scored.reranked or bool(found.asked.other_words)
         relevant = (is_read and bool(answer)) or await self._on_topic(found.question, top[:_JUDGED])
         ranked = [(passages[key], chances[key]) for key in top]
-        return Retrieval(found.question, ranked, relevant, scored, answer if relevant else [], found.lacking)
+        return Retrieval(found.question, ranked, relevant, scored, answer if relevant else [], rivals, found.lacking)
 
     async def _on_topic(self, question: WeightedQuestion, top: list[str]) -> bool:
         """Tell whether the best passages are worth showing to a model, which may see an answer where rules don't."""
@@ -163,6 +168,10 @@ class Searcher:
 
     async def answer(self, retrieval: Retrieval, brief: Brief) -> Brief:
         """Answer by rule, or decline and say what is missing."""
+        if retrieval.rivals:
+            text = f"Several companies state this: {listed(retrieval.rivals, 10)}. Name one."
+            asked = retrieval.question.text
+            return declined(brief, text, [f"{name}: {asked}" for name in retrieval.rivals[:_SUGGESTED]], "ambiguous")
         if retrieval.answer:
             caveats = [Paragraph(statements=[Statement(text=retrieval.lacking)])] if retrieval.lacking else []
             # The answer may come from a passage that `top_k` leaves out.

@@ -15,8 +15,12 @@ _YEAR = re.compile(
 _DATE = re.compile(DATE)
 
 
+def named_quarters(words: str) -> set[int]:
+    return {_ORDINALS.get(ordinal.lower()) or int(one or other) for ordinal, one, other in _QUARTER.findall(words)}
+
+
 def named_quarter(words: str) -> int | None:
-    found = {_ORDINALS.get(ordinal.lower()) or int(one or other) for ordinal, one, other in _QUARTER.findall(words)}
+    found = named_quarters(words)
     return found.pop() if len(found) == 1 else None
 
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from tidegraph.evidence.briefs import Paragraph, Statement
 from tidegraph.schema.answers import Evidence
-from tidegraph.search.quoting.cells import in_words
+from tidegraph.search.quoting.cells import in_words, years_lacking
 from tidegraph.search.quoting.excerpts import Excerpt, quotation
 from tidegraph.search.quoting.features import Candidate, context_of
 from tidegraph.search.quoting.glossary import entries, line_labelled, roots
@@ -92,6 +92,10 @@ def _answering(scored: Scored, lead: Candidate) -> list[Paragraph]:
     # A first word that is missing is a command: "Compare", "Give".
     elif unmet := [it.written for it in asked.needs if it.met(context_of(lead)) < 1 and asked.core.find(it.written)]:
         caveat = f"The table does not say {either(unmet)}, and nothing was worked out: check the row."
+    if years := years_lacking(asked, excerpt.row, excerpt.passage):
+        said.append(Statement(text=f"The table has no column for {listed(list(map(str, years)))}."))
+    if asked.period.is_open:
+        said.insert(0, Statement(text="The question names no one year or quarter, so every column is given."))
     parts = said, [quotation([it]) for it in rows], [Statement(text=caveat)] if caveat else []
     return [Paragraph(statements=part) for part in parts if part]
 
@@ -121,6 +125,10 @@ def _with_span(scored: Scored, lead: Candidate) -> Statement:
         return quoted
     span = " ".join(lead.excerpt.passage.text[slice(*lead.span)].split()).strip(" ,;:.'\"“”‘’_")
     if not span or span not in quoted.text or 2 * len(span) > len(quoted.text):
+        return quoted
+    # It marks why she sold the watch, if it is asked why she sold the boat.
+    said, in_view = set(roots(quoted.text)), context_of(lead)
+    if any(not need.met(in_view if need.is_name else said) for need in scored.matching.asked.needs):
         return quoted
     # The reader can't pair "$8, $9 and $7" with "2023, 2022 and 2021, respectively", nor tell one amount from another.
     if _AMOUNT.search(span) and len(_AMOUNT.findall(lead.excerpt.text)) > len(_AMOUNT.findall(span)):
@@ -175,7 +183,11 @@ def _additions(scored: Scored, lead: Candidate) -> Iterator[Candidate]:
         if other.chance < _WORTH_ADDING * lead.chance:
             return
         is_apart = not set(quoted).intersection(_in_context(scored, other))
-        is_new = len(other.excerpt.said - said) >= _NEW * len(other.excerpt.said) > 0
+        new = other.excerpt.said - said
+        # If it has all that is asked, one new word will do: it may contradict the first.
+        is_new = bool(new) and (
+            len(new) >= _NEW * len(other.excerpt.said) or scored.matching.share(other.excerpt.said) == 1
+        )
         if is_apart and is_new and _met(scored, other) and other.excerpt.passage.author == lead.excerpt.passage.author:
             yield other
 

@@ -3,19 +3,20 @@
 import math
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence, Set
+from collections.abc import Iterable, Sequence, Set
 from dataclasses import dataclass, field
-from functools import cache, partial
 from itertools import pairwise
 
+from tidegraph.documents.identity.periods import named_quarters
 from tidegraph.schema.answers import Evidence
 from tidegraph.search.answer_types import answer_pattern, asks_for_cause, definition_of, name_to_define
+from tidegraph.search.quoting.cells import columns_of_period
 from tidegraph.search.quoting.excerpts import Excerpt, around, excerpts_of
 from tidegraph.search.quoting.glossary import bare, entries, line_labelled, roots, statement_titled
 from tidegraph.search.quoting.needs import Asked, Need, form_named
-from tidegraph.search.quoting.periods import agrees, is_of_period, period_in, period_of
+from tidegraph.search.quoting.periods import agrees, is_of_period, period_of
 from tidegraph.search.quoting.table_rows import TableRow
-from tidegraph.search.times import years_of
+from tidegraph.search.times import years_named, years_of
 
 Features = dict[str, float]
 
@@ -70,7 +71,6 @@ class Matching:
         self._asked_roots = {root for need in asked.needs for wording in need.wordings for root in wording}
         self._pairs = set(pairwise(roots(asked.core)))
         self._answer_type, self._cause = answer_pattern(asked.core), asks_for_cause(asked.core)
-        self._fits = cache(partial(_fits, asked, {passage.id: passage for passage in passages}))
         self._defined = name_to_define(asked.core)
 
     def share(self, said: Set[str], needs: Sequence[Need] | None = None) -> float:
@@ -128,10 +128,7 @@ class Matching:
     def _of_figures(self, excerpt: Excerpt, row: TableRow) -> Features:
         asked, passage = self.asked, excerpt.passage
         label, line = bare(row.label), line_labelled(row.label)
-        periods = [self._fits(name, passage.id) for name, _ in row.figures]
-        if all(fits is None for fits in periods):
-            # "Balance at June 30, 2022" is of that day.
-            periods = [self._fits(row.label, passage.id)] * len(periods)
+        periods = columns_of_period(asked, row, passage)
         fitting = [cell for (_, cell), fits in zip(row.figures, periods, strict=True) if fits is not False]
         statement = next(filter(None, map(statement_titled, (*row.titles, passage.section or ""))), None)
         own_statement = entries()[line].statement if line else None
@@ -170,11 +167,12 @@ def _is_out_of_period(asked: Asked, candidate: Candidate) -> bool:
         return True
     if candidate.features.get("column of the period") or not (period.years and (own := period_of(passage)).years):
         return False
-    stated = period_in(" ".join([passage.section or "", *(it.text for it in candidate.window())]))
-    if period.years.isdisjoint(stated.years | years_of(passage)):
+    in_view = " ".join([passage.section or "", *(it.text for it in candidate.window())])
+    if period.years.isdisjoint(years_named(in_view) | years_of(passage)):
         return True
-    is_later = period.quarter and (min(period.years), period.quarter) > (max(own.years), own.quarter or 4)
-    return bool(is_later) and stated.quarter != period.quarter
+    is_its_own = period.quarter == own.quarter and min(period.years) <= max(own.years)
+    is_named = period.quarter in named_quarters(in_view) or candidate.features.get("sentence of the period")
+    return period.length == 1 and bool(period.quarter) and not (is_its_own or is_named)
 
 
 def context_of(candidate: Candidate) -> set[str]:
@@ -182,10 +180,6 @@ def context_of(candidate: Candidate) -> set[str]:
     excerpt = candidate.excerpt
     above = [excerpt.row.caption, *excerpt.row.columns] if excerpt.row else []
     return _said(candidate.window()) | set(roots(" ".join([*above, _heading(excerpt.passage)])))
-
-
-def _fits(asked: Asked, passages: Mapping[str, Evidence], heading: str, key: str) -> bool | None:
-    return is_of_period(asked.period, heading, passages[key])
 
 
 def _heading(passage: Evidence) -> str:

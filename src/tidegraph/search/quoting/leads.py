@@ -23,11 +23,17 @@ def lead_of(scored: Scored, passages: Sequence[IndexedPassage]) -> Candidate | N
         return None
     if exact := _clause(scored) or _introduction(scored, passages):
         return exact
-    if _lacks_a_name(scored) or _has_only_names(scored):
+    if _is_another_figure(scored) or _lacks_a_name(scored) or _has_only_names(scored):
         return None
     if _needs_working_out(scored):
         return next((it for it in scored.candidates if it.features.get("label is an input")), None)
     return _in_force(scored) if scored.answers or _is_looked_up(scored) else None
+
+
+def _is_another_figure(scored: Scored) -> bool:
+    best = scored.candidates[0]
+    is_plain = best.excerpt.is_figures and not scored.matching.asked.inputs
+    return is_plain and bool(scored.matching.asked.narrowing(context_of(best)))
 
 
 def _lacks_a_name(scored: Scored) -> bool:
@@ -38,9 +44,9 @@ def _lacks_a_name(scored: Scored) -> bool:
 
 
 def _has_only_names(scored: Scored) -> bool:
-    """Tell whether the best passage has nothing of what is asked about the names, and the reader saw no answer."""
+    """Tell whether nothing around the best excerpt has what is asked of the names, and the reader saw no answer."""
     best, asked = scored.candidates[0], scored.matching.asked
-    said, others = scored.matching.said[best.excerpt.passage.id], [it for it in asked.needs if not it.is_name]
+    said, others = context_of(best), [it for it in asked.needs if not it.is_name]
     is_found = best.features.get("is marked") or best.features.get("label is an input")
     return bool(others) and not is_found and not any(need.met(said) for need in others)
 
@@ -53,6 +59,16 @@ def _needs_working_out(scored: Scored) -> bool:
     is_stated = any(need.met(said) == 1 for need in measures)
     is_plain = not asks_for_cause(scored.matching.asked.core) and not any(need.is_name for need in needs)
     return bool(measures) and is_plain and not is_stated
+
+
+def rival_companies(scored: Scored, lead: Candidate) -> list[str]:
+    """Return the companies whose tables have the row that leads, if more than one has."""
+    if not (lead.excerpt.is_figures and lead.excerpt.passage.author):
+        return []
+    own = scored.matching.share(context_of(lead))
+    rows = (it for it in scored.candidates if it.features.get("label words", 0) >= lead.features["label words"] > 0)
+    found = [it.excerpt.passage.author for it in rows if scored.matching.share(context_of(it)) >= own]
+    return names if len(names := list(dict.fromkeys(filter(None, found)))) > 1 else []
 
 
 def _clause(scored: Scored) -> Candidate | None:

@@ -8,7 +8,7 @@ from functools import cached_property
 from tidegraph.ownership.well_known_companies import is_well_known_ticker
 from tidegraph.search.answer_types import topic_of
 from tidegraph.search.quoting.glossary import OTHER, Entry, Phrase, entries, is_reporting, phrases_in, roots
-from tidegraph.search.quoting.periods import Period, period_in, without_period
+from tidegraph.search.quoting.periods import Period, period_asked, period_in, without_period
 from tidegraph.search.times import PRESENT
 from tidegraph.text.dictionary import is_english, is_word
 from tidegraph.text.sentences import sentences
@@ -75,6 +75,23 @@ class Asked:
         parts = [line for measure in self.entries("measure") for line in measure.lines]
         return list(dict.fromkeys(parts + named)) if parts or len(named) > 1 else []
 
+    def narrowing(self, said: Set[str]) -> list[Need]:
+        """Return the words that these roots lack and that narrow one they have: "deferred" revenue, "per employee"."""
+        written = [need.written for need in self.needs if need.met(said) == 1]
+        met = "|".join(map(re.escape, written))
+
+        def narrows(word: str) -> bool:
+            before, after = rf"\b{word}[ -](?:{met})\b", rf"\b(?:{met}) (?:per|from|for|in|of|on) (?:the )?{word}\b"
+            return bool(re.search(f"(?<!^){before}|{after}", self.core))
+
+        unmet = (need for need in self.needs if need.met(said) < 1)
+        # "Non-current" is written once, for two needs.
+        return [
+            it
+            for it in unmet
+            if met and (narrows(re.escape(it.written)) or any(it.written in own.split() for own in written))
+        ]
+
     @property
     def other_words(self) -> str:
         """How a filing may print what is asked."""
@@ -110,7 +127,9 @@ def read_needs(question: str, *, of_filings: bool, dated: Set[int] = frozenset()
     hints = [need for need in _needs(rest, of_filings) if need.phrase not in {it.phrase for it in needs}]
     hints += [need for need in needs if need.entry and need.entry.kind == "statement"]
     needs = [need for need in needs if need not in hints]
-    period = period_in(core) if period_in(core).years else period_in(text)
+    # "I mean in Europe" narrows the question.
+    needs += [need for need in hints if need.is_name and need.written in " ".join(parts[last:])]
+    period = period_asked(core if period_in(core).years else text)
     return Asked(
         text, core, needs or hints, hints if needs else [], period if of_filings else Period(), form_named(text)
     )

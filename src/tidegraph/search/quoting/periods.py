@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from datetime import date
 from functools import lru_cache
 
-from tidegraph.documents.identity.periods import named_quarter
+from tidegraph.documents.identity.periods import named_quarter, named_quarters
 from tidegraph.schema.answers import Provenance
 from tidegraph.schema.fiscal import parse_fiscal_period
 from tidegraph.search.times import years_named
@@ -27,7 +27,13 @@ _PERIOD_WORDS = re.compile(
     r"|\b(?:first|second|third|fourth|last)[ -](?:fiscal )?quarter|\bfirst (?=six|nine)|\byear[ -]end\b|\bend(?= of\b)"
     rf"|\bended\b|(?:{'|'.join(_LENGTHS.values())})\w*)"
 )
+_RELATIVE = re.compile(
+    rf"\b(?:before|after|since|until|prior to) (?:fiscal (?:year )?|FY ?|Q[1-4] |(?:{_MONTH}) )?(?:\d\d){{1,2}}\b",
+    re.IGNORECASE,
+)
 _DAYS_A_QUARTER = 91.3
+# The length of "in December 2023", which no column of quarters has.
+_A_MONTH = -1
 # A year of 52 or 53 weeks ends within this many days of a month's end.
 _DAYS_OFF = 20
 
@@ -40,6 +46,8 @@ class Period:
     length: int | None = None
     """In quarters."""
     end: date | None = None
+    is_open: bool = False
+    """It is only bounded or relative, as "before 2023" and "last quarter" are, so no column is taken to be it."""
 
 
 @lru_cache(maxsize=20_000)
@@ -50,6 +58,22 @@ def period_in(text: str) -> Period:
     years = frozenset(years_named(text))
     end = days.pop() if len(days) == 1 and len(years) == 1 else None
     return Period(years, named_quarter(text) or (length if length != 1 else None), length, end)
+
+
+def period_asked(text: str) -> Period:
+    period = period_in(text)
+    if (
+        _RELATIVE.search(text)
+        or len(named_quarters(text)) > 1
+        or (period.length == 1 and not (period.quarter or period.end))
+    ):
+        return Period(is_open=True)
+    months = [found for found in _DAY.finditer(text) if not (found["day"] or found["before"])]
+    return replace(period, length=_A_MONTH) if months and period.end and not period.length else period
+
+
+def length_between(start: date, end: date) -> int:
+    return round((end - start).days / _DAYS_A_QUARTER)
 
 
 def without_period(text: str) -> str:
@@ -70,7 +94,7 @@ def in_document(stated: Period, document: Provenance) -> Period:
     if not (stated.years and own.quarter):
         return stated
     if stated.end and own.end:
-        count = 4 * min(own.years) + own.quarter - 1 + round((stated.end - own.end).days / _DAYS_A_QUARTER)
+        count = 4 * min(own.years) + own.quarter - 1 + length_between(own.end, stated.end)
         return Period(frozenset([count // 4]), count % 4 + 1, stated.length, stated.end)
     if stated.quarter in (None, own.quarter) and own.end and len(stated.years) == 1:
         back = min(own.years) - min(stated.years)
@@ -80,11 +104,11 @@ def in_document(stated: Period, document: Provenance) -> Period:
 
 def agrees(asked: Period, stated: Period) -> bool | None:
     """Return None if either leaves it open. A year that is asked for with no quarter is the whole year."""
-    if not (asked.years and stated.years):
-        return None
-    length = asked.length or (None if asked.end or asked.quarter else 4)
+    length = asked.length or (4 if asked.years and not (asked.end or asked.quarter) else None)
     if length and stated.length and length != stated.length:
         return False
+    if not (asked.years and stated.years):
+        return False if asked.quarter and stated.quarter and asked.quarter != stated.quarter else None
     if asked.end and stated.end:
         return abs((asked.end - stated.end).days) <= _DAYS_OFF
     quarter = asked.quarter or (4 if length == 4 else None)
@@ -93,7 +117,11 @@ def agrees(asked: Period, stated: Period) -> bool | None:
 
 def is_of_period(asked: Period, text: str, document: Provenance) -> bool | None:
     """Tell whether a column's heading or a sentence of the document names the period that is asked."""
-    return agrees(asked, in_document(period_in(text), document)) if asked.years and years_named(text) else None
+    return agrees(asked, stated_in(text, document)) if asked != Period() and years_named(text) else None
+
+
+def stated_in(text: str, document: Provenance) -> Period:
+    return in_document(period_in(text), document)
 
 
 def _day(found: re.Match[str]) -> date:

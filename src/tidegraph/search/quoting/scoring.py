@@ -11,10 +11,10 @@ from tidegraph.llm.reranking import Reranker
 from tidegraph.schema.answers import Evidence
 from tidegraph.search.answer_types import asks_exactly, could_answer
 from tidegraph.search.quoting import weights
+from tidegraph.search.quoting.cells import columns_of_period
 from tidegraph.search.quoting.excerpts import Excerpt
 from tidegraph.search.quoting.features import Candidate, Features, Matching, context_of, is_ruled_out
 from tidegraph.search.quoting.needs import Asked
-from tidegraph.search.quoting.periods import is_of_period
 from tidegraph.search.quoting.weights import weighted
 from tidegraph.text.dictionary import is_english
 
@@ -189,6 +189,7 @@ def _shown(asked: Asked, window: Sequence[Excerpt]) -> str:
         heading = passage.section
         text = " ".join(it.row.statement([]).text if it.row else it.text for it in window)
         return f"{heading}: {text}" if heading and heading not in text else text
-    figures = sorted(first.row.figures, key=lambda it: not is_of_period(asked.period, it[0], passage))[:_FIGURES]
+    fits = zip(first.row.figures, columns_of_period(asked, first.row, passage), strict=True)
+    figures = [column for column, _ in sorted(fits, key=lambda it: not it[1])[:_FIGURES]]
     caption = " ".join(f"{passage.section or ''} {first.row.caption}".split()[-_CAPTION_WORDS:])
     return f"{caption}. {first.row.label} was " + " and ".join(f"{cell} for {name}" for name, cell in figures)

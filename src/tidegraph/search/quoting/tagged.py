@@ -11,7 +11,7 @@ from tidegraph.search.named_documents import Named
 from tidegraph.search.passages.indexes import Lookup
 from tidegraph.search.quoting.glossary import entries, is_reporting, roots
 from tidegraph.search.quoting.needs import Asked, Need
-from tidegraph.search.quoting.periods import Period, agrees, in_document
+from tidegraph.search.quoting.periods import Period, agrees, in_document, length_between
 from tidegraph.search.quoting.table_rows import table_rows
 from tidegraph.store.search.facts import TaggedFact, concepts_in, facts_of
 from tidegraph.text.passages import IndexedPassage
@@ -20,7 +20,6 @@ _CAMEL = re.compile(r"(?<=[a-z])(?=[A-Z0-9])|(?<=[A-Z0-9])(?=[A-Z][a-z])")
 # These members say how a segment's figure is presented, and not which it is.
 _PRESENTATION = {"OperatingSegmentsMember"}
 _SCALES = {3: " thousand", 6: " million", 9: " billion", 12: " trillion"}
-_DAYS_A_QUARTER = 91.3
 
 
 @dataclass(frozen=True)
@@ -50,6 +49,10 @@ async def find_tagged(lookup: Lookup, named: Named, asked: Asked) -> Tagged | No
         return None
     left_over = _concepts_asked(asked, await concepts_in(lookup.index, named.documents))
     facts = await facts_of(lookup.index, named.documents, list(left_over)) if left_over else []
+    # "I mean services only", in a sentence of its own, may name a member.
+    members = {root for it in facts for member in _members(it) for root in roots(_spelled(member))}
+    if any(not hint.entry and hint.met(members) for hint in asked.hints):
+        return None
     if not (fact := _fact_asked(asked, left_over, facts)):
         return None
     part = " ".join(need.written for need in left_over[fact.concept])
@@ -95,7 +98,7 @@ def _is_of(rest: Sequence[Need], fact: TaggedFact) -> bool:
 
 
 def _is_when(asked: Period, fact: TaggedFact) -> bool:
-    length = round((fact.end - fact.start).days / _DAYS_A_QUARTER) if fact.start else None
+    length = length_between(fact.start, fact.end) if fact.start else None
     stated = in_document(Period(frozenset([fact.end.year]), None, length, fact.end), fact.document)
     return bool(fact.document.period_end and agrees(asked, stated))
 
