@@ -22,6 +22,8 @@ _QUOTED, _LISTED = 55, 110
 _ENOUGH, _NEIGHBOUR = 20, 0.05
 # A span leads its sentence from these odds and this chance. Below them it was often wrong on the practice sets.
 _SPAN_ODDS, _SPAN_CHANCE = 0.3, 0.8
+# And only if the quote has this much of the question.
+_SPAN_WORDS = 0.7
 # A table with more rows than this is left to its citation.
 _COMPARED = 15
 # Another quotation has at least this chance beside the first's, and this share of words that the first lacks.
@@ -127,8 +129,8 @@ def _with_span(scored: Scored, lead: Candidate) -> Statement:
     if not span or span not in quoted.text or 2 * len(span) > len(quoted.text):
         return quoted
     # It marks why she sold the watch, if it is asked why she sold the boat.
-    said, in_view = set(roots(quoted.text)), context_of(lead)
-    if any(not need.met(in_view if need.is_name else said) for need in scored.matching.asked.needs):
+    names = {root for need in scored.matching.asked.needs if need.is_name for root in need.phrase}
+    if scored.matching.share(set(roots(quoted.text)) | (names & context_of(lead))) < _SPAN_WORDS:
         return quoted
     # The reader can't pair "$8, $9 and $7" with "2023, 2022 and 2021, respectively", nor tell one amount from another.
     if _AMOUNT.search(span) and len(_AMOUNT.findall(lead.excerpt.text)) > len(_AMOUNT.findall(span)):

@@ -25,6 +25,8 @@ def lead_of(scored: Scored, passages: Sequence[IndexedPassage]) -> Candidate | N
         return exact
     if _is_another_figure(scored) or _lacks_a_name(scored) or _has_only_names(scored):
         return None
+    if _lacks_the_figure(scored):
+        return None
     if _needs_working_out(scored):
         return next((it for it in scored.candidates if it.features.get("label is an input")), None)
     return _in_force(scored) if scored.answers or _is_looked_up(scored) else None
@@ -34,6 +36,14 @@ def _is_another_figure(scored: Scored) -> bool:
     best = scored.candidates[0]
     is_plain = best.excerpt.is_figures and not scored.matching.asked.inputs
     return is_plain and bool(scored.matching.asked.narrowing(context_of(best)))
+
+
+def _lacks_the_figure(scored: Scored) -> bool:
+    """Tell whether only a line of a statement is asked for, and the best excerpt speaks of it with no amount."""
+    best, asked = scored.candidates[0], scored.matching.asked
+    is_only_a_line = len(asked.needs) == len(asked.entries("line")) == 1 and not asks_for_cause(asked.core)
+    has_figure = best.excerpt.is_figures or best.features["figure for a line"]
+    return is_only_a_line and bool(asked.period.years) and not has_figure
 
 
 def _lacks_a_name(scored: Scored) -> bool:
@@ -46,7 +56,9 @@ def _lacks_a_name(scored: Scored) -> bool:
 def _has_only_names(scored: Scored) -> bool:
     """Tell whether nothing around the best excerpt has what is asked of the names, and the reader saw no answer."""
     best, asked = scored.candidates[0], scored.matching.asked
-    said, others = context_of(best), [it for it in asked.needs if not it.is_name]
+    others = [it for it in asked.needs if not it.is_name]
+    is_vouched_for = scored.reranked and len(others) < len(asked.needs)
+    said = scored.matching.said[best.excerpt.passage.id] if is_vouched_for else context_of(best)
     is_found = best.features.get("is marked") or best.features.get("label is an input")
     return bool(others) and not is_found and not any(need.met(said) for need in others)
 
