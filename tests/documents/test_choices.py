@@ -2,6 +2,7 @@
 
 import pytest
 
+from tidegraph.documents.entities.rule_extraction import RULES
 from tidegraph.documents.entities.type_fitting import Fitted, fitted_types
 from tidegraph.store.documents import choices
 
@@ -66,3 +67,17 @@ def test_a_reply_is_made_a_list_of_types_or_turned_down():
     for types in ([], ["auto"], ["x" * 50]):
         with pytest.raises(ValueError, match=r"no type|at most 40"):
             fitted_types(Fitted(entity_types=types))
+
+
+async def test_a_build_planned_with_the_first_releases_rules_keeps_its_entities(
+    service, pool, collection, note, monkeypatch
+):
+    async def build(name, text, *, extracts_as):
+        monkeypatch.setattr("tidegraph.activities.algorithms.documents.RULES", extracts_as)
+        await service.run("graphBuild", collection=collection, sources=note(name, text))
+
+    monkeypatch.setattr("tidegraph.activities.llm.documents.RULES", "rules-1")
+    await build("a.txt", "The ship took Ada Wren away.", extracts_as="rules-1")
+    await build("b.txt", "The ship took Ben Ash away.", extracts_as=RULES)
+    names = await pool.fetch("SELECT name FROM graph_nodes WHERE collection = $1 AND kind = 'entity'", collection)
+    assert {row[0] for row in names} == {"Ada Wren", "Ben Ash"}

@@ -11,7 +11,7 @@ from uuid import UUID
 from tidegraph.documents.entities.aliases import variants
 from tidegraph.documents.entities.linking import Links, given_names, relink
 from tidegraph.documents.entities.merging import Merged, merge_mentions, merge_statements
-from tidegraph.documents.entities.rule_extraction import RULES
+from tidegraph.documents.entities.rule_extraction import RULES, is_by_rule
 from tidegraph.documents.entities.settling import settle_all
 from tidegraph.documents.identity.issuers import link_issuers
 from tidegraph.ids import node_id
@@ -61,7 +61,9 @@ class Publisher:
         await replacing.plan_by_size(conn)
         await drafts.inherit_extractions(conn, files)
         replacement = await replacing.replace(conn, collection, files, removing, sparing)
-        extracted = await replacing.adopt_extractions(conn, extractor, by_rule=extractor == RULES)
+        # A build that an earlier release planned has extractions by that release's rules and by this one's.
+        rules = [RULES, extractor] if is_by_rule(extractor) else []
+        extracted = await replacing.adopt_extractions(conn, rules or [extractor], by_rule=bool(rules))
         await self._write_documents(replacement)
         if extracted or replacement.dropped or replacement.after:
             documents = {header.document_id for header in replacement.after}
@@ -70,7 +72,7 @@ class Publisher:
         if len(extracted) >= _ANALYZE_FROM:
             await replacing.analyze(conn)
         changed = bool(replacement.before or replacement.after or extracted)
-        by_rule = await replacing.by_rule_beside_model(conn, collection, extracted, RULES)
+        by_rule = await replacing.by_rule_beside_model(conn, collection, extracted, rules)
         return Publication(changed, by_rule)
 
     async def follow(self, correction: CorrectionRule, documents: set[UUID]) -> None:

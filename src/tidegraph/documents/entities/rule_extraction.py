@@ -28,6 +28,11 @@ _ASIDE = re.compile(r"\s*\([^()]*\)")
 _DEFINES = re.compile(r"[\"”]?\s*\(|[^.]{0,60}?\s(?:is|was|are|were)\s+(?:an?|the|one)\s")
 
 
+def is_by_rule(extractor: str) -> bool:
+    """Tell whether an extractor is the rules of any release."""
+    return bool(re.fullmatch(r"rules-[0-9]+", extractor))
+
+
 def extract_all(passages: Mapping[str, tuple[str, str]]) -> dict[str, Extraction]:
     return {key: extract_by_rule(text, subject) for key, (text, subject) in passages.items()}
 

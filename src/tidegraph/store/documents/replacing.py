@@ -212,10 +212,10 @@ async def _put_passages(conn: Connection, document_ids: list[UUID]) -> int:
     return sum(row[0] for row in rows)
 
 
-async def adopt_extractions(conn: Connection, extractor: str, *, by_rule: bool) -> list[UUID]:
+async def adopt_extractions(conn: Connection, extractors: Sequence[str], *, by_rule: bool) -> list[UUID]:
     """After `replace`, point the run's passages at their new extractions, and return those that have one.
 
-    The rules never take the place of what a model was paid for.
+    The earlier of `extractors` is preferred. The rules never take the place of what a model was paid for.
     """
     rows = await conn.fetch(
         f"""
@@ -223,27 +223,27 @@ async def adopt_extractions(conn: Connection, extractor: str, *, by_rule: bool) 
         FROM incoming JOIN passage_drafts p USING (work_id, index, document_id), LATERAL (
             SELECT x.extractor FROM extractions x
             WHERE (x.collection, x.content_hash) = (p.collection, p.content_hash)
-              AND (x.extractor = coalesce(p.extractor, $1) OR ($2 AND p.extractor IS NULL AND {BY_MODEL}))
+              AND coalesce(x.extractor = p.extractor, x.extractor = ANY($1::text[]) OR ($2 AND {BY_MODEL}))
             ORDER BY {BY_MODEL} DESC, x.extractor IS DISTINCT FROM (
                 SELECT own.extractor FROM filing_chunks own
                 WHERE (own.collection, own.chunk_id) = (p.collection, p.chunk_id)
-            ), x.extractor LIMIT 1
+            ), array_position($1, x.extractor::text), x.extractor LIMIT 1
         ) best
         WHERE (c.collection, c.chunk_id) = (p.collection, p.chunk_id)
           AND c.extractor IS DISTINCT FROM best.extractor
         RETURNING c.chunk_id
         """,
-        extractor,
+        extractors,
         by_rule,
     )
     return [row[0] for row in rows]
 
 
-async def by_rule_beside_model(conn: Connection, collection: str, chunks: Sequence[UUID], rules: str) -> int:
+async def by_rule_beside_model(conn: Connection, collection: str, chunks: Sequence[UUID], rules: Sequence[str]) -> int:
     """Count those of `chunks` that `rules` extracted, if a model has extracted others of the collection."""
     count: int = await conn.fetchval(
         f"""
-        SELECT count(*) FROM filing_chunks WHERE collection = $1 AND chunk_id = ANY($2) AND extractor = $3
+        SELECT count(*) FROM filing_chunks WHERE collection = $1 AND chunk_id = ANY($2) AND extractor = ANY($3)
           AND EXISTS (SELECT FROM extractions x WHERE collection = $1 AND {BY_MODEL})
         """,
         *(collection, chunks, rules),
