@@ -78,6 +78,23 @@ def test_a_family_stays_apart_even_where_a_passage_names_only_one_of_them():
     assert entities(a=passages) == [["Jane Bennet"], ["Mr. Bennet"], ["Mrs. Bennet"]]
 
 
+@pytest.mark.parametrize("titled", ["Mr. Bennet", "Dr. Bennet", "Mr. Quorvane"])
+def test_a_titled_surname_is_not_the_only_other_bearer_of_it(titled):
+    jane = f"Jane {titled.split()[1]}"
+    passages, apart = [f"Then {jane} said so.", f"Then {titled} said no."], sorted([[jane], [titled]])
+    assert entities(a=passages) == entities(a=[" ".join(passages)]) == apart
+    assert entities(part1=passages[:1], part2=passages[1:]) == apart
+    assert entities(part1=passages, part2=passages[1:]) == apart
+
+
+def test_a_titled_surname_joins_the_full_name_that_the_text_ties_it_to():
+    assert entities(a=["Then Mr. Tom Bennet said so.", "Then Mr. Bennet said no."]) == [
+        ["Mr. Bennet", "Mr. Tom Bennet"]
+    ]
+    introduced = ["We hired David L. Calhoun in May. Mr. Calhoun said yes.", RAIN]
+    assert ["David L. Calhoun", "Mr. Calhoun"] in entities("ACME CORP" + FILING_MARK, a=introduced)
+
+
 def test_the_king_and_jack_of_one_story_are_not_those_of_another():
     story = ['"Go," said the King to Jack. "No," said Jack to the King.', "So the King let Jack stay."]
     assert entities(goose=story, beans=story) == [["Jack"], ["Jack"], ["King"], ["King"]]

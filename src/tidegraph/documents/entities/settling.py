@@ -12,7 +12,7 @@ from uuid import UUID
 
 from tidegraph.documents.content import ISSUER_MARKS
 from tidegraph.documents.entities.aliases import PERSON, UNKNOWN, fold, is_personal, scoped
-from tidegraph.documents.entities.short_forms import family_names, full_names
+from tidegraph.documents.entities.short_forms import family_names, full_names, titled_apart
 from tidegraph.documents.entities.usage import Name, Writing, gather
 from tidegraph.documents.entities.vetting import RECURRING, is_name, is_role
 from tidegraph.store.documents.document_rows import Candidate, ExtractedDocument, Settled, Split
@@ -56,16 +56,18 @@ def _meanings(document: ExtractedDocument, names: dict[str, Name], series: str) 
     real = {key: name for key, name in names.items() if is_name(name, writing, is_filing=is_filing, is_long=is_long)}
     shared = family_names(real) if is_long else set()
     full = {short: key for short, key in full_names(real, writing).items() if short not in shared}
+    titled_names = titled_apart(real, full, writing, is_filing=is_filing)
     own = f"{fold(PurePath(document.key).stem)[:_LONGEST_LABEL]} {_digest(document.key)}".strip()
     meanings = {}
     for key in real:
-        name = real[full.get(key, key)]
+        name = real[key if key in titled_names else full.get(key, key)]
         if name.is_subject:
             meanings[key] = name.key
         elif is_role(name) or name.key in shared:
             meanings[key] = scoped(name.key, own)
         else:
-            meanings[key] = scoped(name.key, series or own) if _is_any_jack(name) else name.key
+            known_as = titled_names.get(name.key, name.key)
+            meanings[key] = scoped(known_as, series or own) if _is_any_jack(name) else known_as
     return meanings
 
 

@@ -10,6 +10,7 @@ from tidegraph.documents.entities.aliases import (
     RANKS,
     UNKNOWN,
     WOMENS_TITLES,
+    commonest,
     is_personal,
     may_be_one_person,
     name_key,
@@ -43,6 +44,30 @@ def family_names(names: Mapping[str, Name]) -> set[str]:
         for surname, firsts in bearers.items()
         if len(firsts) > 1 and firsts - WOMENS_TITLES and surname in names and names[surname].kind in (PERSON, ACTOR)
     }
+
+
+def titled_apart(
+    names: Mapping[str, Name], full: Mapping[str, str], writing: Writing, *, is_filing: bool
+) -> dict[str, str]:
+    """Return, with its title, each name that mostly has one and that the text ties to no full name.
+
+    Mr. Bennet may be the father of the only other Bennet. He is Tom Bennet where that name has the same title, or where
+    a filing introduces Tom Bennet and goes on with him in that paragraph, as filings do.
+    """
+    apart = {}
+    for key, name in names.items():
+        titles = writing.titles[key]
+        if len(name.words) > 1 or name.is_subject or 2 * titles.total() < name.occurrences or not titles:
+            continue
+        titled, whole = f"{commonest(titles)} {key}", full.get(key)
+        is_tied = whole and (
+            whole.startswith(f"{key} ")  # Sir Walter is no surname.
+            or titles.keys() & writing.titles[whole].keys()
+            or (is_filing and writing.introduces(whole, titled))
+        )
+        if not is_tied:
+            apart[key] = titled
+    return apart
 
 
 def _familiar(names: Mapping[str, Name]) -> dict[str, str]:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import pairwise
 
-from tidegraph.documents.entities.aliases import best_guess
+from tidegraph.documents.entities.aliases import PLAIN_TITLES, best_guess, fold, fold_text
 from tidegraph.store.documents.document_rows import Candidate
 from tidegraph.text.terms import STOP_WORDS
 
@@ -17,6 +17,9 @@ _ADDRESS = re.compile(r"(?<!\S)\S{0,100}?\w[.@][a-z]{2}\S*")
 # As in: restricted stock units (“RSUs”); the Food and Drug Administration, or FDA.
 _ABBREVIATED = re.compile(r"(?:\((?:[a-z]+,? ){0,2}|, or (?:the )?)[\"“]?([A-Z][A-Z&.]{1,7})s?[\"”]?[),.;]")
 _DEFINED = re.compile(r"[\"“]([A-Z][^\"“”\n]{1,60})[\"”](?:\)| means| shall mean)")
+_TITLED = re.compile(
+    rf"\b((?i:{'|'.join(sorted(PLAIN_TITLES))}))\.?\s+(?=((?:[A-Z]\.\s*|[^\W\d_a-z][\w-]*[^\S\n]?){{1,4}}))"
+)
 # Characters before an abbreviation in which it may be spelled out.
 _SPELLED_WITHIN = 120
 
@@ -86,6 +89,19 @@ class Writing:
     def defined(self) -> set[str]:
         """The terms that it defines in quotation marks."""
         return {" ".join(term.lower().split()) for term in _DEFINED.findall(self._text)}
+
+    @cached_property
+    def titles(self) -> defaultdict[str, Counter[str]]:
+        """How often it puts each title, such as Mr., before each name."""
+        found: defaultdict[str, Counter[str]] = defaultdict(Counter)
+        for title, name in _TITLED.findall(self._text):
+            found[fold(name)][title.lower()] += 1
+        return found
+
+    def introduces(self, full: str, titled: str) -> bool:
+        """Tell whether a paragraph gives a full name and then the titled one. Both are folded."""
+        paragraphs = (it for it in self._text.split("\n\n") if titled.split()[-1] in it.casefold())
+        return any(re.search(rf"\b{re.escape(full)}\b.*\b{re.escape(titled)}\b", fold_text(it)) for it in paragraphs)
 
     @cached_property
     def spelled_out(self) -> dict[str, str]:
