@@ -4,7 +4,7 @@ import asyncio
 
 import pytest
 
-from tidegraph.answers.declining import before_mark
+from tidegraph.answers.declining import shown_so_far
 from tidegraph.answers.writing import write
 from tidegraph.evidence.briefs import Brief
 from tidegraph.llm.faults import Unanswered
@@ -54,11 +54,14 @@ async def test_half_a_stream_is_no_reply(model, stand_in, pool, fault):
     [
         ("<think>Hm.</think> NO ferry [Data: Sources (1)].", "NO ferry [Data: Sources (1)]."),
         ("**NO_ANSWER**: It was $5 million or so.", ""),
+        ("NO_ANSWER for 2015. It is not given.", ""),
+        ("NO_ANSWER for 2015. Then $5 [Data: Sources (1)].", "No answer for 2015. Then $5 [Data: Sources (1)]."),
+        ("Cash [Data: Sources (1)]. **NO_ANSWER:** The sum is not.", "Cash [Data: Sources (1)]. The sum is not."),
         ('{"summary": "NO_ANSWER Not here."}', '{"summary": "'),
     ],
 )
 def test_thinking_and_refusals_are_held_back(reply, shown):
-    heard = [before_mark(text_so_far(reply[:length])) for length in range(len(reply) + 1)]
+    heard = [shown_so_far(text_so_far(reply[:length]), "Why?") for length in range(len(reply) + 1)]
     assert heard[-1] == shown and all(map(str.startswith, heard[1:], heard))
 
 

@@ -198,11 +198,24 @@ async def test_a_models_refusal_is_declined_in_every_format(model, stand_in, mon
     assert (answer.sources, answer.unverified, answer.warnings, len(stand_in.log)) == ([], [], [], 1)
 
 
-async def test_an_answer_in_part_is_no_refusal(model, stand_in, monkeypatch):
-    reply = "They needed cash [Data: Sources (1)]. NO_ANSWER: The amount is not given."
+CITED = "In 2022 they needed cash [Data: Sources (1)]."
+
+
+@pytest.mark.parametrize(
+    ("reply", "outcome", "expected"),
+    [
+        (f"{CITED} NO_ANSWER: The amount is not given.", "answered", f"{CITED} The amount is not given."),
+        (f"NO_ANSWER for 2015. {CITED}", "answered", f"No answer for 2015. {CITED}"),
+        (f"For 2015: NO_ANSWER. {CITED}", "answered", f"For 2015: no answer. {CITED}"),
+        (f"NO_ANSWER: Nothing is of 2015. {CITED}", "answered", f"Nothing is of 2015. {CITED}"),
+        ("NO_ANSWER for 2015 or 2022 [Data: Sources (1)].", "declined", "No answer for 2015 or 2022."),
+        ("NO_ANSWER for those years.", "declined", "No answer for those years."),
+    ],
+)
+async def test_an_answer_in_part_is_no_refusal(model, stand_in, monkeypatch, reply, outcome, expected):
     monkeypatch.setattr(stand_in, "repliers", [Replier(ANSWER, lambda _: reply)])
-    answer = await write(brief(), model)
-    assert (answer.outcome, answer.raw_answer) == ("answered", reply.replace("NO_ANSWER: ", ""))
+    answer = await write(brief().model_copy(update={"question": "Why, in 2015 and 2022?"}), model)
+    assert (answer.outcome, answer.raw_answer, bool(answer.sources)) == (outcome, expected, outcome == "answered")
 
 
 async def test_a_model_cannot_decline_an_exact_result(model, stand_in, monkeypatch):

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from tidegraph.answers.declining import MARK, Declined, as_refusal, before_mark, declined_in, without_mark
+from tidegraph.answers.declining import MARK, Declined, as_refusal, declined_in, shown_so_far, without_mark
 from tidegraph.answers.harvard import harvard, readable, told_apart
 from tidegraph.answers.layouts import Content, Format, as_text, choose_format, each_text, lay_out, texts_of
 from tidegraph.answers.reflection import REFLECT, reflect
@@ -97,7 +97,7 @@ def _by_rule(brief: Brief) -> Answer:
 async def _by_model(brief: Brief, model: ChatModel, listener: Listener | None) -> Answer:
     form, warnings = choose_format(brief.options, by_model=True)
     budget = brief.budget
-    hear = (lambda text: listener(before_mark(text_so_far(text)))) if listener else None
+    hear = (lambda text: listener(shown_so_far(text_so_far(text), brief.question))) if listener else None
     while True:
         shown = show(brief, budget, model.server.counter)
         try:
