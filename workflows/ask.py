@@ -34,7 +34,7 @@ class Ask(Flow):
                 self.warn(warning.code, warning.message, partial=True)
             if standalone.refusal:
                 return await self.finish(AskResult(**dict(standalone.refusal)))
-            self.job = self.job.model_copy(update={"follows": request.follows})
+            self.job = self.job.model_copy(update={"follows": request.follows, "dropped_filters": standalone.dropped})
             request = _by_itself(request, standalone)
             route = await self.step(ROUTE, request)
         elif request.follows and route.method != "graph":  # A run that began under 0.1.0.
@@ -42,7 +42,7 @@ class Ask(Flow):
         result = QueryResult if route.method == "graph" else Answer
         found = await self.child(WORKFLOW_OF_METHOD[route.method], _passed_on(request, route), result)
         if self.job.follows:
-            found = found.going_on(self.job.follows, request.question)
+            found = found.going_on(self.job.follows, request.question, self.job.dropped_filters)
         fields = {name: value for name, value in found if name in AskResult.model_fields and value is not None}
         if found.outcome != "answered" and not getattr(fields.get("data"), "resolved", None):
             fields |= {"kind": None, "data": None}
@@ -52,8 +52,7 @@ class Ask(Flow):
 def _by_itself(request: AskRequest, standalone: Standalone) -> AskRequest:
     """A filter that the follow-up gives wins over the same one of the earlier search."""
     given = request.model_dump(mode="json", exclude_unset=True, exclude_defaults=True, exclude={"follows"})
-    kept = {} if request.method == "graph" else standalone.filters
-    return validated(AskRequest, kept | given | {"question": standalone.question})
+    return validated(AskRequest, standalone.filters | given | {"question": standalone.question})
 
 
 def _passed_on(request: AskRequest, route: Route) -> SpendingRequest:

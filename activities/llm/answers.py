@@ -45,7 +45,7 @@ async def write_answer(ctx: Context, order: AnswerOrder) -> Answer:
         answer = await write(brief, model, listener)
     answer = answer.model_copy(update={"filters": order.filters})
     if ctx.job.follows:
-        answer = answer.going_on(ctx.job.follows, brief.question)
+        answer = answer.going_on(ctx.job.follows, brief.question, ctx.job.dropped_filters)
     # The worker that made the key may have other models than this one, or this one none.
     is_whole = answer.status == "complete" and all(warning.code != NOT_RERANKED for warning in answer.warnings)
     key = order.key if is_whole and (order.key or "").endswith(_writer(ctx)) else None

@@ -25,8 +25,7 @@ async def restate_question(ctx: Context, request: AskRequest) -> Standalone:
     # A follow-up that was not understood ran no search, and the next goes on from the one before it.
     if not (earlier := [one for one in conversation if one.answer.method]):
         return Standalone(question=request.question)
-    own = await catalog.companies(ctx.pool, request.collection)
-    companies = list(dict.fromkeys(name for it in own for name in (it.company, it.issuer, it.ticker) if name))
+    companies = await catalog.companies(ctx.pool, request.collection)
     warnings: list[Notice] = []
     try:
         question = await _restated(ctx, request.question, list(map(_turn, earlier)), companies, warnings)
@@ -35,12 +34,16 @@ async def restate_question(ctx: Context, request: AskRequest) -> Standalone:
         if not ctx.job.dry_run:
             answer = await explanations.save(ctx.pool, request.collection, request.question, answer, None)
         return Standalone(question=request.question, refusal=answer, warnings=warnings)
-    filters = kept_filters(earlier[-1].answer.filters, Question(request.question, companies), question)
-    return Standalone(question=question, filters=filters, warnings=warnings)
+    before = earlier[-1].answer.filters
+    filters = kept_filters(before, earlier[-1].question, Question(question, companies))
+    if request.method == "graph":  # A query reads no documents.
+        filters = {name: value for name, value in filters.items() if name == "known_on"}
+    dropped = sorted(name for name in before if name not in filters and not getattr(request, name, None))
+    return Standalone(question=question, filters=filters, dropped=dropped, warnings=warnings)
 
 
 async def _restated(
-    ctx: Context, text: str, turns: list[Turn], companies: Sequence[str], warnings: list[Notice]
+    ctx: Context, text: str, turns: list[Turn], companies: Sequence[catalog.Company], warnings: list[Notice]
 ) -> str:
     if model := chat_model(ctx):
         try:

@@ -22,6 +22,8 @@ class Standalone(Frozen):
 
     question: str
     filters: dict[str, Any] = {}
+    dropped: list[str] = []
+    """The names of the earlier search's filters that no longer hold."""
     refusal: Answer | None = None
     warnings: list[Notice] = []
 

@@ -8,6 +8,8 @@ from tidegraph.questions.going_on.fragments import appended, of_company, overlai
 from tidegraph.questions.going_on.parts import AUXILIARY, COMMAND, Question, proper_words
 from tidegraph.questions.going_on.pronouns import deed_of, resolved
 from tidegraph.questions.going_on.restated import Turn, Unclear
+from tidegraph.store.documents.catalog import Company
+from tidegraph.text.terms import STOP_WORDS, terms
 
 _OPENING = re.compile(r"(?:(?:ok(?:ay)?|thanks|thank you|so|and|but|also|then|now|well)\b[\s,.!]*)*", re.IGNORECASE)
 _ABOUT = re.compile(r"(?:(?:what|how) about|(?:the )?same (?:question |thing )?(?:for|with|but))\s+", re.IGNORECASE)
@@ -21,6 +23,10 @@ _SAME_PERIOD = re.compile(
     r"|\b(?:back )?then(?=\W*\Z)",
     re.IGNORECASE,
 )
+_THE_WHOLE_YEAR = re.compile(
+    r"\b(?:the (?:full|whole|entire)[ -](?:fiscal )?year|all (?:of the )?year|the year as a whole)\b(?! before| after)",
+    re.IGNORECASE,
+)
 _OF_ALL = re.compile(r"\b(?:compan(?:y|ies)|firms?|documents?|filings|themes?|anyone|collection)\b", re.IGNORECASE)
 _A_TERM = re.compile(r"what (?:is|are) (?!the\b)[\w -]+\W*|what does .* mean\W*", re.IGNORECASE)
 _TIMELESS = re.compile(r"\A(?:when|(?:in )?(?:what|which) year)\b|\b(?:ever|first|founded|will)\b", re.IGNORECASE)
@@ -29,9 +35,12 @@ _PAST = re.compile(r"\b(?:was|were|did|had)\b", re.IGNORECASE)
 _LONGEST_FRAGMENT = 8
 
 
-def restate(text: str, turn: Turn, companies: Sequence[str] = ()) -> str:
+def restate(text: str, turn: Turn, companies: Sequence[Company] = ()) -> str:
     """Return the question as it stands by itself, which may be `text`. Raise Unclear if that can't be told."""
     before, said = Question(turn.question, companies, proper_words(turn.evidence)), " ".join(text.split())
+    if len(before.periods) == 1 and (year := before.periods[0].dates[-1].year) and not re.search(r"\d\d", said):
+        fiscal = "fiscal " * bool(re.search("(?i)fiscal|fy", before.periods[0].text))
+        said = _THE_WHOLE_YEAR.sub(f"the full {fiscal}year {year}", said)
     rest = _OPENING.sub("", said, count=1)
     about = _ABOUT.match(rest)
     opened = bool(about) or rest != said
@@ -39,10 +48,13 @@ def restate(text: str, turn: Turn, companies: Sequence[str] = ()) -> str:
     if _ONLY_ASKS.fullmatch(fragment.text):
         return _asked_anew(fragment.text, before)
     if about or (not _WHOLE.search(fragment.text) and _is_a_fragment(fragment, opened=opened)):
-        return overlaid(before, fragment)
+        asked = overlaid(before, fragment)
+        if not fragment.names and before.distinct(companies=True) and _is_for_another(fragment, turn):
+            raise Unclear(f"It is not clear whether “{fragment.text}” is of the same company", [asked])
+        return asked
     question = replace(before, text=rest[:1].upper() + rest[1:])
     whole = _completed(question, before, turn)
-    return text if whole == question.text else whole
+    return text if whole == question.text and said == " ".join(text.split()) else whole
 
 
 def _is_a_fragment(fragment: Question, *, opened: bool) -> bool:
@@ -65,6 +77,14 @@ def _asked_anew(asking: str, before: Question) -> str:
     raise Unclear(f"It is not clear what “{asking}?” asks about", near)
 
 
+def _is_for_another(question: Question, turn: Turn) -> bool:
+    """Tell whether it asks "for" something that the conversation has not had, which may be a company: "for shell"."""
+    undated = question.replacing(*((it.phrase, "") for it in question.periods))
+    known = set(terms(f"{turn.question} {turn.answer} {turn.evidence}"))
+    asked_for = (word for word in re.findall(r"\b[Ff]or (\w+)", undated) if word.lower() not in STOP_WORDS)
+    return any(not known.issuperset(terms(word)) for word in asked_for)
+
+
 def _completed(question: Question, before: Question, turn: Turn) -> str:
     """Fill in a whole question's pronouns, and the company and the period that it leaves unsaid."""
     companies = before.distinct(companies=True)
@@ -73,6 +93,7 @@ def _completed(question: Question, before: Question, turn: Turn) -> str:
         text == question.text
         and companies
         and not question.names
+        and not _is_for_another(question, turn)
         and not (_OF_ALL.search(text) or _A_TERM.fullmatch(text))
     ):
         if len(companies) > 1:

@@ -3,14 +3,17 @@
 import re
 from dataclasses import replace
 
-from tidegraph.questions.going_on.parts import Name, Period, Question, Span, possessive, possessive_after
+from tidegraph.questions.going_on.parts import Name, Period, Question, Span, is_whole_year, possessive, possessive_after
 from tidegraph.questions.going_on.restated import Unclear
 from tidegraph.text.dates import Mention
 from tidegraph.text.terms import STOP_WORDS, words
 
 _PLACES = re.compile(r"(?:in|at|for|from|outside|within|across|excluding|without|before|after|during|by|per) ", re.I)
 _YEAR = re.compile(r"(?<!\d)(?:19|20)\d\d(?!\d)")
-_TAKES_THE = re.compile(r"(?:first|second|third|fourth|last|full|year|quarter|end|start|beginning)\b", re.IGNORECASE)
+_FISCAL_YEAR = re.compile(r"(?:fiscal|fy) ?\d+", re.IGNORECASE)
+_TAKES_THE = re.compile(
+    r"(?:first|second|third|fourth|last|full|whole|entire|year|quarter|end|start|beginning)\b", re.IGNORECASE
+)
 _OTHER = re.compile(r"\b(?:others?|rest|ones?|former|latter|else|more|that|this|those|these)\b", re.IGNORECASE)
 _OWN = re.compile(r"\A(?:its|his|her|their) ", re.IGNORECASE)
 
@@ -20,7 +23,9 @@ def overlaid(before: Question, fragment: Question) -> str:
     # Whose it is replaces a name. Any other name in a longer phrase is part of the thing that is asked for.
     bare = _rest(fragment, fragment.names)
     names = [it for it in fragment.names if not bare or it.is_company or possessive_after(fragment.text, it)]
-    if not bare and _PLACES.match(fragment.text) and before.distinct(companies=True):
+    # "In Europe" narrows the question. "For Zorblax" may as well be another company.
+    is_place = _PLACES.match(fragment.text) and not fragment.text.lower().startswith("for ")
+    if not bare and is_place and before.distinct(companies=True):
         names = [it for it in names if it.is_company or before.distinct(companies=False)]
     rest, question = _rest(fragment, names), before
     if not (names or rest or fragment.periods) or _OTHER.search(rest):
@@ -123,8 +128,12 @@ def _completed(period: Period, old: Period) -> str:
     year = _YEAR.search(old.text)
     if new.shift is not None:
         return _shifted(old, was, new.shift, period)
-    if new.year and year and (period.text.isdigit() or (_is_whole_year(new) and not _is_whole_year(was))):
-        return period.text if "full" in period.text.lower() else _YEAR.sub(str(new.year), old.text)
+    # A bare year replaces only the year. "The year 2022", "all of 2022" and "FY2022" are periods of their own.
+    both_fiscal = (
+        _FISCAL_YEAR.fullmatch(period.text) and re.search("(?i)fiscal|fy", old.text) and not is_whole_year(was)
+    )
+    if new.year and year and (period.text.isdigit() or both_fiscal):
+        return _YEAR.sub(str(new.year), old.text)
     if not new.year and was.year:
         return f"{period.text} of {'fiscal ' * bool(re.search('(?i)fiscal|fy', old.text))}{was.year}"
     return period.text
@@ -139,10 +148,6 @@ def _shifted(old: Period, was: Mention, quarters: int, period: Period) -> str:
         fiscal = "fiscal " * bool(re.search("(?i)fiscal|fy", old.text))
         return f"{('first', 'second', 'third', 'fourth')[quarter]} quarter of {fiscal}{year}"
     raise Unclear(f"“{period.text}” cannot be counted from “{old.text}”")
-
-
-def _is_whole_year(mention: Mention) -> bool:
-    return mention.quarters in (None, (1, 4))
 
 
 def _with_preposition(period: Period) -> str:

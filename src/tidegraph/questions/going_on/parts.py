@@ -7,9 +7,10 @@ from datetime import date
 from functools import cached_property
 
 from tidegraph.ownership.well_known_companies import company_named
+from tidegraph.search.named_documents import THE_COMPANY, companies_named
+from tidegraph.store.documents.catalog import Company
 from tidegraph.text.dates import Mention, NoSuchQuarter, find_dates
 from tidegraph.text.dictionary import is_ordinary, is_word
-from tidegraph.text.names import short_name
 from tidegraph.text.terms import STOP_WORDS, words
 
 AUXILIARY = r"(?:is|are|was|were|do|does|did|has|have|had|will|would|can|could|should)"
@@ -18,6 +19,9 @@ COMMAND = re.compile(
 )
 _CAPITALISED = r"(?:(?:Mrs?|Ms|Dr|St)\. )?[A-Z][\w&-]*"
 _NAME = re.compile(rf"(?<![\w'’-]){_CAPITALISED}(?: (?:& |of (?:the )?(?=[A-Z]\w* [A-Z]))?{_CAPITALISED})*")
+# A name that is typed in lower case still shows by its place: "for airbus", "airbus's".
+_OWNER = re.compile(r"(?<=\b[Ff]or )[a-z]{3,}\b(?![-'’])|(?<![\w'’-])[a-z]{3,}(?=['’]s\b)")
+_DAYS = ("today", "yesterday", "tomorrow")
 _WORD = re.compile(r"[^\W_]+")
 _POSSESSIVE = re.compile(r"['’]s?(?!\w)")
 _BETWEEN_DATES = re.compile(r",? (?:and|or|to|through|versus|vs\.?|compared (?:to|with)|against) (?:in |the )*|[-–]|, ")
@@ -28,8 +32,10 @@ _ASKS_FOR = re.compile(
 )
 # With one of these, what follows "what was" is a clause, and no longer the name of a thing.
 _CLAUSE = re.compile(r"\b(?:and|but|when|while|if|that|which|who|why|how|to|with)\b|\b\w{3,}(?:ed|ing)\W*\Z|[,;?]")
+_ALL = r"(?:full|whole|entire|calendar)[ -]"
+_ALL_OF = re.compile(rf"\b(?:all (?:of )?(?:the )?)?(?:(?:{_ALL})*year (?:of )?|{_ALL}(?:of )?)?\Z", re.IGNORECASE)
+_AS_A_WHOLE = re.compile(rf" (?:as a whole|in total|in full|overall|(?:{_ALL})+year)\b", re.IGNORECASE)
 _FIRST_DAY, _LAST_DAY = date(1900, 3, 31), date(2099, 12, 31)
-_SHORTEST_NAME = 3
 _A_YEAR_AWAY = re.compile(r"(?:(previous|prior)|next|following) (?:calendar )?(?:year|yr)", re.IGNORECASE)
 
 
@@ -57,8 +63,8 @@ class Period(Span):
 @dataclass(frozen=True)
 class Question:
     text: str
-    companies: Sequence[str] = ()
-    """The names and tickers of the companies whose documents the collection holds."""
+    companies: Sequence[Company] = ()
+    """The companies whose documents the collection holds."""
     proper: frozenset[str] = frozenset()
     """Words that the conversation's passages use as names, in lower case."""
     opens_sentence: bool = True
@@ -87,6 +93,9 @@ class Question:
         periods = []
         for run in runs:
             start, end = run[0].start, run[-1].end
+            if run[0].year and is_whole_year(run[0]):
+                start = whole.start() if (whole := _ALL_OF.search(self.text, 0, start)) else start
+                end = whole.end() if (whole := _AS_A_WHOLE.match(self.text, end)) else end
             before = _PREPOSITION.search(self.text, 0, start)
             phrase = self.span(before.start() if before else start, end)
             periods.append(Period(start, end, self.text[start:end], tuple(run), phrase))
@@ -95,7 +104,7 @@ class Question:
     @cached_property
     def names(self) -> list[Name]:
         """Return the collection's companies, however they are typed, and whatever else has capitals."""
-        found = self._own_companies()
+        found = self._companies_named()
         rest = self.text
         for span in (*found, *self.periods):
             rest = f"{rest[: span.start]}{'.' * (span.end - span.start)}{rest[span.end :]}"
@@ -111,6 +120,9 @@ class Question:
         if self.text[1:].islower() and not self.companies:
             unknown = (it for it in _WORD.finditer(rest) if it[0].islower() and self._may_be_a_name(it[0]))
             found += [Name(*it.span(), it[0], False) for it in unknown]
+        else:
+            owners = (it for it in _OWNER.finditer(rest) if it[0] not in STOP_WORDS)
+            found += [Name(*it.span(), it[0], bool(company_named(it[0]))) for it in owners if _is_an_owner(it)]
         return sorted(found, key=lambda name: name.start)
 
     def distinct(self, *, companies: bool) -> list[str]:
@@ -160,22 +172,16 @@ class Question:
             return bool(re.search("now|today|quarter", text, re.IGNORECASE)) and not mention.compares
         return not text.isalpha()
 
-    def _own_companies(self) -> list[Name]:
-        tokens = list(_WORD.finditer(self.text))
-        said = ["".join(words(token[0])) for token in tokens]
-        found: dict[int, Name] = {}
-        for company in self.companies:
-            whole = words(" ".join(short_name(company)))
-            is_coined = whole and len(whole[0]) >= _SHORTEST_NAME and not is_word(whole[0])
-            shortened = [whole[:length] for length in range(len(whole) - 1, 0 if is_coined else 1, -1)]
-            for own in (whole, ["".join(whole)], *(it for it in shortened if it[-1] not in STOP_WORDS)):
-                for n in (n for n in range(len(said)) if own and said[n : n + len(own)] == own):
-                    start, end = tokens[n].start(), tokens[n + len(own) - 1].end()
-                    text = self.text[start:end]
-                    is_plain_word = len(own) == 1 and text.islower() and is_ordinary(own[0])
-                    if not is_plain_word and not any(it.start <= start < it.end for it in found.values()):
-                        found[start] = Name(start, end, text, True)
-        return list(found.values())
+    def _companies_named(self) -> list[Name]:
+        """Return where a search finds the collection's companies, which is where it puts "the company"."""
+        between = companies_named(self.text, self.companies).rest.split(THE_COMPANY)
+        match = re.fullmatch(r"(?:[Tt]he )?(.+?)".join(map(re.escape, between)), self.text, re.DOTALL)
+        spans = [self.span(*match.span(n)) for n in range(1, len(between))] if match else []
+        return [Name(it.start, it.end, it.text, True) for it in spans if it.text != "company"]
+
+
+def is_whole_year(mention: Mention) -> bool:
+    return mention.quarters in (None, (1, 4))
 
 
 def possessive(name: str) -> str:
@@ -198,6 +204,12 @@ def _is_no_name(capitalised: str, sentence: str) -> bool:
     """Tell a sentence's capital from a name's: "Describe Marley", but "Bob?" and "Global Services?"."""
     first, _, more = capitalised.lower().partition(" ")
     return bool(COMMAND.match(sentence)) or (not more and is_ordinary(first))
+
+
+def _is_an_owner(word: re.Match[str]) -> bool:
+    """A common noun that owns something has a word such as "the" or "last" before it, and not the question's verb."""
+    follows_verb = re.search(rf"\b{AUXILIARY} \Z", word.string[: word.start()])
+    return not is_word(word[0]) or bool(company_named(word[0]) or (follows_verb and word[0] not in _DAYS))
 
 
 def _is_well_known(name: str, after: str) -> bool:
