@@ -90,12 +90,67 @@ def test_a_unit_from_elsewhere_in_the_document_a_range_and_a_table_of_segments()
     segments = """| $ in millions | Net sales | Adjusted EBIT | New stores |\n|---|---|---|---|
 | Rigid | 3,540 | 265 | 25-30 |\n| Flexibles | 11,154 | 1,429 | 4 |\n| Adjusted EBIT | | 1,694 | |"""
     texts = [(segments, "a"), ("We raised the loss by $1,452.", "a"), ("We raised the loss by $1,374.", "b")]
+    texts.append(("(Dollars in millions, except otherwise stated)", "a"))
     evidence = [Evidence(type="Sources", id=text, text=text, document=document) for text, document in texts]
     reply = (
         f"Rigid had sales of $3,540 million and adjusted EBIT of $265 million {ONE}. It plans 25 to 30 stores {ONE}. "
         f"One loss was $1,452 million {TWO}. Another was $1,374 million {THREE}."
     )
     assert [it.text for it in Support(Numbering(evidence)).check(reply)[1]] == ["$1,374 million"]
+
+
+def flagged_in(claim, *passages):
+    evidence = [Evidence(type="Sources", id=text, text=text, document="a") for text in passages]
+    return [it.text for it in Support(Numbering(evidence)).check(f"{claim} {ONE}.")[1]]
+
+
+SEGMENTS = """(in millions)\n\n| Segment | Revenue | Operating income |\n|---|---|---|
+| Kilns | 4,629 | 310 |\n| Ovens | 2,111 | 187 |"""
+TURNED = """(in millions)\n\n| | Kilns | Ovens |\n|---|---|---|
+| Revenue | 4,629 | 2,111 |\n| Operating income | 310 | 187 |"""
+FEE, THROUGHOUT = "The director's fee was $950.", "All amounts are in millions, except per share data."
+
+
+@pytest.mark.parametrize(
+    ("passages", "amount", "passes"),
+    [
+        ([FEE, SEGMENTS], "$950 million", False),
+        ([FEE, SEGMENTS], "$950", True),
+        ([f"{SEGMENTS}\n\n{FEE}"], "$950 million", False),
+        ([FEE, "Tabular amounts are in millions unless otherwise noted."], "$950 million", False),
+        ([FEE, THROUGHOUT], "$950 million", True),
+        (["We paid $2 per share.", THROUGHOUT], "$2 million", False),
+        (["We paid $2 and $3 a share.", THROUGHOUT], "$2 million", False),
+        ([f"{THROUGHOUT} Earnings per share were $3, up from $2."], "$2 million", False),
+        (["We paid $90, or $2 per share.", THROUGHOUT], "$90 million", True),
+        (["(in millions)\n\n| | 2022 |\n|---|---|\n| Dividend | $2 per share |"], "$2 million", False),
+    ],
+)
+def test_prose_borrows_only_its_whole_documents_unit_and_never_per_share(passages, amount, passes):
+    assert flagged_in(f"It was {amount}", *passages) == ([] if passes else [amount])
+
+
+@pytest.mark.parametrize("table", [SEGMENTS, TURNED])
+@pytest.mark.parametrize(
+    ("sentence", "right", "wrong"),
+    [
+        ("Kilns had revenue of {}", "4,629", "310"),
+        ("Kilns had revenue of {}", "4,629", "2,111"),
+        ("The Kilns segment reported sales of {}", "4,629", "187"),
+        ("Kilns had revenue of $4,629 million and operating income of {}", "310", "187"),
+        ("Revenue was $4,629 million at Kilns and {} at Ovens", "2,111", "187"),
+        ("Kilns earned {} on revenue of $4,629 million", "310", "187"),
+    ],
+)
+def test_a_cell_supports_no_figure_of_another_row_or_column(table, sentence, right, wrong):
+    assert flagged_in(sentence.format(f"${right} million"), table) == []
+    assert flagged_in(sentence.format(f"${wrong} million"), table) == [f"${wrong} million"]
+
+
+def test_a_part_may_go_by_its_totals_name_and_a_share_may_give_its_base_unnamed():
+    table = "| $ in millions | 2023 |\n|---|---|\n| Kilns | 4,629 |\n| Ovens | 2,111 |\n| Net sales | 6,740 |"
+    assert flagged_in("Its net sales were $4,629 million", table) == []
+    assert flagged_in("Kilns had $4,629 million, or 68.7% of the $6,740 million", table) == []
 
 
 def test_names_dates_and_apostrophes_are_not_checked():

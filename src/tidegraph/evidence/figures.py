@@ -10,7 +10,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import chain, islice
+from itertools import accumulate, chain, islice
 
 from tidegraph.evidence.amounts import YEAR, Amount, amounts
 from tidegraph.evidence.derivations import Result, along, among, of_pair, of_several, over_time
@@ -51,6 +51,7 @@ _CONSTANTS = (100, 360, 365)
 _CLAUSE_END = re.compile(r"[,;:(]|\s(?:and|while|but|whereas)\s")
 _OTHER_TIME = _words("from|earlier|prior|previous(?:ly)?|before|compared|versus|vs|against|ago|later|next|last|after")
 _SHARE_OF = re.compile(r"margin|(?:%|percent|percentage|share|proportion) of\b", re.IGNORECASE)
+_BASE = re.compile(r"(?:%|percent|times|\bsame)(?: of)?(?: the)?[\s*]+\Z", re.IGNORECASE)
 _SPANNING = _words("total\\w*|combined|cumulative|together|sum|average\\w*|mean|CAGR|compound\\w*|annual\\w*")
 _LOSS, _PROFIT = _words("loss(?:es)?|lost|negative|minus|deficit"), _words("income|earnings|earned|profits?")
 _NET_LOSS = _words(r"loss(?!\)?\s+on\b)")
@@ -75,6 +76,8 @@ class _Figure:
     ranges: list[tuple[float, float]]
     """The values that round to it: as it stands, and in each unit that the answer states."""
     clause: str
+    said_of: str
+    """The part of its clause that does not lead up to the next figure, or its row's label and its column's title."""
     years: frozenset[int]
     """The years that it must be of, if the sentence leaves no doubt."""
     in_days: bool
@@ -200,18 +203,23 @@ class FigureCheck:
             before = text[found[n - 1].end if n else 0 : it.start]
             after = text[it.end : found[n + 1].start if n + 1 < len(found) else None]
             clause = f"{before} {_CLAUSE_END.split(after)[0]}"
+            leads_on = n + 1 < len(found) and not _CLAUSE_END.search(after)
+            said_of = (
+                f"{_CLAUSE_END.split(before, 1)[-1] if n else before} {_CLAUSE_END.split(after)[0] * (not leads_on)}"
+            )
             years = [] if _OTHER_TIME.search(text) else YEAR.findall(text)
             if titles:
                 column = len(cells_of(text[: it.start] + "x")) - 1
                 title = titles[column] if column < len(titles) else ""
                 clause, years = text, YEAR.findall(title) or years
+                said_of = f"{' '.join(cells_of(text)[:1])} {title}"
                 if "%" in title and it.kind in ("count", "number"):
                     it = replace(it, kind="percent")
             if _is_checked(it, before[-40:]):
                 powers = [0] if it.scale or it.kind == "percent" else self._powers
                 ranges = [_range(it, before[-40:], it.scale + power) for power in powers]
                 in_days, rough = "day" in f"{text}{heads}".lower(), _has_one_digit(it, before[-40:])
-                yield _Figure(it, ranges, clause, frozenset(map(int, years)), in_days, rough)
+                yield _Figure(it, ranges, clause, said_of, frozenset(map(int, years)), in_days, rough)
 
 
 def _spans_time(text: str, rows: Sequence[Row]) -> bool:
@@ -279,6 +287,7 @@ def _found(
         for fact in matches
         if not (fact.years and fact.row.table in dated and not fact.years & figure.years)
         and not _wrong_sign(figure, text, fact)
+        and not _misplaced(figure, text, fact, rows)
     ]
     if sure := [fact for fact in matches if fact.row in named] or [fact for fact in matches if not fact.row.table]:
         return sure
@@ -299,6 +308,56 @@ def _under_heading(figure: _Figure, text: str, named: list[Row], rows: dict[Row,
     own = label_terms(figure.clause) - _SAME_SUBJECT
     cells = [fact for row in named for fact in rows[row] if own & fact.under]
     return _found(figure, text, cells, named, rows)
+
+
+def _misplaced(figure: _Figure, text: str, fact: Fact, rows: dict[Row, list[Fact]]) -> bool:
+    """Tell whether the sentence gives a cell's figure to another row or column of its table."""
+    if not fact.row.table:
+        return False
+    cells = [it for row in rows if row.table is fact.row.table for it in rows[row] if it.row is row]
+    labels, heads = {it.row.terms for it in cells}, {it.head - _SAME_SUBJECT for it in cells}
+    own = label_terms(text if "respectively" in text else figure.said_of)
+    # "…, and $2,111 million at Ovens" goes on with what was said before it. A word that the table lacks may not.
+    goes_on = own - _SAME_SUBJECT <= frozenset().union(*labels, *heads)
+    before = text[: figure.amount.start]
+    earlier = label_terms(before) if goes_on and not _BASE.search(before) else frozenset()
+    column = [it for it in cells if it.column == fact.column]
+    # Under a heading "Kilns", "net sales" may mean that segment's part of them.
+    rivals = {it.row.terms for it in column} - _totals_of(fact, column)
+    if _names_another(fact.row.terms, rivals, own - fact.head, earlier - fact.head, fact.under - fact.head):
+        return True
+    rivals = {it.head - _SAME_SUBJECT for it in cells if it.row is fact.row}
+    return _names_another(fact.head - _SAME_SUBJECT, rivals, own - fact.row.terms, earlier - fact.row.terms)
+
+
+def _totals_of(fact: Fact, column: list[Fact]) -> set[frozenset[str]]:
+    """Return the labels of the cells that add up a run of those right above them, with `fact` in it."""
+    if fact not in column:
+        return set()
+    at, sums = column.index(fact), [0.0, *accumulate(abs(it.value) for it in column)]
+    return {
+        total.row.terms
+        for end, total in enumerate(column)
+        if end > at and any(math.isclose(sums[end] - sums[start], total.value) for start in range(min(at + 1, end - 1)))
+    }
+
+
+def _names_another(
+    label: frozenset[str],
+    rivals: set[frozenset[str]],
+    own: frozenset[str],
+    earlier: frozenset[str],
+    group: frozenset[str] = frozenset(),
+) -> bool:
+    """Tell whether a figure's own words, or else the earlier ones, give a rival label and no hint of this one."""
+    for said in (own, earlier):
+        least = 1 if label & said else _NAMED
+        named = [it for it in rivals if len(it & said) >= least * len(it) and (it - label) & said]
+        if not label or label <= said or (label | group).difference(*named) & said:
+            return False
+        if named:
+            return True
+    return False
 
 
 def _wrong_sign(figure: _Figure, text: str, fact: Fact) -> bool:

@@ -8,11 +8,10 @@ from tidegraph.evidence.brackets import CITATION
 from tidegraph.evidence.briefs import Numbering, Statement
 from tidegraph.evidence.citations import read_citation
 from tidegraph.evidence.claims import Claim, claims, without_citations
-from tidegraph.evidence.facts import UNVERIFIED_MARK, Fact, facts
+from tidegraph.evidence.facts import UNVERIFIED_MARK, Fact, facts, standing_units
 from tidegraph.evidence.figures import FigureCheck
 from tidegraph.evidence.quotations import Quotation, Wording, quotation, quotations
 from tidegraph.schema.answers import Evidence, Unverified
-from tidegraph.text.units import scales
 
 _NO_FIGURE = "No figure in the cited evidence equals this, rounds to it or works out to it."
 _NO_QUOTATION = "These words do not stand in the cited evidence."
@@ -32,7 +31,7 @@ class Support:
         self._units: dict[str | None, tuple[int, ...]] = {}
         for item in numbering.items:
             if item.document:
-                self._units[item.document] = tuple({*self._units.get(item.document, ()), *scales(item.text)[:1]})
+                self._units[item.document] = tuple({*self._units.get(item.document, ()), *standing_units(item.text)})
         self._wording = cache(lambda text: Wording(_MARKED.sub(" unverified ", text)))
 
     def check(self, *texts: str) -> tuple[list[str], list[Unverified]]:
