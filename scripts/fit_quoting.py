@@ -93,7 +93,7 @@ def fit_answers(examples: Sequence[Example], declined: float) -> dict[str, float
 
 def fit(matchings: Sequence[tuple[DocumentQuestion, Matching]], reranker: Reranker | None, fitted: Weights) -> None:
     """Change `fitted` in place, so that the next round of scoring uses it."""
-    examples = [(question, score(it.asked, it.passages, reranker)) for question, it in matchings]
+    examples = [(question, score(it.asked, it.passages, reranker, it.meaning)) for question, it in matchings]
     examples = [(question, scored) for question, scored in examples if scored.reranked == bool(reranker)]
     fitted.excerpt = fit_excerpts(examples)
     again = [(question, scored.ranked_by(fitted.excerpt)) for question, scored in examples]

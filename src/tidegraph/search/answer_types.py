@@ -12,18 +12,24 @@ _MONTHS = "|".join(map(str.title, MONTHS))
 _COUNTS = "|".join(word for word in NUMBER_WORDS if word != "one")
 _ASKS_FOR_A_RELATION = re.compile(r"\b(?:related|relationship|relation|connected|connection)\b", re.IGNORECASE)
 _PLAYS_A_ROLE = re.compile(r"(\b(?:role|part)\b.{0,200}?)\bplay(?:s|ed)?\b", re.IGNORECASE)
-_CAUSE = r"\bwhy\b|\bwhat (?:drove|caused|led)\b"
+CAUSE = re.compile(r"\b(?:because|due|since|so that|in order|reason|result of|driven by)\b", re.I)
+_WHY = r"\bwhy\b|\bwhat (?:drove|caused|led|explains)\b"
 _NAME = r"\bname of\b|['’]s name\b|\b(?:called|named)\W*$"
 _AMOUNT = r"\bhow (?:many|much|old|large|big)\b"
 _NUMBER = re.compile(rf"\d|\b(?:{_COUNTS}|\w+teen|dozen|hundred|thousand|half)\b", re.I)
 _ONE = re.compile(r"(?:an? |one\b|no )[\w -]{0,20}|none", re.I)
+_YES_OR_NO = re.compile(r"(?:^|[,.] )(?:is|are|was|were|do|does|did|has|have|had|can|could|will|would|should)\b", re.I)
+_COMPARES = re.compile(
+    r"\b(?:which|rank|compared?|versus|vs|than|between|most|least|\w{3,}est(?<!interest)(?<!invest)|percent(?:age)?|ratio)\b",
+    re.I,
+)
 _BY_WORDING = (
     (
         r"\bwhen\b|\b(?:what|which) (?:year|date|day)\b|\bhow long\b",
         re.compile(rf"\b(?:\d{{3,4}}|{_MONTHS}|(?:years?|months?|days?) (?:ago|later|before|after))\b"),
     ),
     (_AMOUNT, _NUMBER),
-    (_CAUSE, re.compile(r"\b(?:because|due|since|so that|in order|reason|result of|driven by)\b", re.I)),
+    (_WHY, CAUSE),
 )
 _DEFINITION = re.compile(r"(?:(?:who|what) (?:is|was|are|were)|[Tt]ell me about|[Dd]escribe) (?:the )?", re.I)
 
@@ -33,7 +39,7 @@ def topic_of(question: str) -> list[str]:
 
 
 def asks_for_cause(question: str) -> bool:
-    return bool(re.search(_CAUSE, question, re.IGNORECASE))
+    return bool(re.search(_WHY, question, re.IGNORECASE))
 
 
 def could_answer(question: str, span: str) -> bool:
@@ -47,6 +53,14 @@ def could_answer(question: str, span: str) -> bool:
     # "The clerk in the office" does not say who the clerk is.
     opening = terms(span)[:1] if re.match(r"(?i)who\b", question) else []
     return bool(new) and asked.isdisjoint(opening)
+
+
+def asks_yes_or_no(question: str) -> bool:
+    return bool(_YES_OR_NO.search(question))
+
+
+def asks_to_compare(question: str) -> bool:
+    return bool(_COMPARES.search(question))
 
 
 def asks_exactly(question: str) -> bool:

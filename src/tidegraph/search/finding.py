@@ -9,10 +9,11 @@ from datetime import date
 from tidegraph.schema.fiscal import FiscalPeriod
 from tidegraph.search.named_documents import THE_COMPANY, Named, choose_documents, companies_named
 from tidegraph.search.passages.hops import walk
-from tidegraph.search.passages.indexes import Lookup, best
+from tidegraph.search.passages.indexes import Lookup, best, spread
 from tidegraph.search.passages.ranking import WeightedQuestion, rank_plainly, read_question
 from tidegraph.search.quoting.needs import Asked, read_needs
 from tidegraph.search.quoting.periods import without_period
+from tidegraph.search.quoting.scoring import PASSAGES
 from tidegraph.search.times import years_named
 from tidegraph.store.documents import catalog
 from tidegraph.text.passages import IndexedPassage
@@ -32,6 +33,8 @@ class Found:
     """Best first."""
     walked: Mapping[str, float]
     """The walk's chance that the question needs a passage."""
+    meaning: Mapping[str, float]
+    """How near each passage is to the question, with its company left out."""
     lacking: str
 
 
@@ -50,7 +53,8 @@ async def find_passages(lookup: Lookup, text: str, limit: int, *, by_graph: bool
     found = _without_copies(chosen.passages)
     # The walk's weights were fitted on short passages with a subject each, which a company's filing has not.
     walked = {it.id: scores[it.id] for it in found if by_graph and it.id in scores and not it.author}
-    return Found(question, asked, named, found, walked, chosen.lacking)
+    meaning = spread(await index.cosines(named.rest, [it.id for it in found[:PASSAGES]]))
+    return Found(question, asked, named, found, walked, meaning, chosen.lacking)
 
 
 def _as_printed(text: str, renamed: Mapping[str, str]) -> str:

@@ -38,6 +38,8 @@ class Named:
 
     authors: list[str]
     documents: list[UUID]
+    spans: list[tuple[int, int]]
+    """Where they stand in it."""
     namesakes: list[str]
     """Longer names that only begin or end as a company's does: Johnson Controls, beside Johnson & Johnson."""
     rest: str
@@ -64,7 +66,7 @@ def companies_named(question: str, companies: Sequence[Company]) -> Named:
     for start, end in sorted(outer, reverse=True) if authors else ():
         rest = re.sub(r"(?i)\bthe $", "", rest[:start]) + THE_COMPANY + rest[end:]
     own = [key for it in companies if (it.company or it.issuer) in authors for key in it.documents]
-    return Named(authors, own, [] if authors else namesakes, rest)
+    return Named(authors, own, sorted(outer), [] if authors else namesakes, rest)
 
 
 def choose_documents(question: str, companies: Named, passages: Sequence[IndexedPassage]) -> Chosen:

@@ -133,7 +133,7 @@ class Searcher:
         found = await find_passages(self.lookup, text, limit, by_graph=by_graph)
         passages, walked = self.lookup.passages, found.walked
         shown = [it.evidence() for it in found.passages[:PASSAGES]]
-        scored = await asyncio.to_thread(score, found.asked, shown, self.reranker)
+        scored = await asyncio.to_thread(score, found.asked, shown, self.reranker, found.meaning)
         chances = {it.id: _chance(scored, it.id, walked.get(it.id, 0), n) for n, it in enumerate(found.passages)}
         needed = [passages[key].evidence() for key in best(walked, _STEPS) if walked[key] >= _NEEDED]
         if tagged := await find_tagged(self.lookup, found.named, found.asked):

@@ -7,7 +7,7 @@ from datetime import date
 from functools import cached_property
 
 from tidegraph.ownership.well_known_companies import company_named
-from tidegraph.search.named_documents import THE_COMPANY, companies_named
+from tidegraph.search.named_documents import companies_named
 from tidegraph.store.documents.catalog import Company
 from tidegraph.text.dates import Mention, NoSuchQuarter, find_dates
 from tidegraph.text.dictionary import is_ordinary, is_word
@@ -173,11 +173,8 @@ class Question:
         return not text.isalpha()
 
     def _companies_named(self) -> list[Name]:
-        """Return where a search finds the collection's companies, which is where it puts "the company"."""
-        between = companies_named(self.text, self.companies).rest.split(THE_COMPANY)
-        match = re.fullmatch(r"(?:[Tt]he )?(.+?)".join(map(re.escape, between)), self.text, re.DOTALL)
-        spans = [self.span(*match.span(n)) for n in range(1, len(between))] if match else []
-        return [Name(it.start, it.end, it.text, True) for it in spans if it.text != "company"]
+        spans = companies_named(self.text, self.companies).spans
+        return [Name(start, end, self.text[start:end], True) for start, end in spans]
 
 
 def is_whole_year(mention: Mention) -> bool:

@@ -71,14 +71,14 @@ class Lookup:
         without vectors is placed by `otherwise`.
         """
         cosines = await self.index.cosines(text, ids)
-        return _spread({key: otherwise.get(key, 0.0) for key in ids}) | _spread(cosines)
+        return spread({key: otherwise.get(key, 0.0) for key in ids}) | spread(cosines)
 
 
 def best(scores: Mapping[str, float], limit: int) -> list[str]:
     return heapq.nsmallest(limit, scores, key=lambda key: (-scores[key], key))
 
 
-def _spread(scores: Mapping[str, float]) -> dict[str, float]:
+def spread(scores: Mapping[str, float]) -> dict[str, float]:
     if not scores:
         return {}
     top, middle = max(scores.values()), statistics.median_low(scores.values())

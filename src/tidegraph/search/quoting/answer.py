@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from tidegraph.evidence.briefs import Paragraph, Statement
 from tidegraph.schema.answers import Evidence
+from tidegraph.search.answer_types import asks_yes_or_no
 from tidegraph.search.quoting.cells import in_words, years_lacking
 from tidegraph.search.quoting.excerpts import Excerpt, quotation
 from tidegraph.search.quoting.features import Candidate, context_of
@@ -31,7 +32,6 @@ _WORTH_ADDING, _NEW = 0.25, 0.5
 _WHICH = re.compile(r"(?:^|[,.] )(?:\w+ )?which\b", re.IGNORECASE)
 _AMOUNT = re.compile(r"[$€£¥]\s?\d[\d,.]*|\d[\d,.]*\s?(?:%|[mb]illion)|\d+(?:,\d{3})+")
 _CLAUSE = re.compile(r"[,;]\s+(?=[a-z])")
-_YES_OR_NO = re.compile(r"(?:is|are|was|were|do|does|did|has|have|had|can|could|will|would)\b", re.IGNORECASE)
 
 
 def draft(scored: Scored, companies: Sequence[str] = (), passages: Sequence[IndexedPassage] = ()) -> list[Paragraph]:
@@ -123,7 +123,7 @@ def _with_span(scored: Scored, lead: Candidate) -> Statement:
     # "Marley" in one sentence and "Jacob Marley" in another are one answer.
     agreeing = (it for it in scored.candidates if (other := _span_roots(it)) and (own <= other or other <= own))
     is_sure = lead.features.get("answer's odds", 0) >= _SPAN_ODDS and sum(it.chance for it in agreeing) >= _SPAN_CHANCE
-    if not (lead.span and is_sure) or lead.excerpt.row or _YES_OR_NO.match(scored.matching.asked.core):
+    if not (lead.span and is_sure) or lead.excerpt.row or asks_yes_or_no(scored.matching.asked.core):
         return quoted
     span = " ".join(lead.excerpt.passage.text[slice(*lead.span)].split()).strip(" ,;:.'\"“”‘’_")
     if not span or span not in quoted.text or 2 * len(span) > len(quoted.text):

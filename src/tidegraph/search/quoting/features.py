@@ -3,13 +3,20 @@
 import math
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence, Set
+from collections.abc import Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass, field
 from itertools import pairwise
 
 from tidegraph.documents.identity.periods import named_quarters
 from tidegraph.schema.answers import Evidence
-from tidegraph.search.answer_types import answer_pattern, asks_for_cause, definition_of, name_to_define
+from tidegraph.search.answer_types import (
+    CAUSE,
+    answer_pattern,
+    asks_for_cause,
+    asks_to_compare,
+    definition_of,
+    name_to_define,
+)
 from tidegraph.search.quoting.cells import columns_of_period
 from tidegraph.search.quoting.excerpts import Excerpt, around, excerpts_of
 from tidegraph.search.quoting.glossary import bare, entries, line_labelled, roots, statement_titled
@@ -26,6 +33,8 @@ WINDOW = 90
 _FULL_SENTENCE = 12
 # A figure of fewer digits recurs by chance.
 _TELLING_DIGITS = 3
+# What may happen fills a filing's risk factors, and has the words of every question.
+_HEDGED = re.compile(r"\b(?:could|may|might)\b")
 
 
 @dataclass(eq=False)
@@ -48,8 +57,10 @@ class Candidate:
 class Matching:
     """One question among the passages that were found for it, best first."""
 
-    def __init__(self, asked: Asked, passages: Sequence[Evidence]) -> None:
+    def __init__(self, asked: Asked, passages: Sequence[Evidence], meaning: Mapping[str, float] | None = None) -> None:
         self.asked = asked
+        self.meaning = meaning or {}
+        """How near each passage is to the question: 1 for the nearest, 0 for a middling one."""
         self.passages = passages
         self.excerpts = {passage.id: excerpts_of(passage) for passage in passages}
         every = [excerpt for own in self.excerpts.values() for excerpt in own]
@@ -63,6 +74,10 @@ class Matching:
         for passage in passages:
             self.in_document[passage.document] |= self.said[passage.id]
         self.anywhere: set[str] = set().union(*self.said.values())
+        # A word that no passage has says nothing of which one answers, and a chatty question has many.
+        self._usable = [need for need in asked.needs if need.met(self.anywhere)]
+        self._usable_hints = [need for need in asked.hints if need.met(self.anywhere)]
+        self._compares = asks_to_compare(asked.text)
         self._printed = Counter(
             figure
             for own in self.excerpts.values()
@@ -79,6 +94,9 @@ class Matching:
         total = sum(self._rarity[need] for need in needs)
         return sum(self._rarity[need] * need.met(said) for need in needs) / total if total else 0.0
 
+    def _match(self, said: Set[str]) -> float:
+        return self.share(said, self._usable)
+
     def candidates(self) -> list[Candidate]:
         found = []
         for rank, passage in enumerate(self.passages):
@@ -94,10 +112,11 @@ class Matching:
         of_period = agrees(self.asked.period, period_of(passage))
         return {
             "rank": -math.log(1 + rank) / 3,
-            "passage words": self.share(self.said[passage.id]),
-            "document words": self.share(self.in_document[passage.document]),
-            "section words": self.share(set(roots(passage.section or ""))),
-            "hinted words": self.share(self.said[passage.id], self.asked.hints),
+            "meaning": self.meaning.get(passage.id, 0),
+            "passage words": self._match(self.said[passage.id]),
+            "document words": self._match(self.in_document[passage.document]),
+            "section words": self._match(set(roots(passage.section or ""))),
+            "hinted words": self.share(self.said[passage.id], self._usable_hints),
             "document of the period": of_period is True,
             "document of the form": self.asked.form is not None and self.asked.form == form_named(passage.form or ""),
             "document is a report": (passage.form or "").startswith(("10-", "20-")),
@@ -107,13 +126,18 @@ class Matching:
     def _of_sentence(self, candidate: Candidate) -> Features:
         excerpt, place = candidate.excerpt, candidate.place
         before = _said(candidate.neighbours[max(place - 1, 0) : place])
-        own = self.share(excerpt.said)
+        own = self._match(excerpt.said)
         of_period = is_of_period(self.asked.period, excerpt.text, excerpt.passage)
         has_figure = bool(re.search(r"[$€£¥]\s?\d|\d\s?%", excerpt.text))
         return {
             "words": own,
-            "words before": self.share(excerpt.said | before) - own,
-            "words around": self.share(_said(candidate.window())),
+            "hinted words here": self.share(excerpt.said, self._usable_hints),
+            "in a filing": bool(excerpt.passage.author),
+            "an amount in a filing": bool(excerpt.passage.author) and has_figure,
+            "a cause in a filing": bool(excerpt.passage.author and CAUSE.search(excerpt.text)),
+            "hedged in a filing": bool(excerpt.passage.author and _HEDGED.search(excerpt.text)),
+            "words before": self._match(excerpt.said | before) - own,
+            "words around": self._match(_said(candidate.window())),
             "pairs of words": len(self._pairs.intersection(pairwise(roots(excerpt.text)))) / (len(self._pairs) or 1),
             "new words": min(len(excerpt.said - self._asked_roots) / _FULL_SENTENCE, 1),
             "short": 1 - min(excerpt.size / _FULL_SENTENCE, 1),
@@ -138,8 +162,11 @@ class Matching:
         return {
             "figures": 1,
             "figures for a cause": self._cause,
-            "label words": self.share({*roots(row.label or row.caption), *roots(row.group)}),
-            "table words": self.share(excerpt.said | above),
+            "figures to compare": self._compares,
+            "hinted label": self.share(set(roots(row.label)), self._usable_hints),
+            "a standard line": bool(line),
+            "label words": self._match({*roots(row.label or row.caption), *roots(row.group)}),
+            "table words": self._match(excerpt.said | above),
             "label is asked": sum(root in self._asked_roots for root in label) / (len(label) or 1),
             "label is the line": bool(line) and any(it.entry and it.entry.key == line for it in asked.needs),
             "label is an input": line in asked.inputs,

@@ -71,8 +71,9 @@ class Asked:
     @cached_property
     def inputs(self) -> list[str]:
         """The lines that its measures are worked out from, and those that it names if it names several."""
-        named = [line.key for line in self.entries("line")]
-        parts = [line for measure in self.entries("measure") for line in measure.lines]
+        found = [need.entry for need in self.needs + self.hints if need.entry]
+        named = [entry.key for entry in found if entry.kind == "line"]
+        parts = [line for entry in found for line in entry.lines]
         return list(dict.fromkeys(parts + named)) if parts or len(named) > 1 else []
 
     def narrowing(self, said: Set[str]) -> list[Need]:
@@ -155,8 +156,9 @@ def _needs(text: str, of_filings: bool, dated: Set[int] = frozenset()) -> list[N
     tokens = _WORD.findall(text)
     written = {root: token for token in reversed(tokens) for root in roots(token)}
     # Other languages give capitals to other words.
-    capitals = enumerate(tokens if is_english(text) and not (text.istitle() or text.isupper()) else ())
-    names = {root for n, token in capitals if _is_name(token, opens=not n) for root in roots(token)}
+    capitals = tokens if is_english(text) and not (text.istitle() or text.isupper()) else []
+    openings = {text[start:end].split()[0].strip(",") for start, end in sentences(text) if text[start:end].strip()}
+    names = {root for token in capitals if _is_name(token, opens=token in openings) for root in roots(token)}
     topic = {root for word in words(PRESENT.sub("", text)) if topic_of(word) for root in roots(word)} | names
     topic |= {OTHER} if of_filings else set()
     said, of_documents = roots(text), set(map(str, dated))

@@ -1,5 +1,6 @@
 """Rank a question's excerpts: all by their words, then the likeliest by the cross-encoder and the span reader."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -9,7 +10,7 @@ from scipy.special import softmax
 
 from tidegraph.llm.reranking import Reranker
 from tidegraph.schema.answers import Evidence
-from tidegraph.search.answer_types import asks_exactly, could_answer
+from tidegraph.search.answer_types import asks_exactly, asks_to_compare, asks_yes_or_no, could_answer
 from tidegraph.search.quoting import weights
 from tidegraph.search.quoting.cells import columns_of_period
 from tidegraph.search.quoting.excerpts import Excerpt
@@ -64,8 +65,12 @@ class Scored:
             "words not in the table": 1 - matching.share(in_view) if is_figures else 0,
             "a word is not in the table": is_figures and unmet > 0,
             "asks for a name or a number": not is_figures and asks_exactly(matching.asked.core),
-            "words in the passage": own["passage words"],
-            "words in the document": own["document words"],
+            "words in the passage": matching.share(matching.said[passage.id]),
+            "words in the document": matching.share(matching.in_document[passage.document]),
+            "many words": math.log(1 + len(matching.asked.needs)) / 2,
+            "yes or no": asks_yes_or_no(matching.asked.core),
+            "compares": asks_to_compare(matching.asked.text),
+            "meaning": own["meaning"],
             "a name is not in the passage": any(not need.met(matching.said[passage.id]) for need in names),
             "chance of the passage": self.chances[passage.id],
             "of a company": bool(passage.author),
@@ -95,8 +100,10 @@ class Scored:
         return bool(self.candidates) and weighted(self.signs, fitted.answers) >= 0
 
 
-def score(asked: Asked, passages: Sequence[Evidence], reranker: Reranker | None) -> Scored:
-    matching = Matching(asked, passages[:PASSAGES])
+def score(
+    asked: Asked, passages: Sequence[Evidence], reranker: Reranker | None, meaning: Mapping[str, float] | None = None
+) -> Scored:
+    matching = Matching(asked, passages[:PASSAGES], meaning)
     candidates = ranked(matching.candidates(), weights.BY_WORDS.excerpt)
     by_words = _by_passage(candidates)
     candidates = ranked([it for it in candidates[:_KEPT] if not is_ruled_out(asked, it)], weights.BY_WORDS.excerpt)
