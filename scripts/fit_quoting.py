@@ -13,7 +13,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import softmax
+from scipy.special import logit, softmax
 
 from scripts.bench_documents import index
 from scripts.bench_retrieval import add_arguments
@@ -26,7 +26,7 @@ from tidegraph.schema.endpoints import Endpoints
 from tidegraph.search.quoting import weights
 from tidegraph.search.quoting.features import Candidate, Matching
 from tidegraph.search.quoting.scoring import Scored, score
-from tidegraph.search.quoting.weights import Weights, weighted
+from tidegraph.search.quoting.weights import Weights
 from tidegraph.search.retrieval import Searcher
 from tidegraph.store.database import connected
 from tidegraph.store.search.passages import PassageIndex
@@ -35,8 +35,9 @@ Example = tuple[DocumentQuestion, Scored]
 
 # L2 penalties, chosen by cross-validation on the practice sets.
 _EXCERPT_PENALTY, _ANSWERS_PENALTY = 0.5, 0.5
-# The share of the answerable questions that may be declined. Without the reranker it is harder to tell, so fewer are.
-_DECLINED = {False: 0.02, True: 0.07}
+# A question is declined if its best passage is less likely than this to give the answer. At even odds, a few more
+# wrong answers go and as many right ones. Words alone tell so little that they need a lower bar.
+_LEAST_CHANCE = {False: 0.15, True: 0.4}
 
 
 def golds(question: DocumentQuestion, candidates: Sequence[Candidate]) -> list[NDArray[np.bool_]]:
@@ -79,16 +80,15 @@ def fit_excerpts(examples: Sequence[Example]) -> dict[str, float]:
     return dict(zip(names, minimum(loss, len(names), _EXCERPT_PENALTY), strict=True))
 
 
-def fit_answers(examples: Sequence[Example], declined: float) -> dict[str, float]:
-    """Learn whether the best passage gives the answer, then move the bias to `declined`."""
+def fit_answers(examples: Sequence[Example], least: float) -> dict[str, float]:
+    """Learn whether the best passage gives the answer, and put odds of 0 at the chance `least`."""
     found = [(question, scored) for question, scored in examples if scored.candidates]
     taught = [(question, scored) for question, scored in found if question.quotable or not question.document]
     names = sorted(taught[0][1].signs)
     right = [question.is_right(scored.candidates[0].excerpt.passage.text) for question, scored in taught]
     signs = _matrix([scored.signs for _, scored in taught], names)
     fitted = dict(zip(names, logistic(signs, np.array(right, np.float64), _ANSWERS_PENALTY), strict=True))
-    odds = [weighted(scored.signs, fitted) for question, scored in found if question.document]
-    return fitted | {"bias": round(fitted["bias"] - float(np.quantile(odds, declined)), 1)}
+    return fitted | {"bias": round(fitted["bias"] - float(logit(least)), 1)}
 
 
 def fit(matchings: Sequence[tuple[DocumentQuestion, Matching]], reranker: Reranker | None, fitted: Weights) -> None:
@@ -97,7 +97,7 @@ def fit(matchings: Sequence[tuple[DocumentQuestion, Matching]], reranker: Rerank
     examples = [(question, scored) for question, scored in examples if scored.reranked == bool(reranker)]
     fitted.excerpt = fit_excerpts(examples)
     again = [(question, scored.ranked_by(fitted.excerpt)) for question, scored in examples]
-    fitted.answers = fit_answers(again, _DECLINED[bool(reranker)])
+    fitted.answers = fit_answers(again, _LEAST_CHANCE[bool(reranker)])
 
 
 async def search(endpoints: Endpoints, arguments: argparse.Namespace) -> list[tuple[DocumentQuestion, Matching]]:

@@ -20,7 +20,8 @@ _NUMBER = re.compile(rf"\d|\b(?:{_COUNTS}|\w+teen|dozen|hundred|thousand|half)\b
 _ONE = re.compile(r"(?:an? |one\b|no )[\w -]{0,20}|none", re.I)
 _YES_OR_NO = re.compile(r"(?:^|[,.] )(?:is|are|was|were|do|does|did|has|have|had|can|could|will|would|should)\b", re.I)
 _COMPARES = re.compile(
-    r"\b(?:which|rank|compared?|versus|vs|than|between|most|least|\w{3,}est(?<!interest)(?<!invest)|percent(?:age)?|ratio)\b",
+    r"\b(?:which|rank|compared?|versus|vs|than|between|most|least|percent(?:age)?|ratio"
+    r"|\w{3,}est(?<!interest)(?<!invest))\b",
     re.I,
 )
 _BY_WORDING = (

@@ -1,6 +1,7 @@
 """Which excerpt leads an answer: the best one, unless the question asks for a clause or another one is in force."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from tidegraph.search.answer_types import asks_for_cause, name_to_define
 from tidegraph.search.quoting.clauses import clause_opened, clauses_asked
@@ -23,13 +24,29 @@ def lead_of(scored: Scored, passages: Sequence[IndexedPassage]) -> Candidate | N
         return None
     if exact := _clause(scored) or _introduction(scored, passages):
         return exact
+    if own := _of_a_statement(scored):
+        return _in_force(replace(scored, candidates=own))
     if _is_another_figure(scored) or _lacks_a_name(scored) or _has_only_names(scored):
         return None
     if _lacks_the_figure(scored):
         return None
     if _needs_working_out(scored):
-        return next((it for it in scored.candidates if it.features.get("label is an input")), None)
+        stating = (it for it in scored.candidates if _states_a_measure(it) and it.features["table words"] == 1)
+        inputs = (it for it in scored.candidates if it.features.get("label is an input"))
+        return next(stating, None) or next(inputs, None)
     return _in_force(scored) if scored.answers or _is_looked_up(scored) else None
+
+
+def _of_a_statement(scored: Scored) -> list[Candidate]:
+    """A line that is asked for by itself is the financial statement's, whatever note or segment has it too."""
+    asked = scored.matching.asked
+    if len(asked.needs) != 1 or asked.inputs or asks_for_cause(asked.core):
+        return []
+    return [it for it in scored.candidates if it.features.get("label is the line") and it.features["in its statement"]]
+
+
+def _states_a_measure(candidate: Candidate) -> bool:
+    return bool(candidate.features.get("label is the line") and not candidate.features["label is an input"])
 
 
 def _is_another_figure(scored: Scored) -> bool:
