@@ -178,6 +178,28 @@ def test_a_ratio_is_not_passed_off_as_one_of_its_lines(reranker):
     ]
 
 
+def test_a_segments_margin_takes_no_line_of_another_segment():
+    rows = [
+        "Kilns | ",
+        "Net sales | 900",
+        "Operating income | 40",
+        "Ovens | ",
+        "Net sales | 300",
+        "Operating income | 7",
+    ]
+    table = "\n".join(["Segments (in millions):", "| | 2023 |", "| --- | --- |", *(f"| {row} |" for row in rows)])
+    answer = " ".join(said("What was the operating margin of Ovens in FY2023?", passages(table, INCOME, **ANNUAL)))
+    assert "Net sales: 300" in answer and "900" not in answer and "4,629" not in answer
+
+
+@pytest.mark.parametrize("when", ["2025", "Q2 FY2024", "September 2023"])
+def test_a_document_does_not_say_what_happened_after_it(reranker, when):
+    text = "We delivered 40 kilns in the second quarter, and expect to deliver 90 kilns in 2023, 2024 and 2025."
+    found = passages(text, dated=date(2023, 3, 1), **ANNUAL)
+    assert not said(f"How many kilns were delivered in {when}?", found, reranker)
+    assert said("How many kilns does it expect to deliver in 2025?", found, reranker)
+
+
 def test_each_company_that_is_named_is_answered_for():
     other = Evidence(type="Sources", id="other", text=INCOME.replace("4,629", "7,001"), **ANNUAL | {"author": "Garrow"})
     found = [*passages(INCOME, **ANNUAL), other]

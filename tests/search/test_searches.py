@@ -82,7 +82,7 @@ async def test_an_off_topic_question_has_no_answer_and_costs_nothing(model_servi
 @pytest.mark.parametrize("search", SEARCHES)
 async def test_a_known_name_does_not_pass_for_an_answer(service, staves, search):
     result = await service.run(search, collection=staves, question="Do Bob Cratchit and Tiny Tim ski?")
-    assert result["answer"].endswith("no answer to this question. None of the nearest passages mentions “ski”.")
+    assert result["answer"].endswith("none that was read mentions “ski”.")
     assert (result["outcome"], result["sources"], len(result["suggestions"])) == ("declined", [], 2)
     for question in result["suggestions"]:
         answered = await service.run(search, collection=staves, question=question)

@@ -63,7 +63,7 @@ def graph_statements(
                 cites=[row.id],
             )
             for row in between
-            if row.relation == NEAR
+            if row.relation == NEAR and not asked
         ),
         *(
             said

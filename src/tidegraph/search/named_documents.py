@@ -53,7 +53,7 @@ def companies_named(question: str, companies: Sequence[Company]) -> Named:
             spans[author] = spans.get(author) or _naming(question, author, company.ticker)
     if not any(spans.values()):
         spans = {author: _by_another_name(question, author) for author in spans}
-    namesakes = []
+    namesakes: list[str] = []
     for author, found in spans.items():
         longer = {span: _longer_name(question, span, author) for span in found}
         namesakes += filter(None, longer.values())

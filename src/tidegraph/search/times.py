@@ -9,11 +9,16 @@ from tidegraph.text.passages import IndexedPassage
 
 _YEAR = re.compile(r"(?i)(?:\bFY ?['’]?|\bQ[1-4] ?['’]|\b[1-4]Q)(\d\d)\b|(?<![\d$,.])((?:19|20)\d\d)(?![\d%]|[,.]\d)")
 _PAST = re.compile(r"(?i)\b(?:was|were|did|had|first|former(?:ly)?|original(?:ly)?|previous(?:ly)?|earli(?:er|est))\b")
+_AHEAD = re.compile(r"(?i)\b(?:will|guid|expect|forecast|outlook|plan|target|project|estimat|schedul|due\b|matur)")
 PRESENT = re.compile(r"(?i)\b(?:current(?:ly)?|now|today|latest|newest|most recent(?:ly)?)\b")
 
 
 def years_named(text: str) -> set[int]:
     return {full_year(short or long) for short, long in _YEAR.findall(text)}
+
+
+def asks_what_happened(question: str) -> bool:
+    return bool(_PAST.search(question)) and not _AHEAD.search(question)
 
 
 def years_of(document: Provenance | IndexedPassage) -> set[int]:

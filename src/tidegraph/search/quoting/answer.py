@@ -64,12 +64,12 @@ def what_is_missing(scored: Scored) -> str:
         return "No passage on this is of that period." if scored.by_words else ""
     best, anywhere = scored.candidates[0], scored.matching.anywhere
     needs, passage = scored.matching.asked.needs, best.excerpt.passage
-    if absent := [need.written for need in needs if not need.met(anywhere)]:
-        return f"None of the nearest passages mentions {either(absent)}."
     where = f"{passage.title}, p. {passage.page}" if passage.page else passage.title
-    if apart := [need.written for need in needs if not need.met(context_of(best))]:
-        return f"The nearest passage ({where}) does not say this of {either(apart)}."
-    return f"The nearest passage ({where}) has the question’s words, and was not found to answer it."
+    nearest = f"The nearest passage ({where}) was not found to answer it"
+    if absent := [need.written for need in needs if not need.met(anywhere)]:
+        return f"{nearest}, and none that was read mentions {either(absent)}."
+    apart = [need.written for need in needs if not need.met(context_of(best))]
+    return f"{nearest}, and does not say {either(apart)} there." if apart else f"{nearest}."
 
 
 def either(words: Sequence[str]) -> str:
@@ -111,8 +111,11 @@ def _beside(lead: Candidate) -> list[Excerpt]:
 def _inputs(scored: Scored, lead: Candidate) -> list[Excerpt]:
     """Return the best row of the lead's document for each line that a measure needs: from its table, if it has one."""
     first, found = lead.excerpt, dict[str | None, Excerpt]()
-    elsewhere = [it.excerpt for it in scored.candidates if it.features.get("in its statement")]
-    for excerpt in (first, *_beside(lead), *elsewhere):
+    # A segment's income goes with that segment's sales, and with no other.
+    beside = [it for it in _beside(lead) if it.row and first.row and it.row.group == first.row.group]
+    is_whole = lead.features["in its statement"]
+    elsewhere = [it.excerpt for it in scored.candidates if is_whole and it.features.get("in its statement")]
+    for excerpt in (first, *beside, *elsewhere):
         if excerpt.row and excerpt.is_figures and excerpt.passage.document == first.passage.document:
             found.setdefault(line_labelled(excerpt.row.label), excerpt)
     return [found[line] for line in scored.matching.asked.inputs if line in found]

@@ -80,7 +80,8 @@ def quotation(run: Sequence[Excerpt]) -> Statement:
     if first.row:
         return first.row.statement([first.passage.id])
     quote = " ".join(whole[first.start : end].split())
-    opens = first.start and quote[0].islower()
+    before = whole[: first.start]
+    opens = quote[0].islower() and re.search(r"[\w,;:.][^\S\n]*\n?[^\S\n]*\Z", before[-_LONGEST:])
     ends_block = any(last == end for _, last in _blocks(whole)) or _BREAK.search(whole, end - 2, end)
     stops = whole[end:].strip() and (quote[-1] in ",;:" or (quote[-1].isalnum() and not ends_block))
     return Statement(text=f"“{'…' if opens else ''}{quote}{' …' if stops else ''}”", cites=[first.passage.id])

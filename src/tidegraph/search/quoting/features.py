@@ -21,9 +21,9 @@ from tidegraph.search.quoting.cells import columns_of_period
 from tidegraph.search.quoting.excerpts import Excerpt, around, excerpts_of
 from tidegraph.search.quoting.glossary import bare, entries, line_labelled, roots, statement_titled
 from tidegraph.search.quoting.needs import Asked, Need, form_named
-from tidegraph.search.quoting.periods import agrees, is_of_period, period_of
+from tidegraph.search.quoting.periods import agrees, is_after, is_of_period, period_of
 from tidegraph.search.quoting.table_rows import TableRow
-from tidegraph.search.times import years_named, years_of
+from tidegraph.search.times import asks_what_happened, years_named, years_of
 
 Features = dict[str, float]
 
@@ -194,6 +194,8 @@ def _is_out_of_period(asked: Asked, candidate: Candidate) -> bool:
         return True
     if candidate.features.get("column of the period") or not (period.years and (own := period_of(passage)).years):
         return False
+    if asks_what_happened(asked.text) and is_after(period, passage):
+        return True
     in_view = " ".join([passage.section or "", *(it.text for it in candidate.window())])
     if period.years.isdisjoint(years_named(in_view) | years_of(passage)):
         return True

@@ -8,7 +8,7 @@ from functools import lru_cache
 from tidegraph.documents.identity.periods import named_quarter, named_quarters
 from tidegraph.schema.answers import Provenance
 from tidegraph.schema.fiscal import parse_fiscal_period
-from tidegraph.search.times import years_named
+from tidegraph.search.times import years_named, years_of
 from tidegraph.text.months import MONTHS, month_number
 
 _MONTH = "|".join(f"{name[:3].title()}(?:{name[3:]}|t?\\.?)" for name in MONTHS)
@@ -122,6 +122,18 @@ def is_of_period(asked: Period, text: str, document: Provenance) -> bool | None:
 
 def stated_in(text: str, document: Provenance) -> Period:
     return in_document(period_in(text), document)
+
+
+def is_after(asked: Period, document: Provenance) -> bool:
+    """Tell whether the period had not begun, or its quarter not ended, when the document was written."""
+    own = period_of(document)
+    if not (asked.years and own.quarter):
+        return False
+    if asked.end and document.dated:
+        return asked.end.replace(day=1) > document.dated
+    if asked.quarter:
+        return (min(asked.years), asked.quarter) > (max(own.years), own.quarter)
+    return min(asked.years) > max(years_of(document))
 
 
 def _day(found: re.Match[str]) -> date:
