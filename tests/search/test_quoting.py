@@ -200,6 +200,32 @@ def test_a_document_does_not_say_what_happened_after_it(reranker, when):
     assert said("How many kilns does it expect to deliver in 2025?", found, reranker)
 
 
+SHARES = """(In thousands)
+
+| | 2023 (Unaudited) | 2023 | 2022 | 2022 |
+| --- | --- | --- | --- | --- |
+| Net sales | $9,000 | 100.0% | $8,000 | 100.0% |
+| Gross profit | 3,600 | 40.0% | 3,000 | 37.5% |
+| Stores opened | 47 | | 44 | |"""
+
+
+@pytest.mark.parametrize(("asked", "cell"), [("gross profit", "3,600"), ("gross profit in percent", "40.0%")])
+def test_an_amount_and_its_share_under_one_heading_are_told_apart(asked, cell):
+    assert f"Gross profit: {cell} for 2023" in said(f"What was FY2023 {asked}?", passages(SHARES, **ANNUAL))[0]
+
+
+def test_a_row_is_not_given_for_what_another_table_counts(reranker):
+    other = "| | Closed in 2022 |\n| --- | --- |\n| Outlets | 2 |"
+    assert not said("How many stores did the company close in FY2023?", passages(SHARES, other, **ANNUAL), reranker)
+
+
+def test_a_table_of_no_company_answers_by_its_columns(reranker):
+    table = "| Region | Revenue 2022 | Revenue 2023 | Headcount |\n| --- | --- | --- | --- |\n"
+    found = passages(f"{table}| North | 1200 | 1500 | 31 |\n| South | 2400 | 2750 | 22 |")
+    assert said("What was the South region's revenue in 2023?", found, reranker)[0] == "South: 2750 for Revenue 2023."
+    assert said("What is South's headcount?", found, reranker)[0] == "South: 22 for Headcount."
+
+
 def test_each_company_that_is_named_is_answered_for():
     other = Evidence(type="Sources", id="other", text=INCOME.replace("4,629", "7,001"), **ANNUAL | {"author": "Garrow"})
     found = [*passages(INCOME, **ANNUAL), other]
@@ -286,6 +312,15 @@ def test_a_row_is_quoted_with_a_repeated_unit_and_its_group():
 
 def test_a_clause_asked_for_by_its_number_is_quoted_before_a_mention_of_it():
     clauses = ["2. Payment", "2.1 Invoices fall due in May.", "2.2 Late sums bear interest.", "3. Risk passes at once."]
-    found = passages("\n\n".join([*clauses, "Clause 2.2 and clause 3 survive the end of this agreement."]))
+    found = passages(
+        "\n\n".join(
+            [
+                clauses[0],
+                "\n".join(clauses[1:3]),
+                clauses[3],
+                "Clause 2.2 and clause 3 survive the end of this agreement.",
+            ]
+        )
+    )
     assert said("What does clause 2.2 say?", found) == ["“2.2 Late sums bear interest.”"]
     assert said("What does clause 3 say?", found) == ["“Risk passes at once.”"]

@@ -7,7 +7,7 @@ from tidegraph.schema.answers import Outcome, SearchRequest
 from tidegraph.search.answer_types import topic_of
 from tidegraph.wording import listed
 
-NO_ANSWER = "The data holds no answer to this question."
+NO_ANSWER = "The search found no answer to this question."
 OVERVIEWS = {
     "entities": "What are the main themes here?",
     "holdings": "Which groups of institutions hold similar portfolios?",

@@ -8,6 +8,7 @@ from tidegraph.evidence.briefs import Paragraph, Statement
 from tidegraph.schema.answers import Evidence
 from tidegraph.search.answer_types import asks_yes_or_no
 from tidegraph.search.quoting.cells import in_words, years_lacking
+from tidegraph.search.quoting.clauses import clause_opened
 from tidegraph.search.quoting.excerpts import Excerpt, quotation
 from tidegraph.search.quoting.features import Candidate, context_of
 from tidegraph.search.quoting.glossary import entries, line_labelled, roots
@@ -157,8 +158,9 @@ def _from_near_the_span(lead: Candidate, quoted: Sequence[Excerpt]) -> Sequence[
 
 
 def _in_context(scored: Scored, candidate: Candidate) -> Sequence[Excerpt]:
-    """Add the neighbours that are likeliest to answer too, as far as the quote stays short."""
+    """Add the neighbours that are likeliest to answer too, as far as the quote stays short and in its clause."""
     own, first, last = candidate.neighbours, candidate.place, candidate.place
+    text = candidate.excerpt.passage.text
     chances = {it.excerpt: it.chance for it in scored.candidates}
     if not candidate.excerpt.row and candidate.excerpt.text.endswith(":"):
         while last + 1 < len(own) and not own[last + 1].row and _size(own[first : last + 2]) <= _LISTED:
@@ -168,6 +170,7 @@ def _in_context(scored: Scored, candidate: Candidate) -> Sequence[Excerpt]:
         for n in (last + 1, first - 1)
         if 0 <= n < len(own)
         and own[n].run == candidate.excerpt.run
+        and not clause_opened(text, own[max(n, first)].start, own[max(n, first)].end)
         and _size(own[first : last + 1]) + own[n].size <= _QUOTED
     ]:
         added = max(sides, key=lambda n: chances.get(own[n], 0))

@@ -1,5 +1,7 @@
 """The cells of a row that a question asks for, said with the row's label, the column's heading and the unit."""
 
+import re
+
 from tidegraph.documents.blocks.leads import REPEATED_UNIT
 from tidegraph.evidence.briefs import Statement
 from tidegraph.schema.answers import Evidence
@@ -12,6 +14,7 @@ from tidegraph.text.units import UNIT
 
 # More than these are for the table to show.
 _MOST_CELLS = 6
+_PERCENTAGE = re.compile(r"%|\bper ?cent", re.IGNORECASE)
 # Characters.
 _UNIT_LINE = 80
 
@@ -43,8 +46,10 @@ def cells_asked(asked: Asked, row: TableRow, passage: Evidence) -> list[tuple[st
 
     def fit(column: tuple[str, str], of_period: bool | None) -> tuple[float, ...]:
         said = {root for root in roots(without_period(column[0])) if root.isalpha() and not is_reporting(root)}
-        met = sum(need.met(said) == 1 for need in asked.needs)
-        return of_period is not False, met, bool(of_period), not said
+        met = sum(need.met(set(roots(column[0]))) == 1 for need in asked.needs)
+        # A statement may print each amount's share of sales beside it, under the same heading.
+        is_of_its_kind = ("%" in column[1]) == bool(_PERCENTAGE.search(asked.core))
+        return of_period is not False, met, bool(of_period), is_of_its_kind, not said
 
     fits = list(map(fit, row.figures, columns_of_period(asked, row, passage)))
     return [column for column, own in zip(row.figures, fits, strict=True) if own == max(fits)]

@@ -69,7 +69,7 @@ class Matching:
             need: math.log(1 + len(every) / (1 + sum(need.met(excerpt.said) == 1 for excerpt in every)))
             for need in (*asked.needs, *asked.hints)
         }
-        self.said = {it.id: _said(self.excerpts[it.id]) | set(roots(_heading(it))) for it in passages}
+        self.said = {it.id: _said(self.excerpts[it.id]) | self._above(it) for it in passages}
         self.in_document: defaultdict[str | None, set[str]] = defaultdict(set)
         for passage in passages:
             self.in_document[passage.document] |= self.said[passage.id]
@@ -87,6 +87,16 @@ class Matching:
         self._pairs = set(pairwise(roots(asked.core)))
         self._answer_type, self._cause = answer_pattern(asked.core), asks_for_cause(asked.core)
         self._defined = name_to_define(asked.core)
+
+    def _above(self, passage: Evidence) -> set[str]:
+        columns = {name for it in self.excerpts[passage.id] if it.row for name in it.row.columns}
+        return {root for text in (_heading(passage), *columns) for root in roots(text)}
+
+    def in_tables(self, document: str | None) -> set[str]:
+        """Return the roots of the labels and column headings of a document's figures."""
+        every = (it for own in self.excerpts.values() for it in own if it.passage.document == document)
+        rows = [it.row for it in every if it.row and it.is_figures]
+        return {root for row in rows for text in (row.label, *row.columns) for root in roots(text)}
 
     def share(self, said: Set[str], needs: Sequence[Need] | None = None) -> float:
         """Return how much of the question these roots meet, from 0 to 1."""

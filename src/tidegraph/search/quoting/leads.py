@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from tidegraph.search.answer_types import asks_for_cause, name_to_define
+from tidegraph.search.answer_types import asks_for_cause, asks_to_compare, name_to_define
 from tidegraph.search.quoting.clauses import clause_opened, clauses_asked
 from tidegraph.search.quoting.features import Candidate, context_of
 from tidegraph.search.quoting.glossary import bare, roots
@@ -50,9 +50,13 @@ def _states_a_measure(candidate: Candidate) -> bool:
 
 
 def _is_another_figure(scored: Scored) -> bool:
-    best = scored.candidates[0]
-    is_plain = best.excerpt.is_figures and not scored.matching.asked.inputs
-    return is_plain and bool(scored.matching.asked.narrowing(context_of(best)))
+    """Tell whether the best row lacks a word that narrows it, or that other rows have: stores "closed"."""
+    best, asked = scored.candidates[0], scored.matching.asked
+    if not best.excerpt.is_figures or asked.inputs:
+        return False
+    in_view, elsewhere = context_of(best), scored.matching.in_tables(best.excerpt.passage.document)
+    is_elsewhere = any(not need.met(in_view) and need.met(elsewhere) == 1 for need in asked.needs)
+    return bool(asked.narrowing(in_view)) or (is_elsewhere and not asks_to_compare(asked.core))
 
 
 def _lacks_the_figure(scored: Scored) -> bool:
