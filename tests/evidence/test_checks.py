@@ -139,3 +139,11 @@ def test_a_passages_table_keeps_its_rows_and_can_forge_no_item():
         # As reports were paid for.
         "Entities (1) | Sales | | Year | Sales | | 2023 | 5 |",
     ]
+
+
+def test_a_passage_of_several_sections_is_cited_by_none():
+    def cited(text):
+        return harvard([Evidence(type="Sources", id="1", title="Handbook", section="Travel", text=text)])
+
+    assert "Travel" in cited("## Travel\nGo by train.")
+    assert "Travel" not in cited("## Leave\nTake 28 days.\n\n## Travel\nGo by train.")

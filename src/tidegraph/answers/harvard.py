@@ -25,6 +25,7 @@ _DIFFERENCES: tuple[Callable[[Evidence], str | None], ...] = (
     lambda it: it.file or it.title,
     lambda it: (it.document or "")[-_LONGEST_NAME:],
 )
+_SUBHEADING = re.compile(r"^#{2,6} ", re.MULTILINE)
 
 
 def readable(text: str, numbering: Numbering) -> str:
@@ -128,6 +129,9 @@ def _work(item: Evidence) -> str:
 def _place(items: Sequence[Evidence]) -> str:
     if spans := [(item.page, item.last_page) for item in items if item.page is not None]:
         return f", {pages(spans)}"
+    # A passage goes by the section at its middle, which need not be the one that is quoted.
+    if any(len(_SUBHEADING.findall(item.text)) > 1 for item in items):
+        return ""
     if len(sections := {item.section for item in items if item.section and item.section != item.title}) == 1:
         return f", {_plain(sections.pop())}"
     return ""

@@ -218,6 +218,7 @@ def context_of(candidate: Candidate) -> set[str]:
     """Return the roots that a reader of the excerpt has in view."""
     excerpt = candidate.excerpt
     above = [excerpt.row.caption, *excerpt.row.columns] if excerpt.row else []
+    above += ["percent percentage"] if excerpt.row and "%" in excerpt.text else []
     return _said(candidate.window()) | set(roots(" ".join([*above, _heading(excerpt.passage)])))
 
 
