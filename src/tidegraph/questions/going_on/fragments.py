@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from tidegraph.questions.going_on.parts import Name, Period, Question, Span, is_whole_year, possessive, possessive_after
 from tidegraph.questions.going_on.restated import Unclear
+from tidegraph.questions.going_on.same_noun import with_same_noun
 from tidegraph.text.dates import Mention
 from tidegraph.text.terms import STOP_WORDS, words
 
@@ -105,6 +106,8 @@ def of_company(question: Question, company: str) -> str:
 
 
 def _with_thing(before: Question, said: str) -> str:
+    if replaced := with_same_noun(before, said):
+        return replaced
     if _PLACES.match(said):
         preposition = said.partition(" ")[0]
         dated = {it.phrase.start for it in before.periods}

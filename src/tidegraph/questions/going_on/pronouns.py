@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from tidegraph.questions.going_on.parts import AUXILIARY, Question, possessive
+from tidegraph.questions.going_on.relations import relations
 from tidegraph.questions.going_on.restated import Turn, Unclear
 from tidegraph.text.dictionary import lemma
 from tidegraph.text.terms import STOP_WORDS, words
@@ -132,12 +133,15 @@ def _referents(question: Question, pronoun: re.Match[str], before: Question, tur
 
 def _people(before: Question, turn: Turn, pronoun: str) -> list[str]:
     """After "Who was Scrooge's clerk?" it is the clerk. After "Who visited Scrooge?" it may be either."""
-    if re.match(r"who\b", before.text, re.IGNORECASE) and before.asked_for:
+    every = relations(before)
+    related = [it for it in every if it.gender in (None, _kind(pronoun))]
+    if re.match(r"who\b", before.text, re.IGNORECASE) and before.asked_for and related == every:
         return [before.asked_for.text]
-    names = before.distinct(companies=False)
-    # "Scrooge's nephew" is another person than Scrooge.
-    if (clause := deed_of(before)) and (owned := re.match(r"(?:[A-Z][\w.]* ?)+['’]s? \w+|the \w+", clause)):
-        names = [owned[0], *names]
+    # A name that only tells whose clerk is meant is not who the question was about.
+    named = Counter(it.text for it in before.names if not it.is_company)
+    names = [*(it.text for it in related), *(named - Counter(it.owner for it in related if it.is_sure))]
+    if (clause := deed_of(before)) and (subject := re.match(r"the \w+", clause)):
+        names = [subject[0], *names]
     if _asks_which(before):
         names += _named_in_answer(before, turn, companies=False) or ["that person"]
     return [name for name in dict.fromkeys(names) if not _is_of_other_gender(name, pronoun, turn.evidence)]
