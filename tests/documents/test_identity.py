@@ -273,3 +273,31 @@ def test_a_release_has_the_year_of_its_results_and_no_other(headline, lead, peri
 )
 def test_words_about_a_company_are_not_its_own(text):
     assert said(text)[0] is None
+
+
+@pytest.mark.parametrize(
+    ("line", "dated"),
+    [
+        ("# Operations meeting, 4 March 2024", "2024-03-04"),
+        ("Minutes of the meeting held on Monday, March 4, 2024", "2024-03-04"),
+        ("Board (2024-03-04)", "2024-03-04"),
+        ("# Operations meeting, March 2024", None),
+        ("# Operations meeting, 30 February 2024", None),
+        ("# Deadline: 4 March 2024", None),
+        ("# Offsite, 2 - 4 March 2024", None),
+        ("# Plan for 4 March 2024", None),
+        ("# Accounts, year ended 31 March 2024", None),
+        ("# Notes, 1 March 2024, 4 March 2024", None),
+        ("2024-03-04: the pump was started", None),
+        ("Pump | 2024-03-04", None),
+    ],
+)
+def test_a_first_line_dates_a_document_only_by_its_own_day(line, dated):
+    assert said(f"{line}\nThe warehouse opens on 1 June 2024.")[-1] == dated
+
+
+def test_a_title_dates_a_document_that_states_no_other_date():
+    title = "2024-03-04 Operations meeting"
+    assert said("We met.", title=title)[-1] == "2024-03-04"
+    assert said("Date: March 5, 2024\nWe met.", title=title)[-1] == "2024-03-05"
+    assert said("We met.", title=title, dated=date(2024, 3, 6))[-1] == "2024-03-06"

@@ -9,6 +9,7 @@ from tidegraph.documents.identity.identities import Identity, issuer_subject
 from tidegraph.documents.identity.names import usual_name
 from tidegraph.documents.identity.openings import day_of, opening_lines, running_text
 from tidegraph.documents.identity.releases import read_release
+from tidegraph.documents.identity.title_dates import title_date
 from tidegraph.documents.identity.title_pages import own_date, read_title_page
 from tidegraph.text.accessions import accession_in
 
@@ -38,6 +39,8 @@ def identify(document: Document) -> Identity:
             stated = read_release(lines, text) or read_title_page(lines) or Identity(dated=own_date(lines))
             # A file's properties tell when it was last saved, and a record's or a message's date is its own.
             found = found.filled_from(stated)
+    if not (filed or found.dated):
+        found = replace(found, dated=title_date(title, content))
     if filed and not found.accession and accession_in(title) == title:
         found = replace(found, accession=title)
     # A record's title is the user's. A file's comes from its properties, unless the text bears it out.
