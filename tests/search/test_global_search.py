@@ -100,7 +100,10 @@ async def test_the_quarter_in_a_question_chooses_the_reports(by_rule):
 
 
 async def test_a_filter_keeps_other_documents_out(by_rule):
-    result = await by_rule(THEMES, documents=["corvid-contract.md"])
+    outline = await by_rule(THEMES, documents=["corvid-contract.md"])
+    assert outline["answer"].startswith("There is too little text to find themes")
+    assert [source["document"].rpartition("/")[2] for source in outline["sources"]] == ["corvid-contract.md"]
+    result = await by_rule("Who are the main characters?", documents=["corvid-contract.md"])
     quoted = {passage["document"] for source in result["sources"] for passage in source["passages"]}
     assert [name.rpartition("/")[2] for name in quoted] == ["corvid-contract.md"]
     assert "overheat" not in result["answer"]

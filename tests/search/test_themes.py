@@ -11,7 +11,8 @@ from tidegraph.schema.communities import Community, Finding, Profile, Report
 from tidegraph.search.reports.points import Mapped, Point
 from tidegraph.search.reports.rounds import adds_nothing, in_order, in_rounds
 from tidegraph.search.subjects import Subject, asks_for_themes, find_subject
-from tidegraph.search.themes.finding import lay_out, topics_of
+from tidegraph.search.themes.finding import lay_out, outlined, topics_of
+from tidegraph.search.themes.topics import Quote, Topic
 from tidegraph.store.search import overview
 from tidegraph.store.search.passages import PassageIndex
 from tidegraph.text.passages import IndexedPassage
@@ -163,3 +164,35 @@ def test_a_report_with_the_subject_comes_first_and_whole():
 def test_reading_stops_when_a_round_repeats_or_helps_far_less(earlier, last, stops):
     rounds = ([Mapped(points=[Point(text=text, score=score) for text, score in it])] for it in (earlier, last))
     assert adds_nothing(*rounds) == stops
+
+
+def test_what_two_passages_share_is_no_theme():
+    texts = [" ".join(it.text.removeprefix(TABLE) for it in passages()[start:23:3]) for start in (8, 9)]
+    two = [IndexedPassage(str(n), text, document=str(n)) for n, text in enumerate(texts)]
+    assert topics_of(two, [], Subject(), 86) == []
+
+
+def test_a_few_passages_are_told_by_their_titles_and_headings():
+    texts = {
+        "Handbook": "# Handbook\n\n## Leave\nTake it.\n\n## Expenses\nClaim them.",
+        "Meeting": "# Meeting\nWe met.",
+        "contract.txt": "SERVICES AGREEMENT\n\nIt binds.",
+        "sales.csv": "| Region | Revenue |\n| --- | --- |\n| North | 4 |",
+    }
+    lead, lines = outlined([IndexedPassage(name, text, name, document=name) for name, text in texts.items()]).draft
+    assert lead.statements[0].text.startswith("There is too little text to find themes: 4 passages in 4 documents.")
+    assert [it.text for it in lines.statements] == [
+        "Handbook: “Leave” and “Expenses”.",
+        "Meeting.",
+        "contract.txt begins “SERVICES AGREEMENT”",
+        "sales.csv: a table of “Region” and “Revenue”.",
+    ]
+
+
+def test_a_company_is_credited_only_with_a_real_share_of_a_theme():
+    read = passages()[:24]
+    topic = Topic(["fuel"], [Quote("Fuel rose.", read[0])], read, 1)
+    lead, theme, _ = lay_out([topic], read, 24, "").draft
+    said = [it.text for it in lead.statements]
+    assert said == ["The main theme in 2 documents: fuel.", "Little or none of this is from Borealis."]
+    assert "Acme" in theme.heading and "Borealis" not in theme.heading

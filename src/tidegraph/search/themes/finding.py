@@ -10,6 +10,7 @@ from tidegraph.schema.answers import Evidence
 from tidegraph.schema.common import Frozen
 from tidegraph.search.readings import topic_words
 from tidegraph.search.subjects import Subject
+from tidegraph.search.themes.outlines import outlines
 from tidegraph.search.themes.prose import Prose, read_prose, source_of
 from tidegraph.search.themes.topics import Quote, Topic, find_topics, is_quotable
 from tidegraph.store.search import overview
@@ -26,6 +27,10 @@ _CONTRAST = 4
 # An answer keeps to about a page.
 _SHOWN, _LEADING, _LISTED = 8, 5, 10
 _ON_THE_SUBJECT, _LONGEST_WORD = 3, 60
+# Words that two passages share are chance. With no topic, a text of up to `_SHORT` passages is outlined.
+_FEWEST_PASSAGES, _SHORT = 3, 30
+# A company has a share in a theme with this part of the passages that the leading company has in it.
+_REAL_SHARE = 0.2
 _BY_RULE = "These are found by which words occur together, and not by a reading of the text."
 
 
@@ -65,7 +70,9 @@ async def find_themes(index: PassageIndex, subject: Subject, question: str, seed
     read = sorted((it for it in passages if it.id in own), key=_place)
     contrast = sorted((it for it in passages if it.id not in own), key=_place)
     topics = await asyncio.to_thread(topics_of, read, contrast, subject, seed)
-    return lay_out(topics, read, chosen.total, about).model_copy(update={"words": words}) if topics else Themes()
+    if topics:
+        return lay_out(topics, read, chosen.total, about).model_copy(update={"words": words})
+    return outlined(read) if 0 < chosen.total <= _SHORT and not subject.parts else Themes()
 
 
 def _as_written(question: str, asked: Sequence[str]) -> list[str]:
@@ -83,7 +90,8 @@ def topics_of(
     every, own = read_prose([*passages, *contrast]), {passage.id for passage in passages}
     phrases = Phrases(sentence.text for it in every for sentence in it.sentences)
     prose = [near for it in every if it.passage.id in own and (near := _near(it, subject)).sentences]
-    if (topics := find_topics(prose, phrases, subject.terms, seed)) or not subject.parts:
+    topics = find_topics(prose, phrases, subject.terms, seed)
+    if any(len(it.passages) >= _FEWEST_PASSAGES for it in topics):
         return topics
     found = [(one, it.passage) for it in prose for one in it.sentences if _is_on(one.text, subject)]
     quotes = [Quote(one.text, passage) for one, passage in sorted(found, key=lambda it: not is_quotable(it[0]))]
@@ -103,12 +111,26 @@ def _near(prose: Prose, subject: Subject) -> Prose:
     return replace(prose, sentences=[it for n, it in enumerate(prose.sentences) if n in on])
 
 
+def outlined(read: Sequence[IndexedPassage]) -> Themes:
+    """Say that there is too little for themes, and what each document is about."""
+    lines = outlines(read)
+    extent = f"{counted(len(read), 'passage')} in {counted(len(lines), 'document')}"
+    lead = Statement(text=f"There is too little text to find themes: {extent}. By titles and headings, it covers:")
+    cited = {key for line in lines for key in line.cites}
+    return Themes(
+        draft=[Paragraph(statements=[lead]), Paragraph(statements=lines, bullets=True)],
+        notes=lines,
+        passages=[it.evidence() for it in read if it.id in cited],
+    )
+
+
 def lay_out(topics: Sequence[Topic], read: Sequence[IndexedPassage], total: int, about: str) -> Themes:
     """`total` passages were on the subject `about`, and `read` is all of them or a sample."""
     shown, others = topics[:_SHOWN], topics[_SHOWN : _SHOWN + _LISTED]
     documents, companies = {it.document for it in read}, {it.author for it in read if it.author}
     where = f"“{read[0].title}”" if len(documents) == 1 else counted(len(documents), "document")
-    if len(documents) > 1 and companies and all(it.author for it in read):
+    absent = sorted(companies.difference(*map(_credited, (*shown, *others))))
+    if len(documents) > 1 and companies and not absent and all(it.author for it in read):
         where += f" of {listed(sorted(companies)) if len(companies) <= 3 else f'{len(companies):,} companies'}"
     on = f" on {about}" if about else ""
     if not topics[0].phrases:
@@ -120,7 +142,8 @@ def lay_out(topics: Sequence[Topic], read: Sequence[IndexedPassage], total: int,
         text=f"The main {'themes' if shown[1:] else 'theme'}{on} in {where}: {names}.",
         cites=[it.quotes[0].passage.id for it in shown[:_LEADING]],
     )
-    draft = [Paragraph(statements=[lead])]
+    lacking = [Statement(text=f"Little or none of this is from {listed(absent, 5)}.")] if absent else []
+    draft = [Paragraph(statements=[lead, *lacking])]
     for topic in shown:
         heading = f"{_name(topic)} ({_spread(topic, read)})"
         draft.append(Paragraph(heading=heading, statements=_quoted(topic), bullets=True))
@@ -152,10 +175,16 @@ def _spread(topic: Topic, read: Sequence[IndexedPassage]) -> str:
     text += f" in {counted(len({it.document for it in topic.passages}), 'document')}"
     if len({source_of(it) for it in read}) == 1:
         return text
-    companies = Counter(it.author for it in topic.passages if it.author)
-    if companies:
-        return f"{text}: {listed([name for name, _ in companies.most_common()], 3)}"
-    return text
+    if not (companies := _credited(topic)):
+        return text
+    is_all = {it.author for it in topic.passages} == set(companies)
+    return f"{text}{':' if is_all else ', among them those of'} {listed(companies, 3)}"
+
+
+def _credited(topic: Topic) -> list[str]:
+    """Return the companies that have a real share of a topic, the one with the most first."""
+    counts = Counter(it.author for it in topic.passages).most_common()
+    return [name for name, count in counts if name and count >= _REAL_SHARE * counts[0][1]]
 
 
 def _quoted(topic: Topic) -> list[Statement]:
