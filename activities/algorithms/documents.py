@@ -18,7 +18,7 @@ from tidegraph.activities.steps.documents import (
     SummaryText,
 )
 from tidegraph.communities.imported import import_communities
-from tidegraph.documents.correcting import correct
+from tidegraph.documents.correcting import correct, namesakes
 from tidegraph.documents.entities.rule_extraction import RULES, extract_all
 from tidegraph.documents.publishing import Publisher
 from tidegraph.schema.build import MAX_REJECTED, Rejected
@@ -77,7 +77,8 @@ async def publish_documents(ctx: Context, request: DocumentsToPublish) -> Indexe
         ]
         if not ctx.job.dry_run:
             warnings += await _publish(ctx, conn, request, reads, removing)
-        made = await _correct(ctx, conn, request)
+        made, shared = await _correct(ctx, conn, request)
+        warnings += shared
         indexed = Indexed(
             rejected=rejected[:MAX_REJECTED], rejections=len(rejected), warnings=warnings, corrections=made
         )
@@ -85,23 +86,26 @@ async def publish_documents(ctx: Context, request: DocumentsToPublish) -> Indexe
     return indexed
 
 
-async def _correct(ctx: Context, conn: Connection, request: DocumentsToPublish) -> list[Correction]:
+async def _correct(
+    ctx: Context, conn: Connection, request: DocumentsToPublish
+) -> tuple[list[Correction], list[Notice]]:
     """A dry run tries the corrections and takes them back, unless they may name entities of files that it left out."""
     asked, collection = request.options.corrections, ctx.job.collection
     if not asked or (ctx.job.dry_run and request.files.count):
-        return []
+        return [], []
     publisher, trial = Publisher(conn, collection, ctx.cpu), conn.transaction()
     await trial.start()
     made = [await correct(publisher, correction) for correction in asked]
+    warnings = await namesakes(publisher, asked, made)
     if ctx.job.dry_run:
         await trial.rollback()
-        return made
+        return made, warnings
     await trial.commit()
     await withdraw_reports(conn, collection, publisher.with_retractions)
     await stale.mark(conn, collection, "entities")
     await collections.bump(conn, collection)
     await work.note_published(conn, ctx.job, "the corrections to entities")
-    return made
+    return made, warnings
 
 
 def _some_of_each(warnings: list[Notice]) -> list[Notice]:

@@ -113,6 +113,12 @@ async def test_a_correction_that_does_not_fit_changes_nothing_and_says_why(servi
             await correct({"rename": "Tobias Venn", "name": "Toby"}, asked)
     tried = await correct({"rename": "Tobias Venn", "name": "Toby"}, dry_run=True)
     assert tried["corrections"][0]["summary"] == "Renamed 'Tobias Venn' to 'Toby'"
+    assert not tried["warnings"]
+    [shared] = (await correct({"rename": "Tobias Venn", "name": "mara quill"}, dry_run=True))["warnings"]
+    assert shared["code"] == "name_shared"
+    both = shared["message"].partition("entities merge ")[2].split()[:2]
+    merged = await correct({"rename": "Tobias Venn", "name": "mara quill"}, {"merge": both}, dry_run=True)
+    assert not merged["warnings"]
     assert await names() == before
     assert len(await corrections.listing(pool, collection, undone=True)) == 1
 

@@ -10,6 +10,7 @@ from uuid import UUID
 from tidegraph.documents.entities.aliases import UNKNOWN, commonest, fold, scoped, unscoped
 from tidegraph.documents.entities.browsing import find_entity, keys_of
 from tidegraph.documents.publishing import Publisher
+from tidegraph.schema.common import Notice
 from tidegraph.schema.entities import Action, Correction, EntityCorrection, ListedEntity
 from tidegraph.schema.errors import InvalidInput, NotFound
 from tidegraph.store.documents import corrections, entity_catalog
@@ -34,6 +35,26 @@ async def correct(publisher: Publisher, asked: EntityCorrection) -> Correction:
     made = await corrections.find(conn, collection, number)
     assert made
     return made
+
+
+async def namesakes(
+    publisher: Publisher, asked: Sequence[EntityCorrection], made: Sequence[Correction]
+) -> list[Notice]:
+    """Warn of each name that the corrections gave and that another entity has too, once all of them are made."""
+    conn, collection = publisher.conn, publisher.collection
+    warnings = []
+    for name, correction in ((one.name, it) for one, it in zip(asked, made, strict=True) if one.name):
+        found = await entity_catalog.called(conn, collection, name)
+        if correction.entity_id not in {it.node_id for it in found}:
+            continue
+        # What is split off may well take an alias of the entity that it leaves.
+        if correction.action != "split":
+            found += await entity_catalog.also_called(conn, collection, name, [])
+        if other := next((it for it in found if it.node_id != correction.entity_id), None):
+            merge = f"tidegraph entities merge {other.node_id} {correction.entity_id} --collection {collection}"
+            message = f"Another entity is called {name!r} too, and the two stay apart. If they are one, run `{merge}`."
+            warnings.append(Notice(code="name_shared", message=message))
+    return warnings
 
 
 async def _merge_or_rename(publisher: Publisher, number: int, asked: EntityCorrection) -> None:
