@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import typer
 from pydantic import BaseModel
 
-from tidegraph.cli.output import INTERRUPTED, PARTIAL, errors, plain, say
+from tidegraph.cli.output import INTERRUPTED, PARTIAL, errors, plain, say, show
 from tidegraph.cli.starting import ensure_service
 from tidegraph.cli.streaming import show_draft
 from tidegraph.schema.common import Notice, Result, Usage
@@ -92,11 +92,13 @@ def follow(find: Callable[["Client"], Awaitable["Run[_Value]"]], *, streamed: bo
         raise typer.Exit(INTERRUPTED) from None
 
 
-def finish(result: Result, *, quiet: bool = False) -> None:
-    """Print the warnings and what was spent, unless `quiet`, and exit with status 3 if the result is partial."""
+def finish(result: Result, *, quiet: bool = False, dry_run: bool = False) -> None:
+    """Print the warnings and the usage, unless `quiet`, and exit with status 3 if the result is partial."""
     if not quiet:
         _show_warnings(result.warnings)
-        if result.usage.calls:
+        if dry_run:
+            show(f"Estimate: {describe_usage(result.usage)}. Nothing was spent or stored.")
+        elif result.usage.calls:
             say(f"Model: {describe_usage(result.usage)}")
         if result.status == "partial":
             say("The result is partial.", "yellow")

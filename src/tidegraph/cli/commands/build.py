@@ -19,7 +19,7 @@ from tidegraph.cli.output import (
     show,
     show_json,
 )
-from tidegraph.cli.running import describe_usage, finish, progress_bar, run_workflow, with_store
+from tidegraph.cli.running import finish, progress_bar, run_workflow, with_store
 from tidegraph.cli.starting import ensure_service
 from tidegraph.schema.documents import USUAL_TYPES
 from tidegraph.schema.jobs import Progress
@@ -160,7 +160,7 @@ def _finish(result: "RefreshResult", collection: str, *, as_json: bool, dry_run:
         show_json(result)
     else:
         _show(result, collection, dry_run=dry_run)
-    finish(result, quiet=as_json)
+    finish(result, quiet=as_json, dry_run=dry_run)
 
 
 @app.command(rich_help_panel=_PANEL)
@@ -238,7 +238,6 @@ def _show(result: "RefreshResult", collection: str, *, dry_run: bool = False) ->
     if built.by_rule:
         show("This collection is indexed by rule, with no model calls. `--by-model` changes that.")
     if dry_run:
-        show(f"Estimate: {describe_usage(result.usage)}. Nothing was spent or stored.")
         return
     counts = {"node": built.nodes, "edge": built.edges, "filing": built.filings, "document": built.documents}
     show(f"The collection `{collection}` has {listed([counted(count, noun) for noun, count in counts.items()])}.")

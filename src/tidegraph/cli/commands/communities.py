@@ -137,7 +137,7 @@ def summarize(
         waiting = f" Templates stand in for {result.pending:,} more." if result.pending else ""
         verbs = ("Would write", "keep") if dry_run else ("Wrote", "kept")
         show(f"{verbs[0]} {counted(result.summarized, 'report')} and {verbs[1]} {result.reused:,}.{waiting}")
-    finish(result, quiet=as_json)
+    finish(result, quiet=as_json, dry_run=dry_run)
 
 
 def _describe(found: Partition | DetectResult) -> str:

@@ -187,4 +187,4 @@ def _correct(asked: dict[str, Any], collection: str, dry_run: bool, max_cost_usd
         show(f"Undid correction {made.number}: {made.summary}." if made.undone else f"{made.summary}.\n{undoing}")
         if written := sum(each.summarized for each in result.summarize):
             show(f"{counted(written, 'report')} written again.")
-    finish(result, quiet=as_json)
+    finish(result, quiet=as_json, dry_run=dry_run and bool(result.usage.calls))
