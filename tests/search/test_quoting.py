@@ -226,6 +226,15 @@ def test_a_table_of_no_company_answers_by_its_columns(reranker):
     assert said("What is South's headcount?", found, reranker)[0] == "South: 22 for Headcount."
 
 
+def test_a_later_document_on_the_subject_is_never_left_out(reranker):
+    march, april = passages(
+        "The team decided to open the Rotterdam warehouse on 1 June. The budget for the warehouse is $1.2 million.",
+        "The Rotterdam opening was postponed to 15 September, because the fire permit is late.",
+    )
+    found = [it.model_copy(update={"dated": date(2024, month, 4)}) for it, month in ((march, 3), (april, 4))]
+    assert "15 September" in " ".join(said("When will the Rotterdam warehouse open?", found, reranker))
+
+
 def test_each_company_that_is_named_is_answered_for():
     other = Evidence(type="Sources", id="other", text=INCOME.replace("4,629", "7,001"), **ANNUAL | {"author": "Garrow"})
     found = [*passages(INCOME, **ANNUAL), other]

@@ -12,7 +12,7 @@ from tidegraph.search.quoting.clauses import clause_opened
 from tidegraph.search.quoting.excerpts import Excerpt, quotation
 from tidegraph.search.quoting.features import Candidate, context_of
 from tidegraph.search.quoting.glossary import entries, line_labelled, roots
-from tidegraph.search.quoting.leads import lead_of
+from tidegraph.search.quoting.leads import later_word, lead_of
 from tidegraph.search.quoting.needs import read_needs
 from tidegraph.search.quoting.scoring import Scored, score
 from tidegraph.text.passages import IndexedPassage
@@ -47,7 +47,10 @@ def draft(scored: Scored, companies: Sequence[str] = (), passages: Sequence[Inde
         nothing = Paragraph(statements=[Statement(text=f"No passage of {name} was found to say this.")])
         paragraphs += _answering(scored, found) if found else [nothing]
     is_open = lead is scored.candidates[0] and not (others or lead.excerpt.is_figures)
-    if is_open and (more := next(_additions(scored, lead), None)):
+    if later := later_word(scored, lead):
+        heading = f"A later document, of {later.excerpt.passage.dated}, may change this"
+        paragraphs.append(Paragraph(heading=heading, statements=[quotation(_in_context(scored, later))]))
+    elif is_open and (more := next(_additions(scored, lead), None)):
         paragraphs.append(Paragraph(heading="Also in the sources", statements=[quotation(_in_context(scored, more))]))
     return paragraphs
 

@@ -16,6 +16,8 @@ from tidegraph.text.terms import words
 _AS_GOOD = 0.02
 # From these odds, the reader has found who someone is.
 _TELLS = 0.5
+# A later document is quoted too if it has this much of the question.
+_ON_THE_SUBJECT = 0.5
 
 
 def lead_of(scored: Scored, passages: Sequence[IndexedPassage]) -> Candidate | None:
@@ -102,6 +104,15 @@ def rival_companies(scored: Scored, lead: Candidate) -> list[str]:
     rows = (it for it in scored.candidates if it.features.get("label words", 0) >= lead.features["label words"] > 0)
     found = [it.excerpt.passage.author for it in rows if scored.matching.share(context_of(it)) >= own]
     return names if len(names := list(dict.fromkeys(filter(None, found)))) > 1 else []
+
+
+def later_word(scored: Scored, lead: Candidate) -> Candidate | None:
+    """Return what a later document of no company says on the subject: "postponed" need not repeat the question."""
+    question, passage = scored.matching.asked.text, lead.excerpt.passage
+    if passage.author or not (own := timeliness(question, passage)):
+        return None
+    later = (it for it in scored.candidates if (timeliness(question, it.excerpt.passage) or own) > own)
+    return next((it for it in later if scored.matching.share(context_of(it)) >= _ON_THE_SUBJECT), None)
 
 
 def _clause(scored: Scored) -> Candidate | None:
