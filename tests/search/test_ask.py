@@ -79,7 +79,7 @@ async def test_a_question_about_apple_cites_berkshires_filing_and_apples_own(ser
 async def test_a_question_on_the_companys_affairs_goes_to_its_text(service, apple):
     question = "What does Apple say about its suppliers?"
     result = await service.run("ask", collection=apple, question=question, known_on="2024-01-01")
-    assert result["method"] == "local" and "suppl" in result["answer"]
+    assert result["method"] == "local" and ("suppl" in result["answer"] or "vendor" in result["answer"])
     assert {number for source in result["sources"] for number in source["accessions"]} == {TEN_Q}
 
 

@@ -52,8 +52,12 @@ def could_answer(question: str, span: str) -> bool:
     if re.search(_AMOUNT, question, re.IGNORECASE):
         return bool(_NUMBER.search(span) or _ONE.fullmatch(span))
     # "The clerk in the office" does not say who the clerk is.
-    opening = terms(span)[:1] if re.match(r"(?i)who\b", question) else []
+    opening = terms(span)[:1] if asks_who(question) else []
     return bool(new) and asked.isdisjoint(opening)
+
+
+def asks_who(question: str) -> bool:
+    return bool(re.match(r"who\b", question, re.IGNORECASE))
 
 
 def asks_yes_or_no(question: str) -> bool:

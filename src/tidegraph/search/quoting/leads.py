@@ -1,9 +1,10 @@
 """Which excerpt leads an answer: the best one, unless the question asks for a clause or another one is in force."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 
-from tidegraph.search.answer_types import asks_for_cause, asks_to_compare, name_to_define
+from tidegraph.search.answer_types import asks_for_cause, asks_to_compare, asks_who, name_to_define
 from tidegraph.search.quoting.clauses import clause_opened, clauses_asked
 from tidegraph.search.quoting.features import Candidate, context_of
 from tidegraph.search.quoting.glossary import bare, roots
@@ -16,6 +17,7 @@ from tidegraph.text.terms import words
 _AS_GOOD = 0.02
 # From these odds, the reader has found who someone is.
 _TELLS = 0.5
+_CAPITALISED = re.compile(r"(?<=[a-z,] )[A-Z][a-z]+")
 # A later document is quoted too if it has this much of the question.
 _ON_THE_SUBJECT = 0.5
 
@@ -36,7 +38,7 @@ def lead_of(scored: Scored, passages: Sequence[IndexedPassage]) -> Candidate | N
         stating = (it for it in scored.candidates if _states_a_measure(it) and it.features["table words"] == 1)
         inputs = (it for it in scored.candidates if it.features.get("label is an input"))
         return next(stating, None) or next(inputs, None)
-    return _in_force(scored) if scored.answers or _is_looked_up(scored) else None
+    return _in_force(_naming_someone(scored)) if scored.answers or _is_looked_up(scored) else None
 
 
 def _of_a_statement(scored: Scored) -> list[Candidate]:
@@ -113,6 +115,21 @@ def later_word(scored: Scored, lead: Candidate) -> Candidate | None:
         return None
     later = (it for it in scored.candidates if (timeliness(question, it.excerpt.passage) or own) > own)
     return next((it for it in later if scored.matching.share(context_of(it)) >= _ON_THE_SUBJECT), None)
+
+
+def _naming_someone(scored: Scored) -> Scored:
+    """For "Who is Ada's partner?", "Ada and he were partners" gives way to a sentence that says as much with a name."""
+    best, asked = scored.candidates[0], scored.matching.asked
+    if scored.reranked or best.excerpt.row or not asks_who(asked.core):
+        return scored
+    said, known = [need for need in asked.needs if need.met(best.excerpt.said) == 1], set(words(asked.text))
+
+    def names_someone(candidate: Candidate) -> bool:
+        is_alike = all(need.met(candidate.excerpt.said) == 1 for need in said if not need.is_name)
+        names = set(words(" ".join(_CAPITALISED.findall(candidate.excerpt.text))))
+        return candidate.chance >= _AS_GOOD * best.chance and is_alike and bool(names - known)
+
+    return replace(scored, candidates=list(filter(names_someone, scored.candidates)) or scored.candidates)
 
 
 def _clause(scored: Scored) -> Candidate | None:
