@@ -28,7 +28,8 @@ async def chromium() -> AsyncIterator[Browser]:
 
 async def settled(page: Page) -> None:
     """Wait until every part of the view has loaded or failed."""
-    await expect(page.locator("#view:not(:has(.loading)) :is(h1, .state)").first).to_be_visible(timeout=120_000)
+    ready = page.locator("body:not(:has(.loading)) #view:not([aria-busy]) h1")
+    await expect(ready).to_be_visible(timeout=120_000)
 
 
 async def take(url: str, out: Path, width: int, height: int) -> None:

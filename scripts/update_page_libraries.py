@@ -1,7 +1,7 @@
 """Copy the page's JavaScript libraries from npm into the package, unchanged, with their licences and versions.
 
 python scripts/update_page_libraries.py
-pytest tests/web/test_page.py
+pytest tests/web/page
 """
 
 import json
@@ -11,9 +11,11 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 VENDOR = Path(__file__).parents[1] / "src/tidegraph/web/page/vendor"
-WANTED = ("markdown-it@15", "d3-force@3")
+WANTED = ("markdown-it@15", "d3-force@3", "d3-dsv@3", "eventsource-parser@3")
 BUILDS = {
     "markdown-it": "dist/browser/markdown-it.esm.min.mjs",
+    "d3-dsv": "dist/d3-dsv.min.mjs",
+    "eventsource-parser": "dist/index.js",
     # Their ES modules import each other by bare names, which takes an inline import map that the page's policy forbids.
     **{name: f"dist/{name}.min.js" for name in ("d3-dispatch", "d3-quadtree", "d3-timer", "d3-force")},
 }

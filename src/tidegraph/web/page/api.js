@@ -1,3 +1,5 @@
+import { createParser } from "./vendor/eventsource-parser.js";
+
 const TOKEN = "tidegraph-token";
 
 export class ApiError extends Error {
@@ -36,15 +38,20 @@ export function connect(prefix, signal) {
   return {
     get: (path, query) => data("GET", withQuery(path, query)),
     post: (path, body) => data("POST", path, body),
+    put: (path, body) => data("PUT", path, body),
+    delete: (path) => send("DELETE", path),
 
-    // EventSource can't send a token, so the stream is read by hand.
-    async *events(path) {
-      const reader = (await send("GET", path)).body.pipeThrough(new TextDecoderStream()).getReader();
-      let pending = "";
+    /** The reply as a Blob. With a `body` it is posted for. */
+    file: async (path, body) => (await send(body ? "POST" : "GET", path, body)).blob(),
+
+    /** Server-sent events as { event, data }. EventSource could send neither a token nor a `body`. */
+    async *events(path, body) {
+      const reader = (await send(body ? "POST" : "GET", path, body)).body.pipeThrough(new TextDecoderStream()).getReader();
+      const arrived = [];
+      const parser = createParser({ onEvent: ({ event, data }) => arrived.push({ event, data: JSON.parse(data) }) });
       for (let part = await reader.read(); !part.done; part = await reader.read()) {
-        const lines = (pending + part.value).split("\n");
-        pending = lines.pop();
-        for (const line of lines) if (line.startsWith("data:")) yield JSON.parse(line.slice(5));
+        parser.feed(part.value);
+        yield* arrived.splice(0);
       }
     },
   };

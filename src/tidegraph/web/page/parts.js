@@ -1,6 +1,6 @@
 // The pieces that every view is made of.
 import { h, show } from "./dom.js";
-import { count, percent, quarter } from "./format.js";
+import { count, percent } from "./format.js";
 
 export const card = (title, note, ...body) =>
   h("section.card", {}, title && h("header", {}, h("h2", {}, title), note && h("span", {}, note)), body);
@@ -32,8 +32,11 @@ const coded = (text) => text.split(/`([^`]+)`/).map((part, index) => (index % 2 
 export const notices = (warnings) =>
   warnings.length > 0 && h("ul.notices", {}, warnings.map(({ message }) => h("li", {}, coded(message))));
 
-export const empty = (title, text, ...more) => h("div.state", {}, h("h2", {}, title), text && h("p", {}, coded(text)), more);
+export const empty = (title, text, ...more) => h("div.state", {}, title && h("h2", {}, title), text && h("p", {}, coded(text)), more);
 export const loading = (text = "Loading") => h("div.state.loading", { role: "status" }, h("div.spinner"), text);
+
+/** A failure beside the control that caused it. */
+export const problem = ({ message }) => h("p.problem", { role: "alert" }, coded(message));
 
 export function failure(error, retry) {
   const title = { not_found: "Not found", ambiguous: "Which one?" }[error.code] ?? "That didn't work";
@@ -73,24 +76,4 @@ export function table(columns, rows, { first = 15, none = "None" } = {}) {
     h("div.scroll", {}, h("table", {}, head, body)),
     rows.length > first && h("button.link.more", { onclick: showAll }, `Show all ${count(rows.length)}`),
   ];
-}
-
-/** `options` are [value, text]. */
-export const choice = (label, options, chosen, onchange) =>
-  h("select", { "aria-label": label, onchange: onchange && ((event) => onchange(event.target.value)) },
-    options.map(([value, text]) => h("option", { value, selected: String(value) === String(chosen) }, text)));
-
-export const quarterChoice = (periods, chosen, onchange) =>
-  choice("Quarter", [...new Set([...periods, chosen])].sort().reverse().map((p) => [p, quarter(p)]), chosen, onchange);
-
-/** A panel at the side of the window, for evidence. */
-export function drawer(title, ...body) {
-  const dialog = h("dialog", {
-    "aria-label": title,
-    onclose: () => dialog.remove(),
-    onclick: (event) => event.target === dialog && dialog.close(),
-  }, h("div.stack", {}, h("header", {}, h("h2", {}, title), h("button", { onclick: () => dialog.close() }, "Close")), body));
-  document.body.append(dialog);
-  dialog.showModal();
-  return dialog;
 }

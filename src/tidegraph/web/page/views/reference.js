@@ -1,11 +1,12 @@
 // The HTTP API, read from its own OpenAPI description.
 import { h } from "../dom.js";
-import { card, heading, table, tag } from "../parts.js";
+import { card, heading, tag } from "../parts.js";
 import { prose } from "../prose.js";
+import { table } from "../table.js";
 
 const nameOf = (reference) => reference.split("/").at(-1);
 
-export async function reference() {
+export async function reference(page) {
   const { info, paths, components } = await (await fetch("/openapi.json")).json();
   const resolve = (schema) => (schema.$ref ? components.schemas[nameOf(schema.$ref)] : schema);
 
@@ -22,13 +23,13 @@ export async function reference() {
       ...Object.entries(properties).map(([name, schema]) => ({ name, schema, in: "body", required: required.includes(name) })),
     ];
     return h("li", {}, h("details.wide", {},
-      h("summary", {}, tag(method.toUpperCase(), method !== "get" && "bought"), " ", h("code", {}, path), h("span.muted", {}, ` ${summary}`)),
-      h("div.prose.more", {}, prose(description), fields.length > 0 && table([
-        ["Field", ({ name, required }) => [h("code", {}, name), required && [" ", tag("required")]]],
-        ["In", (field) => field.in],
-        ["Type", ({ schema }) => typeOf(schema)],
-        ["Default", ({ schema }) => schema.default != null && h("code", {}, JSON.stringify(schema.default))],
-        ["", ({ schema }) => prose(schema.description ?? "")],
+      h("summary", {}, tag(method.toUpperCase(), method !== "get" && "bought"), " ", h("code", {}, page ? path.replace("{id}", page.collection) : path), h("span.muted", {}, ` ${summary}`)),
+      h("div.prose.more", {}, prose(description), fields.length > 0 && table(`Fields of ${method.toUpperCase()} ${path}`, [
+        { title: "Field", value: ({ name }) => name, cell: ({ name, required }) => [h("code", {}, name), required && [" ", tag("required")]] },
+        { title: "In", value: (field) => field.in, minor: true },
+        { title: "Type", value: ({ schema }) => typeOf(schema) },
+        { title: "Default", value: ({ schema }) => (schema.default == null ? null : JSON.stringify(schema.default)), minor: true },
+        { title: "Meaning", value: ({ schema }) => schema.description, cell: ({ schema }) => prose(schema.description ?? "") },
       ], fields, { first: Infinity }))));
   }
 

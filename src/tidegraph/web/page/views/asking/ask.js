@@ -1,9 +1,11 @@
 // A question, its answer, and the evidence behind each citation.
-import { h, show } from "../dom.js";
-import { cost, count, moment, plural } from "../format.js";
-import { card, choice, drawer, facts, footnote, heading, later, notices, outside, tag } from "../parts.js";
-import { fromQuote, prose, quotation } from "../prose.js";
-import { filingRows } from "./filing.js";
+import { h, show } from "../../dom.js";
+import { cost, count, moment, plural } from "../../format.js";
+import { choice } from "../../forms.js";
+import { drawer } from "../../panels.js";
+import { card, facts, footnote, heading, later, notices, outside, tag } from "../../parts.js";
+import { fromQuote, prose, quotation } from "../../prose.js";
+import { filingRows } from "../ownership/filing.js";
 
 const METHODS = [["graph", "Choose for me"], ["global", "Global search"], ["local", "Local search"], ["drift", "DRIFT search"], ["basic", "Basic search"]];
 const TYPES = { Reports: "Report", Sources: "Passage", Entities: "Entity", Relationships: "Relationship", Claims: "Claim" };

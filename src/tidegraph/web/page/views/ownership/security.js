@@ -1,11 +1,12 @@
 // Who sold a security and who bought it.
-import { quartersChart } from "../charts/quarters.js";
-import { rotationChart } from "../charts/rotation.js";
-import { h } from "../dom.js";
-import { compact, count, dollars, percent, plural, quarter, signed } from "../format.js";
-import { card, empty, failure, figures, footnote, heading, later, meter, quarterChoice, table, tag, tone } from "../parts.js";
+import { quartersChart } from "../../charts/quarters.js";
+import { rotationChart } from "../../charts/rotation.js";
+import { h } from "../../dom.js";
+import { compact, count, dollars, percent, plural, quarter, signed } from "../../format.js";
+import { quarterChoice } from "../../forms.js";
+import { card, empty, failure, figures, footnote, heading, later, meter, table, tag, tone } from "../../parts.js";
 import { filingsButton, openFilings } from "./filing.js";
-import { actionList, besidesShares, caveats, change, coverageNote, cutNote, holderLink, setApart } from "./ownership.js";
+import { actionList, besidesShares, caveats, change, coverageNote, cutNote, holderLink, setApart } from "./common.js";
 
 const traded = (row, side, subject) => `${row.name} ${side} ${count(row.shares)} shares of ${subject.display_name}`;
 

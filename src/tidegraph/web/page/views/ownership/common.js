@@ -1,7 +1,7 @@
 // What the views of securities, managers and filings share.
-import { h } from "../dom.js";
-import { count, plural, signed } from "../format.js";
-import { card, footnote, notices, table, tone } from "../parts.js";
+import { h } from "../../dom.js";
+import { count, plural, signed } from "../../format.js";
+import { card, footnote, notices, table, tone } from "../../parts.js";
 
 export const holderLink = (page, { kind, cik, name }, period) => h("a", { href: page.hrefOf({ kind, key: cik }, period) }, name);
 

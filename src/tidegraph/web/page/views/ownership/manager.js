@@ -1,10 +1,11 @@
 // A manager, fund or ETF: its book, what it changed, and who holds the like.
-import { quartersChart } from "../charts/quarters.js";
-import { h } from "../dom.js";
-import { count, dollars, plural, quarter } from "../format.js";
-import { card, empty, failure, figures, heading, later, meter, quarterChoice, table, tag } from "../parts.js";
+import { quartersChart } from "../../charts/quarters.js";
+import { h } from "../../dom.js";
+import { count, dollars, plural, quarter } from "../../format.js";
+import { quarterChoice } from "../../forms.js";
+import { card, empty, failure, figures, heading, later, meter, table, tag } from "../../parts.js";
 import { filingsButton } from "./filing.js";
-import { actionList, besidesShares, caveats, change, cutNote, holderLink, securityLink, setApart } from "./ownership.js";
+import { actionList, besidesShares, caveats, change, cutNote, holderLink, securityLink, setApart } from "./common.js";
 
 const SIDES = { new: "bought", added: "bought", trimmed: "sold", exited: "sold" };
 

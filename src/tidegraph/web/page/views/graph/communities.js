@@ -1,11 +1,12 @@
 // The communities as a graph, beside their reports.
-import { networkChart } from "../charts/network.js";
-import { h, show } from "../dom.js";
-import { count, plural, quarter } from "../format.js";
-import { card, choice, empty, facts, footnote, heading, later, notices, quarterChoice, tag } from "../parts.js";
-import { filingsButton } from "./filing.js";
+import { networkChart } from "../../charts/network.js";
+import { h, show } from "../../dom.js";
+import { count, plural, quarter } from "../../format.js";
+import { choice, quarterChoice } from "../../forms.js";
+import { card, empty, facts, footnote, heading, later, notices, tag } from "../../parts.js";
+import { filingsButton } from "../ownership/filing.js";
 import { connections } from "./node.js";
-import { securityLink } from "./ownership.js";
+import { securityLink } from "../ownership/common.js";
 
 const COLOURS = ["#0f9597", "#e2703f", "#5470d6", "#dba514", "#a05bc4", "#56a64b", "#dc5389", "#3ea6dd", "#94694a", "#8f9c2b"];
 const GREY = "#93a3b1";

@@ -1,8 +1,9 @@
 // Builds and other runs: starting one, its progress, and what came of it.
-import { connect } from "../api.js";
-import { h, show } from "../dom.js";
-import { cost, count, duration, moment, plural } from "../format.js";
-import { card, choice, empty, failure, figures, heading, later, outside, table, tag } from "../parts.js";
+import { connect } from "../../api.js";
+import { h, show } from "../../dom.js";
+import { cost, count, duration, moment, plural } from "../../format.js";
+import { choice } from "../../forms.js";
+import { card, empty, failure, figures, heading, later, outside, table, tag } from "../../parts.js";
 
 const REFRESH_MS = 2000;
 const runHref = (id, page) => page.href(["run", id]);
@@ -88,7 +89,7 @@ export async function run(page) {
   const act = (action) => page.api.post(`${path}/${action}`).catch((error) => view.append(failure(error)));
 
   async function follow() {
-    for await (const update of page.api.events(`${path}/events`)) {
+    for await (const { data: update } of page.api.events(`${path}/events`)) {
       show(view, detail(page, update, act));
       if (update.status !== "running") return;
     }

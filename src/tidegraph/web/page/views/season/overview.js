@@ -1,9 +1,10 @@
-import { h } from "../dom.js";
-import { count, dollars, plural, quarter, signed } from "../format.js";
-import { card, figures, heading, later, quarterChoice, table, tone } from "../parts.js";
-import { earlierAnswers, questionForm } from "./ask.js";
-import { securityLink, setApart } from "./ownership.js";
-import { uploadCard } from "./runs.js";
+import { h } from "../../dom.js";
+import { count, dollars, plural, quarter, signed } from "../../format.js";
+import { quarterChoice } from "../../forms.js";
+import { card, figures, heading, later, table, tone } from "../../parts.js";
+import { earlierAnswers, questionForm } from "../asking/ask.js";
+import { securityLink, setApart } from "../ownership/common.js";
+import { uploadCard } from "../runs/runs.js";
 
 const KINDS = { manager: "Managers", fund: "Funds", etf: "ETFs", security: "Securities", filing: "Filings", document: "Documents", entity: "Entities" };
 

@@ -1,7 +1,7 @@
 // Any other node, such as an entity or a document: what it is linked to.
-import { h } from "../dom.js";
-import { count } from "../format.js";
-import { card, footnote, heading, table, tag } from "../parts.js";
+import { h } from "../../dom.js";
+import { count } from "../../format.js";
+import { card, footnote, heading, table, tag } from "../../parts.js";
 
 const relationOf = ({ relation, attrs }) => (relation === "adjusted" && attrs.action === "listing" ? "first reported" : relation);
 

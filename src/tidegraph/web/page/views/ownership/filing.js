@@ -1,7 +1,8 @@
-import { h } from "../dom.js";
-import { count, dollars, quarter } from "../format.js";
-import { card, drawer, facts, footnote, heading, later, outside, table, tag } from "../parts.js";
-import { besidesShares, securityLink } from "./ownership.js";
+import { h } from "../../dom.js";
+import { count, dollars, quarter } from "../../format.js";
+import { drawer } from "../../panels.js";
+import { card, facts, footnote, heading, later, outside, table, tag } from "../../parts.js";
+import { besidesShares, securityLink } from "./common.js";
 
 const load = (page, accession, cusips) =>
   page.api.get(`/filings/${encodeURIComponent(accession)}`, { cusip: cusips.length === 1 ? cusips[0] : null });

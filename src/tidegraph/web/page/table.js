@@ -1,0 +1,123 @@
+// The one table: sorted by any column, searched, exported, and with every row within reach.
+import { h, show } from "./dom.js";
+import { saveCsv } from "./files.js";
+import { count, plural } from "./format.js";
+import { action } from "./forms.js";
+import { remembered } from "./history.js";
+import { markFocus } from "./place.js";
+
+const FEWEST_TO_SEARCH = 6;
+const STEP = 100;
+const collator = new Intl.Collator(undefined, { numeric: true, sensitivity: "base" });
+const folded = (text) => text.normalize("NFKD").replace(/\p{M}/gu, "").replaceAll("−", "-").toLowerCase();
+
+/** A figure may come as an exact decimal in a string. */
+function valueOf({ value, number }, row) {
+  const found = value(row);
+  return found == null || found === "" ? null : number ? Number(found) : found;
+}
+
+function textOf(column, row) {
+  const value = valueOf(column, row);
+  return (column.format ?? (column.number ? count : (text) => String(text ?? "")))(value);
+}
+
+/** What is unknown comes last, whichever way the rest goes. */
+function sorted(rows, column, direction) {
+  const compare = column.number ? (a, b) => a - b : collator.compare;
+  const sign = direction === "ascending" ? 1 : -1;
+  return rows.map((row) => [valueOf(column, row), row])
+    .sort(([a], [b]) => (a === null || b === null ? (a === null) - (b === null) : sign * compare(a, b)))
+    .map(([, row]) => row);
+}
+
+const styleOf = ({ number, minor }) => [number && "number", minor && "minor"].filter(Boolean).join(" ") || null;
+
+/**
+ * `name` labels the table and its export. A column has a `title`, and:
+ * - `value(row)`, by which it is sorted, searched and exported. A column of buttons has none, and no visible title.
+ * - `format(value)` or `cell(row)`, where it is not shown as plain text or as a whole number.
+ * - `number`, if it is one. `minor`, if a phone leaves it out. `hidden`, if it is only searched and exported.
+ *
+ * Rows past the `first` wait behind a button. `more()` fetches further rows, and gives `{ rows, more }`.
+ * `tools` are further buttons. The element's `update(rows, more)` shows other rows in the same order.
+ */
+export function table(name, columns, rows, { first = 15, none = "None", more, tools } = {}) {
+  const state = remembered(`table ${name}`);
+  const visible = columns.filter(({ hidden }) => !hidden);
+  const valued = columns.filter(({ value }) => value);
+  const texts = new WeakMap();
+  const [body, status, foot] = [h("tbody"), h("span.muted.small", { role: "status" }), h("div.row")];
+  const find = h("input", { type: "search", placeholder: "Find", "aria-label": `Search ${name}`, value: state.find, oninput: () => change({ find: find.value }) });
+  const headings = visible.map((column) => h("th", { scope: "col", class: styleOf(column) },
+    column.value ? h("button", { type: "button", onclick: () => sortBy(column) }, column.title) : h("span.unseen", {}, column.title)));
+  const save = () => saveCsv(name, valued.map(({ title }) => title), chosen().map((row) => valued.map((column) => valueOf(column, row))));
+  const whole = h("div", {},
+    h("div.tools", {}, find, status, tools, action("Export", save, { class: "link", "aria-label": `Export ${name}` })),
+    h("div.scroll", { tabindex: 0, role: "group", "aria-label": name }, h("table", { "aria-label": name }, h("thead", {}, h("tr", {}, headings)), body)),
+    foot);
+  const nothing = h("p.muted", {}, none);
+  const element = h("div.table");
+
+  function searched(row) {
+    if (!texts.has(row)) texts.set(row, folded(valued.flatMap((column) => [valueOf(column, row), textOf(column, row)]).join(" ")));
+    return texts.get(row);
+  }
+
+  function chosen() {
+    const words = folded(state.find ?? "").split(/\s+/).filter(Boolean);
+    const found = words.length ? rows.filter((row) => words.every((word) => searched(row).includes(word))) : rows;
+    const column = valued.find(({ title }) => title === state.sort);
+    return column ? sorted(found, column, state.direction) : found;
+  }
+
+  function sortBy({ title, number }) {
+    const descending = state.sort === title ? state.direction === "ascending" : number;
+    change({ sort: title, direction: descending ? "descending" : "ascending" });
+  }
+
+  function change(changes) {
+    Object.assign(state, changes);
+    draw();
+  }
+
+  /** The focus goes on from the first new row, since the button that had it may be gone. */
+  function extend(shown) {
+    const before = body.rows.length;
+    change({ shown });
+    Object.assign(body.rows[before] ?? body, { tabIndex: -1 }).focus({ preventScroll: true });
+  }
+
+  async function fetchMore() {
+    const next = await more();
+    [rows, more] = [[...rows, ...next.rows], next.more];
+    extend(rows.length);
+  }
+
+  function draw() {
+    const refocus = markFocus(element);
+    const found = chosen();
+    const shown = Math.min(found.length, state.shown ?? first);
+    const left = found.length - shown;
+    const button = (text, work) => action(text, work, { class: "link" });
+    show(body, found.slice(0, shown).map((row) =>
+      h("tr", {}, visible.map((column) => h("td", { class: styleOf(column) }, column.cell ? column.cell(row) : textOf(column, row))))));
+    headings.forEach((heading, index) => (heading.ariaSort = visible[index].title === state.sort ? state.direction : null));
+    find.hidden = rows.length < FEWEST_TO_SEARCH && !state.find;
+    show(status, state.find?.trim() && `${count(found.length)} of `, plural(rows.length, "row"), more ? " so far" : null);
+    show(foot,
+      left > STEP && button(`Show ${STEP} more`, () => extend(shown + STEP)),
+      left > 0 ? button(`Show all ${count(found.length)}`, () => extend(rows.length)) : more && button("Load more", fetchMore));
+    const content = rows.length || more ? whole : nothing;
+    if (element.firstChild !== content) show(element, content);
+    refocus();
+  }
+
+  function update(newRows, newMore) {
+    [rows, more] = [newRows, newMore];
+    draw();
+  }
+
+  draw();
+  return Object.assign(element, { update });
+}

@@ -1,0 +1,1 @@
+export { run } from "./runs.js";
