@@ -4,11 +4,10 @@ import { cost, count, moment, plural } from "../../format.js";
 import { choice } from "../../forms.js";
 import { drawer } from "../../panels.js";
 import { card, facts, footnote, heading, later, notices, outside, tag } from "../../parts.js";
-import { fromQuote, prose, quotation } from "../../prose.js";
-import { filingRows } from "../ownership/filing.js";
+import { fromQuote } from "../documents/quotation.js";
+import { TYPES, citationButton, citedText, openSource } from "./citations.js";
 
 const METHODS = [["graph", "Choose for me"], ["global", "Global search"], ["local", "Local search"], ["drift", "DRIFT search"], ["basic", "Basic search"]];
-const TYPES = { Reports: "Report", Sources: "Passage", Entities: "Entity", Relationships: "Relationship", Claims: "Claim" };
 const TITLES = { answered: "Answer", declined: "No answer", ambiguous: "Which did you mean?" };
 // The reply knows what the stored answer does not: the run's own warnings and cost.
 let justAnswered;
@@ -68,10 +67,7 @@ export async function answer(page) {
 
 /** `put(question)` asks one of the suggestions. */
 function answerCards(page, { outcome, reading, suggestions, raw_answer, sources, unverified, generated_by, method, warnings, usage }, put) {
-  const button = (source) =>
-    h("button.citation", { onclick: () => openSource(page, source, raw_answer), title: source.title }, sources.indexOf(source) + 1);
-  const cite = (references) =>
-    references.map(({ type, number }) => sources.find((source) => source.type === type && source.number === number)).filter(Boolean).map(button);
+  const button = (source) => citationButton(page, { sources, raw_answer }, source);
   const author = generated_by === "template" ? "Built from the evidence by rule, with no language model." : `Written by ${generated_by}.`;
   const spent = usage.calls > 0 && ` ${plural(usage.calls, "call")}, ${count(usage.prompt_tokens + usage.completion_tokens)} tokens, cost ${cost(usage.cost_usd)}.`;
   const item = (source) =>
@@ -85,7 +81,7 @@ function answerCards(page, { outcome, reading, suggestions, raw_answer, sources,
         card(TITLES[outcome], method && tag(method === "graph" ? "graph query" : `${method} search`),
           h("div.prose.large", {},
             reading ? h("p.reading.muted", {}, "Read as: ", reading) : null,
-            prose(raw_answer, cite),
+            citedText(page, { sources, raw_answer }),
             suggestions.length > 0 && h("div.row.suggestions", {}, suggestions.map((text) => h("button.small", { onclick: () => put(text) }, text)))),
           footnote(author, spent)),
         unverified.length > 0 && card("Not verified", "These failed the check against the evidence",
@@ -93,23 +89,3 @@ function answerCards(page, { outcome, reading, suggestions, raw_answer, sources,
       card("Sources", null, sources.length ? h("ul.list.sources", {}, sources.map(item)) : h("p.muted", {}, "This answer cites nothing."))),
   ];
 }
-
-function openSource(page, source, answer) {
-  const { type, id, title, text, accessions, passages, cusips } = source;
-  const panel = drawer(title || TYPES[type],
-    type === "Reports" ? h("div.prose", {}, prose(text)) : quotation(text, answer),
-    whereFrom(source),
-    type === "Reports" && h("a", { href: page.href(["communities", id]) }, "Show this community"),
-    accessions.length > 0 && filingRows(page, accessions.slice(0, 6), cusips),
-    accessions.length > 6 && footnote(`Also: ${accessions.slice(6).join(", ")}`),
-    passages.length > 0 && h("h3", {}, "It rests on"),
-    passages.map((passage) => h("details", {}, h("summary", {}, passage.title), h("div.stack.tight.more", {}, quotation(passage.text), whereFrom(passage)))));
-  panel.querySelector("mark")?.scrollIntoView({ block: "nearest" });
-}
-
-const whereFrom = ({ type, author, dated, form, fiscal_period, file, scanned, page, section, url, accessions }) =>
-  facts({
-    Kind: TYPES[type], By: author, Form: form, Period: fiscal_period, Date: dated, File: file, Section: section, Page: page,
-    Text: scanned && "Read by OCR, so a figure may be misread",
-    Original: !accessions.length && /^https?:\/\//.test(url) && outside(url, "Open"),
-  });

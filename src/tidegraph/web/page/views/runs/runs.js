@@ -1,5 +1,5 @@
 // Builds and other runs: starting one, its progress, and what came of it.
-import { connect } from "../../api.js";
+import { uploadCard } from "../documents/upload.js";
 import { h, show } from "../../dom.js";
 import { cost, count, duration, moment, plural } from "../../format.js";
 import { choice } from "../../forms.js";
@@ -20,36 +20,6 @@ function progressBar({ progress: { stage, done, total }, waiting }) {
     h("div.small", {}, waiting?.message ?? stage, total > 0 && ` · ${count(done)} of ${count(total)}`),
     h("progress", { "aria-label": stage, max: total || null, value: total ? done : null }));
 }
-
-export function uploadCard(page) {
-  const files = h("input", { type: "file", multiple: true, required: true, "aria-label": "Files" });
-  const name = h("input", { value: page.collection, required: true, "aria-label": "Into the collection" });
-  const outcome = h("div");
-
-  async function send() {
-    const collection = encodeURIComponent(name.value.trim());
-    const api = connect(`/collections/${collection}`, page.signal);
-    const body = new FormData();
-    for (const file of files.files) body.append("files", file);
-    const { source } = await api.post("/uploads", body);
-    const { id } = await api.post("/workflows/graphRefresh", { sources: [source] });
-    page.go(`/c/${collection}/run/${encodeURIComponent(id)}`);
-  }
-
-  function onsubmit(event) {
-    event.preventDefault();
-    show(outcome, later(send, "Uploading"));
-  }
-
-  return card("Add files", "13F data sets and filings, fund holdings, reference tables, documents, or zips of them",
-    h("form.row", { onsubmit }, files, h("span.muted", {}, "into"), name, h("button.primary", {}, "Build")), outcome);
-}
-
-export const welcome = (page) => [
-  heading("Welcome to Tidegraph"),
-  card(null, null, empty("There is no collection yet", "Build a made-up sample, or your own files.", h("pre", {}, "tidegraph demo\ntidegraph build PATH…"))),
-  uploadCard(page),
-];
 
 export async function runs(page) {
   const questions = page.query.show === "all";

@@ -4,7 +4,7 @@ import { quarterChoice } from "../../forms.js";
 import { card, figures, heading, later, table, tone } from "../../parts.js";
 import { earlierAnswers, questionForm } from "../asking/ask.js";
 import { securityLink, setApart } from "../ownership/common.js";
-import { uploadCard } from "../runs/runs.js";
+import { uploadCard } from "../documents/upload.js";
 
 const KINDS = { manager: "Managers", fund: "Funds", etf: "ETFs", security: "Securities", filing: "Filings", document: "Documents", entity: "Entities" };
 
