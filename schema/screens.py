@@ -27,8 +27,16 @@ Grouping = Literal["holder", "security", "stock", "sector", "industry", "quarter
 Operator = Literal[">", ">=", "<", "<=", "=", "!="]
 
 _CONDITION = re.compile(r"(\w+)\s*(>=|<=|!=|==?|>|<)\s*(.+)")
-_AMOUNT = re.compile(r"(-?)\$?([0-9][0-9,_]*\.?[0-9]*|\.[0-9]+)(e[0-9]+)?\s*(%|k|m|bn?|tn?)?", re.IGNORECASE)
-_SCALES = {"": 1, "k": 1e3, "m": 1e6, "b": 1e9, "t": 1e12}
+_SCALES = {
+    "": 1,
+    **dict.fromkeys(("k", "thousand"), 1e3),
+    **dict.fromkeys(("m", "mm", "mn", "million"), 1e6),
+    **dict.fromkeys(("b", "bn", "billion"), 1e9),
+    **dict.fromkeys(("t", "tn", "trillion"), 1e12),
+}
+_AMOUNT = re.compile(
+    rf"([-+]?)\$?([0-9][0-9,_]*\.?[0-9]*|\.[0-9]+)(e[0-9]+)?\s*(%|{'|'.join(_SCALES)})", re.IGNORECASE | re.ASCII
+)
 
 
 def _measure(name: str) -> str:
@@ -85,13 +93,13 @@ def _short(text: str) -> str:
 
 
 def _amount(text: str) -> float | date:
-    if not (match := _AMOUNT.fullmatch(text)):
+    if not (match := _AMOUNT.fullmatch(text.replace("−", "-").replace("$-", "-$"))):
         try:
             return parse_period(text)
         except ValueError:
             raise ValueError(f"{text[:40]!r} is no number or quarter: write 0.05, 5%, 1.5bn or 2024Q1") from None
     number = float(match[1] + re.sub("[,_]", "", match[2]) + (match[3] or ""))
-    return number / 100 if match[4] == "%" else number * _SCALES[(match[4] or "")[:1].lower()]
+    return number / 100 if match[4] == "%" else number * _SCALES[match[4].lower()]
 
 
 def _alternatives(given: Any) -> Any:

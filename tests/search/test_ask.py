@@ -107,7 +107,7 @@ async def test_known_on_keeps_the_ownership_graph_and_refuses_reports_on_holders
     assert "2024-03-01" in result["answer"] and "Berkshire" in result["answer"]
     assert "chubb" not in str(result["sources"]).lower()
     asked = {"collection": sample, "method": "global", "known_on": "2024-03-01"}
-    with pytest.raises(InvalidInput, match="known_on"):
+    with pytest.raises(InvalidInput, match="cannot go back"):
         await service.run("ask", **asked, question="Which funds move together?")
     result = await service.run("ask", **asked, question="What are the main themes?")
     assert "reports_left_out" in [warning["code"] for warning in result["warnings"]]

@@ -8,7 +8,7 @@ from tidegraph.cli.output import say, show_json
 from tidegraph.cli.running import finish, run_workflow
 from tidegraph.queries import exports
 from tidegraph.queries.flat_tables import flat_rows
-from tidegraph.schema.errors import InvalidInput, Unavailable
+from tidegraph.schema.errors import InvalidInput
 from tidegraph.schema.queries import MAX_ROWS, QueryRequest, QueryResult
 from tidegraph.schema.query_data import Kind, QueryData
 from tidegraph.schema.query_kinds import KINDS
@@ -16,7 +16,6 @@ from tidegraph.wording import counted
 
 PANEL = "Query the graph"
 _ROWS_ON_SCREEN = 20
-_OF_ONE_PAGE = ("truncated", "next_offset")
 
 
 def help_of(name: Kind) -> str:
@@ -59,13 +58,8 @@ def _all_pages(request: QueryRequest, first: QueryData) -> list[QueryData]:
     pages = [first]
     while offset := pages[-1].next_offset:
         pages.append(run_workflow("graphQuery", request.model_copy(update={"offset": offset}), QueryResult).data)
-        if _totals(pages[-1]) != _totals(first):
-            raise Unavailable("A build changed the collection during the export, so nothing was written. Run it again.")
+        exports.check_same_graph(first, pages[-1])
     return pages
-
-
-def _totals(page: QueryData) -> dict[str, object]:
-    return {name: value for name, value in page if not isinstance(value, list) and name not in _OF_ONE_PAGE}
 
 
 def _write(path: Path, file_format: exports.Format, pages: list[QueryData]) -> None:

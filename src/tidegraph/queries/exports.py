@@ -10,7 +10,7 @@ from typing import Any, Literal, get_args
 from xml.etree import ElementTree
 
 from tidegraph.queries.flat_tables import Row, columns_of, flat_rows
-from tidegraph.schema.errors import InvalidInput
+from tidegraph.schema.errors import InvalidInput, Unavailable
 from tidegraph.schema.query_data import Kind, Neighborhood, Paths, QueryData
 from tidegraph.schema.query_kinds import KINDS
 
@@ -18,6 +18,7 @@ Format = Literal["csv", "parquet", "xlsx", "graphml", "json"]
 FORMATS: tuple[Format, ...] = get_args(Format)
 SUBGRAPH_FORMATS: tuple[Format, ...] = ("graphml", "json")
 
+_OF_ONE_PAGE = ("truncated", "next_offset")
 _FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r\n]")
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 _GRAPHML = "http://graphml.graphdrawing.org/xmlns"
@@ -38,6 +39,15 @@ def export(data: QueryData, file_format: Format, further_pages: Sequence[QueryDa
             graph["graph"] = page["graph"]
         return _graphml(graph) if file_format == "graphml" else json.dumps(graph, ensure_ascii=False).encode()
     return _TABLES[file_format](columns_of(data), flat_rows([data, *further_pages]))
+
+
+def check_same_graph(first: QueryData, page: QueryData) -> None:
+    if _totals(page) != _totals(first):
+        raise Unavailable("A build changed the collection during the export, so nothing was written. Run it again.")
+
+
+def _totals(page: QueryData) -> dict[str, object]:
+    return {name: value for name, value in page if not isinstance(value, list) and name not in _OF_ONE_PAGE}
 
 
 def formats_of(kind: Kind) -> list[Format]:

@@ -46,7 +46,7 @@ class Filer:
     def why_no_book(self, period: date) -> str:
         if period in self.included:
             reporter = listed(list(dict.fromkeys(one.reporter for one in self.included[period])), 3)
-            return f"for {quarter_label(period)} it is included in the report of {reporter} (`holdings` lists its rows)"
+            return f"for {quarter_label(period)} it is included in the report of {reporter} (its holdings list those rows)"
         if period in self.notices:
             reporter = listed(self.notices[period], 3) or "another manager"
             return f"it filed a notice for {quarter_label(period)}, saying that {reporter} reports its holdings"
@@ -94,7 +94,7 @@ async def find_filer(query: Query, holder: Subject, *, whole: bool = False) -> F
     if whole and books and not query.asked_range[0]:
         market = replace(market, first=min(market.last, *books))
     if market.holders and node.node_id not in market.holders and query.request.kind != "similar":
-        raise InvalidInput(f"{node.name} is not among the `holders` given, so none of its positions would count.")
+        raise InvalidInput(f"{node.name} is not among the holders given, so none of its positions would count.")
     filer = replace(filer, watched=market)
     await note_successions(query, [node.node_id], market.first, market.last)
     latest = (await query.calendar())[2]

@@ -105,8 +105,8 @@ class Query:
         keys = [key for member in members for key in member.keys]
         if len(keys) != 1 or watchlist.screens:
             raise InvalidInput(
-                f"“{watchlist.name}” is a watchlist, and this takes one name. Give it where a list can stand: in "
-                "`holders` (--holder), the `nodes` of flows, or a screen's `securities` (--security)."
+                f"“{watchlist.name}” is a watchlist, and this takes one name. Give it where a list can stand: as "
+                "the holders (--holder), or as the securities of flows or of a screen (--security)."
             )
         return keys[0]
 

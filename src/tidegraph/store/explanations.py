@@ -1,6 +1,5 @@
 """Stored answers, each with its own copy of the evidence that it cites."""
 
-from contextlib import suppress
 from datetime import datetime
 from typing import Any
 from uuid import UUID
@@ -10,6 +9,7 @@ from tidegraph.sample import is_made_up
 from tidegraph.schema.answers import Answer
 from tidegraph.schema.common import Frozen
 from tidegraph.schema.errors import NotFound
+from tidegraph.store.cited import as_uuid, standing
 from tidegraph.store.database import Database
 
 _LONGEST_CONVERSATION = 12
@@ -21,8 +21,19 @@ class ExplanationEntry(Frozen):
     created_at: datetime
 
 
+class Listed(ExplanationEntry):
+    reading: str
+    is_season_report: bool
+
+
 class Explanation(ExplanationEntry):
     answer: Answer
+
+
+class Stored(Explanation):
+    marks: dict[str, str] | None = None
+    """How its sources stood at `marked_at`, which is when the same answer was last written."""
+    marked_at: datetime | None = None
 
 
 async def save(database: Database, collection: str, question: str, answer: Answer, key: str | None) -> Answer:
@@ -30,18 +41,21 @@ async def save(database: Database, collection: str, question: str, answer: Answe
     explanation_id = stable_id(collection, question, answer.model_dump_json())
     answer = answer.model_copy(update={"explanation_id": str(explanation_id)})
     cited = [item for source in answer.sources for item in (source, *source.passages)]
-    edge_ids = [_uuid(item.id) for item in cited if item.type == "Relationships"]
+    edge_ids = [as_uuid(item.id) for item in cited if item.type == "Relationships"]
     await database.execute(
         """
         WITH saved AS (
-            INSERT INTO graph_explanations (collection, explanation_id, question, edge_ids, accessions, content, answer)
-            VALUES ($1, $2, $3, $4, $5, $6, $7) ON CONFLICT DO NOTHING
+            INSERT INTO graph_explanations
+                (collection, explanation_id, question, edge_ids, accessions, content, answer, marks, marked_at)
+            VALUES ($1, $2, $3, $4, $5, $6, $7, $9, now())
+            ON CONFLICT (collection, explanation_id) DO UPDATE SET marks = excluded.marks, marked_at = now()
         )
         INSERT INTO answered_questions SELECT $1, $8::text, $2 WHERE $8 IS NOT NULL ON CONFLICT DO NOTHING
         """,
         *(collection, explanation_id, question, list(dict.fromkeys(filter(None, edge_ids)))),
         sorted({accession for item in cited for accession in item.accessions}),
         *(answer.answer, answer.model_dump(mode="json"), key),
+        (await standing(database, collection, answer.sources)).marks,
     )
     return answer
 
@@ -57,34 +71,45 @@ async def recall(database: Database, collection: str, key: str) -> Answer | None
     return _loaded(stored | {"from_store": True}) if stored else None
 
 
-async def get_explanation(database: Database, collection: str, explanation_id: UUID | str) -> Explanation:
+async def get_explanation(database: Database, collection: str, explanation_id: UUID | str) -> Stored:
     row = await database.fetchrow(
         "SELECT * FROM graph_explanations WHERE collection = $1 AND explanation_id = $2",
-        *(collection, _uuid(str(explanation_id))),
+        *(collection, as_uuid(str(explanation_id))),
     )
     if row is None:
         raise NotFound(f"The collection {collection!r} has no explanation {str(explanation_id)[:40]!r}.")
-    return Explanation(**{**row, "answer": _loaded(row["answer"])})
+    return Stored(**{**row, "answer": _loaded(row["answer"])})
 
 
-async def conversation(database: Database, collection: str, follows: str | None) -> list[Explanation]:
+async def conversation(
+    database: Database, collection: str, follows: str | None, most: int = _LONGEST_CONVERSATION
+) -> list[Stored]:
     """Return the answer `follows` and those that it went on from, oldest first."""
-    earlier: list[Explanation] = []
-    while follows and len(earlier) < _LONGEST_CONVERSATION:
+    earlier: list[Stored] = []
+    while follows and len(earlier) < most:
         earlier.insert(0, await get_explanation(database, collection, follows))
         follows = earlier[0].answer.follows
     return earlier
 
 
-async def latest_explanations(database: Database, collection: str, limit: int = 20) -> list[ExplanationEntry]:
+async def latest_explanations(
+    database: Database, collection: str, limit: int = 20, offset: int = 0, search: str = ""
+) -> list[Listed]:
+    """With `search`, only those that have each of its words in the question, the reading or the answer."""
     rows = await database.fetch(
         """
-        SELECT explanation_id, question, created_at FROM graph_explanations
-        WHERE collection = $1 ORDER BY created_at DESC LIMIT $2
+        SELECT explanation_id, question, created_at, coalesce(answer ->> 'reading', '') AS reading,
+               r.period IS NOT NULL AS is_season_report
+        FROM graph_explanations LEFT JOIN season_reports r USING (collection, explanation_id)
+        WHERE collection = $1 AND NOT EXISTS (
+            SELECT FROM unnest($4::text[]) AS word
+            WHERE strpos(lower(concat_ws(' ', question, answer ->> 'reading', content)), lower(word)) = 0
+        )
+        ORDER BY created_at DESC, explanation_id LIMIT $2 OFFSET $3
         """,
-        *(collection, limit),
+        *(collection, limit, offset, search.split()),
     )
-    return [ExplanationEntry(**row) for row in rows]
+    return [Listed(**row) for row in rows]
 
 
 def _loaded(stored: dict[str, Any]) -> Answer:
@@ -93,9 +118,3 @@ def _loaded(stored: dict[str, Any]) -> Answer:
         if any(map(is_made_up, source.get("accessions", []))):
             source["url"] = None
     return Answer.model_validate(stored)
-
-
-def _uuid(text: str) -> UUID | None:
-    with suppress(ValueError):
-        return UUID(text)
-    return None

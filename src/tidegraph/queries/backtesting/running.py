@@ -105,7 +105,7 @@ async def _by_daily_prices(
     if asked or chain.is_enough(priced, len(picks)):
         return chosen, prices
     advice = "" if any(node.tickers for node, _ in picks) else " No reference table gives the picks' tickers."
-    advice += " Name the books that they cover, or set `prices` to daily." * bool(priced)
+    advice += " Name the books that they cover, or choose daily prices." * bool(priced)
     query.note(
         f"The daily prices that are loaded have {priced:,} of the {counted(len(picks), 'pick')} on the day of buying, "
         f"which is under half, so the books' own prices are used.{advice}"

@@ -38,7 +38,7 @@ async def run(query: Query) -> Central:
     community, communities_of = None, {}
     if request.community:
         if request.known_on:
-            raise InvalidInput("Communities rest on every filing loaded, so `community` can't go with `known_on`.")
+            raise InvalidInput("Communities rest on every filing loaded, so they can't be known on a past date.")
         partition, community = await hierarchy.find_community(
             query.conn, query.collection, request.community, scope.basis, scope.period
         )

@@ -49,7 +49,7 @@ async def run(query: Query) -> Neighborhood:
         if query.truncated:
             query.note(
                 f"Cut at {counted(len(hops), 'node')}, in hop {hop}: those on the largest edges are kept. "
-                "Raise `limit`, or narrow it with `relations` or `min_weight`."
+                "Raise the limit, or narrow it to some relations or to a least weight."
             )
     if not edges:
         await check_relations(query)

@@ -26,7 +26,7 @@ async def run(query: Query) -> Paths:
     start = await query.subject(query.request.node, "any")
     goal = await query.subject(query.request.target, "any")
     if set(start.node_ids) & set(goal.node_ids):
-        raise InvalidInput(f"`node` and `target` are both {start.node.display_name}: a path needs two different ends.")
+        raise InvalidInput(f"Both names mean {start.node.display_name}: a path needs two different ends.")
     walk, first, last = await find_walk(query, [start, goal])
     depth = query.request.max_depth or 4
     steps = await _between(query, walk, start.node_ids, goal.node_ids, depth)

@@ -181,7 +181,7 @@ async def _quarters(query: Query, screen: Screen, filers: Sequence[Filer]) -> tu
             f"There are no filings for {quarter_label(earlier)}: the data covers {span_label(earliest, latest)}."
         )
     if earlier >= last:
-        raise InvalidInput(f"`compare_with` must be earlier than {quarter_label(last)}.")
+        raise InvalidInput(f"The quarter to compare with must be earlier than {quarter_label(last)}.")
     return next_quarter(earlier), last
 
 

@@ -76,7 +76,7 @@ async def _members(query: Query, watchlist: Watchlist) -> Mention:
         try:
             if query.request.known_on and watchlist.screens_giving(role):
                 raise InvalidInput(
-                    "A question can't tell what a watchlist's screens gave on a past date. Name it in `holders` instead"
+                    "A question can't tell what a watchlist's screens gave on a past date. Use it in a screen instead"
                 )
             keys[role], notes[role] = tuple(await members_of(own, watchlist, role)), own.notes
         except (NotFound, Ambiguous, InvalidInput) as error:

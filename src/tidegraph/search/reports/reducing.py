@@ -166,9 +166,8 @@ def with_extent(brief: Brief, request: GlobalSearchRequest, extent: Extent) -> B
     update = {"understanding": told(brief.understanding), "refusal": brief.refusal and told(brief.refusal)}
     if not extent.left:
         return brief.model_copy(update=update)
-    why = "the last ones added nothing" if extent.stopped_early else "it reached its limit"
-    more = "" if extent.stopped_early else "A higher `read_tokens` reads more. "
-    message = f"{read}, the most relevant first, and left {extent.left:,}: {why}. {more}`read_tokens` 0 reads all."
+    why = "the last ones added nothing" if extent.stopped_early else "it reached its limit on how much is read"
+    message = f"{read}, the most relevant first, and left {extent.left:,}: {why}."
     warnings = [*brief.warnings, Notice(code="reports_unread", message=message)]
     return brief.model_copy(update=update | {"warnings": warnings, "guidance": f"{brief.guidance} {_NOT_ALL}"})
 

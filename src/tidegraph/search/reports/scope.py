@@ -17,8 +17,8 @@ from tidegraph.store.search.report_sources import communities_in, stated_in
 from tidegraph.text.timing import find_timing
 
 _NO_PAST_REPORTS = (
-    "`known_on`: the reports on holders rest on every filing that has been loaded, so a global search cannot go back "
-    "to a date. Leave it out, or use the method `graph` or `local`."
+    "The reports on holders rest on every filing that has been loaded, so a global search cannot go back to what was "
+    "known on a date. Leave the date out, or choose another method."
 )
 
 
@@ -49,10 +49,10 @@ async def find_reports(connection: Connection, request: GlobalSearchRequest) -> 
     warnings = []
     if unwritten := len(found) - len(reports):
         message = f"{unwritten:,} of {len(found):,} communities have no report yet, and were not searched."
-        warnings.append(Notice(code="reports_missing", message=f"{message} `tidegraph summarize` writes them."))
+        warnings.append(Notice(code="reports_missing", message=f"{message} A refresh writes them."))
     unchosen = request.known_on and not (request.basis or request.community or request.filtered)
     if unchosen and any(it.period for it in await stored.partitions(connection, request.collection)):
-        message = "Only the documents' reports were searched: those on holders cannot go back to `known_on`."
+        message = "Only the documents' reports were searched: those on holders cannot go back to a past date."
         warnings.append(Notice(code="reports_left_out", message=message))
     writers = [it.report.generated_by for it in reports if it.report and it.basis == "entities"]
     by_rule = 2 * writers.count(TEMPLATE) > len(writers) or (not found and partitions[-1].basis == "entities")
@@ -76,9 +76,7 @@ async def _partitions(connection: Connection, request: GlobalSearchRequest) -> t
     The managers' are those of the last quarter that the question names, or else of the latest.
     """
     if request.filtered and (request.period or request.basis not in (None, "entities")):
-        raise InvalidInput(
-            "A filter of documents goes with no period or basis. A document's period is `fiscal_periods`."
-        )
+        raise InvalidInput("A filter of documents goes with no period or basis. Filter by fiscal periods instead.")
     collection, basis = request.collection, "entities" if request.leaves_out_documents else request.basis
     if request.known_on:
         await _refuse_holders(connection, request)

@@ -9,8 +9,9 @@ from tidegraph.communities.reports.provenance import with_passages
 from tidegraph.queries import browsing, exports
 from tidegraph.schema.common import NodeName
 from tidegraph.schema.communities import Basis, Community, CommunityGraph
+from tidegraph.schema.errors import InvalidInput
 from tidegraph.schema.periods import Period
-from tidegraph.schema.queries import QueryRequest, QueryResult
+from tidegraph.schema.queries import FIELDS, MAX_ROWS, QueryRequest, QueryResult
 from tidegraph.schema.query_data import FilingRows, Node
 from tidegraph.store.communities import hierarchy
 from tidegraph.store.database import snapshot
@@ -18,6 +19,7 @@ from tidegraph.web.backend import Collection, InPath, Reply, Served, input_of
 
 router = APIRouter(prefix="/collections/{id}", tags=["The graph"])
 
+_MOST_EXPORTED = 200_000
 _MEDIA_TYPES: dict[exports.Format, str] = {
     "csv": "text/csv",
     "parquet": "application/vnd.apache.parquet",
@@ -43,14 +45,29 @@ async def export_a_query(
     collection: Collection,
     body: GraphQuery,
     format: exports.Format = "csv",
+    every_row: bool = False,
 ) -> Response:
-    """The same query as a file. `graphml` and `json` (node-link) are for subgraphs."""
-    result = await backend.result_of("graphQuery", input_of(body, collection), QueryResult)
+    """The same query as a file. `graphml` and `json` (node-link) are for subgraphs.
+
+    With `every_row`, a `kind` that has pages and was given no `limit` or `top_k` is read to its end.
+    """
+    given = input_of(body, collection)
+    paged = every_row and body.kind and "offset" in FIELDS[body.kind] and not (body.limit or body.top_k)
+    if paged:
+        given["limit"] = MAX_ROWS
+    result = await backend.result_of("graphQuery", given, QueryResult)
+    pages = [result.data]
+    while paged and (offset := pages[-1].next_offset):
+        if offset >= _MOST_EXPORTED:
+            raise InvalidInput(f"That is over {_MOST_EXPORTED:,} rows. Narrow it, or export it with the command line.")
+        pages.append((await backend.result_of("graphQuery", given | {"offset": offset}, QueryResult)).data)
+        exports.check_same_graph(result.data, pages[-1])
     headers = {
         "Content-Disposition": f'attachment; filename="{result.kind}.{format}"',
-        "Tidegraph-Truncated": str(result.data.truncated).lower(),
+        "Tidegraph-Truncated": str(pages[-1].truncated).lower(),
     }
-    return Response(await asyncio.to_thread(exports.export, result.data, format), 200, headers, _MEDIA_TYPES[format])
+    content = await asyncio.to_thread(exports.export, result.data, format, pages[1:])
+    return Response(content, 200, headers, _MEDIA_TYPES[format])
 
 
 @router.get("/nodes")

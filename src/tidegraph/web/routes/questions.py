@@ -9,16 +9,22 @@ from fastapi.sse import EventSourceResponse, ServerSentEvent
 from pydantic import Field
 from pydantic.json_schema import SkipJsonSchema
 
+from tidegraph.answers.reviewing import Reviewed, reviewed
 from tidegraph.client import Run
+from tidegraph.queries.screening.offered import Offered, offered
+from tidegraph.schema.common import NodeName
 from tidegraph.schema.errors import InvalidInput
 from tidegraph.schema.search import AskRequest, AskResult
 from tidegraph.store import explanations
-from tidegraph.store.explanations import Explanation, ExplanationEntry
+from tidegraph.store.database import snapshot
+from tidegraph.store.explanations import Listed
 from tidegraph.web.backend import Collection, InPath, Reply, Served, input_of
 from tidegraph.web.errors import STREAM_RESPONSES
 from tidegraph.web.streaming import answer_events
 
 router = APIRouter(prefix="/collections/{id}", tags=["Questions"])
+
+_MOST_TURNS = 50
 
 
 class Question(InPath, AskRequest):
@@ -58,13 +64,34 @@ def _as_input(body: Question, collection: str) -> dict[str, Any]:
 
 @router.get("/explanations")
 async def list_stored_answers(
-    backend: Served, collection: Collection, limit: Annotated[int, Query(ge=1, le=1000)] = 50
-) -> Reply[list[ExplanationEntry]]:
-    """The latest first."""
-    return Reply(data=await explanations.latest_explanations(backend.pool, collection, limit))
+    backend: Served,
+    collection: Collection,
+    limit: Annotated[int, Query(ge=1, le=1000)] = 50,
+    offset: Annotated[int, Query(ge=0, le=10**9)] = 0,
+    search: NodeName | None = None,
+) -> Reply[list[Listed]]:
+    """The latest first. With `search`, those that have all its words in the question, the reading or the answer."""
+    return Reply(data=await explanations.latest_explanations(backend.pool, collection, limit, offset, search or ""))
 
 
 @router.get("/explanations/{explanation_id}")
-async def get_a_stored_answer(backend: Served, collection: Collection, explanation_id: UUID) -> Reply[Explanation]:
-    """With its evidence as it was when the answer was written."""
-    return Reply(data=await explanations.get_explanation(backend.pool, collection, explanation_id))
+async def get_a_stored_answer(backend: Served, collection: Collection, explanation_id: UUID) -> Reply[Reviewed]:
+    """With its evidence as it was when the answer was written, and how that has changed since."""
+    async with snapshot(backend.pool) as conn:
+        stored = await explanations.get_explanation(conn, collection, explanation_id)
+        return Reply(data=await reviewed(conn, collection, stored))
+
+
+@router.get("/explanations/{explanation_id}/conversation")
+async def get_a_conversation(backend: Served, collection: Collection, explanation_id: str) -> Reply[list[Reviewed]]:
+    """The answer and those that it went on from, oldest first: the last 50 of a longer conversation."""
+    async with snapshot(backend.pool) as conn:
+        turns = await explanations.conversation(conn, collection, explanation_id, _MOST_TURNS)
+        return Reply(data=[await reviewed(conn, collection, stored) for stored in turns])
+
+
+@router.get("/measures")
+async def list_measures(backend: Served, collection: Collection) -> Reply[Offered]:
+    """What a screen can measure, the collection's sectors and industries, and the fields of each kind of query."""
+    async with snapshot(backend.pool) as conn:
+        return Reply(data=await offered(conn, collection))
