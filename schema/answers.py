@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, StringConstraints
 
+from tidegraph.schema import patterns
 from tidegraph.schema.common import Frozen, Result, SpendingRequest, Text
 from tidegraph.schema.documents import DocumentFilter
 from tidegraph.schema.jobs import Work
@@ -15,7 +16,7 @@ Method = Literal["global", "local", "drift", "basic", "graph"]
 Outcome = Literal["answered", "declined", "ambiguous"]
 FILTERS = frozenset({*DocumentFilter.model_fields, "known_on", "community"})
 """The fields of a search that leave documents out."""
-Wording = Annotated[str, StringConstraints(strip_whitespace=True, max_length=2000, pattern=r"^[^\x00]*$")]
+Wording = Annotated[str, StringConstraints(strip_whitespace=True, max_length=2000, pattern=patterns.TEXT)]
 
 
 class AnswerOptions(SpendingRequest):

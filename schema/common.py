@@ -5,12 +5,14 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, StringConstraints, model_validator
 from pydantic.alias_generators import to_camel
 
-CollectionName = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9][A-Za-z0-9_.\-]*$", max_length=63)]
-Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=8000, pattern=r"^[^\x00]*$")]
+from tidegraph.schema import patterns
+
+CollectionName = Annotated[str, StringConstraints(pattern=patterns.COLLECTION, max_length=63)]
+Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=8000, pattern=patterns.TEXT)]
 # JSON users write a CIK as a number.
 NodeName = Annotated[
     str,
-    StringConstraints(strip_whitespace=True, min_length=1, max_length=300, pattern=r"^[^\x00]*$"),
+    StringConstraints(strip_whitespace=True, min_length=1, max_length=300, pattern=patterns.TEXT),
     BeforeValidator(lambda value: str(value) if type(value) is int else value),
 ]
 NodeNames = Annotated[
@@ -19,12 +21,10 @@ NodeNames = Annotated[
     BeforeValidator(lambda value: [value] if isinstance(value, str) else value),
 ]
 """A name may be a saved watchlist's, and one name needs no list."""
-Name = Annotated[
-    str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200, pattern=r"^[^\x00-\x1f]*$")
-]
+Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200, pattern=patterns.ONE_LINE)]
 Cik = Annotated[
     str,
-    StringConstraints(pattern=r"^[0-9]{10}$"),
+    StringConstraints(pattern=patterns.CIK),
     BeforeValidator(lambda value: str(value).strip().zfill(10)),
 ]
 Status = Literal["complete", "partial"]

@@ -206,6 +206,11 @@ class PlacedMember(Member):
     community_ids: list[UUID] = Field(description="From level 0 down.")
 
 
+class Members(Frozen):
+    members: list[PlacedMember]
+    total: int
+
+
 class Link(Frozen):
     src: UUID
     dst: UUID

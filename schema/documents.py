@@ -5,6 +5,7 @@ from typing import Annotated, Literal, Self, get_args
 
 from pydantic import Field, StringConstraints, model_validator
 
+from tidegraph.schema import patterns
 from tidegraph.schema.common import Cik, Frozen, Input, Name, NodeName, Text
 from tidegraph.schema.entities import EntityCorrection
 from tidegraph.schema.fiscal import FiscalPeriodName
@@ -17,17 +18,13 @@ AUTO = ["auto"]
 """As `entity_types`, it has a model fit them to the documents."""
 
 EntityType = Annotated[
-    str, StringConstraints(strip_whitespace=True, to_lower=True, min_length=1, max_length=40, pattern=r"^[^\x00]*$")
+    str, StringConstraints(strip_whitespace=True, to_lower=True, min_length=1, max_length=40, pattern=patterns.TEXT)
 ]
 Tag = Annotated[
     str,
-    StringConstraints(
-        strip_whitespace=True, to_lower=True, min_length=1, max_length=100, pattern=r"^[^\x00-\x1f,;|]*$"
-    ),
+    StringConstraints(strip_whitespace=True, to_lower=True, min_length=1, max_length=100, pattern=patterns.TAG),
 ]
-Ticker = Annotated[
-    str, StringConstraints(strip_whitespace=True, to_upper=True, pattern=r"^\s*[A-Za-z0-9./\- ]{1,12}\s*$")
-]
+Ticker = Annotated[str, StringConstraints(strip_whitespace=True, to_upper=True, pattern=patterns.TICKER)]
 Label = Literal["company", "ticker", "cik", "form", "fiscal_period", "period_end", "date", "title", "tags"]
 LABELS: tuple[str, ...] = get_args(Label)
 

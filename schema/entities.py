@@ -68,11 +68,19 @@ class Counted(Frozen):
 
 class MentioningDocument(Frozen):
     id: str
+    node_id: UUID
     title: str
     passages: int
+
+
+class HoldingCommunity(Frozen):
+    community_id: UUID
+    title: str
+    size: int
 
 
 class EntityDetails(ListedEntity):
     description: str
     names: list[Counted] = Field(description="As passages give them. Each can be split off.")
     documents: list[MentioningDocument] = Field(description="The 100 that name it most.")
+    communities: list[HoldingCommunity] = Field(description="Those that it is in, the largest first.")

@@ -6,13 +6,12 @@ from typing import Annotated
 
 from pydantic import Field, StringConstraints
 
+from tidegraph.schema import patterns
 from tidegraph.schema.common import Cik, Input
 from tidegraph.schema.periods import previous_quarter
 
 # Printable ASCII, since it goes into a header, with an e-mail address somewhere in it.
-Contact = Annotated[
-    str, StringConstraints(strip_whitespace=True, max_length=200, pattern=r"^[ -~]*[!-~]@[!-~]+\.[!-~][ -~]*$")
-]
+Contact = Annotated[str, StringConstraints(strip_whitespace=True, max_length=200, pattern=patterns.CONTACT)]
 
 SHUT_OUT_WAITS = (timedelta(minutes=11), timedelta(minutes=22))
 """The SEC shuts out an address that went too fast for ten minutes, and a request meanwhile prolongs that."""

@@ -1,5 +1,6 @@
 """Turn what a user wrote into a request, or into an error that names the field."""
 
+import re
 from collections.abc import Sequence
 from difflib import get_close_matches
 from typing import TypeVar
@@ -7,11 +8,21 @@ from typing import TypeVar
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
+from tidegraph.schema import patterns
 from tidegraph.schema.common import Input
 from tidegraph.schema.errors import Internal, InvalidInput
 
 _Model = TypeVar("_Model", bound=BaseModel)
 _LISTED_PROBLEMS = 5
+_PYDANTIC_OPENING = re.compile(r"^(?:Input|String|List|Tuple|Dictionary|Value) should")
+_IN_WORDS = {
+    "int_parsing": "it must be a whole number",
+    "int_from_float": "it must be a whole number",
+    "float_parsing": "it must be a number",
+    "uuid_parsing": "it is no id of this collection",
+    "date_parsing": "it must be a date, as in 2024-03-31",
+    "date_from_datetime_parsing": "it must be a date, as in 2024-03-31",
+}
 
 
 def validated(model: type[_Model], given: object) -> _Model:
@@ -50,5 +61,15 @@ def _problem(details: ErrorDetails, fields: Sequence[str]) -> str:
         if close := get_close_matches(field, fields, n=1):
             return f"`{field}` is not a field: did you mean `{close[0]}`?"
         return f"`{field}` is not a field" + (f". The fields are: {', '.join(fields)}" if fields else "")
-    message = details["msg"].removeprefix("Value error, ")
-    return f"`{field}`: {message}" if field else message
+    return f"`{field}`: {in_words(details)}" if field else in_words(details)
+
+
+def in_words(details: ErrorDetails) -> str:
+    """People read these too, who know neither Python's types nor regular expressions."""
+    context = details.get("ctx", {})
+    if details["type"] == "string_pattern_mismatch":
+        return patterns.IN_WORDS.get(context["pattern"], "it has a character that it may not have")
+    if details["type"] in ("string_too_short", "too_short") and context["min_length"] == 1:
+        return "it can't be empty"
+    message = details["msg"].removeprefix("Value error, ").replace(" after validation", "")
+    return _IN_WORDS.get(details["type"]) or _PYDANTIC_OPENING.sub("it must", message)

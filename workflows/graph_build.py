@@ -46,10 +46,10 @@ class GraphBuild(Flow):
 
         rejected = [*published.rejected, *indexed.rejected][:MAX_REJECTED]
         if rejections := published.rejections + indexed.rejections:
-            shown = "" if rejections == len(rejected) else f" the first {len(rejected)}"
+            shown = "" if rejections == len(rejected) else f" The first {len(rejected)} are listed."
             self.warn(
                 "rejected",
-                f"Not loaded: {rejections:,} of the inputs; `rejected` lists{shown or ' them'}.",
+                f"Not loaded: {rejections:,} of the inputs.{shown}",
                 partial=True,
             )
         counted = await self.step(COUNT_GRAPH, Nothing())

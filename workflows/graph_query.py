@@ -61,7 +61,7 @@ class GraphQuery(Flow):
     async def _finished(self, data: QueryData | Outline, answer: Answer) -> Answer:
         asked_for_the_first = answer.answer and (data.kind in ("similar", "central") or "limit" in (answer.plan or {}))
         if data.truncated and not asked_for_the_first:
-            self.warn("truncated", "Only the first rows are given: see `limit`. Counts and totals cover them all.")
+            self.warn("truncated", "Only the first rows are given. Counts and totals cover them all.")
         if answer.outcome != "answered":
             self.warn("not_answered", f"`data` is no answer to the question. {answer.answer}")
         if data.kind == "changes" and data.unknown:

@@ -6,6 +6,7 @@ from pydantic import Field, ValidationError
 from pydantic_settings import BaseSettings, SettingsConfigDict, SettingsError
 
 from tidegraph.schema.errors import InvalidInput
+from tidegraph.schema.validation import in_words
 
 _PREFIX = "TIDEGRAPH_"
 
@@ -18,7 +19,7 @@ class Environment(BaseSettings):
         try:
             super().__init__(**values)
         except ValidationError as error:
-            problems = (f"{_variable(problem['loc'])}: {problem['msg']}" for problem in error.errors())
+            problems = (f"{_variable(problem['loc'])}: {in_words(problem)}" for problem in error.errors())
             raise InvalidInput("; ".join(problems)) from None
         except SettingsError as error:
             raise InvalidInput(f"A {_PREFIX} variable is not valid JSON: {error}") from None

@@ -58,7 +58,7 @@ async def test_a_first_build_is_listed_with_its_progress_and_dropping_its_collec
         with patch.object(WorkflowHandle, "query", side_effect=AssertionError("Temporal Cloud bills a query")):
             [listed] = await until(lambda: service.client.runs(collection))
         assert (listed.id, listed.progress.stage, listed.waiting) == (run.id, "Sorting files", None)
-        assert listed.asked == f"sources: {made_up.FOLDER}"
+        assert listed.asked == str(made_up.FOLDER)
         with pytest.raises(errors.NotFound, match="no build of it has published anything yet"):
             await service.run("ask", collection=collection, question="Who sold?")
         assert f"Stopped its run {run.id}" in (await tidegraph(service, "collections", "drop", collection, "-y")).stdout

@@ -41,7 +41,7 @@ def test_a_restart_from_another_shell_keeps_the_token_and_the_model_and_keeps_th
 @pytest.mark.parametrize(
     ("shell", "complaint"),
     [
-        ({"TIDEGRAPH_MODEL_CONCURRENCY": "lots"}, "TIDEGRAPH_MODEL_CONCURRENCY: Input should be a valid integer"),
+        ({"TIDEGRAPH_MODEL_CONCURRENCY": "lots"}, "TIDEGRAPH_MODEL_CONCURRENCY: it must be a whole number"),
         ({"OPENAI_BASE_URL": "nowhere://other/v1"}, "would send it to nowhere://other"),
     ],
 )

@@ -117,7 +117,7 @@ async def test_capped_warnings_keep_every_kind_and_say_so(probing):
     ("arguments", "message"),
     [
         ([{"cuont": 1}], "`cuont` is not a field: did you mean `count`"),
-        ([{"count": "many"}], "`count`: Input should be a valid integer"),
+        ([{"count": "many"}], "`count`: it must be a whole number"),
         ([{"collection": "a b"}], "`collection`"),
         (["default"], "one JSON object"),
         ([{}, {}], "one JSON object"),

@@ -38,7 +38,7 @@ from tidegraph.schema.errors import NotFound, TidegraphError, Unavailable
 from tidegraph.schema.input_size import check_size
 from tidegraph.schema.queries import QueryRequest, QueryResult
 from tidegraph.schema.refresh import RefreshRequest, RefreshResult
-from tidegraph.schema.runs import COLLECTION_ATTRIBUTE, RunSummary, asked, cut_summary
+from tidegraph.schema.runs import COLLECTION_ATTRIBUTE, PAGE_VIEW, RunSummary, asked, cut_summary
 from tidegraph.schema.search import AskRequest, AskResult, DriftRequest
 from tidegraph.schema.season import SeasonRequest, SeasonResult
 
@@ -85,6 +85,7 @@ class Client:
         *,
         idempotency_key: str | None = None,
         summary: str | None = None,
+        listed: bool = True,
     ) -> Run[dict[str, Any]]: ...
 
     @overload
@@ -96,6 +97,7 @@ class Client:
         *,
         idempotency_key: str | None = None,
         summary: str | None = None,
+        listed: bool = True,
     ) -> Run[_Model]: ...
 
     async def start(
@@ -106,16 +108,17 @@ class Client:
         *,
         idempotency_key: str | None = None,
         summary: str | None = None,
+        listed: bool = True,
     ) -> Run[Any]:
         """Start a workflow. Starting it again in one collection with the same key gives the first run.
 
-        Lists of runs show `summary` as what it was asked, in place of its input.
+        Lists of runs show `summary` as what it was asked, in place of its input. They have only those `listed`.
         """
         given = request.model_dump(mode="json", exclude_unset=True) if isinstance(request, BaseModel) else dict(request)
         check_size(given)
         collection, summary = str(given.get("collection", "default")), summary or asked(given)
         key = f"{collection}\n{idempotency_key}" if idempotency_key else uuid4().hex
-        run_id = f"{workflow_type}-{hashlib.sha256(key.encode()).hexdigest()[:20]}"
+        run_id = f"{'' if listed else PAGE_VIEW}{workflow_type}-{hashlib.sha256(key.encode()).hexdigest()[:20]}"
         try:
             handle = await self.temporal.start_workflow(
                 workflow_type,
@@ -139,21 +142,35 @@ class Client:
         return Run(self, self.temporal.get_workflow_handle(run_id, result_type=dict))
 
     async def runs(
-        self, collection: str | None = "default", *, questions: bool = False, limit: int = 30, only_open: bool = False
+        self,
+        collection: str | None = "default",
+        *,
+        questions: bool = False,
+        limit: int = 30,
+        offset: int = 0,
+        only_open: bool = False,
     ) -> list[RunSummary]:
         """Return the runs that change the collection, or with `questions` all: open ones, then the latest.
 
         With None for `collection`, return those of every collection.
         """
         types = [name for name, kind in WORKFLOWS.items() if questions or kind.changes_graph]
-        found = await find_runs(self.temporal, self.task_queue, types, collection, only_open=only_open, limit=limit)
-        states = await asyncio.gather(*(self.attach(execution.id).describe() for execution in found))
+        found = await find_runs(
+            self.temporal, self.task_queue, types, collection, only_open=only_open, limit=offset + limit
+        )
+        states = await asyncio.gather(*(self.attach(execution.id).describe() for execution in found[offset:]))
         return [RunSummary.model_validate(state.model_dump(exclude={"result"})) for state in states]
 
     async def stop_runs(self, collection: str) -> list[str]:
         """End the collection's open runs, and return their ids. One that no worker cancels in time is terminated."""
         found = await find_runs(
-            self.temporal, self.task_queue, WORKFLOWS, collection, only_open=True, limit=_MOST_OPEN_RUNS
+            self.temporal,
+            self.task_queue,
+            WORKFLOWS,
+            collection,
+            only_open=True,
+            limit=_MOST_OPEN_RUNS,
+            page_views=True,
         )
         patience = _STOP_SECONDS if found and await live_workers(self.temporal, self.task_queue) else 0
 

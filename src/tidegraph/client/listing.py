@@ -7,7 +7,7 @@ from temporalio.client import Client, WorkflowExecution
 from temporalio.service import RPCError, RPCStatusCode
 
 from tidegraph.schema.errors import Unavailable
-from tidegraph.schema.runs import COLLECTION_ATTRIBUTE
+from tidegraph.schema.runs import COLLECTION_ATTRIBUTE, PAGE_VIEW
 
 # Temporal cannot filter by a memo, so a listing reads this many runs at most to find one collection's.
 _DEPTH = 5000
@@ -25,11 +25,20 @@ async def has_collection_attribute(client: Client) -> bool:
 
 
 async def find_runs(
-    client: Client, task_queue: str, types: Iterable[str], collection: str | None, *, only_open: bool, limit: int
+    client: Client,
+    task_queue: str,
+    types: Iterable[str],
+    collection: str | None,
+    *,
+    only_open: bool,
+    limit: int,
+    page_views: bool = False,
 ) -> list[WorkflowExecution]:
     """Return the runs that users and schedules started: open ones, then the latest."""
     terms = [f"WorkflowType IN ({', '.join(map(json.dumps, types))})", f"TaskQueue = {json.dumps(task_queue)}"]
     terms.append("ParentWorkflowId IS NULL")
+    if not page_views:
+        terms.append(f"WorkflowId NOT STARTS_WITH {json.dumps(PAGE_VIEW)}")
     if only_open:
         terms.append("ExecutionStatus = 'Running'")
     if collection and await has_collection_attribute(client):

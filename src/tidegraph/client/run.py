@@ -183,4 +183,5 @@ def _outcome(result: Any) -> dict[str, Any]:
         return {"status": "complete"}
     rejected = (result.get("build") or result).get("rejected", ())
     counts = {"warnings": len(common.warnings), "rejected": len(rejected)}
-    return {"status": common.status, "usage": common.usage, "result": result, **counts}
+    stored = (result.get("season_report") or result).get("explanation_id")
+    return {"status": common.status, "usage": common.usage, "result": result, "explanation_id": stored, **counts}

@@ -8,13 +8,14 @@ from fastapi import Depends, Path, Request
 from pydantic import BaseModel, Field, SecretStr
 from pydantic.json_schema import SkipJsonSchema
 
-from tidegraph.client import Client
+from tidegraph.client import Client, Run
 from tidegraph.schema import common
 from tidegraph.schema.common import CollectionName
 from tidegraph.schema.errors import InvalidInput, TidegraphError
 from tidegraph.settings import Environment
 from tidegraph.store import collections
 from tidegraph.store.database import Pool
+from tidegraph.web.run_names import summary_of
 
 _Data = TypeVar("_Data")
 _Result = TypeVar("_Result", bound=BaseModel)
@@ -53,8 +54,15 @@ class Backend:
     pool: Pool
     settings: WebSettings
 
-    async def result_of(self, workflow_type: str, given: dict[str, Any], result: type[_Result]) -> _Result:
-        run = await self.client.start(workflow_type, given, result)
+    async def start(self, workflow_type: str, given: dict[str, Any], key: str | None = None) -> Run[dict[str, Any]]:
+        summary = await summary_of(self.pool, given)
+        return await self.client.start(workflow_type, given, idempotency_key=key, summary=summary)
+
+    async def result_of(
+        self, workflow_type: str, given: dict[str, Any], result: type[_Result], *, listed: bool = True
+    ) -> _Result:
+        summary = await summary_of(self.pool, given) if listed else None
+        run = await self.client.start(workflow_type, given, result, summary=summary, listed=listed)
         try:
             return await asyncio.wait_for(run.wait_while_served(), self.settings.http_wait_seconds)
         except TimeoutError:

@@ -3,7 +3,7 @@ import re
 
 from playwright.async_api import expect
 
-from tests.web.page.using import card
+from tests.web.page.using import card, check_manners, exported, table
 
 
 async def test_communities_expand_open_their_reports_and_change_quarter(page, sample):
@@ -18,6 +18,39 @@ async def test_communities_expand_open_their_reports_and_change_quarter(page, sa
     await expect(page).to_have_url(re.compile(r"period=\d{4}Q"))
     await card(page, "Reports").get_by_role("link").first.click()
     await expect(page.get_by_text("Built from the evidence by rule.")).to_be_visible()
+    size = int((await page.locator(".tag", has_text="members").inner_text()).split()[0])
+    assert len(await exported(page, "Members")) == size > 1
+    await check_manners(page)
+
+
+async def test_an_entity_shows_its_passages_and_community_and_is_merged_renamed_and_restored(page, load, collection):
+    story = "The ferry that Mara Quill sailed was sold to Tobias Venn.\n\nAt night Molly Quill wrote to Tobias Venn."
+    await load(collection, {"ferry.txt": story.encode()})
+    await page.goto(f"/c/{collection}/entities")
+    await check_manners(page)
+    await page.get_by_role("link", name="Mara Quill").click()
+    await expect(card(page, "Description")).to_contain_text("ferry")
+    await expect(card(page, "Passages").locator("mark")).to_have_text("Mara Quill")
+    await expect(card(page, "Community").get_by_role("link").first).to_have_attribute(
+        "href", re.compile("/communities/")
+    )
+
+    await page.get_by_role("button", name="Merge").click()
+    panel = page.get_by_role("dialog")
+    await panel.get_by_role("combobox").fill("Molly")
+    await panel.get_by_role("option", name="Molly Quill").click()
+    await check_manners(page)
+    await panel.get_by_role("button", name="Merge").click()
+    await expect(card(page, "Description")).to_contain_text("Also calledMolly Quill")
+
+    await page.get_by_role("button", name="Rename").click()
+    await panel.get_by_label("New name").fill("Captain <Quill>")
+    await page.keyboard.press("Enter")
+    await expect(page.locator("h1")).to_contain_text("Captain <Quill>")
+    await table(page, "Corrections").get_by_role("button", name="Undo").first.click()
+    await expect(table(page, "Entities").get_by_role("link")).to_have_text(["Mara Quill", "Tobias Venn"])
+    await page.get_by_role("link", name="Runs").click()
+    await expect(table(page, "Runs")).to_contain_text("merge: Mara Quill, Molly Quill")
 
 
 async def test_names_and_answers_are_shown_as_text(page, load, collection):

@@ -43,10 +43,11 @@ async def exported(page, name):
         return list(csv.DictReader(file))
 
 
-async def check_manners(page):
-    """The view and its open panel pass axe, fit the window, and show no word that is meant for developers."""
+async def check_manners(page, *, developers=False):
+    """The view and its open panel pass axe, fit the window, and show no word that is meant for `developers`."""
     await settled(page)
     found = await _AXE.run(page)
     assert not found.violations_count, found.generate_report()
-    assert await page.evaluate("document.documentElement.scrollWidth <= innerWidth")
-    assert not _FOR_DEVELOPERS.findall(await page.locator("body").inner_text())
+    assert await page.evaluate("document.documentElement.scrollWidth <= innerWidth"), "It scrolls sideways"
+    words = _FOR_DEVELOPERS.findall(await page.locator("body").inner_text())
+    assert developers or not words, words

@@ -5,9 +5,18 @@ from difflib import get_close_matches
 from uuid import UUID
 
 from tidegraph.documents.entities.aliases import PERSON, UNKNOWN, name_key
-from tidegraph.schema.entities import Counted, Entities, EntityDetails, ListedEntity, MentioningDocument
+from tidegraph.schema.answers import Evidence
+from tidegraph.schema.entities import (
+    Counted,
+    Entities,
+    EntityDetails,
+    HoldingCommunity,
+    ListedEntity,
+    MentioningDocument,
+)
 from tidegraph.schema.errors import Ambiguous, NotFound
 from tidegraph.store import collections
+from tidegraph.store.communities import hierarchy, reports
 from tidegraph.store.database import Database, Pool, snapshot
 from tidegraph.store.documents import entity_catalog
 from tidegraph.wording import counted, listed
@@ -32,19 +41,33 @@ async def one_entity(pool: Pool, collection: str, name: str) -> EntityDetails:
         entity = await find_entity(conn, collection, name)
         mentions = await entity_catalog.mentions_of(conn, collection, entity.node_id)
         description = await entity_catalog.description(conn, entity.node_id)
+        communities = await hierarchy.holding(conn, collection, entity.node_id, "entities")
     spellings = {it.name_key: it.name for it in sorted(mentions, key=lambda it: (not it.name.isupper(), -len(it.name)))}
-    by_name, by_document = defaultdict[str, set[UUID]](set), defaultdict[tuple[str, str], set[UUID]](set)
+    by_name, by_document = defaultdict[str, set[UUID]](set), defaultdict[tuple[str, UUID, str], set[UUID]](set)
     for mention in mentions:
         by_name[spellings[mention.name_key]].add(mention.chunk_id)
-        by_document[mention.document, mention.title].add(mention.chunk_id)
+        by_document[mention.document, mention.document_id, mention.title].add(mention.chunk_id)
     names = [Counted(name=name, passages=len(chunks)) for name, chunks in by_name.items()]
-    documents = [MentioningDocument(id=key, title=title, passages=len(it)) for (key, title), it in by_document.items()]
+    documents = [
+        MentioningDocument(id=key, node_id=node_id, title=title, passages=len(it))
+        for (key, node_id, title), it in by_document.items()
+    ]
     return EntityDetails(
         **dict(entity),
         description=description,
         names=sorted(names, key=lambda it: -it.passages),
         documents=sorted(documents, key=lambda it: -it.passages)[:_SHOWN_DOCUMENTS],
+        communities=[
+            HoldingCommunity(community_id=it.community_id, title=it.title, size=it.size) for it in communities
+        ],
     )
+
+
+async def passages_of(pool: Pool, collection: str, name: str, limit: int, offset: int) -> list[Evidence]:
+    async with snapshot(pool) as conn:
+        entity = await find_entity(conn, collection, name)
+        rows = await reports.passages_behind(conn, collection, [entity.node_id], limit, offset)
+    return [Evidence(type="Sources", **row) for row in rows]
 
 
 def keys_of(name: str) -> list[str]:

@@ -11,6 +11,7 @@ import httpx
 from pydantic import Field, model_validator
 
 from tidegraph.files import limits
+from tidegraph.schema import patterns
 from tidegraph.schema.errors import InvalidInput, ItemFailed, NotFound, Passing, ShutOut
 from tidegraph.schema.fetching import Contact
 from tidegraph.settings import Environment
@@ -22,8 +23,8 @@ _TIMEOUT = httpx.Timeout(60, connect=15)
 
 class SecSettings(Environment):
     sec_contact: Contact | None = None
-    sec_url: str = Field("https://www.sec.gov", pattern=r"^https?://\S+$")
-    sec_data_url: str = Field("https://data.sec.gov", pattern=r"^https?://\S+$")
+    sec_url: str = Field("https://www.sec.gov", pattern=patterns.URL)
+    sec_data_url: str = Field("https://data.sec.gov", pattern=patterns.URL)
     sec_requests_per_second: float = Field(8, gt=0, description="Across all workers")
 
     @model_validator(mode="after")

@@ -102,6 +102,13 @@ async def communities_of(
     return sorted(((community, held[community.community_id]) for community in found), key=lambda pair: -pair[1])
 
 
+async def holding(db: Database, collection: str, node: UUID, basis: Basis) -> list[Community]:
+    """Return the communities of a basis that hold a node, each before those within it."""
+    member = "community_id IN (SELECT community_id FROM graph_community_members WHERE node_id = $3)"
+    found = await _select(db, f"collection = $1 AND basis = $2 AND {member}", collection, basis, node)
+    return sorted(found, key=lambda community: community.level)
+
+
 async def find_community(
     db: Database, collection: str, reference: str, basis: Basis | None = None, period: date | None = None
 ) -> tuple[Partition, Community]:
@@ -128,7 +135,7 @@ async def lineage_history(db: Database, collection: str, lineage_id: UUID) -> li
 
 
 async def central(
-    db: Database, partition: Partition, community_id: UUID | None = None, limit: int | None = None
+    db: Database, partition: Partition, community_id: UUID | None = None, limit: int | None = None, offset: int = 0
 ) -> list[PlacedMember]:
     """Return the members of a community, or of the whole partition, by PageRank."""
     rows = await db.fetch(
@@ -139,12 +146,13 @@ async def central(
                  WHERE community_id = ANY(ARRAY(
                      SELECT community_id FROM graph_communities
                      WHERE partition_id = $1 AND coalesce(community_id = $2, level = 0)))
-                 ORDER BY pagerank DESC, node_id LIMIT $3) top
+                 ORDER BY pagerank DESC, node_id LIMIT $3 OFFSET $4) top
            JOIN graph_nodes n USING (node_id)
            ORDER BY pagerank DESC, n.key_txt""",
         partition.partition_id,
         community_id,
         limit,
+        offset,
     )
     return [PlacedMember.model_validate(dict(row)) for row in rows]
 

@@ -212,7 +212,9 @@ async def nearest_passages(
     )
 
 
-async def passages_behind(db: Database, collection: str, ids: Sequence[UUID], each: int) -> list[Record]:
+async def passages_behind(
+    db: Database, collection: str, ids: Sequence[UUID], each: int, offset: int = 0
+) -> list[Record]:
     """Return the first passages that state each of these edges, or say most of each of these entities."""
     return await db.fetch(
         f"""
@@ -223,9 +225,10 @@ async def passages_behind(db: Database, collection: str, ids: Sequence[UUID], ea
                   WHERE collection = $1 AND entity_id = owner GROUP BY 1
                   UNION SELECT chunk_id, 1 FROM entity_statements WHERE collection = $1 AND edge_id = owner) found
             JOIN filing_chunks c USING (chunk_id) JOIN documents d USING (collection, document_id)
-            WHERE c.collection = $1 ORDER BY times DESC, d.key, c.position LIMIT $3) p
+            WHERE c.collection = $1 ORDER BY times DESC, d.key, c.position LIMIT $3 OFFSET $4) p
         """,
         collection,
         ids,
         each,
+        offset,
     )

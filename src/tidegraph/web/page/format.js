@@ -15,12 +15,13 @@ export const percent = orUnknown((share) => (share > 0 && share < 0.0005 ? "<0.1
 export const signed = (format, value) => (value > 0 ? "+" : "") + format(value);
 export const plural = (number, one, many = `${one}s`) => `${count(number)} ${number === 1 ? one : many}`;
 export const quarter = (period) => period.replace(/^(\d{4})(Q\d)$/, "$2 $1");
-export const moment = (time) => new Date(time).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });
+export const moment = (time) => new Date(time).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" }).replace(/\s/g, "\u00a0");
 export const shorten = (text, length) => (text.length > length ? `${text.slice(0, length - 1).trimEnd()}…` : text);
 export const sum = (rows, field) => rows.reduce((total, row) => total + Number(row[field]), 0);
 
-export function duration(start, end) {
-  const seconds = ((end ? new Date(end) : new Date()) - new Date(start)) / 1000;
-  if (seconds < 60) return `${Math.max(seconds, 0).toFixed(1)} s`;
-  return seconds < 5400 ? `${Math.round(seconds / 60)} min` : `${(seconds / 3600).toFixed(1)} h`;
+export const seconds = (start, end) => Math.max(((end ? new Date(end) : new Date()) - new Date(start)) / 1000, 0);
+
+export function duration(length) {
+  if (length < 60) return `${length.toFixed(1)} s`;
+  return length < 5400 ? `${Math.round(length / 60)} min` : `${(length / 3600).toFixed(1)} h`;
 }

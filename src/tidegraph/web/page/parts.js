@@ -26,23 +26,26 @@ export const facts = (pairs) =>
   h("dl", {}, Object.entries(pairs).filter(([, value]) => value || value === 0).map(([label, value]) =>
     [h("dt", {}, label), h("dd", {}, value)]));
 
-/** Messages put fields and commands between backticks. */
-const coded = (text) => text.split(/`([^`]+)`/).map((part, index) => (index % 2 ? h("code", {}, part) : part));
+/** A message as a sentence. It may open with the API's name of a field, and it puts other names between backticks. */
+export function plainly(message) {
+  const text = message.replace(/(^|; )`[\w.]+`: /g, "$1").replace(/`([^`]+)`/g, "“$1”");
+  return /^[a-z]+ /.test(text) ? text[0].toUpperCase() + text.slice(1) : text;
+}
 
 export const notices = (warnings) =>
-  warnings.length > 0 && h("ul.notices", {}, warnings.map(({ message }) => h("li", {}, coded(message))));
+  warnings.length > 0 && h("ul.notices", {}, warnings.map(({ message }) => h("li", {}, plainly(message))));
 
-export const empty = (title, text, ...more) => h("div.state", {}, title && h("h2", {}, title), text && h("p", {}, coded(text)), more);
+export const empty = (title, text, ...more) => h("div.state", {}, title && h("h2", {}, title), text && h("p", {}, plainly(text)), more);
 export const loading = (text = "Loading") => h("div.state.loading", { role: "status" }, h("div.spinner"), text);
 
 /** A failure beside the control that caused it. */
-export const problem = ({ message }) => h("p.problem", { role: "alert" }, coded(message));
+export const problem = ({ message }) => h("p.problem", { role: "alert" }, plainly(message));
 
 export function failure(error, retry) {
   const title = { not_found: "Not found", ambiguous: "Which one?" }[error.code] ?? "That didn't work";
   const mayPass = retry && !(error.status >= 400 && error.status < 500);
   return h("div.state.error", { role: "alert" },
-    h("h2", {}, title), h("p", {}, coded(error.message)), mayPass && h("button", { onclick: retry }, "Try again"));
+    h("h2", {}, title), h("p", {}, plainly(error.message)), mayPass && h("button", { onclick: retry }, "Try again"));
 }
 
 /** A part that arrives later. It says that it is loading, then shows what `load` gives, or why that failed. */

@@ -7,6 +7,7 @@ from fastapi import APIRouter, Path, Query
 from pydantic import Field
 
 from tidegraph.documents.entities import browsing
+from tidegraph.schema.answers import Evidence
 from tidegraph.schema.common import Name, SpendingRequest
 from tidegraph.schema.entities import Correction, Entities, EntityCorrection, EntityDetails
 from tidegraph.schema.refresh import RefreshResult
@@ -34,8 +35,20 @@ async def list_entities(
 
 @router.get("/entities/{node_id}")
 async def get_an_entity(backend: Served, collection: Collection, node_id: UUID) -> Reply[EntityDetails]:
-    """With the names and the documents that a split can take from it."""
+    """With its communities, and the names and the documents that a split can take from it."""
     return Reply(data=await browsing.one_entity(backend.pool, collection, str(node_id)))
+
+
+@router.get("/entities/{node_id}/passages")
+async def list_its_passages(
+    backend: Served,
+    collection: Collection,
+    node_id: UUID,
+    limit: Annotated[int, Query(ge=1, le=200)] = 20,
+    offset: Annotated[int, Query(ge=0, le=10**9)] = 0,
+) -> Reply[list[Evidence]]:
+    """Those that name it most first. The entity's own `passages` says how many there are."""
+    return Reply(data=await browsing.passages_of(backend.pool, collection, str(node_id), limit, offset))
 
 
 @router.get("/corrections")

@@ -8,7 +8,7 @@ from fastapi import APIRouter, Query, Response
 from tidegraph.communities.reports.provenance import with_passages
 from tidegraph.queries import browsing, exports
 from tidegraph.schema.common import NodeName
-from tidegraph.schema.communities import Basis, Community, CommunityGraph
+from tidegraph.schema.communities import Basis, Community, CommunityGraph, Members
 from tidegraph.schema.periods import Period
 from tidegraph.schema.queries import QueryRequest, QueryResult
 from tidegraph.schema.query_data import FilingRows, Node
@@ -32,9 +32,16 @@ class GraphQuery(InPath, QueryRequest):
 
 
 @router.post("/graph")
-async def query_the_graph(backend: Served, collection: Collection, body: GraphQuery) -> Reply[QueryResult]:
+async def query_the_graph(
+    backend: Served,
+    collection: Collection,
+    body: GraphQuery,
+    listed: Annotated[
+        bool, Query(description="False keeps it off the lists of runs, as the page's own reads are.")
+    ] = True,
+) -> Reply[QueryResult]:
     """Runs `graphQuery`: a `kind` with its fields, a `question`, or both."""
-    return Reply(data=await backend.result_of("graphQuery", input_of(body, collection), QueryResult))
+    return Reply(data=await backend.result_of("graphQuery", input_of(body, collection), QueryResult, listed=listed))
 
 
 @router.post("/graph/export", responses={200: {"content": {media: {} for media in _MEDIA_TYPES.values()}}})
@@ -98,3 +105,18 @@ async def get_a_community(
     """By its id, or within a basis and period by its number, title or lineage id."""
     _, found = await hierarchy.find_community(backend.pool, collection, community, basis, period)
     return Reply(data=await with_passages(backend.pool, collection, found))
+
+
+@router.get("/communities/{community}/members")
+async def list_its_members(
+    backend: Served,
+    collection: Collection,
+    community: NodeName,
+    limit: Annotated[int, Query(ge=1, le=5000)] = 500,
+    offset: Annotated[int, Query(ge=0, le=10**9)] = 0,
+) -> Reply[Members]:
+    """The most central first."""
+    async with snapshot(backend.pool) as connection:
+        partition, found = await hierarchy.find_community(connection, collection, community)
+        members = await hierarchy.central(connection, partition, found.community_id, limit, offset)
+    return Reply(data=Members(members=members, total=found.size))

@@ -40,9 +40,10 @@ async def list_runs(
     collection: BegunCollection,
     questions: bool = False,
     limit: Annotated[int, Query(ge=1, le=200)] = 30,
+    offset: Annotated[int, Query(ge=0, le=10**9)] = 0,
 ) -> Reply[list[RunSummary]]:
     """Those that change the graph, and with `questions` the others too. Open runs come first, then the latest."""
-    return Reply(data=await backend.client.runs(collection, questions=questions, limit=limit))
+    return Reply(data=await backend.client.runs(collection, questions=questions, limit=limit, offset=offset))
 
 
 @router.get("/runs/{run_id}")
@@ -108,7 +109,7 @@ def _add_start_route(name: str, workflow: WorkflowType) -> None:
     ) -> Reply[RunState]:
         given = input_of(body, collection)
         await _require_uploads(backend, given)
-        run = await backend.client.start(name, given, idempotency_key=idempotency_key)
+        run = await backend.start(name, given, idempotency_key)
         return Reply(data=await run.describe())
 
     start.__annotations__["body"] = create_model(f"{name}Input", __base__=(InPath, workflow.request))

@@ -1,6 +1,7 @@
 // A graph to explore: drag to move it, pinch or Ctrl and the wheel to zoom, click a node to choose it.
 import { show, svg } from "../dom.js";
 import { sum } from "../format.js";
+import { markFocus } from "../place.js";
 import { labelOf, placeLabels } from "./labels.js";
 import { arrange, surround } from "./layout.js";
 
@@ -13,7 +14,7 @@ export function networkChart(members, pairs, onChoose) {
   const nodes = new Map(members.map((member) => [member.id, { ...member, radius: Math.max(3.5, widest * Math.sqrt(member.size / largest)) }]));
   const link = ([from, to], added) => ({ from: nodes.get(from), to: nodes.get(to), added });
   const links = pairs.map((pair) => link(pair, false)).filter(({ from, to }) => from && to);
-  const element = svg("svg", { class: "chart network", "aria-label": "The communities as a graph" });
+  const element = svg("svg", { class: "chart network", role: "group", "aria-label": "The communities as a graph" });
   const frame = { x: 0, y: 0, zoom: 1 };
   const radiusOf = (node) => node.radius / Math.sqrt(frame.zoom);
 
@@ -21,6 +22,7 @@ export function networkChart(members, pairs, onChoose) {
     const importance = (node) => (node.expanded ? 2 : node.added ? 1 : node.faded ? -1 : 0);
     const ranked = [...nodes.values()].sort((a, b) => importance(b) - importance(a) || b.radius - a.radius);
     const labels = placeLabels(ranked.filter(({ faded }) => !faded), radiusOf, frame.zoom, WIDTH);
+    const refocus = markFocus(element);
     show(element,
       links.map(({ from, to, added }) => svg("line", {
         class: added ? "added" : (from.faded || to.faded) ? "faded" : from.group !== to.group && "between",
@@ -28,6 +30,7 @@ export function networkChart(members, pairs, onChoose) {
       })),
       ranked.map(circle).reverse(),
       [...labels].map(([node, { x, y }]) => svg("text", { transform: `translate(${x} ${y}) scale(${1 / frame.zoom})` }, labelOf(node))));
+    refocus();
   }
 
   const circle = (node) =>
@@ -35,7 +38,11 @@ export function networkChart(members, pairs, onChoose) {
       class: node.expanded ? "expanded" : node.faded && "faded", role: "button", tabindex: 0, "aria-label": node.name,
       cx: node.x, cy: node.y, r: radiusOf(node), fill: node.colour,
       onclick: () => onChoose(node),
-      onkeydown: (event) => event.key === "Enter" && onChoose(node),
+      onkeydown(event) {
+        if (event.key !== "Enter" && event.key !== " ") return;
+        event.preventDefault();
+        onChoose(node);
+      },
     }, svg("title", {}, node.name));
 
   const look = () => element.setAttribute("viewBox", `${frame.x} ${frame.y} ${WIDTH / frame.zoom} ${HEIGHT / frame.zoom}`);

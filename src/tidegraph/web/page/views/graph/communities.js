@@ -3,10 +3,9 @@ import { networkChart } from "../../charts/network.js";
 import { h, show } from "../../dom.js";
 import { count, plural, quarter } from "../../format.js";
 import { choice, quarterChoice } from "../../forms.js";
-import { card, empty, facts, footnote, heading, later, notices, tag } from "../../parts.js";
-import { filingsButton } from "../ownership/filing.js";
-import { connections } from "./node.js";
-import { securityLink } from "../ownership/common.js";
+import { card, empty, footnote, heading, later } from "../../parts.js";
+import { findings, membersTable, overview } from "./community.js";
+import { linksTable, neighbours } from "./links.js";
 
 const COLOURS = ["#0f9597", "#e2703f", "#5470d6", "#dba514", "#a05bc4", "#56a64b", "#dc5389", "#3ea6dd", "#94694a", "#8f9c2b"];
 const GREY = "#93a3b1";
@@ -16,12 +15,12 @@ const RELATIONS = { holdings: ["holds"], trades: ["bought", "sold"] };
 export async function communities(page) {
   const { partitions } = page.about;
   if (!partitions.length) {
-    return [heading("Communities"), card(null, null, empty("No communities yet", "A build finds them, and so does `tidegraph detect`."))];
+    return [heading("Communities"), card(null, null, empty("No communities yet", "They are found when files are added."))];
   }
   const chosen = page.subject && await page.api.get(`/communities/${encodeURIComponent(page.subject)}`);
   const scope = chosen ? { basis: chosen.basis, period: chosen.period } : { basis: page.query.basis, period: page.query.period };
   const graph = await page.api.get("/communities", { ...scope, within: chosen?.is_leaf ? chosen.parent_id : chosen?.community_id, max_nodes: 150 });
-  const { basis, period, members, levels, modularity, communities } = graph.partition;
+  const { basis, period, members, levels, communities } = graph.partition;
   const level = !chosen ? 0 : chosen.level + (chosen.is_leaf ? 0 : 1);
   const groups = graph.communities.filter((community) => community.level === level);
   const colours = new Map(groups.map(({ community_id }, index) => [community_id, COLOURS[index] ?? GREY]));
@@ -30,7 +29,7 @@ export async function communities(page) {
 
   const chart = graph.members.length > 0 && networkChart(
     graph.members.map(({ node_id, pagerank, community_ids, ...node }) => ({
-      ...node, id: node_id, size: pagerank, group: community_ids[level], colour: colours.get(community_ids[level]) ?? GREY,
+      ...node, node_id, id: node_id, size: pagerank, group: community_ids[level], colour: colours.get(community_ids[level]) ?? GREY,
       faded: chosen && !community_ids.includes(chosen.community_id),
     })),
     graph.links.map(({ src, dst }) => [src, dst]),
@@ -45,28 +44,29 @@ export async function communities(page) {
   const periodsOf = (wanted) => partitions.filter((partition) => partition.basis === wanted).map(({ period }) => period);
   const shape = `${plural(communities, "community", "communities")} of ${plural(members, "member")} on ${plural(levels, "level")}`;
   return [
-    heading("Communities", modularity == null ? shape : `${shape} · modularity ${modularity.toFixed(2)}`,
+    heading("Communities", shape,
       choice("Basis", Object.entries(BASES).filter(([name]) => periodsOf(name).length), basis,
         (basis) => open({ basis, period: periodsOf(basis).includes(period) ? period : null })),
       period && quarterChoice(periodsOf(basis), period, openQuarter)),
     chosen && overview(page, chosen),
     h("div.with-side", {},
       card(period ? quarter(period) : "Entities",
-        chart && h("span.row", {}, "Sized by PageRank. Click a node to expand it.",
+        chart && h("span.row", {}, "A larger dot is more central. Choose one to see its links.",
           h("button", { "aria-label": "Zoom out", onclick: () => chart.zoom(1 / 1.4) }, "−"),
           h("button", { "aria-label": "Zoom in", onclick: () => chart.zoom(1.4) }, "+")),
         chart ? chart.element : empty("No members"),
         graph.truncated && footnote(`The ${count(graph.members.length)} most central members are drawn. Open a community to see more of it.`)),
       side),
     chosen && findings(page, chosen),
+    chosen && card("Members", "The most central first", later(() => membersTable(page, chosen))),
   ];
 }
 
 const expansion = (page, chart, node, { basis, period }) =>
-  card(h("a", { href: page.hrefOf(node, period) }, node.name), node.size ? `PageRank ${node.size.toFixed(4)}` : node.kind, later(async () => {
-    const { data } = await page.graph("neighborhood", { node: node.id, period, relations: RELATIONS[basis], hops: 1, limit: 11 });
+  card(h("a", { href: page.hrefOf(node, period) }, node.name), node.kind.replace("_", " "), later(async () => {
+    const data = await neighbours(page, node.id, { period, relations: RELATIONS[basis], limit: 11 });
     chart.expand(node, data.nodes.filter(({ hop }) => hop).map((other) => ({ ...other, name: other.display_name, id: other.node_id, colour: GREY })));
-    return connections(page, data, true);
+    return linksTable(page, data, true);
   }));
 
 const listing = (page, communities, colours) =>
@@ -75,32 +75,3 @@ const listing = (page, communities, colours) =>
       h("a.clamp", { href: page.href(["communities", community_id]), title }, title),
       h("div.small", {}, plural(size, "member"), report && ` · importance ${report.rating.toFixed(1)}`),
       h("div.muted.small.clamp", {}, report?.summary ?? "No report yet.")))));
-
-function overview(page, { title, size, report, parent_id, basis, period }) {
-  const up = parent_id ? page.href(["communities", parent_id]) : page.href(["communities"], { basis, period });
-  return card(null, null, h("div.stack.tight", {},
-    h("a.small", { href: up }, parent_id ? "← The community that holds this one" : "← All communities"),
-    h("div.row", {}, h("h2", {}, title), tag(plural(size, "member")), report && tag(`importance ${report.rating.toFixed(1)} of 10`)),
-    report ? h("p.prose", {}, report.summary) : empty("No report yet", "`tidegraph summarize` writes it.")));
-}
-
-function findings(page, { report, profile: { holdings, bought, sold, lineage }, period, passages = [] }) {
-  const names = (listed, total) => total > 0 && listed.join(", ") + (total > listed.length ? ` and ${count(total - listed.length)} more` : "");
-  const positions = (held) => held.length > 0 && held.slice(0, 5).map((row) => h("div", {}, securityLink(page, { ...row, cusip: row.key }, period)));
-  const cusipsOf = (citations) =>
-    [...holdings, ...bought, ...sold].filter(({ edge_ids }) => citations.some(({ id }) => edge_ids.includes(id))).map(({ key }) => key);
-  const passage = ({ title, page, text }) =>
-    h("details.small", {}, h("summary", {}, page ? `${title}, p. ${page}` : title), h("p.muted", {}, text));
-  const finding = ({ summary, explanation, citations }, place) =>
-    h("div", {}, h("h3", {}, summary), explanation, " ", passages.filter((behind) => behind.finding === place).map(passage),
-      filingsButton(page, summary, { accessions: [...new Set(citations.flatMap(({ accessions }) => accessions))] }, cusipsOf(citations)));
-  const profile = {
-    Holds: positions(holdings), Bought: positions(bought), Sold: positions(sold),
-    Joined: names(lineage?.joined, lineage?.joined_count), Left: names(lineage?.left, lineage?.left_count),
-  };
-  return h("div.with-side", {},
-    report && card("Findings", null,
-      h("div.prose", {}, [...report.findings, ...report.set_apart].map(finding), notices(report.unverified.map((text) => ({ message: `Not verified: ${text}` })))),
-      footnote({ template: "Built from the evidence by rule.", imported: "Imported with its index." }[report.generated_by] ?? `Written by ${report.generated_by}.`)),
-    Object.values(profile).some(Boolean) && card("What sets it apart", null, facts(profile)));
-}
