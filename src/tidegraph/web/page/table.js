@@ -37,6 +37,7 @@ const styleOf = ({ number, minor }) => [number && "number", minor && "minor"].fi
  * `name` labels the table and its export. A column has a `title`, and:
  * - `value(row)`, by which it is sorted, searched and exported. A column of buttons has none, and no visible title.
  * - `format(value)` or `cell(row)`, where it is not shown as plain text or as a whole number.
+ * - `exported(row)`, where the value is good enough only to sort by.
  * - `number`, if it is one. `minor`, if a phone leaves it out. `hidden`, if it is only searched and exported.
  *
  * Rows past the `first` wait behind a button. `more()` fetches further rows, and gives `{ rows, more }`.
@@ -51,7 +52,7 @@ export function table(name, columns, rows, { first = 15, none = "None", more, to
   const find = h("input", { type: "search", placeholder: "Find", "aria-label": `Search ${name}`, value: state.find, oninput: () => change({ find: find.value }) });
   const headings = visible.map((column) => h("th", { scope: "col", class: styleOf(column) },
     column.value ? h("button", { type: "button", onclick: () => sortBy(column) }, column.title) : h("span.unseen", {}, column.title)));
-  const save = () => saveCsv(name, valued.map(({ title }) => title), chosen().map((row) => valued.map((column) => valueOf(column, row))));
+  const save = () => saveCsv(name, valued.map(({ title }) => title), chosen().map((row) => valued.map((column) => column.exported?.(row) ?? valueOf(column, row))));
   const whole = h("div", {},
     h("div.tools", {}, find, status, tools, action("Export", save, { class: "link", "aria-label": `Export ${name}` })),
     h("div.scroll", { tabindex: 0, role: "group", "aria-label": name }, h("table", { "aria-label": name }, h("thead", {}, h("tr", {}, headings)), body)),
