@@ -41,10 +41,11 @@ const styleOf = ({ number, minor }) => [number && "number", minor && "minor"].fi
  * - `number`, if it is one. `minor`, if a phone leaves it out. `hidden`, if it is only searched and exported.
  *
  * Rows past the `first` wait behind a button. `more()` fetches further rows, and gives `{ rows, more }`.
+ * A `key` tells tables of one name apart, so that each remembers its own order.
  * `tools` are further buttons. The element's `update(rows, more)` shows other rows in the same order.
  */
-export function table(name, columns, rows, { first = 15, none = "None", more, tools } = {}) {
-  const state = remembered(`table ${name}`);
+export function table(name, columns, rows, { first = 15, none = "None", more, tools, key = "" } = {}) {
+  const state = remembered(`table ${name} ${key}`);
   const visible = columns.filter(({ hidden }) => !hidden);
   const valued = columns.filter(({ value }) => value);
   const texts = new WeakMap();
