@@ -392,6 +392,8 @@ class ScreenRow(Cited):
 
     model_config = ConfigDict(extra="allow")
 
+    cusips: list[str] = Field([], description="The securities of its edges, which find their rows in a filing.")
+
     def __getitem__(self, column: str) -> Any:
         return (self.model_extra or {}).get(column)
 

@@ -72,7 +72,7 @@ async def with_evidence(query: Query, resolved: Resolved, page: Sequence[tuple[K
         ScreenRow(
             **_named(screen.group_by, key, nodes),
             **{name: figure(name, value) for name, value in values.items()},
-            **_evidence(resolved, behind.get(key, []), edges, books),
+            **_evidence(resolved, behind.get(key, []), edges, books, nodes),
         )
         for key, values in page
     ]
@@ -149,6 +149,7 @@ def _evidence(
     behind: Sequence[Behind],
     edges: Mapping[UUID, EdgeRow],
     books: Mapping[tuple[UUID, date], list[str]],
+    nodes: Mapping[UUID, NodeRow],
 ) -> dict[str, Any]:
     """A figure with no edge, such as a book's value or a position that is no longer held, rests on the book."""
     each = _EDGES_A_ROW // max(len(behind), 1)
@@ -167,5 +168,6 @@ def _evidence(
         "edge_id": own[0].edge_id if own else None,
         "edge_ids": [edge.edge_id for edge in own],
         "accessions": list(dict.fromkeys(accessions)),
+        "cusips": list(dict.fromkeys(nodes[edge.dst].key for edge in own)),
         "confidence": min((edge.attrs["confidence"] for edge in own if "confidence" in edge.attrs), default=None),
     }

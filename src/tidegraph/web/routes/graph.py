@@ -67,7 +67,8 @@ async def export_a_query(
     while paged and (offset := pages[-1].next_offset):
         if offset >= _MOST_EXPORTED:
             raise InvalidInput(f"That is over {_MOST_EXPORTED:,} rows. Narrow it, or export it with the command line.")
-        pages.append((await backend.result_of("graphQuery", given | {"offset": offset}, QueryResult)).data)
+        page = await backend.result_of("graphQuery", given | {"offset": offset}, QueryResult, listed=False)
+        pages.append(page.data)
         exports.check_same_graph(result.data, pages[-1])
     headers = {
         "Content-Disposition": f'attachment; filename="{result.kind}.{format}"',

@@ -1,0 +1,66 @@
+// One question of a conversation: how it was read, its answer, and its sources.
+import { h, show } from "../../dom.js";
+import { cost, count, moment, plural } from "../../format.js";
+import { card, footnote, later, notices, tag } from "../../parts.js";
+import { citedText, sourceList } from "./citations.js";
+import { filterParts, readingParts } from "./plan/reading.js";
+import { repliedTo } from "./question.js";
+import { hasChart, result } from "./results/result.js";
+
+const TITLES = { answered: "Answer", declined: "No answer", ambiguous: "Which did you mean?" };
+const HOW = { graph: "From the filings", local: "Local search", basic: "Basic search", global: "Global search", drift: "DRIFT search" };
+// One repeats the answer, and the other is about rows that the page fetches for itself.
+const NOT_FOR_THE_PAGE = ["not_answered", "truncated"];
+const CHANGES_SHOWN = 5;
+
+function changeNotice({ question, changes, answer: { follows, filters, method } }, put) {
+  const items = changes.map(({ message }) => h("li", {}, message));
+  const again = () => put(question, { ...filters, follows: follows ?? undefined, search_type: method ?? "graph" });
+  return h("div.notices.changed", { role: "note" },
+    h("strong", {}, "The sources of this answer have changed since it was written."),
+    h("ul", {}, items.slice(0, CHANGES_SHOWN)),
+    items.length > CHANGES_SHOWN && h("details", {}, h("summary", {}, `${count(items.length - CHANGES_SHOWN)} more`), h("ul", {}, items.slice(CHANGES_SHOWN))),
+    h("button", { onclick: again }, "Ask again"));
+}
+
+/** The plan is run anew, so after a build its rows stay behind a button that says so. */
+function rows(page, { answer: { plan }, built_since, explanation_id }, { offered, isLast }) {
+  const place = h("div.stack", { tabindex: -1 });
+  const load = (options) => later(() => result(page, plan, offered, { key: explanation_id, ...options }));
+
+  function showAll() {
+    show(place, built_since && h("p.muted", {}, "These are today's rows. The collection has changed since the answer, so they may differ from it."), load());
+    place.focus({ preventScroll: true });
+  }
+
+  return show(place,
+    isLast && !built_since && hasChart(plan) && load({ chartOnly: true }),
+    h("div", {}, h("button", { onclick: showAll }, built_since ? "Show every row, as it is today" : "Show every row")));
+}
+
+export function turn(page, stored, options) {
+  const { explanation_id, question, created_at, changes, names, gone } = stored;
+  const answer = { ...stored.answer, names, gone };
+  const { outcome, reading, plan, suggestions, unverified, generated_by, method, filters } = answer;
+  const { warnings, usage } = repliedTo(explanation_id) ?? answer;
+  const author = generated_by === "template" ? "built from the evidence by rule, with no language model" : `written by ${generated_by}`;
+  const spent = usage.calls > 0 && ` ${plural(usage.calls, "call")}, ${count(usage.prompt_tokens + usage.completion_tokens)} tokens, cost ${cost(usage.cost_usd)}.`;
+  const suggestion = (text) => h("button.small", { onclick: () => options.put(text) }, text);
+  return h("article.stack.turn", {},
+    !options.isFirst && h("h2.asked", {}, question),
+    changes.length > 0 && changeNotice(stored, options.put),
+    notices(warnings.filter(({ code }) => !NOT_FOR_THE_PAGE.includes(code))),
+    h("div.with-side", {},
+      h("div.stack", {},
+        card(TITLES[outcome], outcome === "answered" && method && tag(HOW[method]),
+          h("div.prose.large", {},
+            reading ? h("p.reading.muted", {}, "Read as: ", reading) : null,
+            plan ? readingParts(page, plan, options.offered, explanation_id) : filterParts(filters),
+            citedText(page, answer),
+            suggestions.length > 0 && h("div.row.suggestions", {}, suggestions.map(suggestion))),
+          footnote(`${moment(created_at)}, ${author}.`, spent)),
+        unverified.length > 0 && card("Not verified", "These failed the check against the evidence",
+          notices(unverified.map(({ text, reason }) => ({ message: `${text.replace(/\[Data: ([^\]]*)\]/g, "$1")}: ${reason}` }))))),
+      (answer.sources.length > 0 || outcome === "answered") && card("Sources", null, sourceList(page, answer, changes))),
+    plan && outcome === "answered" && rows(page, stored, options));
+}
