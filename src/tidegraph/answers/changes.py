@@ -102,8 +102,9 @@ class _Comparison:
             unseen = [day for key, day in filing.in_force.items() if key not in self._accessions]
             if self._known_on and not any(day and day <= self._known_on for day in unseen):
                 continue
-            # A report lists only some of its members' filings.
-            if self._differs(accession, filing.superseded or (bool(unseen) and item.type != "Reports")):
+            # A report lists only some of its members' filings, and a back-test copies a book as it was first filed.
+            cites_all = item.type != "Reports" and (self.stored.answer.plan or {}).get("kind") != "backtest"
+            if self._differs(accession, cites_all and (filing.superseded or bool(unseen))):
                 period = f" for {quarter_label(quarter_end(date.fromisoformat(filing.asof)))}" if filing.asof else ""
                 yield f"The filing of {filing.filer or item.title}{period} has been amended."
 

@@ -15,7 +15,7 @@ export function earlierAnswers(page) {
 
   const item = ({ explanation_id, question, reading, created_at, is_season_report }) =>
     h("li", {}, h("div", {},
-      h("a", { href: page.href([is_season_report ? "season" : "answer", explanation_id]) }, question),
+      h("div", {}, h("a", { href: page.href([is_season_report ? "season" : "answer", explanation_id]) }, question)),
       h("div.muted.small.clamp", {}, moment(created_at), reading && ` · ${reading}`)));
 
   async function listing() {

@@ -6,12 +6,12 @@ import { card, failure, loading, tag } from "../../parts.js";
 import { prose } from "../../prose.js";
 import { candidates } from "./candidates.js";
 
-export const METHODS = {
+const METHODS = {
   graph: "Choose for me",
-  local: "Around the names in it",
-  basic: "The nearest passages",
-  global: "Across the whole collection",
-  drift: "Broad, then in depth",
+  local: "Local: around its names",
+  basic: "Basic: the nearest passages",
+  global: "Global: the whole collection",
+  drift: "DRIFT: broad, then deep",
 };
 const FORMATS = { default: "As it suits", single_paragraph: "One paragraph", list: "A list", table: "A table", essay: "An essay", markdown: "A report" };
 const UNFINISHED_CITATION = /\[[^\]]*$/;

@@ -20,11 +20,10 @@ const STARTS = [
   ["Money by sector", "What was bought and sold in each", { group_by: ["sector"], measures: ["net_usd", "bought_usd", "sold_usd"] }],
 ];
 const FIELDS = { limit_per: "Limit for each", period_start: "First quarter", period_end: "Last quarter", compare_with: "Against" };
-let justRun = false;
 
 const starts = (page) =>
   card("Start from one of these", "or fill in the form", h("ul.list", {}, STARTS.map(([title, text, screen]) =>
-    h("li", {}, h("div", {}, h("a", { href: planHref(page, { kind: "screen", screen }) }, title), h("div.muted.small", {}, text))))));
+    h("li", {}, h("div", {}, h("div", {}, h("a", { href: planHref(page, { kind: "screen", screen }) }, title)), h("div.muted.small", {}, text))))));
 
 /** The server names a field or a measure as the API does. */
 function inTheFormsWords(message, plan, offered) {
@@ -50,7 +49,7 @@ export async function screener(page) {
   if (!plan && !page.about.periods.length) return [heading("Screen"), empty("There are no holdings to screen", "Load 13F filings into this collection first.")];
 
   function run(changed) {
-    justRun = true;
+    scrollTo(0, 0);
     return page.go(planHref(page, changed, from));
   }
 
@@ -58,14 +57,19 @@ export async function screener(page) {
   const rows = h("div.stack", {},
     text && !plan && card(null, null, empty("This address holds no screen", "It may have been cut short.")),
     plan ? later(() => outcome(page, plan, offered, run), "Running") : starts(page));
-  const results = h("div.stack.results", {}, stale, rows);
   const onchange = (differs) => show(stale, plan && differs && h("p.notices", {}, "The form has changed, and these rows are from before. Press Run."));
-  if (justRun) requestAnimationFrame(() => results.scrollIntoView({ block: results.offsetLeft > 200 ? "nearest" : "start" }));
-  justRun = false;
+  const form = card(null, null, editor(page, plan ?? EMPTY, offered, { verb: "Run", run, onchange }));
+
+  function toForm() {
+    form.scrollIntoView();
+    form.querySelector(".live").focus({ preventScroll: true });
+  }
+
   return [
     heading(KINDS[(plan ?? EMPTY).kind], (plan ?? EMPTY).screen && "Choose positions, group them into rows, and measure them.",
+      plan && h("button.to-form", { onclick: toForm }, "Change it"),
       from && h("a", { href: page.href(["answer", from]) }, "Back to the answer"),
       plan && h("a", { href: page.href(["screen"]) }, "New screen")),
-    h("div.screener", { class: !plan && "unbegun" }, card(null, null, editor(page, plan ?? EMPTY, offered, { verb: "Run", run, onchange })), results),
+    h("div.screener", {}, form, h("div.stack.results", {}, stale, rows)),
   ];
 }
