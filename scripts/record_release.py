@@ -21,17 +21,20 @@ from typing import Any
 from temporalio import client as temporal
 from temporalio.contrib.pydantic import pydantic_data_converter
 
-from scripts import stand_in_sec
+from scripts import stand_in_receiver, stand_in_sec
 from scripts.own_service import own_service
 from scripts.stand_in.server import Served, running
 from tidegraph import sample
 from tidegraph.activities.context import Resources
 from tidegraph.activities.processes import Processes
+from tidegraph.alerts import saving
 from tidegraph.client import Client
+from tidegraph.documents.entities.browsing import list_entities
 from tidegraph.ingest.staging import stage
 from tidegraph.local import backups, programs, service
 from tidegraph.schema.endpoints import Endpoints
 from tidegraph.schema.errors import TidegraphError
+from tidegraph.schema.watchlists import Wanted
 from tidegraph.settings import Settings
 from tidegraph.store import collections
 from tidegraph.store.database import Pool, connected
@@ -49,7 +52,13 @@ QUERIES: tuple[dict[str, Any], ...] = (
     {"kind": "history", "node": "Larkspur Growth Partners", "target": "Halcyon Devices"},
     {"kind": "holders", "node": "Halcyon Devices", "period": "2024Q1", "known_on": "2024-05-14"},
     {"kind": "central"},
+    {"kind": "changes", "node": "Larkspur Growth Partners"},
+    {"kind": "crowding", "holders": ["growth"]},
+    {"kind": "screen", "screen": {"where": ["sold"], "group_by": ["stock"], "measures": ["sold_usd", "sellers"]}},
+    {"kind": "backtest", "node": "Larkspur Growth Partners", "top_k": 3},
 )
+RENAMED = "A Corrected Name"
+WATCHED = Wanted(holders=["Larkspur Growth Partners"], securities=["Halcyon Devices"])
 
 
 @dataclass(frozen=True)
@@ -65,13 +74,25 @@ class _Recorder:
     async def staged(self, path: Path) -> list[str]:
         return [STAGED + await stage(self.pool, [str(path)])]
 
+    async def watch(self, collection: str, *addresses: str) -> None:
+        await collections.ensure(self.pool, collection)
+        await saving.save(self.pool, collection, saving.Draft("growth", WATCHED, addresses, allow_unknown=True))
+
     async def everyday_runs(self) -> list[dict[str, Any]]:
         """Fill the collection that is kept, and return queries on it with their results."""
         sources = await self.staged(SOURCES / "sample")
         await self.run("graphRefresh", sources=sources, dry_run=True)
+        await self.watch(KEPT)
         await self.run("graphRefresh", sources=sources)
+        [*_, rare] = (await list_entities(self.pool, KEPT, None, None, limit=100)).entities
+        await self.run("graphRefresh", corrections=[{"rename": str(rare.node_id), "name": RENAMED}])
+        await self.run("graphRefresh", labels=[{"document": "halcyon-recall.md", "tags": ["recalls"]}])
+        await self.run("seasonReport")
         for question in (sample.QUESTION, *sample.MORE_QUESTIONS):
-            await self.run("ask", question=question)
+            answer = await self.run("ask", question=question)
+            if question == sample.QUESTION:
+                await self.run("ask", question="And in Q1 2024?", follows=answer["explanation_id"])
+        await self.run("ask", question="Who was hurt by it?", follows=answer["explanation_id"], stream=True)
         question = sample.MORE_QUESTIONS[-1]
         for search in ("globalSearch", "localSearch", "driftSearch", "basicSearch"):
             await self.run(search, question=question, reflect=True)
@@ -85,6 +106,18 @@ class _Recorder:
         documents = await self.staged(SOURCES / "sample/documents")
         await self.run("graphRefresh", "batched", sources=documents, batch_api=True, second_pass=True)
         await self.run("graphRefresh", "capped", sources=documents, max_tokens=1)
+
+        await self.run("graphBuild", "fitted", sources=documents, entity_types=["auto"])
+
+        with stand_in_receiver.running() as receiver:
+            receiver.status = 503
+            await self.watch("watched", receiver.url)
+            await self.run("graphBuild", "watched", sources=await self.staged(SOURCES / "sample/form13f"))
+            while not receiver.requests:
+                await asyncio.sleep(0.2)
+            receiver.status = 204
+            while not receiver.accepted:
+                await asyncio.sleep(0.2)
 
         self.model.inject("quota")
         paused = await self.client.start("graphBuild", {"collection": "paused", "sources": documents})
@@ -154,7 +187,7 @@ async def _record(endpoints: Endpoints, folder: Path) -> None:
             async for history in recorder.client.temporal.list_workflows().map_histories()
         ]
     folder.mkdir(parents=True)
-    backups.back_up(endpoints.database(), folder / "database.dump", programs.fetch(print))
+    await asyncio.to_thread(backups.back_up, endpoints.database(), folder / "database.dump", programs.fetch(print))
     (folder / "histories.json.xz").write_bytes(lzma.compress(json.dumps(histories).encode()))
     (folder / "queries.json.xz").write_bytes(lzma.compress(json.dumps(queries).encode()))
     print(f"Recorded {len(histories)} histories and the collection `{KEPT}` in {folder}")
