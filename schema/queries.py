@@ -59,7 +59,7 @@ class QueryRequest(AnswerOptions):
     )
     benchmark: NodeName | None = Field(None, description="The security to stand beside. Default: an S&P 500 ETF.")
     prices: PriceSource | None = Field(
-        None, description="filings or daily. Default: daily, if a table of prices has any of the picks."
+        None, description="filings or daily. Default: daily, if a table of prices has at least half of the picks."
     )
     rank_by: ShortMeasure | None = Field(None, description="shares or days_to_cover. Default: shares.")
     limit: int | None = Field(None, ge=1, description=f"Rows in a list, or nodes in a subgraph: up to {MAX_ROWS:,}.")
