@@ -63,6 +63,14 @@ def test_its_commands_run(page, reader):
     assert done.returncode == 0, done.stderr[-3000:]
 
 
+def test_the_readmes_answer_is_what_the_command_prints(reader):
+    (shown,) = blocks(ROOT / "README.md", "console")
+    typed, _, answer = shown.partition("\n")
+    _, env = reader
+    printed = command(*shlex.split(typed.removeprefix("$ tidegraph ")), env=env, check=0).stdout
+    assert printed.split() == answer.split()
+
+
 @each_page(having="shell")
 def test_the_commands_that_cannot_run_here_exist_with_their_options(page):
     from tidegraph.cli.main import application
