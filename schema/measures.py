@@ -34,7 +34,7 @@ MEASURES: dict[str, Measure] = {
         calls_usd=("Under calls", "usd", "The value of the shares under calls"),
         principal=("Principal", "usd", "The principal of bonds"),
         reported=("Positions", "flag", "The book lists it: shares, options or bonds"),
-        held=("Stocks", "flag", "Shares are held"),
+        held=("Stock positions", "flag", "Shares are held"),
     ),
     **_family(
         "stake",

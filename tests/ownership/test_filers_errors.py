@@ -218,3 +218,15 @@ def test_receipts_that_nobody_else_reports_are_no_sure_trades_when_they_go_or_co
     assert derived.doubts(Q1) == derived.doubts(Q2) == expected
     few = derive(books[0], Filed(1, Q1, rows | held(receipts[5:], 200), names=names), *others(Q4, Q1))
     assert len(few.doubts(Q1)) == 6 and not any(few.doubts(Q1).values())
+
+
+def test_a_receipt_that_others_report_too_is_doubted_if_it_goes_with_those_but_not_if_it_is_trimmed():
+    *thin, gone, trimmed = receipts = STOCKS[100:127]
+    names, rows = {key: f"N{key} AG ADR" for key in receipts}, held(COMMON, 300)
+    theirs = [Filed(cik, day, rows | held([gone, trimmed], 70), names=names) for cik in (2, 3) for day in (Q4, Q1)]
+    ours = [
+        Filed(1, Q4, rows | held(receipts, 200), names=names),
+        Filed(1, Q1, rows | held([trimmed], 150), names=names),
+    ]
+    expected = {(1, key): "reporting_changed" for key in (*thin, gone)} | {(1, trimmed): None}
+    assert derive(*ours, *theirs).doubts(Q1) == expected

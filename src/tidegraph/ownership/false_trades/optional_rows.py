@@ -23,14 +23,18 @@ class Reporting(NamedTuple):
 
 
 def reporting_changed(span: Interval, books: pl.DataFrame, issuers: pl.DataFrame) -> Reporting:
-    """Find books that most thinly held receipts left, or came to. `books` has how many each `had`, `has` and `kept`."""
+    """Find books that most thinly held receipts left, or came to. `books` has how many each `had`, `has` and `kept`.
+
+    No filing says where a receipt trades, so every receipt that went or came with those is doubted too.
+    """
     receipts = issuers.filter("receipt").select(pl.col("security").cast(pl.Categorical))
     receipts = span.securities.join(receipts, on="security")
     found, decisive = [], set[str]()
     for held, other, holders, size in (("before", "after", "had", "had"), ("after", "before", "have", "has")):
         thin = receipts.filter(pl.col(holders) <= 1 + _THINLY_HELD * books.height)["security"]
-        rows = span.moves.filter(pl.col("security").is_in(thin.implode()), pl.col(held) > 0)
-        counts = rows.group_by("book").agg(thin=pl.len(), moved=(pl.col(other) == 0).sum()).join(books, on="book")
+        rows = span.moves.filter(pl.col("security").is_in(receipts["security"].implode()), pl.col(held) > 0)
+        telling = rows.filter(pl.col("security").is_in(thin.implode()))
+        counts = telling.group_by("book").agg(thin=pl.len(), moved=(pl.col(other) == 0).sum()).join(books, on="book")
         counts, moved = counts.cast({pl.UInt32: pl.Int64}), pl.col("moved")
         # No part of a book's receipts is less likely to have moved by chance than just those that did.
         least = ((pl.col(size) - pl.col("kept") - moved + 1) / (pl.col(size) - moved + 2)).pow(moved)
