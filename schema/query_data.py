@@ -387,7 +387,8 @@ class Column(Frozen):
 class ScreenRow(Cited):
     """It has a field for each column, and `holder_id`, `security_id` and `display_name` where it is of one.
 
-    Its edges are those of the three positions that add most to it.
+    Its edges are those of the three positions that add most to it. One that sums share classes has `summed`: their
+    `name`, `tickers` and `issuer_cik`.
     """
 
     model_config = ConfigDict(extra="allow")

@@ -11,6 +11,7 @@ from tidegraph.queries.query import Query
 from tidegraph.queries.rows import amount, node_of
 from tidegraph.queries.screening.caveats import coverage, left_apart, note_caveats
 from tidegraph.queries.screening.cells import cell
+from tidegraph.queries.screening.row_names import with_summed_name
 from tidegraph.queries.screening.tables import Table, tabulate
 from tidegraph.schema.measures import MEASURES
 from tidegraph.schema.query_data import Edge, FurtherRows, Neighbor, Neighborhood, Rows, Screened, ScreenRow, Tabled
@@ -33,7 +34,8 @@ async def run_with_tables(query: Query) -> tuple[Screened | Neighborhood, list[T
         await note_caveats(query, table)
         apart = await left_apart(query, table.resolved)
         tables.append(table)
-        results.append({"columns": table.columns, "rows": table.rows, "totals": table.totals, **apart})
+        rows = [with_summed_name(table, row) for row in table.rows]
+        results.append({"columns": table.columns, "rows": rows, "totals": table.totals, **apart})
         if table.has_more:
             query.truncated, query.next_offset = True, min(query.next_offset or offset + size, offset + size)
     spans = [(table.resolved.scope.first, table.resolved.scope.last) for table in tables]

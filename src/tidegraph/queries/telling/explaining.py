@@ -1,14 +1,13 @@
 """Writes a question's answer from its screens: the sentences that answer it, then a short table of each."""
 
-import re
 from collections.abc import Sequence
 from functools import partial
-from uuid import UUID
 
 from tidegraph.evidence.briefs import Statement
 from tidegraph.queries.drafts import READ, Draft, book_fact, in_cells, said
 from tidegraph.queries.phrases import shares_worth
 from tidegraph.queries.query import Query
+from tidegraph.queries.screening.row_names import row_called
 from tidegraph.queries.screening.tables import Table
 from tidegraph.queries.telling.describing import Described
 from tidegraph.queries.telling.lead import Lead
@@ -26,9 +25,6 @@ _WHOLE_TABLE = 16
 """A table with no more rows than this is not cut."""
 _FURTHER_NAMES = 30
 _EDGES_A_SENTENCE = 3
-
-
-_CLASS = re.compile(r"\b(?:Class|Series) [A-Z]\b|, CUSIP \w+")
 
 
 def _called(node: NodeRow) -> str:
@@ -54,7 +50,7 @@ def explain_parts(
     leads = []
     for part, table, own in zip(parts, tables, apart, strict=True):
         described = describe(query, table)
-        words = RowWords(described, table.rows, partial(_row_called, table), partial(_is_first_report, table, own))
+        words = RowWords(described, table.rows, partial(row_called, table), partial(_is_first_report, table, own))
         leads.append(Lead(part, table, described, words, own))
     sentences: dict[str, tuple[Lead, Sequence[ScreenRow]]] = {}
     for lead in (one for one in leads if one.part.shown != "table" and (one.rows or one.part.shown != "aside")):
@@ -90,31 +86,6 @@ def _is_first_report(table: Table, apart: Apart, row: ScreenRow) -> bool:
         )
         for one in apart.first_reported
     )
-
-
-def _row_called(table: Table, row: ScreenRow) -> tuple[str, str | None]:
-    """A row that may sum several classes goes by what their names share."""
-    node = table.nodes[UUID(row["security_id"])]
-    stock_of = table.resolved.scope.lineage.stock_of
-    if node.node_id not in stock_of.values():
-        return node.display_name, node.ticker
-    own = {table.edges[key].dst for key in row.edge_ids}
-    if not (row["holder"] and own):
-        own |= {node.node_id}
-    names = [table.nodes[key].display_name for key in sorted(own)]
-    if row["holder"] and len(own) == 1:
-        return names[0], table.nodes[min(own)].ticker
-    company = node.meta.get("company_name", node.display_name)
-    rests = [_CLASS.sub("", name.removeprefix(company)).split() for name in names]
-    shared = [word for word in rests[0] if all(word in rest for rest in rests)] if len(own) > 1 else []
-    return " ".join([company, *shared]) if names[0].startswith(company) else company, _tickers(table, row)
-
-
-def _tickers(table: Table, row: ScreenRow) -> str | None:
-    """A row's edges show all the classes of one holder's position, and only some of a whole market's."""
-    own = {table.nodes[table.edges[key].dst].ticker for key in row.edge_ids}
-    merged = sorted(filter(None, {*own, *([] if row["holder"] and own else [row["ticker"]])}))
-    return ", ".join(merged) or None
 
 
 def _table(draft: Draft, lead: Lead, *, titled: bool) -> None:

@@ -1,20 +1,26 @@
-// The part of Markdown that answers use. Links, images and markup stay as they were written: as text.
+// The part of Markdown that answers use. Nothing in it becomes a link, an image or markup.
 import { h } from "./dom.js";
 import markdownIt from "./vendor/markdown-it.js";
 
 // Only these rules are on, and only the parser is used: no HTML is ever made. An escaped bracket is kept apart from
 // the text around it, so that it opens no citation.
-const parser = markdownIt("zero", { maxNesting: 100 })
-  .enable(["heading", "list", "table", "blockquote", "fence", "emphasis", "backticks", "escape", "newline"])
-  .disable("text_join");
+const RULES = ["heading", "list", "table", "blockquote", "fence", "emphasis", "backticks", "escape", "newline"];
+const parserOf = (rules) => markdownIt("zero", { maxNesting: 100 }).enable(rules).disable("text_join");
+const [parser, quotingParser] = [parserOf(RULES), parserOf([...RULES, "link", "image"])];
+// A table's cells come escaped, and with them the marks that a quoted document meant as such.
+const ESCAPED_MARKS = /(?<![\w\\])((?:\\[*_`]){1,3})(?=[\p{L}\p{N}$(])[^|\n]*?[^\s|]\1(?!\w)|\\\[[^|\n]*?\\\]\([^\s|)]+\)/gu;
+// A quotation may begin or end inside a bold stretch.
+const withoutLoneStars = (quote) => (quote.split("**").length % 2 ? quote : quote.replace(/(?<![\w*])\*\*(?=\p{L})(?!.*\*\*)|(?<=^[^*]*\S)\*\*(?![\w*])/u, ""));
+const unescaped = (text) => text.replace(ESCAPED_MARKS, (marked) => marked.replace(/\\(?=[*_`[\]])/g, "")).replace(/“[^“”\n]*”/g, withoutLoneStars);
 
 /** Append the elements of markdown-it's `tokens` to `root`, and return it. */
-function build(root, tokens, cite) {
+function build(root, tokens, cite, quoting) {
   const open = [root];
   for (const token of tokens.filter(({ hidden }) => !hidden)) {
     const { type, tag, nesting, markup, content } = token;
     const parent = open.at(-1);
-    if (markup.startsWith("_")) parent.append(markup); // Underscores belong to names and to the blanks of forms.
+    if (type.startsWith("link_")) continue;
+    if (markup.startsWith("_") && !quoting) parent.append(markup); // Underscores belong to names and to the blanks of forms.
     else if (nesting < 0) open.pop();
     else if (nesting > 0) {
       const element = h(type === "heading_open" ? "h3" : tag, {
@@ -22,7 +28,7 @@ function build(root, tokens, cite) {
       });
       parent.append(tag === "table" ? h("div.scroll", {}, element) : element);
       open.push(element);
-    } else if (type === "inline") build(parent, token.children, cite);
+    } else if (token.children) build(parent, token.children, cite, quoting);
     else if (type === "fence") parent.append(h("pre", {}, content.trimEnd()));
     else if (type === "code_inline") parent.append(h("code", {}, content));
     else if (type.endsWith("break")) parent.append(" ");
@@ -50,5 +56,11 @@ const references = (citation) =>
   [...citation.matchAll(/(\w+) \(([^)]*)\)/g)].flatMap(([, type, numbers]) =>
     (numbers.match(/\d+/g) ?? []).map((number) => ({ type, number: Number(number) })));
 
-/** Return the elements of `text`. `cite(references)` gives what stands in place of a citation. */
-export const prose = (text, cite = () => []) => [...build(h("div"), parser.parse(text, {}), cite).children];
+/**
+ * Return the elements of `text`. `cite(references)` gives what stands in place of a citation.
+ * Where it is `quoting` documents, their own Markdown is read too: a link or an image gives its words.
+ */
+export function prose(text, cite = () => [], { quoting = false } = {}) {
+  const tokens = quoting ? quotingParser.parse(unescaped(text), {}) : parser.parse(text, {});
+  return [...build(h("div"), tokens, cite, quoting).children];
+}

@@ -14,6 +14,8 @@ const MOST_FILINGS = 6;
 const goneBeside = new WeakMap();
 const reviews = new WeakMap();
 
+const ofDocuments = ({ document, passages }) => Boolean(document) || passages.some(ofDocuments);
+
 const citationButton = (page, { sources, raw_answer }, source) =>
   h("button.citation", { onclick: () => openSource(page, source, raw_answer), title: source.title }, sources.indexOf(source) + 1);
 
@@ -27,7 +29,8 @@ function reviewOf(page, id) {
 export function citedText(page, answer) {
   const sourceOf = ({ type, number }) => answer.sources.find((source) => source.type === type && source.number === number);
   const cite = (references) => references.map(sourceOf).filter(Boolean).map((source) => citationButton(page, answer, source));
-  const { elements, texts } = withTables(prose(asMarkdown(answer.raw_answer), cite), answer.explanation_id);
+  const quoting = answer.sources.some(ofDocuments);
+  const { elements, texts } = withTables(prose(asMarkdown(answer.raw_answer), cite, { quoting }), answer.explanation_id);
 
   function review({ names, gone }) {
     for (const source of answer.sources) goneBeside.set(source, new Set(gone));
@@ -61,7 +64,7 @@ export function openSource(page, source, answer) {
   const lost = source.accessions.filter((accession) => gone.has(accession));
   const panel = drawer(title || TYPES[type],
     gone.has(id) && h("p.notices", {}, "The collection does not have this now. Here is the answer's own copy."),
-    type === "Reports" ? h("div.prose", {}, prose(text)) : quotation(text, answer),
+    type === "Reports" ? h("div.prose", {}, prose(text, undefined, { quoting: ofDocuments(source) })) : quotation(text, answer),
     whereFrom(source),
     type === "Reports" && !gone.has(id) && h("a", { href: page.href(["communities", id]) }, "Show this community"),
     shown.length > 0 && filingRows(page, shown, cusips),

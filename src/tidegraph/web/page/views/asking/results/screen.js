@@ -6,15 +6,24 @@ import { FORMATS, column, filings, hidden } from "./columns.js";
 
 const ONLY_EXPORTED = ["cik", "ticker", "cusip"];
 
+const nameOf = (row) => row.summed?.name ?? row.display_name;
+
+/** A row that sums a company's classes leads to the company. */
+function stockLink(page, row, period) {
+  const { name, tickers, issuer_cik } = row.summed ?? {};
+  if (!name) return securityLink(page, row, period);
+  return securityLink(page, { name, ticker: tickers, ...(issuer_cik ? { node_id: `issuer:${issuer_cik}` } : { cusip: row.cusip }) }, period);
+}
+
 function columnsOf(page, { columns, period }) {
   const periodOf = (row) => row.quarter ?? period;
   const links = {
     holder: { title: "Manager", cell: (row) => h("a", { href: page.href(["manager", row.holder_id], { period: periodOf(row) }) }, row.holder) },
-    security: { value: (row) => row.display_name, cell: (row) => securityLink(page, row, periodOf(row)) },
+    security: { value: nameOf, cell: (row) => stockLink(page, row, periodOf(row)) },
   };
   const own = columns.map(({ name, title, unit }) =>
     (ONLY_EXPORTED.includes(name) ? hidden(title, name) : column(title, name, name === "action" ? "note" : unit, links[name])));
-  const title = (row) => [row.holder, row.display_name, row.sector, row.industry, row.quarter && quarter(row.quarter)].filter(Boolean).join(", ") || "All together";
+  const title = (row) => [row.holder, nameOf(row), row.sector, row.industry, row.quarter && quarter(row.quarter)].filter(Boolean).join(", ") || "All together";
   return [...own, filings(page, title, (row) => (row.cusips.length ? row.cusips : [row.cusip].filter(Boolean)))];
 }
 
