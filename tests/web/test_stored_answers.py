@@ -97,7 +97,8 @@ async def test_a_merge_a_rewritten_report_and_a_removal_are_noticed_and_another_
     rewrite = """UPDATE graph_communities SET report = report || '{"summary": "New.", "findings": []}'"""
     await pool.execute(f"{rewrite} WHERE community_id = $1", community)
     assert await causes(report) == {"report"}
-    (await http.post(f"{path}/corrections", json={"merge": ["Mara Quill", "Molly Quill"]})).raise_for_status()
+    merge = {"corrections": [{"merge": ["Mara Quill", "Molly Quill"]}]}
+    (await http.post(f"{path}/corrections", json=merge)).raise_for_status()
     assert [await causes(key) for key in (*entities, quoted)] == [{"entity"}, {"entity"}, set()]
 
     await service.run("graphBuild", collection=collection, remove=[str(story)])

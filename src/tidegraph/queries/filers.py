@@ -47,7 +47,7 @@ class Filer:
         if period in self.included:
             reporter = listed(list(dict.fromkeys(one.reporter for one in self.included[period])), 3)
             return (
-                f"for {quarter_label(period)} it is included in the report of {reporter} (its holdings list those rows)"
+                f"for {quarter_label(period)} it is included in the report of {reporter} (see its holdings)"
             )
         if period in self.notices:
             reporter = listed(self.notices[period], 3) or "another manager"

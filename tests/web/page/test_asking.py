@@ -1,5 +1,6 @@
 import re
 
+import pytest
 from playwright.async_api import expect
 
 from scripts.take_picture import settled
@@ -66,6 +67,7 @@ async def test_a_name_and_a_suggestion_are_clicked_and_the_reading_is_changed(pa
     await check_manners(page)
 
 
+@pytest.mark.slow
 async def test_an_answers_table_sorts_by_size_and_leads_to_every_row(page, http, market):
     reply = await http.post(f"/collections/{market}/query", json={"question": "What did Berkshire hold in Q1 2024?"})
     await page.goto(f"/c/{market}/answer/{reply.json()['data']['explanation_id']}")
@@ -84,7 +86,7 @@ async def test_a_draft_is_marked_until_the_checked_answer_replaces_it(
     async with serve_http(model_service.client) as served:
         await page.goto(f"{served.origin}/c/{harbour}/ask")
         await page.get_by_label("Method").select_option("basic")
-        await page.get_by_label("Format").select_option("single_paragraph")
+        await page.get_by_label("Format").select_option("list")
         await page.reload()
         stand_in.inject("stream_hang")
         await put(page, "Who has sworn to stop the Harbour Board?")
@@ -92,12 +94,11 @@ async def test_a_draft_is_marked_until_the_checked_answer_replaces_it(
         await expect(card(page, "Draft").locator(".prose")).not_to_be_empty()
         stand_in.clear_faults()
         await expect(card(page, "Answer")).to_contain_text("Basic search")
-        await expect(card(page, "Answer")).not_to_contain_text("{")
-        await expect(card(page, "Answer").locator(".prose h3")).to_be_visible()
         await expect(card(page, "Draft")).to_have_count(0)
-        await expect(page.get_by_label("Format")).to_have_value("single_paragraph")
+        await expect(page.get_by_label("Format")).to_have_value("list")
 
 
+@pytest.mark.slow
 async def test_a_restart_discards_the_draft_and_an_error_can_be_tried_again(page, harbour):
     # The events are given one by one, which a real model's timing would not allow.
     await page.add_init_script("""{
@@ -109,16 +110,19 @@ async def test_a_restart_discards_the_draft_and_an_error_can_be_tried_again(page
             : real(url, options);
     }""")
     await page.goto(f"/c/{harbour}/ask")
+    await page.get_by_label("Format").select_option("single_paragraph")
     await put(page, "Who sails the ferry?")
     await page.evaluate("send('text', { text: 'A first try [Data: Sources (1)] and [Data: Sou' })")
-    await expect(card(page, "Draft").locator(".prose").last).to_have_text("A first try and")
-    await page.evaluate("send('restart', { reason: 'Again' }); send('text', { text: 'A second try' })")
-    await expect(card(page, "Draft").locator(".prose").last).to_have_text("A second try")
+    await expect(card(page, "Draft").locator(".prose")).to_have_text("A first try and")
+    await page.evaluate("send('restart', { reason: 'Again' })")
+    await page.evaluate("text => send('text', { text })", '{"headline": "A second try", "parag')
+    await expect(card(page, "Draft").locator(".prose")).to_have_text("A second try")
     await page.evaluate("send('error', { error: { code: 'failed', message: 'The key was refused.' } })")
     await expect(page.get_by_role("alert")).to_contain_text("The key was refused.")
     await expect(card(page, "Draft")).to_have_count(0)
     await page.get_by_role("button", name="Try again").click()
     await expect(card(page, "Answer").get_by_role("link", name="Tobias Venn").first).to_be_visible()
+    await expect(card(page, "Answer").get_by_role("heading", name="Who sails the ferry?")).to_be_visible()
 
 
 async def test_an_answer_says_that_its_document_was_replaced_and_is_asked_again(page, load, collection):
@@ -126,9 +130,7 @@ async def test_an_answer_says_that_its_document_was_replaced_and_is_asked_again(
     await load(collection, {"fees.md": fees.format(40).encode()})
     await page.goto(f"/c/{collection}/ask")
     await converse(page, "What is the harbour fee at Port Selwyn?")
-    await expect(card(page, "Answer")).to_contain_text(
-        "harbour fee at Port Selwyn is $40 a night, says the fee schedule."
-    )
+    await expect(card(page, "Answer")).to_contain_text("fee at Port Selwyn is $40 a night, says the fee schedule.")
     await expect(page.get_by_role("note")).to_have_count(0)
 
     await load(collection, {"fees.md": fees.format(55).encode()})

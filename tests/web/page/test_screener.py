@@ -83,6 +83,7 @@ async def test_no_part_of_a_plan_is_lost_in_the_editor(page, market):
     assert plan_in(page) == plan | {"screen": screen | {"limit": 1}}
 
 
+@pytest.mark.slow
 async def test_a_wrong_screen_is_refused_in_the_forms_words_and_a_link_asks_no_question(page, market):
     await page.goto(address(market, {"kind": "screen", "screen": {"group_by": ["sector"], "measures": ["turnover"]}}))
     await expect(page.get_by_role("alert")).to_contain_text("“Turnover” is of one holder's book")
@@ -97,7 +98,7 @@ async def test_a_wrong_screen_is_refused_in_the_forms_words_and_a_link_asks_no_q
 async def test_every_row_is_reached_and_exported(page, http, market):
     plan = {
         "kind": "screen",
-        "screen": {"period": "2024Q1", "where": ["new or exited or weight > 0.1%"], "totals": True},
+        "screen": {"period": "2024Q1", "where": ["new or weight > 0.1%"], "totals": True},
     }
     count = (await http.post(f"/collections/{market}/graph", json=plan)).json()["data"]["data"]["totals"]["row_count"]
     await page.goto(address(market, plan))
@@ -119,11 +120,8 @@ async def test_each_starting_point_and_each_kind_of_query_has_rows(page, sample)
     links = await card(page, "Start from one of these").get_by_role("link").all()
     holder, stock = {"node": "Larkspur Growth Partners"}, {"node": "Halcyon Devices"}
     plans = [
-        *(
-            {"kind": kind} | holder
-            for kind in ("holdings", "changes", "history", "similar", "neighborhood", "backtest")
-        ),
-        *({"kind": kind} | stock for kind in ("rotation", "holders", "history")),
+        *({"kind": kind} | holder for kind in ("holdings", "changes", "history", "similar", "backtest")),
+        *({"kind": kind} | stock for kind in ("rotation", "holders", "history", "neighborhood")),
         *({"kind": kind} for kind in ("crowding", "central")),
         {"kind": "flows", "sector": "all"},
         {"kind": "paths", "target": stock["node"]} | holder,

@@ -107,7 +107,7 @@ async def _position(query: Query, filer: Filer, target: Subject) -> History:
         query.note(text)
     if any(edge.attrs.get("putShares") or edge.attrs.get("callShares") for edge in edges):
         query.note(
-            "It also reported options on this security, which are not counted as shares. Its holdings list them."
+            "It also reported options on this security, which are not counted as shares: see its holdings."
         )
     return History(
         of="position",

@@ -5,6 +5,7 @@ import { choice } from "../../forms.js";
 import { card, failure, loading, tag } from "../../parts.js";
 import { prose } from "../../prose.js";
 import { candidates } from "./candidates.js";
+import { begunMarkdown } from "./text.js";
 
 const METHODS = {
   graph: "Choose for me",
@@ -14,7 +15,6 @@ const METHODS = {
   drift: "DRIFT: broad, then deep",
 };
 const FORMATS = { default: "As it suits", single_paragraph: "One paragraph", list: "A list", table: "A table", essay: "An essay", markdown: "A report" };
-const UNFINISHED_CITATION = /\[[^\]]*$/;
 const replies = new Map();
 
 /** The reply knows what the stored answer does not: the run's own warnings and cost. */
@@ -40,7 +40,7 @@ async function streamed(page, request, place) {
       show(place, loading(data.reason));
     } else if (event === "text") {
       text += data.text;
-      show(words, prose(text.replace(UNFINISHED_CITATION, "")));
+      show(words, prose(begunMarkdown(text)));
       if (!draft.isConnected) show(place, draft);
     }
   }
@@ -88,9 +88,8 @@ export function questionForm(page, question, examples = [], follows = undefined)
 
   const labelled = (text, control) => h("div.row.small", {}, h("span.muted", { "aria-hidden": "true" }, text), control);
   const example = (text) => h("button.small", { onclick: () => put(text) }, text);
-  const element = card(null, null, h("div.stack.tight", {},
+  const box = card(null, null, h("div.stack.tight", {},
     h("form.question", { onsubmit }, input, button, h("div.row.preferences", {}, labelled("Method", method), labelled("Format", format))),
-    examples.length > 0 && h("div.row.muted", {}, examples.map(example)),
-    !follows && pending));
-  return Object.assign(element, { put, input, pending });
+    examples.length > 0 && h("div.row.muted", {}, examples.map(example))));
+  return Object.assign(follows ? box : h("div.stack", {}, box, pending), { put, input, pending });
 }

@@ -4,6 +4,7 @@ import { table } from "../../table.js";
 
 const FIGURE = /^([+\-−(]?)\$?\s?(\d[\d,]*\.?\d*)\s?(k|m|bn|tn)?%?\)?$/;
 const SCALES = { k: 1e3, m: 1e6, bn: 1e9, tn: 1e12 };
+const JSON_FIELD = /"\s*:\s*"((?:[^"\\]|\\u\w{4}|\\[^u])*)/g;
 const NO_FIGURE = /^(unknown|[–—-]?)$/i;
 
 function flattened(value, key) {
@@ -19,6 +20,15 @@ export function asMarkdown(text) {
     return text;
   }
 }
+
+/** The same for a text that has only begun, and may stop inside a citation or a field. */
+export function begunMarkdown(text) {
+  const unescaped = ([, field]) => field.replace(/\\(u\w{4}|.)/g, (_, code) => (code.length > 1 ? String.fromCharCode(parseInt(code.slice(1), 16)) : { n: "\n", t: " " }[code] ?? code));
+  const words = text.startsWith("{") ? [...text.matchAll(JSON_FIELD)].map(unescaped).join("\n\n") : text;
+  return words.replace(/\[[^\]\n]*$/, "");
+}
+
+const isHeading = (element) => element && (element.matches("h3") || element.querySelector("strong")?.textContent === element.textContent);
 
 function sizeOf(text) {
   const [, sign, digits, scale] = text.match(FIGURE) ?? [];
@@ -52,7 +62,7 @@ export function withTables(given, key) {
     const rows = [...written.tBodies[0].rows].map((row) => [...row.cells].map(cellOf));
     texts.push(...rows.flat().map(({ content }) => content));
     const before = given[place - 1];
-    const name = before?.matches("h3") || before?.firstChild?.textContent === before?.querySelector("strong")?.textContent ? before?.textContent : null;
+    const name = isHeading(before) && before.textContent;
     const columns = [...written.tHead.rows[0].cells].map((th, index) => columnOf(th, index, rows));
     return table(name || "The answer's table", columns, rows, { first: 50, key: `${key} ${place}` });
   });

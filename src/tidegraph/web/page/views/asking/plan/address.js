@@ -13,7 +13,7 @@ function spelledOut(screen) {
     screen[key] = Object.fromEntries(Object.entries(sets).map(([name, members]) =>
       [name, asList(members).map((one) => (typeof one === "object" ? spelledOut(one) : one))]));
   }
-  for (const key of ["where", "having"]) screen[key] = asList(screen[key]).map(asList);
+  for (const key of ["where", "having"]) screen[key] = asList(screen[key]).map((either) => (typeof either === "string" ? either.split(" or ") : asList(either)));
   return screen;
 }
 
