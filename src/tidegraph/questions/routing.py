@@ -121,9 +121,7 @@ def choose_route(request: AskRequest, found: Situation) -> Route:
     if request.method == "auto":
         return _by_wording(request, found)
     if request.method == "graph" and (request.filtered or request.retrieve_only):
-        raise InvalidInput(
-            "A graph query reads no passages, so it can neither filter nor retrieve documents."
-        )
+        raise InvalidInput("A graph query reads no passages, so it can neither filter nor retrieve documents.")
     basis = _basis(request, found) if request.method == "global" else None
     return Route(method=request.method, reason="it was asked for", basis=basis)
 

@@ -21,7 +21,7 @@ export async function answer(page) {
   const offered = turns.some(({ answer }) => answer.plan) && await offeredTo(page);
   const [first, last] = [turns[0], turns.at(-1)];
   const form = questionForm(page, null, [], last.explanation_id);
-  const shown = turns.map((one) => turn(page, one, { offered, put: form.put, isFirst: one === first, isLast: one === last }));
+  const shown = turns.map((one) => turn(page, one, { offered, put: form.put, fill: form.fill, isFirst: one === first, isLast: one === last }));
   if (remembered("window").scroll === undefined) {
     requestAnimationFrame(() => {
       if (turns.length > 1) shown.at(-1).scrollIntoView();

@@ -81,6 +81,11 @@ export function questionForm(page, question, examples = [], follows = undefined)
     }
   }
 
+  function fill(text) {
+    input.value = text;
+    input.focus();
+  }
+
   function onsubmit(event) {
     event.preventDefault();
     put(input.value);
@@ -91,5 +96,5 @@ export function questionForm(page, question, examples = [], follows = undefined)
   const box = card(null, null, h("div.stack.tight", {},
     h("form.question", { onsubmit }, input, button, h("div.row.preferences", {}, labelled("Method", method), labelled("Format", format))),
     examples.length > 0 && h("div.row.muted", {}, examples.map(example))));
-  return Object.assign(follows ? box : h("div.stack", {}, box, pending), { put, input, pending });
+  return Object.assign(follows ? box : h("div.stack", {}, box, pending), { put, fill, input, pending });
 }

@@ -3,7 +3,7 @@ import { h, show } from "../../dom.js";
 import { cost, count, moment, plural } from "../../format.js";
 import { card, footnote, later, notices, tag } from "../../parts.js";
 import { citedText, sourceList } from "./citations.js";
-import { filterParts, readingParts } from "./plan/reading.js";
+import { readingParts, searchParts } from "./plan/reading.js";
 import { repliedTo } from "./question.js";
 import { hasChart, result } from "./results/result.js";
 
@@ -55,7 +55,7 @@ export function turn(page, stored, options) {
         card(TITLES[outcome], outcome === "answered" && method && tag(HOW[method]),
           h("div.prose.large", {},
             reading ? h("p.reading.muted", {}, "Read as: ", reading) : null,
-            plan ? readingParts(page, plan, options.offered, explanation_id) : filterParts(filters),
+            plan ? readingParts(page, plan, options.offered, explanation_id) : searchParts(filters, () => options.fill(question)),
             citedText(page, answer),
             suggestions.length > 0 && h("div.row.suggestions", {}, suggestions.map(suggestion))),
           footnote(`${moment(created_at)}, ${author}.`, spent)),

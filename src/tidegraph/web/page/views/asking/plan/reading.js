@@ -23,7 +23,8 @@ export function readingParts(page, plan, offered, answerId) {
     h("button.link.small", { onclick: () => change(), "aria-haspopup": "dialog" }, "Change"));
 }
 
-/** What a search was kept within. */
-export const filterParts = (filters) =>
-  Object.keys(filters).length > 0 &&
-  h("div.row.reading-parts", {}, Object.keys(filters).map(kept).map(({ label, say }) => h("span.chip", {}, h("span", {}, content(label, say(filters))))));
+/** A search has only its words, which `reword()` offers to change, and the filters that it was kept within. */
+export const searchParts = (filters, reword) =>
+  h("div.row.reading-parts", {},
+    Object.keys(filters).map(kept).map(({ label, say }) => h("span.chip", {}, h("span", {}, content(label, say(filters))))),
+    h("button.link.small", { onclick: reword }, "Change the words or the method"));
