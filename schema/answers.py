@@ -151,7 +151,7 @@ class Answer(Understanding, Result):
             return self
         rest = f": {self.reading[:1].lower()}{self.reading[1:]}" if self.reading else ""
         if dropped:
-            rest = f"{rest.rstrip('.')}. Earlier filters that no longer apply: {', '.join(dropped)}."
+            rest = f"{rest.rstrip('.')}. Earlier filters that no longer apply: {', '.join(dropped).replace('_', ' ')}."
         return self.model_copy(update={"follows": follows, "reading": f"“{question}”{rest}"})
 
     @property

@@ -160,7 +160,7 @@ def test_each_thing_that_filings_cannot_say_has_its_reason():
 def test_who_has_filed_and_the_report_are_left_to_the_season_report(question, period):
     found = refused(question)
     assert (found.outcome, found.unplaced, found.off_topic) == ("declined", False, False)
-    assert f"`tidegraph report --period {period}`" in found.text and "`seasonReport`" in found.text
+    assert f"`tidegraph report --period {period}`" in found.text and "Season" in found.text
     assert "cannot answer" not in found.text
 
 

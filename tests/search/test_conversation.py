@@ -53,7 +53,7 @@ async def test_a_follow_up_keeps_the_filters_that_it_does_not_override(service, 
     await ask("What was revenue?", companies=["Halden Marine"], fiscal_periods=["FY2022"])
     earlier = await ask("And in 2021?")
     assert earlier["filters"] == {"companies": ["Halden Marine"]}
-    assert earlier["reading"].endswith(". Earlier filters that no longer apply: fiscal_periods.")
+    assert earlier["reading"].endswith(". Earlier filters that no longer apply: fiscal periods.")
     assert {(it["author"], it["fiscal_period"]) for it in earlier["sources"]} == {("Halden Marine", "FY2021")}
 
 

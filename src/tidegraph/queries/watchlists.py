@@ -53,7 +53,7 @@ async def members_of(query: Query, watchlist: Watchlist, role: Role) -> list[str
         when = f" in {quarter}"
     if len(nodes) > MOST_NAMES:
         raise InvalidInput(
-            f"The watchlist {called} has over {MOST_NAMES} {_PLURAL[role]}{when}: give its screens a `limit`."
+            f"The watchlist {called} has over {MOST_NAMES} {_PLURAL[role]}{when}: give its screens a limit."
         )
     if not nodes:
         raise NotFound(f"The watchlist {called} has no {_PLURAL[role]} that are in the filings{when}.")

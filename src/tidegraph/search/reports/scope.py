@@ -44,7 +44,7 @@ async def find_reports(connection: Connection, request: GlobalSearchRequest) -> 
     if found and not reports:
         raise NotFound(
             f"The communities of {request.collection!r} have no reports yet. "
-            "Run `tidegraph summarize` (communitySummarize) first."
+            "Refresh the collection, or run `tidegraph summarize`."
         )
     warnings = []
     if unwritten := len(found) - len(reports):
