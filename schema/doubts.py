@@ -25,7 +25,7 @@ REASONS = {
     "possible_listing": "the stock may be newly listed, and held privately before",
     "ratio_unknown": "a corporate action changed the count, by a ratio that the filings leave open",
     # Neither.
-    "stated": "its row in rotation_edges gives it a low confidence",
+    "stated": "the table of trades that you supplied gives it a low confidence",
     "low_confidence": "the filings and the inferences behind it are too unsure",
 }
 """Each completes "It is doubtful because …"."""

@@ -123,6 +123,8 @@ class Stake(Cited):
     options_value_usd: Amount = Field(0, description="The value of the shares under the puts and calls.")
     change: Amount | None = Field(None, description="In shares since the previous book; null if unknown.")
     set_apart: WhyApart | None = Field(None, description="The list that has its change, which is then null.")
+    set_apart_reason: str | None = Field(None, description="Why its change is set apart, in words.")
+    doubt_reason: str | None = Field(None, description="Why the position, which is shown as filed, is doubtful.")
     weight: float | None = Field(None, description="The share of the book's gross value. A short's is negative.")
 
 
@@ -174,6 +176,8 @@ class Rotation(Data):
     unknown: list[Unknown]
     sold: Total
     bought: Total
+    net_shares: Amount | None = Field(None, description="Bought less sold.")
+    net_usd: Amount | None = None
     unknown_count: int
     unchanged: int = Field(description="Holders that were compared and did not trade.")
     fund_sellers: list[Trader] = Field([], description="Funds and ETFs: their managers' 13Fs already count them.")
@@ -485,40 +489,3 @@ QueryData = Annotated[
     | Flows | Similar | Coordination | Neighborhood | Paths | Central | Screened | Backtest | Shorts,
     Field(discriminator="kind"),
 ]  # fmt: skip
-
-
-class FiledRow(Frozen):
-    """One row of a filing's table, before a security's rows are summed."""
-
-    number: int = Field(description="Its place in the table, from 1.")
-    security: str = Field(description="The key of the security whose position it is part of.")
-    name: str | None
-    title: str | None = Field(description="The title of the class.")
-    amount: Amount
-    unit: str = Field(description="What `amount` counts: shares, principal or other.")
-    put_call: str | None
-    value: Amount | None = Field(description="As filed, in the filing's `value_unit`.")
-    discretion: str | None
-    other_managers: str | None = Field(description="As filed: mostly numbers from the cover's list of managers.")
-    manager_names: list[str] = Field(description="The managers with those numbers, where the cover lists them.")
-    voting_sole: Amount | None
-    voting_shared: Amount | None
-    voting_none: Amount | None
-
-
-class FilingRows(Frozen):
-    """A filing and the positions that rest on it."""
-
-    filing: Node
-    filer: Node | None
-    form: str | None
-    filed_on: date | None
-    period: Period | None
-    state: str | None = Field(description="In force, superseded, notice or no table. Only one in force has rows.")
-    url: str | None = Field(description="Its page on EDGAR.")
-    rows: list[Position]
-    truncated: bool
-    as_filed: list[FiledRow] = Field([], description="The rows that `rows` sums. A superseded filing has them too.")
-    as_filed_truncated: bool = False
-    as_filed_note: str | None = Field(None, description="Why `as_filed` is empty although the filing has a table.")
-    value_unit: str | None = Field(None, description="Such as dollars or thousands; null if it is not in force.")

@@ -29,13 +29,13 @@ async def test_a_table_that_was_matched_to_its_filing_shows_whose_each_row_is(bu
     (tmp_path / "table.xml").write_text(made_up.table_xml(book).replace("<sshPrnamt>900</sshPrnamt>", AUTHORITY))
     await build(tmp_path)
 
-    found = await filing_rows(pool, collection, cover.accession, ALDER)
+    found = await filing_rows(pool, collection, cover.accession, [ALDER])
     assert [row.shares for row in found.rows] == [2100]
     said = [(r.number, r.name, r.amount, r.discretion, r.manager_names, r.voting_none) for r in found.as_filed]
     assert said == [(1, "ALDER CORP", 1200, None, [], None), (3, "ALDER", 900, "DFND", ["Linnet LLC"], 300)]
 
     await pool.execute("DELETE FROM fact_parts WHERE collection = $1 AND topic LIKE 'rows %'", collection)
-    found = await filing_rows(pool, collection, cover.accession, ALDER)
+    found = await filing_rows(pool, collection, cover.accession, [ALDER])
     assert (len(found.rows), found.as_filed) == (1, [])
     assert "table.xml again to add its rows" in found.as_filed_note
 

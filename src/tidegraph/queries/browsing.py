@@ -2,20 +2,25 @@
 
 import asyncio
 import re
+from collections import defaultdict
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from datetime import date
 from typing import Any
 from uuid import UUID
 
+from tidegraph.queries.company_classes import company_of, stands_for_a_company
 from tidegraph.queries.known_names import all_names
 from tidegraph.queries.name_matching import Fit, fit
 from tidegraph.queries.name_search import match, match_all
 from tidegraph.queries.resolve import close_spellings, meanings
 from tidegraph.queries.rows import as_security, as_stake, by_value, node_of
+from tidegraph.queries.split_marks import since, splits_of
 from tidegraph.sample import is_made_up
+from tidegraph.schema.browsing import FiledPosition, FilingRows, Split, Suggestion
 from tidegraph.schema.errors import NotFound
 from tidegraph.schema.periods import quarter_end
-from tidegraph.schema.query_data import FilingRows, Node, Position
+from tidegraph.schema.query_data import Node
 from tidegraph.store import collections
 from tidegraph.store.database import Connection, Pool, snapshot
 from tidegraph.store.graph import lookup
@@ -30,7 +35,7 @@ _WEIGHED = 60
 _FEWEST_LETTERS, _COMPLETED = 3, 20
 
 
-async def suggest(pool: Pool, collection: str, text: str, limit: int = 10) -> list[Node]:
+async def suggest(pool: Pool, collection: str, text: str, limit: int = 10) -> list[Suggestion]:
     """Return what a query would take `text` to mean, and then the nodes that it begins to name, the largest first."""
     text = text.replace("\x00", "").strip()[:100]
     async with snapshot(pool) as conn:
@@ -38,11 +43,12 @@ async def suggest(pool: Pool, collection: str, text: str, limit: int = 10) -> li
         if not name_words(text):
             return []
         matches = await match(conn, collection, text)
-        meant = await meanings(conn, collection, matches)
+        subjects = await meanings(conn, collection, matches)
+        meant = [one.node for one in subjects if not stands_for_a_company(one)]
         found = [one.node for one in (*matches.filed, *matches.named)]
         found += await lookup.starting_with(conn, collection, text, _NAMED_KINDS, _WEIGHED)
         begun = await _known_beginning(conn, collection, text)
-        if not (meant or found or begun or matches.absent("any")):
+        if not (subjects or found or begun or matches.absent("any")):
             begun = [node for _, node in await close_spellings(conn, collection, text, "any") if node]
         fits = {node.node_id: _closeness(text, node) for node in found}
         fits |= {node.node_id: max(fits.get(node.node_id, Fit.NONE), Fit.FIRST_WORDS) for node in begun}
@@ -58,7 +64,19 @@ async def suggest(pool: Pool, collection: str, text: str, limit: int = 10) -> li
         for key, (_, dollars) in (await lookup.presence(conn, collection, list(stands_for), date.max)).items():
             size[stands_for[key]] += dollars
     nodes.sort(key=lambda node: (-fits[node.node_id], -size.get(node.node_id, 0)))
-    return [node_of(node) for node in [*meant, *nodes][:limit]]
+    classes = defaultdict(list)
+    for issuer, security in issued:
+        classes[issuer.node_id].append(security)
+    first = [
+        _suggestion(company_of(one) if stands_for_a_company(one) else node_of(one.node), one.securities)
+        for one in subjects
+    ]
+    return [*first, *(_suggestion(node_of(node), classes[node.node_id]) for node in nodes)][:limit]
+
+
+def _suggestion(node: Node, securities: Sequence[NodeRow]) -> Suggestion:
+    several = node.kind == "issuer" and len(securities) > 1
+    return Suggestion(**dict(node), classes=[one.ticker or one.key for one in securities if several])
 
 
 async def _known_beginning(conn: Connection, collection: str, text: str) -> list[NodeRow]:
@@ -77,9 +95,18 @@ def _closeness(text: str, node: NodeRow) -> Fit:
 
 
 async def filing_rows(
-    pool: Pool, collection: str, accession: str, cusip: str | None = None, limit: int = 500
+    pool: Pool,
+    collection: str,
+    accession: str,
+    cusips: Collection[str] = (),
+    limit: int = 500,
+    offset: int = 0,
+    most_filed: int | None = None,
 ) -> FilingRows:
-    """Return a filing with the positions that rest on it, largest first, and the rows as filed that they sum."""
+    """Return a filing with the positions that rest on it, largest first, and the rows as filed that they sum.
+
+    `limit` and `offset` count securities. Each comes with all its rows, unless `most_filed` cuts those.
+    """
     async with snapshot(pool) as conn:
         await collections.require(conn, collection)
         found = await lookup.by_keys(conn, collection, [accession.replace("\x00", "")], ["filing"])
@@ -91,12 +118,14 @@ async def filing_rows(
         nodes = await lookup.by_ids(conn, collection, [*filter(None, [holder]), *(edge.dst for edge in edges)])
         if any(edge.relation == "holds" and len(edge.attrs["accessions"]) > 1 for edge in edges):
             edges = await _own_part(conn, collection, filing, edges, nodes)
-        chosen = [edge for edge in by_value(edges, nodes) if cusip is None or nodes[edge.dst].key == cusip.upper()]
+        wanted, window = {*cusips, *map(str.upper, cusips)}, slice(offset, offset + limit)
+        chosen = [edge for edge in by_value(edges, nodes) if not wanted or nodes[edge.dst].key in wanted]
         # Only a filing's page has a use for polars.
         from tidegraph.queries.rows_as_filed import rows_as_filed
 
-        shown = [nodes[edge.dst] for edge in chosen[:limit]]
-        filed = await rows_as_filed(conn, collection, filing, shown, cusip, limit)
+        filed = await rows_as_filed(conn, collection, filing, [nodes[edge.dst] for edge in chosen], wanted, window)
+        splits = await splits_of(conn, collection, {edge.dst for edge in chosen[window]})
+    truncated = max(len(chosen), filed.securities) > window.stop
     return FilingRows(
         filing=node_of(filing),
         filer=node_of(nodes[holder]) if holder else None,
@@ -105,13 +134,19 @@ async def filing_rows(
         period=filing.meta.get("asof"),
         state=filing.meta.get("state"),
         url=edgar_url(filing),
-        rows=[Position(**as_security(nodes[edge.dst]), **as_stake([edge], None)) for edge in chosen[:limit]],
-        truncated=len(chosen) > limit,
-        as_filed=filed.rows,
-        as_filed_truncated=filed.truncated,
+        rows=[_position(edge, nodes[edge.dst], splits) for edge in chosen[window]],
+        position_count=len(edges),
+        truncated=truncated,
+        next_offset=window.stop if truncated else None,
+        as_filed=filed.rows[:most_filed],
+        as_filed_truncated=most_filed is not None and len(filed.rows) > most_filed,
         as_filed_note=filed.note,
         value_unit=filing.meta.get("unit"),
     )
+
+
+def _position(edge: EdgeRow, security: NodeRow, splits: Sequence[Split]) -> FiledPosition:
+    return FiledPosition(**as_security(security), **as_stake([edge], None), splits=since(edge, security.key, splits))
 
 
 async def _own_part(

@@ -46,7 +46,7 @@ class Filer:
     def why_no_book(self, period: date) -> str:
         if period in self.included:
             reporter = listed(list(dict.fromkeys(one.reporter for one in self.included[period])), 3)
-            return f"for {quarter_label(period)} it is included in the report of {reporter} (`holdings` lists its rows)"
+            return f"for {quarter_label(period)} it is included in the report of {reporter}, among its rows"
         if period in self.notices:
             reporter = listed(self.notices[period], 3) or "another manager"
             return f"it filed a notice for {quarter_label(period)}, saying that {reporter} reports its holdings"

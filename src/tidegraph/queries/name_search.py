@@ -164,7 +164,13 @@ async def _exact(conn: Connection, collection: str, texts: Sequence[str]) -> dic
     for text, (kind, key) in handles.items():
         if nodes := [node for node in keyed if node.kind == kind and node.key in possible_keys(key.strip())]:
             found[text] = [node for node in nodes if node.key == key] or nodes
-    return {text: [Candidate(node, Fit.KEY) for node in nodes] for text, nodes in found.items()}
+    exact = {text: [Candidate(node, Fit.KEY) for node in nodes] for text, nodes in found.items()}
+    # `issuer:CUSIP` is the security's company, which may have no node. As a name would, it brings in every class.
+    for text, (kind, key) in handles.items():
+        issued = [node for node in keyed if node.kind == "security" and node.key in possible_keys(key.strip())]
+        if kind == "issuer" and issued:
+            exact.setdefault(text, [Candidate(issued[0], Fit.WHOLE_NAME)])
+    return exact
 
 
 def _ticker_terms(text: str) -> set[str]:

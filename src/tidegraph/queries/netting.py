@@ -138,7 +138,7 @@ def caveats(edges: Sequence[EdgeRow]) -> list[str]:
     found = {
         f"Dollar totals leave out {counted(unpriced, 'trade')} with no known price.": unpriced,
         f"With no price for the quarter, the last known one values {counted(stale, 'trade')}.": stale,
-        f"The rotation_edges input, not a filing, is the source of {counted(given, 'trade')}.": given,
+        f"A table of trades that you supplied, not a filing, is the source of {counted(given, 'trade')}.": given,
     }
     return [text for text, count in found.items() if count]
 
@@ -157,13 +157,15 @@ def split_actions(actions: Iterable[StoredAction], nodes: Mapping[UUID, NodeRow]
     splits = {(action.security, quarter_end(action.asof)): action for action in actions if action.kind == "split"}
     found = []
     for (security, period), action in splits.items():
-        terms, node = split_terms(action.ratio or 1, action.confidence), nodes[security]
-        basis = "inferred from prices and share counts" if action.inferred else "listed in a split table"
-        text = (
-            f"{node.display_name} split {terms} in {quarter_label(period)} ({basis}). Share counts are adjusted for it."
-        )
-        found.append(CorporateAction(action="split", description=text, period=period, **_of(node)))
+        text = f"{split_in_words(action, nodes[security])} Share counts are adjusted for it."
+        found.append(CorporateAction(action="split", description=text, period=period, **_of(nodes[security])))
     return found
+
+
+def split_in_words(action: StoredAction, security: NodeRow) -> str:
+    terms = split_terms(action.ratio or 1, action.confidence)
+    basis = "inferred from prices and share counts" if action.inferred else "listed in a split table"
+    return f"{security.display_name} split {terms} in {quarter_label(quarter_end(action.asof))} ({basis})."
 
 
 def _of(security: NodeRow) -> dict[str, Any]:

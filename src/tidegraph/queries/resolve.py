@@ -74,16 +74,16 @@ async def resolve(
     raise NotFound(await _unknown(conn, collection, matches, role))
 
 
-async def meanings(conn: Connection, collection: str, matches: Matches) -> list[NodeRow]:
+async def meanings(conn: Connection, collection: str, matches: Matches) -> list[Subject]:
     """Return what `resolve` gives in each role that the text fits well, the likelier first."""
     order: list[Role] = ["holder", "security"] if matches.holder_first else ["security", "holder"]
-    found: dict[UUID, NodeRow] = {}
+    found: dict[UUID, Subject] = {}
     for role in order:
         fits = [Fit.WHOLE_NAME if one.known else one.fit for one in matches.fitting(role)]
         if max(fits, default=Fit.NONE) >= Fit.WHOLE_NAME or SHARE_CLASS.search(matches.text):
             with suppress(Ambiguous, NotFound):
-                node = (await resolve(conn, collection, matches.text, role)).node
-                found[node.node_id] = node
+                subject = await resolve(conn, collection, matches.text, role)
+                found[subject.node.node_id] = subject
     return list(found.values())
 
 

@@ -30,6 +30,10 @@ def known_sum(values: Iterable[float | None]) -> Amount | None:
     return amount(fsum(known)) if known or not given else None
 
 
+def difference(more: float | None, less: float | None) -> Amount | None:
+    return None if more is None or less is None else amount(more - less)
+
+
 def node_of(node: NodeRow) -> Node:
     return Node(
         node_id=node.node_id,
@@ -85,6 +89,7 @@ def as_stake(held: Sequence[EdgeRow], change: float | None, set_apart: WhyApart 
         "options_value_usd": known_sum(edge.attrs.get("optionsValueUsd", 0) for edge in held),
         "change": None if set_apart else optional(change),
         "set_apart": set_apart,
+        "doubt_reason": next((edge.reason for edge in held if edge.doubt), None),
         "weight": value / book if value is not None and book else None,
         **cited(held),
     }

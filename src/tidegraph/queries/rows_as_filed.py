@@ -1,50 +1,49 @@
 """The rows of a filing that its positions are summed from."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 import polars as pl
 
 from tidegraph.ownership.filed_rows import filed_report
 from tidegraph.ownership.manager_cells import manager_numbers
-from tidegraph.schema.query_data import FiledRow
+from tidegraph.schema.browsing import FiledRow
 from tidegraph.store.database import Connection
 from tidegraph.store.graph.lookup import NodeRow
 
-# A large manager lists a security once for each of its sub-managers.
-_ROWS_FOR_A_POSITION, _ROWS_ALWAYS = 4, 200
 _NOT_KEPT = "An earlier version loaded this filing and kept only each security's sum. Build {} again to add its rows."
 
 
 class AsFiled(NamedTuple):
     rows: list[FiledRow]
-    truncated: bool = False
+    securities: int = 0
+    """In the window or not."""
     note: str | None = None
 
 
 async def rows_as_filed(
-    conn: Connection, collection: str, filing: NodeRow, shown: Sequence[NodeRow], cusip: str | None, limit: int
+    conn: Connection, collection: str, filing: NodeRow, held: Sequence[NodeRow], wanted: Collection[str], window: slice
 ) -> AsFiled:
-    """Return the rows of the securities `shown`, in that order. With none shown, return the filing's, or `cusip`'s."""
+    """Return the rows of a `window` of securities: those `held`, in that order, and then those of no position."""
     report = await filed_report(conn, collection, filing.key, filing.meta) if filing.meta.get("rows") else None
     if report is None:
-        had_rows = filing.meta.get("rows") and (shown or filing.meta.get("state") == "superseded")
+        had_rows = filing.meta.get("rows") and (held or filing.meta.get("state") == "superseded")
         return AsFiled([], note=_NOT_KEPT.format(filing.meta.get("source")) if had_rows else None)
-    rows = report.rows.with_row_index("number", 1)
-    if shown:
-        # A row that gives only a ticker or an ISIN is part of the position in the security that it stands for.
-        keys = {code: node.key for node in shown for code in (*node.meta.get("tickers", []), node.meta.get("isin", ""))}
-        keys |= {node.key: node.key for node in shown}
-        places = {node.key: place for place, node in enumerate(shown)}
-        rows = rows.with_columns(pl.col("security").replace_strict(keys, default=None)).drop_nulls("security")
-        rows = rows.sort(pl.col("security").replace_strict(places, return_dtype=pl.Int64), "number")
-    elif cusip:
-        rows = rows.filter(security=cusip.upper())
-    most = max(limit * _ROWS_FOR_A_POSITION, _ROWS_ALWAYS)
+    # A row that gives only a ticker or an ISIN is part of the position in the security that it stands for.
+    keys = {code: node.key for node in held for code in (*node.meta.get("tickers", []), node.meta.get("isin", ""))}
+    keys |= {node.key: node.key for node in held}
+    rows = report.rows.with_row_index("number", 1).with_columns(pl.col("security").cast(pl.String).replace(keys))
+    if wanted:
+        rows = rows.filter(pl.col("security").is_in(list(wanted)))
+    order = [node.key for node in held]
+    order += rows["security"].filter(~rows["security"].is_in(order)).unique(maintain_order=True).to_list()
+    places = {key: place for place, key in enumerate(order[window])}
+    place = pl.col("security").replace_strict(places, default=None, return_dtype=pl.Int64)
+    listed = rows.filter(place.is_not_null()).sort(place, "number") if places else rows.clear()
+    listed = listed.with_columns(manager_names=manager_numbers(pl.col("other_managers")))
     names = dict(report.included.select("number", "name").drop_nulls().iter_rows())
-    listed = rows.head(most).with_columns(manager_names=manager_numbers(pl.col("other_managers")))
     filed = [
         FiledRow(**row | {"manager_names": [names[number] for number in row["manager_names"] if number in names]})
         for row in listed.select(list(FiledRow.model_fields)).iter_rows(named=True)
     ]
-    return AsFiled(filed, truncated=rows.height > most)
+    return AsFiled(filed, len(order))

@@ -67,6 +67,12 @@ def why_apart(edges: Sequence[EdgeRow]) -> WhyApart | None:
     return None if not found else "doubtful" if any(edge.doubt for edge in found) else "first_reported"
 
 
+def reason_apart(edges: Sequence[EdgeRow]) -> str | None:
+    """The same in words."""
+    found = [edge for edge in edges if edge.is_set_apart]
+    return "; ".join(dict.fromkeys(edge.reason for edge in found)) or None
+
+
 def is_note(text: str) -> bool:
     return text.startswith((_DOUBTFUL_NOTE, _FIRST_NOTE))
 

@@ -15,6 +15,7 @@ from pydantic_core import to_json, to_jsonable_python
 from tidegraph.client import Client
 from tidegraph.documents.browsing import list_documents
 from tidegraph.queries import browsing
+from tidegraph.schema.browsing import FilingRows
 from tidegraph.schema.common import NodeName, Request
 from tidegraph.schema.documents import DocumentFilter
 from tidegraph.schema.endpoints import Endpoints
@@ -38,6 +39,8 @@ _INSTRUCTIONS = (
 )
 # An agent pays for every row that it reads. Results say when they were cut, and `limit` asks for more.
 _ROWS = 25
+# A large manager lists a security once for each of its sub-managers.
+_FILED_FOR_A_POSITION, _FILED_ALWAYS = 4, 200
 _ABOUT_SCREENS = (
     ' What the sellers of Apple bought: {"screen": {"holders": {"any_of": [{"securities": {"any_of": ["Apple"]}, '
     '"where": ["sold"], "group_by": ["holder"]}]}, "where": ["bought"], "group_by": ["stock"], '
@@ -121,6 +124,11 @@ def _tools(client: Client, pool: Pool) -> dict[str, Tool]:
             "alerts": [one.model_dump(mode="json", include={"id", "timestamp", "watchlist", "text"}) for one in found]
         }
 
+    async def get_filing(given: GetFiling) -> FilingRows:
+        cusips = [given.cusip] if given.cusip else []
+        most = max(given.limit * _FILED_FOR_A_POSITION, _FILED_ALWAYS)
+        return await browsing.filing_rows(pool, given.collection, given.accession, cusips, given.limit, most_filed=most)
+
     async def get_community(given: GetCommunity) -> BaseModel:
         return (await hierarchy.find_community(pool, given.collection, given.community))[1]
 
@@ -160,7 +168,7 @@ def _tools(client: Client, pool: Pool) -> dict[str, Tool]:
         "get_filing": Tool(
             "A filing's cover, its address on EDGAR, and its largest positions or the one in `cusip`.",
             GetFiling,
-            lambda given: browsing.filing_rows(pool, given.collection, given.accession, given.cusip, given.limit),
+            get_filing,
         ),
         "get_community": Tool("A community's report and its top members.", GetCommunity, get_community),
     } | {

@@ -73,6 +73,7 @@ async def run(query: Query) -> Holders:
                     **as_holder(nodes[key[0]]),
                     **as_stake(own, change, set_apart.why_apart(trades.get(key, ()))),
                     **place,
+                    set_apart_reason=set_apart.reason_apart(trades.get(key, ())),
                 )
             )
         return found

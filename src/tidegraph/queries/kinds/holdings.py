@@ -41,7 +41,8 @@ async def run(query: Query) -> Holdings:
     def position(edge: EdgeRow) -> Position:
         own = trades.get(edge.dst, [])
         change = fsum(trade.sign * trade.weight for trade in own) if edge.compared else None
-        return Position(**as_security(nodes[edge.dst]), **as_stake([edge], change, set_apart.why_apart(own)))
+        stake = as_stake([edge], change, set_apart.why_apart(own))
+        return Position(**as_security(nodes[edge.dst]), **stake, set_apart_reason=set_apart.reason_apart(own))
 
     shown = query.page(by_value(held, nodes), _POSITIONS)
     return Holdings(

@@ -30,7 +30,7 @@ from tidegraph.queries.printing import (
     with_classes,
 )
 from tidegraph.queries.query import Query
-from tidegraph.queries.rows import amount, as_holder, security_of
+from tidegraph.queries.rows import amount, as_holder, difference, security_of
 from tidegraph.queries.share_classes import class_heads, cusips_of, shares_of
 from tidegraph.schema.periods import quarter_label, quarter_start
 from tidegraph.schema.query_data import (
@@ -102,14 +102,19 @@ async def run(query: Query) -> Rotation:
         query.note(text)
     # Postgres counts while the rows are written.
     unchanged, traders = await asyncio.gather(positions.other_holders(query.conn, market, ids, moved), pages())
+    sold, bought = [
+        total(own, len({one.edges[0].src for one in own}), added.securities, added.names) for own in (sellers, buyers)
+    ]
     return Rotation(
         securities=[security_of(node) for node in subject.securities],
         sellers=traders[0],
         buyers=traders[1],
         unknown=[_unknown(gap, nodes[gap.holder]) for gap in query.page(unknown, _ROWS)],
         unknown_count=len(unknown),
-        sold=total(sellers, len({one.edges[0].src for one in sellers}), added.securities, added.names),
-        bought=total(buyers, len({one.edges[0].src for one in buyers}), added.securities, added.names),
+        sold=sold,
+        bought=bought,
+        net_shares=difference(bought.shares, sold.shares),
+        net_usd=difference(bought.value_usd, sold.value_usd),
         unchanged=unchanged,
         fund_sellers=traders[2],
         fund_buyers=traders[3],

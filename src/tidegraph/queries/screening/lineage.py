@@ -108,12 +108,12 @@ async def in_words(
         if one.successor:
             sides.append((one.successor, _text(one, _OF_THE_NEW, nodes.get(one.security))))
         # A split that comes with a new CUSIP is both.
-        ratios = [_split_ratio(one), *([] if one.kind == "split" else [None])]
+        ratios = [split_ratio(one), *([] if one.kind == "split" else [None])]
         found += [(key, quarter_end(one.asof), ratio, text) for key, text in sides for ratio in ratios]
     return list(dict.fromkeys(found))
 
 
-def _split_ratio(action: StoredAction) -> float | None:
+def split_ratio(action: StoredAction) -> float | None:
     """A reverse split most often comes with a new CUSIP, and is then known only by that change's ratio."""
     if action.kind == "split":
         return action.ratio or 1
@@ -122,7 +122,7 @@ def _split_ratio(action: StoredAction) -> float | None:
 
 
 def _text(action: StoredAction, wordings: Mapping[str, str], other: NodeRow | None) -> str:
-    if ratio := _split_ratio(action):
+    if ratio := split_ratio(action):
         what = a_split(ratio, action.confidence) + " with a new CUSIP" * (action.kind != "split")
     else:
         what = wordings[action.kind].format(other) if other and action.successor else action.kind.replace("_", " ")

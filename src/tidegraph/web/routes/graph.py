@@ -6,12 +6,12 @@ from typing import Annotated
 from fastapi import APIRouter, Query, Response
 
 from tidegraph.communities.reports.provenance import with_passages
-from tidegraph.queries import browsing, exports
+from tidegraph.queries import browsing, company_classes, exports
+from tidegraph.schema.browsing import FilingRows, ShareClasses, Suggestion
 from tidegraph.schema.common import NodeName
 from tidegraph.schema.communities import Basis, Community, CommunityGraph
 from tidegraph.schema.periods import Period
-from tidegraph.schema.queries import QueryRequest, QueryResult
-from tidegraph.schema.query_data import FilingRows, Node
+from tidegraph.schema.queries import MAX_ROWS, QueryRequest, QueryResult
 from tidegraph.store.communities import hierarchy
 from tidegraph.store.database import snapshot
 from tidegraph.web.backend import Collection, InPath, Reply, Served, input_of
@@ -56,17 +56,30 @@ async def export_a_query(
 @router.get("/nodes")
 async def find_nodes(
     backend: Served, collection: Collection, q: NodeName, limit: Annotated[int, Query(ge=1, le=100)] = 10
-) -> Reply[list[Node]]:
+) -> Reply[list[Suggestion]]:
     """By a ticker, a key or part of a name, the best first."""
     return Reply(data=await browsing.suggest(backend.pool, collection, q, limit))
 
 
+@router.get("/classes")
+async def get_share_classes(
+    backend: Served, collection: Collection, node: NodeName, period: Period | None = None
+) -> Reply[ShareClasses]:
+    """The securities that a name covers in a query, with their splits, and all the classes of their company."""
+    return Reply(data=await company_classes.share_classes(backend.pool, collection, node, period))
+
+
 @router.get("/filings/{accession}")
 async def get_a_filing(
-    backend: Served, collection: Collection, accession: NodeName, cusip: NodeName | None = None
+    backend: Served,
+    collection: Collection,
+    accession: NodeName,
+    cusip: Annotated[list[NodeName], Query(default_factory=list, max_length=500)],
+    limit: Annotated[int, Query(ge=1, le=MAX_ROWS)] = 500,
+    offset: Annotated[int, Query(ge=0, le=10**9)] = 0,
 ) -> Reply[FilingRows]:
-    """Its cover, its address on EDGAR, and its largest positions or the one in `cusip`, with their rows as filed."""
-    return Reply(data=await browsing.filing_rows(backend.pool, collection, accession, cusip))
+    """Its cover, its address on EDGAR, and its positions or those in each `cusip`, with all their rows as filed."""
+    return Reply(data=await browsing.filing_rows(backend.pool, collection, accession, cusip, limit, offset))
 
 
 @router.get("/communities")
