@@ -4,6 +4,7 @@ import { saveCsv } from "./files.js";
 import { count, plural } from "./format.js";
 import { action } from "./forms.js";
 import { remembered } from "./history.js";
+import { problem } from "./parts.js";
 import { markFocus } from "./place.js";
 
 const FEWEST_TO_SEARCH = 6;
@@ -40,9 +41,11 @@ const styleOf = ({ number, minor }) => [number && "number", minor && "minor"].fi
  * - `number`, if it is one. `minor`, if a phone leaves it out. `hidden`, if it is only searched and exported.
  *
  * Rows past the `first` wait behind a button. `more()` fetches further rows, and gives `{ rows, more }`.
+ * `rest` is a promise of all the rows, which take the place of `rows` when they come. An export waits for them.
+ * `under(row)` gives the rows that a row sums, shown below it through each column's `part(row)`. `file` names the export.
  * `tools` are further buttons. The element's `update(rows, more)` shows other rows in the same order.
  */
-export function table(name, columns, rows, { first = 15, none = "None", more, tools } = {}) {
+export function table(name, columns, rows, { first = 15, none = "None", more, rest, under, file = name, tools } = {}) {
   const state = remembered(`table ${name}`);
   const visible = columns.filter(({ hidden }) => !hidden);
   const valued = columns.filter(({ value }) => value);
@@ -51,13 +54,18 @@ export function table(name, columns, rows, { first = 15, none = "None", more, to
   const find = h("input", { type: "search", placeholder: "Find", "aria-label": `Search ${name}`, value: state.find, oninput: () => change({ find: find.value }) });
   const headings = visible.map((column) => h("th", { scope: "col", class: styleOf(column) },
     column.value ? h("button", { type: "button", onclick: () => sortBy(column) }, column.title) : h("span.unseen", {}, column.title)));
-  const save = () => saveCsv(name, valued.map(({ title }) => title), chosen().map((row) => valued.map((column) => valueOf(column, row))));
   const whole = h("div", {},
     h("div.tools", {}, find, status, tools, action("Export", save, { class: "link", "aria-label": `Export ${name}` })),
     h("div.scroll", { tabindex: 0, role: "group", "aria-label": name }, h("table", { "aria-label": name }, h("thead", {}, h("tr", {}, headings)), body)),
     foot);
   const nothing = h("p.muted", {}, none);
   const element = h("div.table");
+  const waiting = h("div.muted.small.loading", {}, "Loading the other rows");
+
+  async function save() {
+    await rest;
+    saveCsv(file, valued.map(({ title }) => title), chosen().map((row) => valued.map((column) => valueOf(column, row))));
+  }
 
   function searched(row) {
     if (!texts.has(row)) texts.set(row, folded(valued.flatMap((column) => [valueOf(column, row), textOf(column, row)]).join(" ")));
@@ -100,15 +108,19 @@ export function table(name, columns, rows, { first = 15, none = "None", more, to
     const shown = Math.min(found.length, state.shown ?? first);
     const left = found.length - shown;
     const button = (text, work) => action(text, work, { class: "link" });
-    show(body, found.slice(0, shown).map((row) =>
-      h("tr", {}, visible.map((column) => h("td", { class: styleOf(column) }, column.cell ? column.cell(row) : textOf(column, row))))));
+    const line = (selector, cell) => h(selector, {}, visible.map((column) => h("td", { class: styleOf(column) }, cell(column))));
+    show(body, found.slice(0, shown).map((row) => [
+      line("tr", (column) => (column.cell ? column.cell(row) : textOf(column, row))),
+      under?.(row).map((part) => line("tr.part", (column) => column.part?.(part))),
+    ]));
     headings.forEach((heading, index) => (heading.ariaSort = visible[index].title === state.sort ? state.direction : null));
     find.hidden = rows.length < FEWEST_TO_SEARCH && !state.find;
-    show(status, state.find?.trim() && `${count(found.length)} of `, plural(rows.length, "row"), more ? " so far" : null);
+    show(status, state.find?.trim() && `${count(found.length)} of `, plural(rows.length, "row"), more || rest ? " so far" : null);
     show(foot,
       left > STEP && button(`Show ${STEP} more`, () => extend(shown + STEP)),
-      left > 0 ? button(`Show all ${count(found.length)}`, () => extend(rows.length)) : more && button("Load more", fetchMore));
-    const content = rows.length || more ? whole : nothing;
+      left > 0 ? button(`Show all ${count(found.length)}`, () => extend(rows.length)) : more && button("Load more", fetchMore),
+      rest && waiting);
+    const content = rows.length || more || rest ? whole : nothing;
     if (element.firstChild !== content) show(element, content);
     refocus();
   }
@@ -118,6 +130,13 @@ export function table(name, columns, rows, { first = 15, none = "None", more, to
     draw();
   }
 
+  rest?.then((all) => {
+    rest = null;
+    update(all);
+  }, (error) => {
+    waiting.classList.remove("loading");
+    waiting.replaceChildren(problem(error));
+  });
   draw();
   return Object.assign(element, { update });
 }
