@@ -5,6 +5,10 @@ const TYPING_PAUSE_MS = 150;
 const [SHOWN, SEARCHED] = [10, 100];
 let boxes = 0;
 
+/** What tells a suggestion from its namesakes. A company's own ticker is that of just one of its classes. */
+export const described = ({ ticker, kind, classes }) =>
+  (classes?.length ? `all ${classes.length} classes` : [ticker, kind].filter(Boolean).join(" · "));
+
 /**
  * `onchoose(node)` gets the node that is picked, and the box is then emptied unless it `keeps` the name.
  * `kinds` narrows the suggestions, as ["manager", "fund"] does.
@@ -29,7 +33,7 @@ export function nameBox(page, { label, placeholder, value, kinds, keeps = false,
   function offer(found, message) {
     nodes = found;
     show(list, nodes.map((node, index) => h("li", { id: `${id}-${index}`, role: "option", onclick: () => choose(node) },
-      node.display_name, h("span.muted.small", {}, [node.ticker, node.kind].filter(Boolean).join(" · "))))).hidden = !nodes.length;
+      node.display_name, h("span.muted.small", {}, described(node))))).hidden = !nodes.length;
     show(note, message).hidden = !message;
     popup.hidden = !nodes.length && !message;
     input.ariaExpanded = nodes.length > 0;
