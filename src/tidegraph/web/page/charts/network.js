@@ -4,6 +4,7 @@ import { sum } from "../format.js";
 import { markFocus } from "../place.js";
 import { labelOf, placeLabels } from "./labels.js";
 import { arrange, surround } from "./layout.js";
+import { pressable } from "./pressing.js";
 
 const [WIDTH, HEIGHT] = [820, 660];
 
@@ -35,14 +36,8 @@ export function networkChart(members, pairs, onChoose) {
 
   const circle = (node) =>
     svg("circle", {
-      class: node.expanded ? "expanded" : node.faded && "faded", role: "button", tabindex: 0, "aria-label": node.name,
+      class: node.expanded ? "expanded" : node.faded && "faded", ...pressable(node.name, () => onChoose(node)),
       cx: node.x, cy: node.y, r: radiusOf(node), fill: node.colour,
-      onclick: () => onChoose(node),
-      onkeydown(event) {
-        if (event.key !== "Enter" && event.key !== " ") return;
-        event.preventDefault();
-        onChoose(node);
-      },
     }, svg("title", {}, node.name));
 
   const look = () => element.setAttribute("viewBox", `${frame.x} ${frame.y} ${WIDTH / frame.zoom} ${HEIGHT / frame.zoom}`);

@@ -1,42 +1,65 @@
 // What the views of securities, managers and filings share.
 import { h } from "../../dom.js";
-import { count, plural, signed } from "../../format.js";
-import { card, footnote, notices, table, tone } from "../../parts.js";
+import { count, plural, quarter } from "../../format.js";
+import { card, notices } from "../../parts.js";
+import { table } from "../../table.js";
+import { aside, holderColumns, holderLink, onPhones, securityColumns, securityLink, sharesColumn, valueColumn } from "./columns.js";
+import { filingsColumns } from "./filing.js";
 
-export const holderLink = (page, { kind, cik, name }, period) => h("a", { href: page.hrefOf({ kind, key: cik }, period) }, name);
+export { holderLink, securityLink };
 
-export const securityLink = (page, { cusip, node_id, name, display_name, ticker, tickers }, period) => [
-  h("a", { href: cusip ? page.hrefOf({ kind: "security", key: cusip }, period) : page.href(["security", node_id], { period }) }, display_name ?? name),
-  ticker && h("span.muted.small", {}, ` ${tickers?.join(", ") || ticker}`),
-];
+const FIRST_ROWS = 100;
+export const APART = ["doubtful", "first_reported"];
 
-export const change = ({ change: shares, set_apart }) =>
-  h("span", { class: tone(shares) }, set_apart?.replace("_", " ") ?? (shares === 0 ? "none" : signed(count, shares)));
+/**
+ * The first rows of a query, to draw at once. Its `rest(pick)` is for a table: if the `lists` were cut, a promise of
+ * what `pick` makes of the whole data, which is fetched once.
+ */
+export async function firstRows(page, kind, fields, lists) {
+  const result = await page.graph(kind, { ...fields, limit: FIRST_ROWS });
+  let whole;
+  const rest = (pick) => (result.data.truncated ? (whole ??= page.everyRow(kind, fields, lists)).then(({ data }) => pick(data)) : null);
+  return { ...result, warnings: result.warnings.filter(({ code }) => code !== "truncated"), rest };
+}
+
+/** A table of what `pick` makes of the data that `firstRows` gave. */
+export const tableOf = (name, columns, { data, rest }, pick, options) =>
+  h("div.ownership", {}, table(name, columns, pick(data), { rest: rest?.(pick), file: fileName(name, data), ...options }));
+
+const fileName = (name, { resolved, period }) => [resolved?.[0]?.display_name, period, name].filter(Boolean).join(" ");
 
 /** Doubtful trades and first reports, which no figure or chart counts. */
-export function setApart(page, data) {
-  const list = (title, rows, total, more) => total > 0 && card(title, `${count(total)} in no total, ranking or chart`, table([
-    ["Holder", (row) => holderLink(page, row, row.period)],
-    ["Security", (row) => securityLink(page, row.security, row.period)],
-    ["Shares", (row) => count(row.shares), "number"],
-    ...more,
-  ], rows, { first: 5 }));
-  return [
-    list("First reported, and may have been held before", data.first_reported, data.first_reported_count, []),
-    list("Doubtful trades", data.doubtful, data.doubtful_count, [["Seems to have", (row) => row.relation], ["Doubtful because", (row) => row.reason]]),
+export function setApart(page, data, rest) {
+  const seems = (row) => (row.doubt ? `seems to have ${row.relation}` : "first reported");
+  const said = (row) => `${row.name} ${seems(row)} ${count(row.shares)} shares of ${row.security.display_name} in ${quarter(row.period)}`;
+  const why = (row) => (row.doubt ? `Doubtful because ${row.reason}.` : "It may have been held before it was listed.");
+  const columns = [
+    ...holderColumns(page, null, (row) => [
+      onPhones(securityLink(page, row.security, row.period)),
+      row.doubt && aside(`Seems to have ${row.relation}. ${why(row)}`),
+    ]),
+    ...securityColumns(page, null, null, (row) => row.security).map((column) => ({ ...column, minor: true })),
+    { ...sharesColumn, minor: false },
+    { ...valueColumn, minor: true },
+    { title: "Seems to have", hidden: true, value: (row) => row.doubt && row.relation },
+    { title: "Reason", hidden: true, value: (row) => row.reason },
+    ...filingsColumns(page, said, (row) => [row.security.cusip], why),
   ];
+
+  function list(title, field) {
+    const total = data[`${field}_count`];
+    const cut = !rest && total > data[field].length ? `; the ${count(data[field].length)} largest are listed` : "";
+    return total > 0 && card(title, `${count(total)} in no total, ranking or chart${cut}`,
+      tableOf(title, columns, { data, rest }, (all) => all[field], { first: 5 }));
+  }
+
+  return [list("First reported, and may have been held before", "first_reported"), list("Doubtful trades", "doubtful")];
 }
 
-/** A position's options and principal, which are no part of its shares. */
-export function besidesShares({ put_shares, call_shares, principal }) {
-  const parts = [put_shares && `puts on ${count(put_shares)}`, call_shares && `calls on ${count(call_shares)}`, principal && `principal ${count(principal)}`];
-  return parts.some(Boolean) && h("div.muted.small", {}, parts.filter(Boolean).join(", "));
-}
-
-export const caveats = ({ warnings, data }) =>
-  notices([...new Set([...warnings.map(({ message }) => message), ...data.notes])].map((message) => ({ message })));
-
-export const cutNote = (data) => data.truncated && footnote("Only the largest are listed. Counts and totals cover them all.");
+/** The warnings and notes of one result or several, each once. */
+export const caveats = (...results) =>
+  notices([...new Set(results.flatMap(({ warnings, data }) => [...warnings.map(({ message }) => message), ...data.notes]))]
+    .map((message) => ({ message })));
 
 export function coverageNote({ coverage }) {
   if (!coverage) return null;
@@ -44,5 +67,13 @@ export function coverageNote({ coverage }) {
   return `${plural(coverage.managers_compared, "manager")} compared${missing}`;
 }
 
-export const actionList = (actions) =>
-  h("ul.list", {}, actions.map(({ holder, description }) => h("li", {}, h("div", {}, holder && `${holder}: `, description))));
+export function corporateActions(page, result) {
+  // A split comes again with each page of a query's rows.
+  const once = ({ corporate_actions }) => [...new Map(corporate_actions.map((row) => [row.description, row])).values()];
+  return result.data.corporate_actions.length > 0 && card("Corporate actions", "Not counted as trades", tableOf("Corporate actions", [
+    { title: "What happened", value: (row) => row.description },
+    { title: "CUSIP", hidden: true, value: (row) => row.cusip },
+    { title: "Shares", hidden: true, number: true, value: (row) => row.shares },
+    ...filingsColumns(page, (row) => `${row.holder} in ${row.display_name}`, (row) => [row.cusip], (row) => row.description),
+  ], result, once, { first: 5 }));
+}

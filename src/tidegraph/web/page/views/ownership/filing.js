@@ -1,81 +1,85 @@
+// A filing's page, and the panel that shows the filings behind a figure.
 import { h } from "../../dom.js";
-import { count, dollars, quarter } from "../../format.js";
+import { plural, quarter } from "../../format.js";
 import { drawer } from "../../panels.js";
-import { card, facts, footnote, heading, later, outside, table, tag } from "../../parts.js";
-import { besidesShares, securityLink } from "./common.js";
+import { card, facts, heading, later, notices, outside, tag } from "../../parts.js";
+import { filedTable } from "./filed.js";
 
-const load = (page, accession, cusips) =>
-  page.api.get(`/filings/${encodeURIComponent(accession)}`, { cusip: cusips.length === 1 ? cusips[0] : null });
+const [FIRST_POSITIONS, MOST_POSITIONS] = [100, 2000];
+const NO_ROW = "This filing has no row for the security.";
 
-const cover = (page, { filing, filer, form, filed_on, period, state, url }) =>
+function load(page, accession, cusips, limit, offset = 0) {
+  const query = new URLSearchParams([["limit", limit], ["offset", offset], ...cusips.map((cusip) => ["cusip", cusip])]);
+  return page.api.get(`/filings/${encodeURIComponent(accession)}?${query}`);
+}
+
+async function withEveryRow(page, found) {
+  while (found.next_offset != null) {
+    const more = await load(page, found.filing.key, [], MOST_POSITIONS, found.next_offset);
+    found = { ...more, rows: found.rows.concat(more.rows), as_filed: found.as_filed.concat(more.as_filed) };
+  }
+  return found;
+}
+
+const cover = (page, { filing, filer, form, filed_on, period, state, url }, href) =>
   facts({
     Filer: filer && h("a", { href: page.hrefOf(filer, period) }, filer.name),
     Form: form && [form, state && state !== "in force" && [" ", tag(state, "partial")]],
     Quarter: period && quarter(period),
     Filed: filed_on,
-    Accession: h("a", { href: page.hrefOf(filing) }, filing.key),
+    Accession: href ? h("a", { href }, filing.key) : filing.key,
     Original: url && outside(url, "Open on EDGAR"),
   });
 
-const positions = (page, { rows, period }, options) =>
-  table([
-    ["Security", (row) => [securityLink(page, row, period), besidesShares(row)]],
-    ["CUSIP", (row) => row.cusip, "minor"],
-    ["Shares", (row) => count(row.shares), "number"],
-    ["Value", (row) => dollars(row.value_usd), "number"],
-  ], rows, options);
-
-const figure = (number) => (number === null ? "" : count(number));
-
-/** The rows that the positions above are summed from. */
-const asFiled = (found, cusips, options) => {
-  const rows = found.as_filed.filter(({ security }) => !cusips || cusips.includes(security));
-  if (!rows.length) return found.as_filed_note && footnote(found.as_filed_note);
-  const managers = (row) => h("span", { title: row.manager_names.join("; ") }, row.other_managers ?? "");
-  const stated = (field, column) => (rows.some((row) => row[field] !== null) ? [column] : []);
-  return [
-    table([
-      ["Filed row", (row) => row.number],
-      ...(cusips?.length === 1 ? [] : [["Security", (row) => row.name ?? row.security]]),
-      ...stated("title", ["Class", (row) => row.title ?? ""]),
-      ["Amount", (row) => [count(row.amount), row.unit !== "shares" && ` ${row.unit}`, row.put_call && [" ", tag(row.put_call)]], "number"],
-      [found.value_unit ? `Value (${found.value_unit})` : "Value", (row) => figure(row.value), "number"],
-      ...stated("discretion", ["Discretion", (row) => row.discretion ?? ""]),
-      ...stated("other_managers", ["Other managers", managers]),
-      ...["sole", "shared", "none"].flatMap((kind) =>
-        stated(`voting_${kind}`, [`Votes: ${kind}`, (row) => figure(row[`voting_${kind}`]), "number"])),
-    ], rows, options),
-    found.as_filed_truncated && footnote("Only the rows of the largest positions are listed."),
-  ];
-};
-
 export async function filing(page) {
-  const found = await load(page, page.subject, []);
+  const { cusip } = page.query;
+  const found = await load(page, page.subject, cusip ? [cusip] : [], FIRST_POSITIONS);
+  const all = found.position_count ? `Show all ${plural(found.position_count, "position")}` : "Show the whole filing";
   return [
-    heading(found.filing.name, "A filing, and the positions that it reports"),
-    h("div.with-side", {},
-      card("Positions", "A security's rows are summed",
-        positions(page, found, { first: 50, none: "No position in the graph rests on this filing." }),
-        found.truncated && footnote("Only the largest are listed.")),
-      card("Cover", null, cover(page, found))),
-    (found.as_filed.length > 0 || found.as_filed_note) && card("Rows as filed", null, asFiled(found, null, { first: 50 })),
+    heading(found.filing.name, found.position_count ? `A filing of ${plural(found.position_count, "position")}` : "A filing"),
+    card("Cover", null, h("div.cover", {}, cover(page, found))),
+    card(cusip ? `Rows for ${found.rows[0]?.display_name ?? cusip}` : "Positions", "Each sum, and under it the rows as filed",
+      filedTable(page, "Positions", found, {
+        whole: found.truncated ? withEveryRow(page, found) : null,
+        none: cusip ? NO_ROW : "No position rests on this filing.",
+      }),
+      cusip && h("div.more", {}, h("a", { href: page.with({ cusip: null }) }, all))),
   ];
+}
+
+/** The splits between the first filing and the last, which make their share counts differ with no trade. */
+function splitsBetween(filings) {
+  const periods = filings.map(({ period }) => period).filter(Boolean).sort();
+  const splits = filings.flatMap(({ rows }) => rows.flatMap((row) => row.splits))
+    .filter(({ period }) => period > periods[0] && period <= periods.at(-1));
+  const explained = ({ description }) =>
+    `${description} Each filing gives its count as filed, so the earlier one is in the old shares. The trade is counted in the new.`;
+  return notices([...new Set(splits.map(explained))].map((message) => ({ message })));
 }
 
 /** Each filing's cover, and its rows for `cusips`: the evidence behind a position or a trade. */
 export const filingRows = (page, accessions, cusips) =>
   later(async () => {
-    const filings = await Promise.all(accessions.map((accession) => load(page, accession, cusips)));
-    return filings.sort((a, b) => String(b.period).localeCompare(a.period) || String(a.filed_on).localeCompare(b.filed_on)).map((found) =>
-      card(null, null, h("div.stack.tight", {},
-        cover(page, found),
-        cusips.length > 0 && positions(page, { ...found, rows: found.rows.filter(({ cusip }) => cusips.includes(cusip)) },
-          { none: "This filing has no row for the security." }),
-        cusips.length > 0 && asFiled(found, cusips))));
+    const filings = await Promise.all(accessions.map((accession) => load(page, accession, cusips, cusips.length || 1)));
+    filings.sort((a, b) => String(b.period).localeCompare(a.period) || String(a.filed_on).localeCompare(b.filed_on));
+    return [
+      cusips.length > 0 && splitsBetween(filings),
+      filings.map((found) => card(null, null, h("div.stack.tight", {},
+        cover(page, found, page.href(["filing", found.filing.key], { cusip: found.rows.length === 1 && cusips.length ? found.rows[0].cusip : null })),
+        cusips.length > 0 && filedTable(page, `Rows of ${found.filing.key}`, found, { brief: true, none: NO_ROW })))),
+    ];
   });
 
-export const openFilings = (page, title, { accessions }, cusips) => drawer(title, filingRows(page, accessions, cusips));
+/** `caution` is said above the filings. */
+export const openFilings = (page, title, { accessions }, cusips, caution) =>
+  drawer(title, notices(caution ? [{ message: caution }] : []), filingRows(page, accessions, cusips));
 
-export const filingsButton = (page, title, row, cusips) =>
+export const filingsButton = (page, title, row, cusips, caution) =>
   row.accessions.length > 0 &&
-  h("button.link", { onclick: () => openFilings(page, title, row, cusips), "aria-label": `Filings: ${title}` }, "Filings");
+  h("button.link", { onclick: () => openFilings(page, title, row, cusips, caution), "aria-label": `Filings: ${title}` }, "Filings");
+
+/** A table's button for each row's filings, and their accessions for its export. Each argument is a function of the row. */
+export const filingsColumns = (page, title, cusips, caution) => [
+  { title: "Accessions", hidden: true, value: (row) => row.accessions.join(" ") },
+  { title: "Filings", number: true, cell: (row) => filingsButton(page, title(row), row, cusips(row), caution?.(row)) },
+];

@@ -1,37 +1,58 @@
 // A manager, fund or ETF: its book, what it changed, and who holds the like.
 import { quartersChart } from "../../charts/quarters.js";
 import { h } from "../../dom.js";
-import { count, dollars, plural, quarter } from "../../format.js";
+import { count, dollars, percent, plural, quarter } from "../../format.js";
 import { quarterChoice } from "../../forms.js";
-import { card, empty, failure, figures, heading, later, meter, table, tag } from "../../parts.js";
-import { filingsButton } from "./filing.js";
-import { actionList, besidesShares, caveats, change, cutNote, holderLink, securityLink, setApart } from "./common.js";
+import { card, empty, failure, figures, heading, later, meter, tag } from "../../parts.js";
+import { watchButton } from "../season/watch.js";
+import { candidates } from "./candidates.js";
+import { aside, belowStake, cautionOf, holderColumns, marked, onPhones, securityColumns, stakeColumns, tradeColumns } from "./columns.js";
+import { APART, caveats, corporateActions, firstRows, setApart, tableOf } from "./common.js";
+import { filingsColumns } from "./filing.js";
 
 const SIDES = { new: "bought", added: "bought", trimmed: "sold", exited: "sold" };
+const CHANGES = [...Object.keys(SIDES), "corporate_actions", ...APART];
+
+/** A history takes a name like NVIDIA for the stock. `changes` takes it for a holder, or says why it is none. */
+async function historyOf(page) {
+  const found = await page.graph("history", { node: page.subject }).catch(() => null);
+  if (found?.data.of === "book") return found.data;
+  const { data: { resolved: [{ kind, key }] } } = await page.graph("changes", { node: page.subject, limit: 1 });
+  return (await page.graph("history", { node: `${kind}:${key}` })).data;
+}
 
 export async function manager(page) {
-  const node = page.subject;
-  const { data: history } = await page.graph("history", { node });
-  const [subject] = history.resolved;
+  let history;
+  try {
+    history = await historyOf(page);
+  } catch (error) {
+    return candidates(page, error, ["manager", "fund", "etf"]);
+  }
   const period = page.query.period ?? history.quarters.findLast(({ reported }) => reported)?.period ?? history.period;
-  const [holdings, changes] = await Promise.all(["holdings", "changes"].map((kind) =>
-    page.graph(kind, { node, period, limit: 500 }).catch((error) => ({ error }))));
+  const fields = { node: page.subject, period };
+  const [holdings, changes] = await Promise.all([firstRows(page, "holdings", fields, ["positions"]), firstRows(page, "changes", fields, CHANGES)]
+    .map((result) => result.catch((error) => ({ error }))));
+  // In an earlier quarter, another filer may have had the firm's book.
+  const [subject] = (holdings.data ?? history).resolved;
   const identity = subject.kind === "manager" ? `Manager · CIK ${subject.key}` : `${subject.kind === "etf" ? "ETF" : "Fund"} · ${subject.key}`;
   const chosen = holdings.data?.period ?? period;
+  const [current] = history.resolved;
   return [
     heading(subject.name, `${identity} · ${quarter(chosen)}`,
+      h("a.beside", { href: page.href(["backtest"], { node: `${current.kind}:${current.key}` }) }, "Back-test its picks"),
+      watchButton(page, current),
       quarterChoice(page.about.periods, chosen, (period) => page.go(page.with({ period })))),
-    holdings.data && [totals(holdings.data, changes.data?.unknown ? null : changes.data), caveats(holdings)],
+    holdings.data && [totals(holdings.data, changes.data?.unknown ? null : changes.data), caveats(holdings, ...(changes.data && !changes.data.unknown ? [changes] : []))],
     card("Value of the book", "Quarter by quarter", quartersChart({
       label: "The value of the book each quarter", chosen, format: dollars,
       columns: history.quarters.map(({ period, value_usd }) => ({ period, up: value_usd, href: page.with({ period }) })),
     })),
     holdings.error ? card(null, null, noBook(holdings.error, chosen)) : [
-      card("Holdings", `As of ${holdings.data.asof}`, positions(page, subject, holdings.data), cutNote(holdings.data)),
+      card("Holdings", `As of ${holdings.data.asof}`, positions(page, subject, holdings, changes)),
       h("div.halves", {},
-        card("Changes", "Largest first", changes.error ? h("p.muted", {}, changes.error.message) : trades(page, subject, changes.data)),
+        card("Changes", "Largest first, split-adjusted", changes.error ? empty(null, changes.error.message) : trades(page, subject, changes)),
         card("Similar managers", "By the overlap of their books", later(() => similar(page, chosen)))),
-      changes.data && setApart(page, changes.data),
+      changes.data && [setApart(page, changes.data, changes.rest), corporateActions(page, changes)],
     ],
   ];
 }
@@ -49,37 +70,43 @@ function totals(holdings, changes) {
     traded("Sold", "sold"));
 }
 
-const positions = (page, holder, { positions, period }) =>
-  table([
-    ["Security", (row) => [securityLink(page, row, period), besidesShares(row)]],
-    ["Shares", (row) => count(row.shares), "number"],
-    ["Change", (row) => change(row), "number minor"],
-    ["Value", (row) => dollars(row.value_usd), "number minor"],
-    ["Of the book", (row) => meter(row.weight), "number minor"],
-    ["", (row) => filingsButton(page, `${holder.name} in ${row.display_name}`, row, [row.cusip]), "number"],
-  ], positions, { first: 10, none: "The book is empty." });
+function withSplits(rows, { corporate_actions = [] } = {}) {
+  const split = new Set(corporate_actions.filter(({ action }) => action === "split").map(({ cusip }) => cusip));
+  return rows.map((row) => ({ ...row, split: split.has(row.cusip) }));
+}
 
-function trades(page, holder, data) {
+const splitMark = (row) => row.split && marked("Split", "this quarter, and the change is in the new shares");
+
+function positions(page, holder, holdings, changes) {
+  const { data } = holdings;
+  const whole = ({ data, rest }) => rest?.((all) => all) ?? data;
+  const rest = (data.truncated || changes.data?.truncated) && Promise.all([whole(holdings), whole(changes)]).then(([all, changed]) => withSplits(all.positions, changed));
+  return tableOf("Holdings", [
+    ...securityColumns(page, data.period, (row) => [belowStake(row), splitMark(row)]),
+    ...stakeColumns,
+    ...filingsColumns(page, (row) => `${holder.name} in ${row.display_name}`, (row) => [row.cusip], cautionOf),
+  ], { data }, (first) => withSplits(first.positions, changes.data), { first: 10, rest: rest || null, none: "The book is empty." });
+}
+
+function trades(page, holder, changes) {
+  const { data } = changes;
   if (data.unknown) return empty("Its trades are unknown", data.unknown);
-  const rows = Object.keys(SIDES).flatMap((how) => data[how].map((row) => ({ ...row, how })));
-  return [
-    table([
-      ["Security", (row) => securityLink(page, row, data.period)],
-      ["", (row) => tag(row.how, SIDES[row.how])],
-      ["Shares", (row) => count(row.shares), "number"],
-      ["Value", (row) => dollars(row.value_usd), "number minor"],
-      ["", (row) => filingsButton(page, `${holder.name} ${SIDES[row.how]} ${count(row.shares)} shares of ${row.display_name}`, row, [row.cusip])],
-    ], rows.sort((a, b) => b.value_usd - a.value_usd), { first: 12, none: data.doubtful_count ? "No sure trade is known." : "It did not trade." }),
-    cutNote(data),
-    data.corporate_actions.length > 0 && [h("h3.more", {}, "Corporate actions, not counted as trades"), actionList(data.corporate_actions)],
-  ];
+  const rows = (all) => withSplits(Object.keys(SIDES).flatMap((how) => all[how].map((row) => ({ ...row, how }))), all).sort((a, b) => b.value_usd - a.value_usd);
+  const [shares, value, ofStake, ...others] = tradeColumns;
+  return tableOf("Changes", [
+    ...securityColumns(page, data.period, (row) => [onPhones(h("span", { class: SIDES[row.how] }, row.how), ` ${count(row.shares)} shares`), splitMark(row)]),
+    { title: "Trade", minor: true, value: (row) => row.how, cell: (row) => tag(row.how, SIDES[row.how]) },
+    shares, value, { ...ofStake, hidden: true }, ...others,
+    ...filingsColumns(page, (row) => `${holder.name} ${SIDES[row.how]} ${count(row.shares)} shares of ${row.display_name}`, (row) => [row.cusip]),
+  ], changes, rows, { first: 10, none: data.doubtful_count ? "No sure trade is known." : "It did not trade." });
 }
 
 async function similar(page, period) {
   const { data } = await page.graph("similar", { node: page.subject, period });
   const shared = (row) => row.shared.slice(0, 4).map(({ ticker, display_name }) => ticker ?? display_name).join(", ");
-  return table([
-    ["Manager", (row) => [holderLink(page, row, period), h("div.muted.small", {}, `${count(row.shared_count)} in common: ${shared(row)}`)]],
-    ["Overlap", (row) => meter(row.overlap), "number"],
-  ], data.matches, { first: 8, none: "No other book shares a holding with this one." });
+  return tableOf("Similar managers", [
+    ...holderColumns(page, period, (row) => aside(`${count(row.shared_count)} in common: ${shared(row)}`)),
+    { title: "In common", hidden: true, number: true, value: (row) => row.shared_count },
+    { title: "Overlap", number: true, value: (row) => row.overlap, format: percent, cell: (row) => meter(row.overlap) },
+  ], { data }, ({ matches }) => matches, { first: 8, none: "No other book shares a holding with this one." });
 }
