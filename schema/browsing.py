@@ -12,7 +12,7 @@ from tidegraph.schema.query_data import Amount, Node, Position, Security
 class Suggestion(Node):
     """A company that no reference table names is an `issuer` whose key is the CUSIP of one of its classes."""
 
-    classes: list[str] = Field([], description="If it stands for several securities: the ticker or CUSIP of each.")
+    all_classes: bool = Field(False, description="It stands for several securities, and `ticker` is that of just one.")
 
 
 class Split(Frozen):

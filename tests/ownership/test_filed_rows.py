@@ -45,6 +45,8 @@ async def test_a_superseded_filing_keeps_its_rows(build, pool, collection):
     await build(first, replace(first, rows={ALDER: (150, 10)}, amendment="RESTATEMENT", days_late=50))
     found = await filing_rows(pool, collection, first.cover.accession)
     assert (found.rows, [row.amount for row in found.as_filed]) == ([], [100, 200])
+    pages = [await filing_rows(pool, collection, first.cover.accession, limit=1, offset=n) for n in (0, 1)]
+    assert [([row.amount for row in one.as_filed], one.next_offset) for one in pages] == [([100], 1), ([200], None)]
 
 
 def test_each_report_is_whole_in_the_part_that_its_key_points_to(monkeypatch):

@@ -45,6 +45,18 @@ async def test_a_rotation_leads_to_the_filings_row(http, market):
     assert exported.headers["content-type"].startswith("text/csv")
 
 
+async def test_a_filings_pages_give_every_row_once_and_with_its_position(http, market):
+    path, numbers, offset = f"/collections/{market}/filings/0000950123-24-005622", [], 0
+    while offset is not None:
+        found = (await http.get(path, params={"limit": 15, "offset": offset})).json()["data"]
+        for position in found["rows"]:
+            own = [row for row in found["as_filed"] if row["security"] == position["cusip"]]
+            assert sum(row["amount"] for row in own) == position["shares"]
+            numbers += [row["number"] for row in own]
+        offset = found["next_offset"]
+    assert (found["position_count"], sorted(numbers)) == (41, list(range(1, 134)))
+
+
 @pytest.mark.parametrize(
     ("path", "body", "status", "cause"),
     [

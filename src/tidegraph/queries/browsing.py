@@ -75,8 +75,7 @@ async def suggest(pool: Pool, collection: str, text: str, limit: int = 10) -> li
 
 
 def _suggestion(node: Node, securities: Sequence[NodeRow]) -> Suggestion:
-    several = node.kind == "issuer" and len(securities) > 1
-    return Suggestion(**dict(node), classes=[one.ticker or one.key for one in securities if several])
+    return Suggestion(**dict(node), all_classes=node.kind == "issuer" and len(securities) > 1)
 
 
 async def _known_beginning(conn: Connection, collection: str, text: str) -> list[NodeRow]:

@@ -169,7 +169,7 @@ async def _exact(conn: Connection, collection: str, texts: Sequence[str]) -> dic
     for text, (kind, key) in handles.items():
         issued = [node for node in keyed if node.kind == "security" and node.key in possible_keys(key.strip())]
         if kind == "issuer" and issued:
-            exact.setdefault(text, [Candidate(issued[0], Fit.WHOLE_NAME)])
+            exact.setdefault(text, [Candidate(issued[0], Fit.KEY if is_fund(issued[0]) else Fit.WHOLE_NAME)])
     return exact
 
 

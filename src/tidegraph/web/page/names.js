@@ -6,8 +6,7 @@ const [SHOWN, SEARCHED] = [10, 100];
 let boxes = 0;
 
 /** What tells a suggestion from its namesakes. A company's own ticker is that of just one of its classes. */
-export const described = ({ ticker, kind, classes }) =>
-  (classes?.length ? `all ${classes.length} classes` : [ticker, kind].filter(Boolean).join(" · "));
+export const described = ({ ticker, kind, all_classes }) => (all_classes ? "all classes" : [ticker, kind].filter(Boolean).join(" · "));
 
 /**
  * `onchoose(node)` gets the node that is picked, and the box is then emptied unless it `keeps` the name.

@@ -4,25 +4,29 @@ import { quarter, shorten } from "../format.js";
 
 const [WIDTH, PLOT, MARGIN, MARK, MOST] = [1240, 76, 20, 20, 20];
 
-/** `columns` are { period, up, down, href, note, detail, mark }, oldest first. With no `up`, the quarter is unknown. */
+/**
+ * `columns` are { period, up, down, href, note, detail, marks }, oldest first. With no `up`, the quarter is unknown.
+ * A mark is { title, description }.
+ */
 export function quartersChart({ label, columns, chosen, format }) {
   const place = columns.findIndex(({ period }) => period === chosen);
   const shown = columns.slice(Math.max(0, Math.min(place - MOST / 2, columns.length - MOST))).slice(0, MOST);
   const [highest, lowest] = ["up", "down"].map((field) => Math.max(...shown.map((column) => column[field] ?? 0)));
   const scale = PLOT / (highest + lowest || 1);
-  const top = MARGIN + (shown.some(({ mark }) => mark) ? MARK : 0);
+  const top = MARGIN + (shown.some(({ marks }) => marks?.length) ? MARK : 0);
   const axis = top + (highest + lowest ? highest * scale : PLOT);
   const step = WIDTH / shown.length;
   const width = Math.min(step * 0.55, 56);
   const foot = PLOT + top + (lowest ? 33 : 17);
   const height = foot + (shown.some(({ note }) => note) ? 22 : 7);
 
-  function column({ period, up, down, href, note, detail, mark }, index) {
+  function column({ period, up, down, href, note, detail, marks = [] }, index) {
     const x = step * (index + 0.5);
     const text = (y, content) => svg("text", { class: "muted", x, y, "text-anchor": "middle" }, content);
     const bar = (tone, y, size) => svg("rect", { class: tone, x: x - width / 2, y, width, height: size, rx: 2 });
     const [rise, fall] = [Math.max(up * scale, 1), Math.max(down * scale, 1)];
-    const said = [quarter(period), detail ?? format(up), note, mark].filter(Boolean).join(". ");
+    const said = [quarter(period), detail ?? format(up), note, ...marks.map(({ description }) => description)].filter(Boolean).join(". ");
+    const mark = [...new Set(marks.map(({ title }) => title))].join(", ") || null;
     return svg("a", { href, "aria-current": period === chosen && "true", "aria-label": said },
       svg("rect", { class: "column", x: step * index + 2, width: step - 4, height, rx: 8 }),
       up > 0 && bar("bought", axis - rise, rise),

@@ -4,6 +4,7 @@ import { described } from "../../names.js";
 import { card, empty, heading } from "../../parts.js";
 
 const [SEARCHED, SHOWN, LONGEST] = [100, 20, 300];
+const CODES = { security: "CUSIP", manager: "CIK" };
 
 /** Those of the view's own `kinds` come first. Any other failure is thrown again. */
 export async function candidates(page, error, kinds) {
@@ -17,7 +18,7 @@ export async function candidates(page, error, kinds) {
     heading(isAmbiguous ? `Which “${asked}”?` : asked ? `Nothing here for “${asked}”` : "No name is given", error.code === "not_found" && error.message),
     offered.length
       ? h("div.candidates", {}, card(isAmbiguous ? "It fits several" : "Did you mean", null, h("ul.list", {}, offered.map((node) =>
-        h("li", {}, h("a", { href: page.hrefOf(node, page.query.period) }, node.display_name), h("span.muted.small", {}, described(node)))))))
+        h("li", {}, h("a", { href: page.hrefOf(node, page.query.period) }, node.display_name), h("span.muted.small", {}, described(node), CODES[node.kind] && ` · ${CODES[node.kind]} ${node.key}`))))))
       : card(null, null, empty(null, "Type a name, a ticker, a CUSIP or a CIK in the box at the top.")),
   ];
 }

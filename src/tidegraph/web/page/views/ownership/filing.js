@@ -53,7 +53,7 @@ function splitsBetween(filings) {
   const splits = filings.flatMap(({ rows }) => rows.flatMap((row) => row.splits))
     .filter(({ period }) => period > periods[0] && period <= periods.at(-1));
   const explained = ({ description }) =>
-    `${description} Each filing gives its count as filed, so the earlier one is in the old shares. The trade is counted in the new.`;
+    `${description} A filing from before it counts the old shares, and one from after it the new. Trades are counted in the new.`;
   return notices([...new Set(splits.map(explained))].map((message) => ({ message })));
 }
 

@@ -9,10 +9,10 @@ import { filingsColumns } from "./filing.js";
 const MOST_NAMES = 400;
 
 /** When each holder's unbroken run began. A screen counts funds only if it is given them by name. */
-async function runsOf(page, node, period, { funds }) {
+async function runsOf(page, node, period, { holders, funds }) {
   const screen = { securities: [node], where: ["held"], group_by: ["holder", "stock"], measures: ["held_since", "first_book"] };
   const named = [...new Set(funds.map(({ node_id }) => node_id))];
-  const screens = [screen];
+  const screens = holders.length ? [screen] : [];
   while (named.length) screens.push({ ...screen, holders: named.splice(0, MOST_NAMES) });
   const results = await Promise.all(screens.map((screen) => page.everyRow("screen", { screen, period }, ["rows"])));
   return Map.groupBy(results.flatMap(({ data }) => data.rows), (row) => row.holder_id);

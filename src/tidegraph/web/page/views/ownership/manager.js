@@ -13,12 +13,14 @@ import { filingsColumns } from "./filing.js";
 const SIDES = { new: "bought", added: "bought", trimmed: "sold", exited: "sold" };
 const CHANGES = [...Object.keys(SIDES), "corporate_actions", ...APART];
 
+const handleOf = ({ kind, key }) => `${kind}:${key}`;
+
 /** A history takes a name like NVIDIA for the stock. `changes` takes it for a holder, or says why it is none. */
 async function historyOf(page) {
   const found = await page.graph("history", { node: page.subject }).catch(() => null);
   if (found?.data.of === "book") return found.data;
-  const { data: { resolved: [{ kind, key }] } } = await page.graph("changes", { node: page.subject, limit: 1 });
-  return (await page.graph("history", { node: `${kind}:${key}` })).data;
+  const { data } = await page.graph("changes", { node: page.subject, limit: 1 });
+  return (await page.graph("history", { node: handleOf(data.resolved[0]) })).data;
 }
 
 export async function manager(page) {
@@ -32,14 +34,15 @@ export async function manager(page) {
   const fields = { node: page.subject, period };
   const [holdings, changes] = await Promise.all([firstRows(page, "holdings", fields, ["positions"]), firstRows(page, "changes", fields, CHANGES)]
     .map((result) => result.catch((error) => ({ error }))));
-  // In an earlier quarter, another filer may have had the firm's book.
+  // In an earlier quarter, the name may mean another filer.
   const [subject] = (holdings.data ?? history).resolved;
+  if (subject.node_id !== history.resolved[0].node_id) history = (await page.graph("history", { node: handleOf(subject) })).data;
   const identity = subject.kind === "manager" ? `Manager · CIK ${subject.key}` : `${subject.kind === "etf" ? "ETF" : "Fund"} · ${subject.key}`;
   const chosen = holdings.data?.period ?? period;
   const [current] = history.resolved;
   return [
     heading(subject.name, `${identity} · ${quarter(chosen)}`,
-      h("a.beside", { href: page.href(["backtest"], { node: `${current.kind}:${current.key}` }) }, "Back-test its picks"),
+      h("a.beside", { href: page.href(["backtest"], { node: handleOf(current) }) }, "Back-test its picks"),
       watchButton(page, current),
       quarterChoice(page.about.periods, chosen, (period) => page.go(page.with({ period })))),
     holdings.data && [totals(holdings.data, changes.data?.unknown ? null : changes.data), caveats(holdings, ...(changes.data && !changes.data.unknown ? [changes] : []))],
@@ -51,7 +54,7 @@ export async function manager(page) {
       card("Holdings", `As of ${holdings.data.asof}`, positions(page, subject, holdings, changes)),
       h("div.halves", {},
         card("Changes", "Largest first, split-adjusted", changes.error ? empty(null, changes.error.message) : trades(page, subject, changes)),
-        card("Similar managers", "By the overlap of their books", later(() => similar(page, chosen)))),
+        card("Similar managers", "Those whose books overlap it most", later(() => similar(page, chosen)))),
       changes.data && [setApart(page, changes.data, changes.rest), corporateActions(page, changes)],
     ],
   ];
@@ -108,5 +111,5 @@ async function similar(page, period) {
     ...holderColumns(page, period, (row) => aside(`${count(row.shared_count)} in common: ${shared(row)}`)),
     { title: "In common", hidden: true, number: true, value: (row) => row.shared_count },
     { title: "Overlap", number: true, value: (row) => row.overlap, format: percent, cell: (row) => meter(row.overlap) },
-  ], { data }, ({ matches }) => matches, { first: 8, none: "No other book shares a holding with this one." });
+  ], { data }, ({ matches }) => matches, { none: "No other book shares a holding with this one." });
 }

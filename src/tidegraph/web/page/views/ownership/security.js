@@ -54,7 +54,7 @@ function chart(page, { quarters }, { splits }, chosen) {
       period, up: bought_usd, down: sold_usd, href: page.with({ period }),
       note: holders != null && plural(holders, "holder"),
       detail: `Bought: ${format(bought_usd)}. Sold: ${format(sold_usd)}. Buyers: ${count(buyers)}. Sellers: ${count(sellers)}`,
-      mark: [...new Set(splits.filter((split) => split.period === period).map((split) => split.title))].join(", ") || null,
+      marks: splits.filter((split) => split.period === period),
     })),
   });
 }

@@ -33,7 +33,7 @@ export const sellersMoney = (page, { node }, period) =>
     return [
       tableOf("What the sellers bought", columnsOf(page, period), result, ({ rows }) => rows, { first: 10, none: "No sure purchase of theirs is known." }),
       footnote("Filings do not trace money: these are purchases of the same quarter, and the proceeds may have gone anywhere. " +
-        "“Net” takes off what others of these sellers sold of the stock."),
+        "“Net” takes off what others of these sellers sold of the stock. A company's classes that are alike in price are added up, under the name of one."),
       result.data.notes.length > 0 && footnote(result.data.notes.join(" ")),
     ];
   }));
