@@ -31,6 +31,7 @@ class ShareClasses(Frozen):
     covered: list[Security]
     company: Node = Field(description="Its `kind:key` stands for all the `classes`.")
     classes: list[Security] = Field(description="Those held most lately first, then the largest.")
+    former: list[str] = Field(description="The CUSIPs among them that a new one has replaced.")
     splits: list[Split] = Field(description="Of those covered, oldest first.")
 
 

@@ -12,6 +12,7 @@ from tidegraph.schema.query_data import Node
 from tidegraph.store import collections
 from tidegraph.store.database import Pool, snapshot
 from tidegraph.store.graph import lookup
+from tidegraph.store.ownership import positions
 
 
 async def share_classes(pool: Pool, collection: str, text: str, period: date | None = None) -> ShareClasses:
@@ -22,6 +23,7 @@ async def share_classes(pool: Pool, collection: str, text: str, period: date | N
             whole = await resolve(conn, collection, f"issuer:{subject.securities[0].key}", "security")
         classes = {node.node_id: node for node in (*whole.securities, *subject.securities)}
         seen = await lookup.presence(conn, collection, list(classes), date.max)
+        former = await positions.former_cusips(conn, collection, list(classes), date.max)
         splits = await splits_of(conn, collection, set(subject.security_ids))
     ordered = sorted(classes.values(), key=lambda node: seen.get(node.node_id, (date.min, 0)), reverse=True)
     covered, company = [node for node in ordered if node in subject.securities], company_of(whole)
@@ -36,6 +38,7 @@ async def share_classes(pool: Pool, collection: str, text: str, period: date | N
         covered=list(map(security_of, covered)),
         company=company,
         classes=list(map(security_of, ordered)),
+        former=[node.key for node in ordered if node.node_id in former],
         splits=splits,
     )
 

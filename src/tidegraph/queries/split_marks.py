@@ -11,7 +11,7 @@ from tidegraph.schema.doubts import MOST_CONFIDENCE
 from tidegraph.schema.periods import quarter_end
 from tidegraph.store.database import Connection
 from tidegraph.store.graph import lookup
-from tidegraph.store.ownership.positions import EdgeRow
+from tidegraph.store.ownership.positions import EdgeRow, StoredAction
 from tidegraph.store.ownership.screens import context
 
 
@@ -28,12 +28,16 @@ async def splits_of(conn: Connection, collection: str, securities: Collection[UU
         Split(
             cusips=[nodes[key].key for key in (security, one.successor) if key],
             period=period,
-            title=a_split(one.ratio or 1, one.confidence),
-            ratio=one.ratio if one.confidence > MOST_CONFIDENCE else None,
+            title=a_split(one.ratio, one.confidence) if _is_sure(one) and one.ratio else "split, ratio unsure",
+            ratio=one.ratio if _is_sure(one) else None,
             description=split_in_words(one, nodes[security]),
         )
         for (period, security), one in sorted(actions.items())
     ]
+
+
+def _is_sure(action: StoredAction) -> bool:
+    return action.confidence > MOST_CONFIDENCE
 
 
 def since(held: EdgeRow, cusip: str, splits: Sequence[Split]) -> list[SplitOfPosition]:

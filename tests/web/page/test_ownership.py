@@ -85,7 +85,7 @@ async def test_a_company_says_which_classes_it_covers(page, market):
     net = page.locator(".figures .card").filter(has_text="Net")
     await page.goto(f"/c/{market}/security/GOOG?period=2024Q1")
     await expect(page.locator("h1")).to_have_text("Alphabet Inc Class CGOOG")
-    await expect(page.locator(".heading")).to_contain_text("Only 1 of the company's 4 classes")
+    await expect(page.locator(".heading")).to_contain_text("Only 1 of the company's 4 securities")
     await expect(net).to_contain_text("−3.9m shares")
     await find(page, "Google")
     await expect(page.locator("h1")).to_have_text("Alphabet Inc, all classesGOOGGOOGL")

@@ -106,9 +106,7 @@ async def _position(query: Query, filer: Filer, target: Subject) -> History:
     for text in [*actions[:_NOTES], *caveats([edge for edge in edges if edge.is_sure_trade])]:
         query.note(text)
     if any(edge.attrs.get("putShares") or edge.attrs.get("callShares") for edge in edges):
-        query.note(
-            "It also reported options on this security, which are not counted as shares."
-        )
+        query.note("It also reported options on this security, which are not counted as shares.")
     return History(
         of="position",
         securities=[security_of(node) for node in target.securities],

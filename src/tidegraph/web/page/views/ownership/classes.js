@@ -6,10 +6,10 @@ import { tag } from "../../parts.js";
 const MOST_OFFERED = 6;
 
 /** Its name without the company's, which leaves "Class A" or "preferred". */
-function classOf({ company }, { display_name, ticker, cusip }) {
+function classOf({ company, former }, { display_name, ticker, cusip }) {
   const own = display_name.startsWith(company.display_name) ? display_name.slice(company.display_name.length) : display_name;
-  const name = own.replace(/^[,\s]+/, "").replace(/^\p{Ll}/u, (letter) => letter.toUpperCase());
-  const code = ticker ?? (name.includes(cusip) ? null : cusip);
+  const name = own.replace(/^[.,\s]+/, "").replace(/^\p{Ll}/u, (letter) => letter.toUpperCase());
+  const code = former.includes(cusip) ? `former CUSIP ${cusip}` : ticker ?? (name.includes(cusip) ? null : cusip);
   return name && code ? `${name} (${code})` : name || code;
 }
 
@@ -23,19 +23,23 @@ export const tickersOf = ({ covered }) => [...new Set(covered.map(({ ticker }) =
 
 /** The classes that a row sums, where the page covers several. */
 export const classesIn = (stock, { cusips }) =>
-  stock.covered.length > 1 && cusips.map((cusip) => stock.classes.find((one) => one.cusip === cusip)?.ticker ?? cusip).join(" + ");
+  stock.covered.length > 1 && cusips.map((cusip) => {
+    const one = stock.classes.find((other) => other.cusip === cusip) ?? { cusip, display_name: "" };
+    return one.ticker ?? classOf(stock, one);
+  }).join(" + ");
 
 const coversAll = ({ covered, classes }) => covered.length === classes.length;
+const hasClasses = ({ classes, former }) => classes.length - former.length > 1;
 
 export const title = (stock) => [
-  stock.classes.length > 1 && coversAll(stock) ? `${stock.name}, all classes` : stock.name,
+  hasClasses(stock) && coversAll(stock) ? `${stock.name}, all classes` : stock.name,
   tickersOf(stock).map((ticker) => tag(ticker)),
 ];
 
 export function covers(stock) {
   const { covered, classes } = stock;
   const cusips = covered.length && covered.length <= MOST_OFFERED ? `CUSIP ${covered.map(({ cusip }) => cusip).join(", ")}` : null;
-  const part = coversAll(stock) ? `${count(classes.length)} classes together` : `Only ${count(covered.length)} of the company's ${count(classes.length)} classes`;
+  const part = coversAll(stock) ? `${count(classes.length)} securities together` : `Only ${count(covered.length)} of the company's ${count(classes.length)} securities`;
   return [classes.length > 1 && part, cusips].filter(Boolean).join(" · ");
 }
 
@@ -47,6 +51,6 @@ export function classLinks(page, stock, period) {
   const links = (own) => own.map((one) => link({ kind: "security", key: one.cusip }, labelOf(stock, one), isChosen(one)));
   const others = classes.slice(MOST_OFFERED);
   return h("nav.classes", { "aria-label": "Share classes" },
-    link(company, "All classes", coversAll(stock)), links(classes.slice(0, MOST_OFFERED)),
+    link(company, hasClasses(stock) ? "All classes" : "Old and new CUSIPs", coversAll(stock)), links(classes.slice(0, MOST_OFFERED)),
     others.length > 0 && h("details", { open: others.some(isChosen) }, h("summary", {}, `${count(others.length)} more`), h("div.classes", {}, links(others))));
 }

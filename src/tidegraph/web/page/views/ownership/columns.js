@@ -1,6 +1,6 @@
 // The columns that tables of positions and trades share. A phone keeps the name, the value and the weight.
 import { h } from "../../dom.js";
-import { count, dollars, percent, signed } from "../../format.js";
+import { compact, count, dollars, percent, signed } from "../../format.js";
 import { meter, tag, tone } from "../../parts.js";
 
 export const holderLink = (page, { kind, cik, name }, period) => h("a", { href: page.hrefOf({ kind, key: cik }, period) }, name);
@@ -70,7 +70,7 @@ export function besidesShares(row) {
 }
 
 export const belowStake = (row) => [
-  onPhones(`${count(row.shares)} shares`, row.change ? [" · ", change(row)] : null),
+  onPhones(`${compact(row.shares)} shares`, row.change ? [" ", h("span", { class: tone(row.change) }, signed(compact, row.change))] : null),
   besidesShares(row),
 ];
 

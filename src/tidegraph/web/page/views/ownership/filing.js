@@ -7,6 +7,11 @@ import { filedTable } from "./filed.js";
 
 const [FIRST_POSITIONS, MOST_POSITIONS] = [100, 2000];
 const NO_ROW = "This filing has no row for the security.";
+const STATES = {
+  superseded: "Another filing has replaced this one, so its rows are in no position and no total",
+  notice: "A notice that another manager reports this filer's holdings",
+  "no table": "Only this filing's cover is loaded",
+};
 
 function load(page, accession, cusips, limit, offset = 0) {
   const query = new URLSearchParams([["limit", limit], ["offset", offset], ...cusips.map((cusip) => ["cusip", cusip])]);
@@ -36,7 +41,7 @@ export async function filing(page) {
   const found = await load(page, page.subject, cusip ? [cusip] : [], FIRST_POSITIONS);
   const all = found.position_count ? `Show all ${plural(found.position_count, "position")}` : "Show the whole filing";
   return [
-    heading(found.filing.name, found.position_count ? `A filing of ${plural(found.position_count, "position")}` : "A filing"),
+    heading(found.filing.name, STATES[found.state] ?? `A filing of ${plural(found.position_count, "position")}`),
     card("Cover", null, h("div.cover", {}, cover(page, found))),
     card(cusip ? `Rows for ${found.rows[0]?.display_name ?? cusip}` : "Positions", "Each sum, and under it the rows as filed",
       filedTable(page, "Positions", found, {

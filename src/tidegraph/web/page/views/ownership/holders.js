@@ -39,7 +39,8 @@ function since({ since, earlier, shares }) {
 /** `told` are the notes that the page has already. */
 export async function holders(page, stock, period, told) {
   const { node } = stock;
-  const first = await firstRows(page, "holders", { node, period }, ["holders", "funds", "beneficial_owners"]);
+  // With no quarter chosen, stakes that were declared since the last one are listed too.
+  const first = await firstRows(page, "holders", { node, period: page.query.period }, ["holders", "funds", "beneficial_owners"]);
   const { data } = first;
   const rest = Promise.resolve(first.rest((all) => all) ?? data).then(async (all) => withRuns(all, await runsOf(page, node, period, all)));
   const below = (row) => [classesIn(stock, row) && aside(classesIn(stock, row)), belowStake(row), row.shares > 0 && onPhones(`Since ${since(row)}`)];
