@@ -88,7 +88,7 @@ function positions(page, holder, holdings, changes) {
     ...securityColumns(page, data.period, (row) => [belowStake(row), splitMark(row)]),
     ...stakeColumns,
     ...filingsColumns(page, (row) => `${holder.name} in ${row.display_name}`, (row) => [row.cusip], cautionOf),
-  ], { data }, (first) => withSplits(first.positions, changes.data), { first: 10, rest: rest || null, none: "The book is empty." });
+  ], { data }, (first) => withSplits(first.positions, changes.data), { rest: rest || null, none: "The book is empty." });
 }
 
 function trades(page, holder, changes) {
