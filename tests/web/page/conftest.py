@@ -29,10 +29,14 @@ async def page(browser, http):
         page = await context.new_page()
         page.set_default_timeout(60_000)
         page.on("pageerror", faults.append)
-        page.on("request", lambda request: request.url.startswith("http://127.0.0.1:") or faults.append(request.url))
+        page.on("request", lambda request: is_own(request.url) or faults.append(request.url))
         page.on("console", lambda line: is_fault(line) and faults.append(line.text))
         yield page
     assert not faults
+
+
+def is_own(url):
+    return url.removeprefix("blob:").startswith("http://127.0.0.1:")
 
 
 def is_fault(line):

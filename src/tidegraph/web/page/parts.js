@@ -27,7 +27,7 @@ export const facts = (pairs) =>
     [h("dt", {}, label), h("dd", {}, value)]));
 
 /** Messages put fields and commands between backticks. */
-const coded = (text) => text.split(/`([^`]+)`/).map((part, index) => (index % 2 ? h("code", {}, part) : part));
+export const coded = (text) => text.split(/`([^`]+)`/).map((part, index) => (index % 2 ? h("code", {}, part) : part));
 
 export const notices = (warnings) =>
   warnings.length > 0 && h("ul.notices", {}, warnings.map(({ message }) => h("li", {}, coded(message))));
