@@ -88,5 +88,6 @@ class BuildResult(Result):
     alerts: list[str] = Field([], description="The ids of the alerts that it raised, at most one a watchlist.")
     corrections: list[Correction] = Field([], description="Those that this run made or undid.")
     by_rule: bool = Field(False, description="The collection is indexed by rule, whether or not a model is set.")
+    has_model: bool = Field(False, description="A language model is set, so a build may cost money.")
     entity_types: list[str] = Field([], description="What a model was to look for in this run's documents.")
     unbuilt: Unbuilt | None = Field(None, description="Only in a dry run.")

@@ -117,6 +117,13 @@ class IndexOptions(Input):
         return bool(self.remove or self.labels or self.corrections or self.by_rule is not None)
 
 
+class ReadFile(Frozen):
+    """The staged file that one document was read from."""
+
+    sha256: str
+    format: str
+
+
 class Spared(Frozen):
     """The earlier documents of a file that stay, because their records were rejected this time."""
 

@@ -13,6 +13,7 @@ from tidegraph.activities.steps.build import (
     StagedBatch,
 )
 from tidegraph.documents.identity.issuers import link_issuers
+from tidegraph.llm.server import connect
 from tidegraph.ownership import short_interest
 from tidegraph.ownership.findings import as_warnings
 from tidegraph.ownership.intake import Receipt, SourceToRead, unbuilt
@@ -123,4 +124,5 @@ async def count_graph(ctx: Context, _: Nothing) -> BuildResult:
         counts = await writes.count(conn, ctx.job.collection)
         by_rule = (await choices.kept(conn, ctx.job.collection)).by_rule
         marked = await stale.marked(conn, ctx.job.collection)
-        return BuildResult.model_validate(counts | {"stale": marked, "by_rule": by_rule})
+    has_model = ctx.shared(connect) is not None
+    return BuildResult.model_validate(counts | {"stale": marked, "by_rule": by_rule, "has_model": has_model})

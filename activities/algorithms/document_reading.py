@@ -25,6 +25,7 @@ from tidegraph.documents.reading import read_documents, refuse_file
 from tidegraph.files.bundles import Bundle
 from tidegraph.schema.build import Rejected
 from tidegraph.schema.common import Frozen
+from tidegraph.schema.documents import ReadFile
 from tidegraph.schema.errors import Crashed, Unreadable
 from tidegraph.schema.jobs import Item, Nothing, Work
 from tidegraph.store.documents import drafts
@@ -163,6 +164,7 @@ async def _save(ctx: Context, item: Item, bundle: Bundle, reading: Awaitable[Fil
         draft = FileRows(collection, bundle.name, rejected=[Rejected(source=bundle.name, reason=str(error))])
     if draft is None:
         return
+    is_one = bundle.kind == "document" and len(draft.documents) == 1
     read = Read(
         source=draft.source,
         rejected=draft.rejected,
@@ -170,6 +172,7 @@ async def _save(ctx: Context, item: Item, bundle: Bundle, reading: Awaitable[Fil
         warnings=draft.warnings,
         communities=draft.communities,
         labels=draft.labels,
+        file=ReadFile(sha256=bundle.files[0].sha256, format=bundle.format) if is_one else None,
     )
     async with ctx.pool.acquire() as conn, conn.transaction():
         await drafts.put(conn, item, collection, draft.documents, draft.passages)

@@ -29,14 +29,14 @@ from tidegraph.store import collections
 from tidegraph.store.communities import stale
 from tidegraph.store.communities.reports import withdraw_reports
 from tidegraph.store.database import Connection
-from tidegraph.store.documents import choices, drafts, replacing
+from tidegraph.store.documents import choices, drafts, originals, replacing
 from tidegraph.store.documents.choices import Choices
 from tidegraph.store.documents.document_rows import Summary
 from tidegraph.store.runs import work
 from tidegraph.wording import counted, listed
 
 _MOST_OF_A_KIND = 20
-_SAME_ID = "{holder} has a document with the same id, and comes first by name: change the id, or `remove` that file"
+_SAME_ID = "{holder} has a document with the same id, and comes first by name: change the id, or remove that file"
 
 
 @implements(KEEP_RULE_CHOICE)
@@ -61,7 +61,8 @@ async def publish_documents(ctx: Context, request: DocumentsToPublish) -> Indexe
         await collections.lock(conn, ctx.job.collection)
         if earlier := await work.results(conn, receipt, Indexed):
             return earlier[0]
-        reads = list((await work.results(conn, request.files, Read)).values())
+        by_place = await work.results(conn, request.files, Read)
+        reads = list(by_place.values())
         removing, unremoved = await _to_remove(conn, ctx.job.collection, request)
         of_files = [warning for read in reads for warning in read.warnings]
         warnings = _some_of_each(of_files) + unremoved
@@ -77,6 +78,8 @@ async def publish_documents(ctx: Context, request: DocumentsToPublish) -> Indexe
         ]
         if not ctx.job.dry_run:
             warnings += await _publish(ctx, conn, request, reads, removing)
+            files = {place: read.file for place, read in by_place.items() if read.file}
+            await originals.keep(conn, ctx.job.collection, request.files, files)
         made, shared = await _correct(ctx, conn, request)
         warnings += shared
         indexed = Indexed(

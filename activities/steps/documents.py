@@ -9,7 +9,7 @@ from tidegraph.activities.steps import Step
 from tidegraph.schema.build import Rejected
 from tidegraph.schema.common import Frozen, Notice
 from tidegraph.schema.communities import OutsideCommunity
-from tidegraph.schema.documents import IndexOptions, LabelRow, Spared
+from tidegraph.schema.documents import IndexOptions, LabelRow, ReadFile, Spared
 from tidegraph.schema.entities import Correction
 from tidegraph.schema.jobs import Item, Nothing, Work
 
@@ -88,6 +88,7 @@ class Read(Frozen):
     warnings: list[Notice]
     communities: list[OutsideCommunity]
     labels: list[LabelRow] = []
+    file: ReadFile | None = None
 
 
 class PassageJob(Frozen):

@@ -62,7 +62,7 @@ def test_the_same_books(way):
     ("table", "complaint"),
     [
         (dated("01/02/2024", "03/04/2024"), "row 2: in column 'date', '01/02/2024' can be read month first or day"),
-        (f"holder;cusip;date;shares\nA;{ALDER};2024-03-31;1.234\n", "give `decimal_mark`"),
+        (f"holder;cusip;date;shares\nA;{ALDER};2024-03-31;1.234\n", "give the decimal mark"),
         (HOLDINGS.replace(BIRCH, "3.65E+112"), "row 3: in column 'security', '3.65E+112' is a CUSIP that"),
         (workbook(Sheet=[CELLS[0], ["A", 3.6467e112, "2024Q1", 1, 1]]), "a spreadsheet made a number"),
         (HOLDINGS.replace("1200500", "1.2005E+11"), "rounded by a spreadsheet"),
@@ -71,7 +71,7 @@ def test_the_same_books(way):
         (HOLDINGS.replace("3400", "3,400"), "row 3 has 6 cells"),
         (HOLDINGS.replace("Société", '"Société', 1), "row 2 opens a quote"),
         (HOLDINGS.replace("O'Made", "\"O'Made"), "row 4 opens a quote"),
-        (HOLDINGS.replace("holder", "remark"), "add a `holder` column, or give `cik`"),
+        (HOLDINGS.replace("holder", "remark"), "add a `holder` column, or give the CIK"),
         (f"holder,cusip,date,shares,put_call\nA,{ALDER},2024Q1,5,straddle\n", "is not put, call or blank"),
         (HEADER + "\n", "no rows"),
         ("", "empty"),

@@ -48,7 +48,7 @@ def test_covers_and_tables_in_one_folder_pair_by_their_totals():
 
 
 def test_half_a_13f_says_what_it_lacks():
-    assert "give `cik` and `period`" in load(table_xml(BOOK)).reason
+    assert "give the CIK and the period" in load(table_xml(BOOK)).reason
     assert "without its information table" in load(cover_xml(COVER, BOOK)).reason
     assert load(table_xml(BOOK), cik=FIRST[0], period=COVER.period).books == {FIRST: POSITIONS}
 

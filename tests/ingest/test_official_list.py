@@ -54,7 +54,7 @@ def test_each_edition_gives_the_same_rows_without_options(files):
 
 
 def test_a_list_with_no_quarter_or_with_rows_missing_says_so():
-    assert "give `period`" in load({"list.txt": TEXT}).reason
+    assert "give the period" in load({"list.txt": TEXT}).reason
     assert load({"list.txt": TEXT}, period=Q1).rows("official_list") == READ
     assert "middle of a row" in load({"13flist2024q1.txt": TEXT[:-25]}).reason
     assert "line 4" in load({"13flist2024q1.txt": TEXT.replace("CEDAR INC  ", "CEDAR INC")}).reason

@@ -17,9 +17,9 @@ REASONS = {
     r"edgar-api/": "EDGAR",
     r"LICENSE$": "licence",
     r"primary_doc|covers-only": "cover without its information table",
-    r"13f-berkshire|tables-only|not-a-table|information_table": "give `cik` and `period`",
+    r"13f-berkshire|tables-only|not-a-table|information_table": "give the CIK and the period",
     r"example7a": "its cover states 63 rows",
-    r"13f-pre2013": "give `cik`",
+    r"13f-pre2013": "give the CIK",
 }
 
 

@@ -191,7 +191,7 @@ async def test_a_text_table_matches_its_cover_given_the_cik(build, graph, shared
     submission = (shared / "data/sec/13f-pre2013/0000902664-11-001302.txt").read_bytes()
     jana = tmp_path / "jana.txt"
     jana.write_bytes(submission.partition(b"<TEXT>")[2].partition(b"</TEXT>")[0])
-    assert "give `cik`" in (await build(jana))["rejected"][0]["reason"]
+    assert "give the CIK" in (await build(jana))["rejected"][0]["reason"]
     await build(jana, cik=1159159)
     (filing,) = (await graph.nodes("filing")).values()
     book = await graph.book(1159159, date.fromisoformat(filing["asof"]))

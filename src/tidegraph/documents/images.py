@@ -30,6 +30,10 @@ def is_image(head: bytes) -> bool:
 def count_pages(path: Path) -> int:
     if not ocr.is_available():
         raise Unreadable(f"it is an image, which takes OCR to read: {ocr.HOW_TO_INSTALL}")
+    return count_frames(path)
+
+
+def count_frames(path: Path) -> int:
     with _opened(path) as image:
         if image.format != "TIFF":  # A JPEG's other frames are previews, and a PNG's an animation.
             return 1
@@ -47,14 +51,14 @@ def count_pages(path: Path) -> int:
 def each_page(path: Path, numbers: range) -> Iterator[Page]:
     for number in numbers:
         try:
-            picture = _picture(path, number)
+            picture = page_picture(path, number)
         except Unreadable as error:
             yield Page(number, error=str(error))
         else:
             yield scanned_page(number, picture) if picture else Page(number)
 
 
-def _picture(path: Path, number: int) -> Image.Image | None:
+def page_picture(path: Path, number: int) -> Image.Image | None:
     """Return the page as it is meant to be seen, or None if it is only a small copy of another."""
     with _opened(path) as image:
         image.seek(number - 1)

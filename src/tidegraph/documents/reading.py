@@ -68,7 +68,7 @@ def read_documents(
             draft.warn("left_out", f"left out {listed(left_out, 10)}.")
         draft.add(document, cut_passages(document.content, chunk_tokens))
         if not draft.documents[-1].issuer and _PERIODIC_REPORT.search(text[:2000]):
-            draft.warn("issuer_unknown", "this filing's cover names no issuer. Give its `company` as a label.")
+            draft.warn("issuer_unknown", "this filing's cover names no issuer. Give it its company as a label.")
     return draft
 
 
@@ -124,7 +124,9 @@ def _records(draft: FileRows, records: Iterable[Record], date_order: str | None)
     records = list(records)
     dates = stated_dates(records, date_order)
     if unread := sorted(repr(text[:40]) for text, day in dates.items() if not day):
-        message = f"records dated {listed(unread, 5)} were loaded with no date. Write YYYY-MM-DD, or set `date_order`."
+        message = (
+            f"records dated {listed(unread, 5)} were loaded with no date. Write YYYY-MM-DD, or give the date order."
+        )
         draft.warn("date_unread", message)
     documents: dict[str, Document] = {}
     failed = []

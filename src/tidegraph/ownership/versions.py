@@ -43,7 +43,7 @@ def superseded(name: str, earlier: Mapping[str, list[str]], now: set[str]) -> tu
     if tables - replaced:
         message = (
             f"{name} was loaded before with holders or dates that it now lacks, so the rows of both versions count. "
-            "To keep only this one, give its path in `remove` as well as in `sources`."
+            "To keep only this one, remove the file and load it in the same build."
         )
         findings.append(BuildFinding("earlier_version_kept", message))
     return replaced, findings

@@ -1,5 +1,7 @@
 """The HTTP API and the page. Routes start workflows or read the store, and decide nothing themselves."""
 
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, closing
 from importlib.metadata import version
 from pathlib import Path
 
@@ -16,7 +18,17 @@ from tidegraph.web.backend import Backend
 from tidegraph.web.errors import RESPONSES, respond
 from tidegraph.web.guards import BodyLimit, Guard
 from tidegraph.web.readiness import readiness
-from tidegraph.web.routes import collections, documents, entities, graph, questions, reports, runs, watchlists
+from tidegraph.web.routes import (
+    collections,
+    documents,
+    entities,
+    graph,
+    originals,
+    questions,
+    reports,
+    runs,
+    watchlists,
+)
 
 _PAGE = Path(__file__).parent / "page"
 
@@ -31,6 +43,7 @@ def create_app(backend: Backend) -> ASGIApp:
         docs_url=None,
         redoc_url=None,
         generate_unique_id_function=lambda route: route.name,
+        lifespan=_lifespan,
     )
     app.state.backend = backend
     for kind in (TidegraphError, RequestValidationError, HTTPException, Exception):
@@ -39,7 +52,7 @@ def create_app(backend: Backend) -> ASGIApp:
     # The guard checks the token, before any body is read. This only tells OpenAPI about it.
     described = [Depends(HTTPBearer(auto_error=False))] if token else []
     api = APIRouter(prefix="/api/v2", responses=RESPONSES, dependencies=described)
-    for area in (questions, graph, reports, watchlists, documents, entities, collections, runs):
+    for area in (questions, graph, reports, watchlists, documents, originals, entities, collections, runs):
         api.include_router(area.router)
     app.include_router(api)
 
@@ -49,6 +62,12 @@ def create_app(backend: Backend) -> ASGIApp:
     for path in ("/", "/docs", "/c/{view:path}"):
         app.add_api_route(path, _page, include_in_schema=False)
     return Guard(BodyLimit(app, backend.settings.upload_megabytes), token.get_secret_value() if token else None)
+
+
+@asynccontextmanager
+async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
+    with closing(app.state.backend.processes):
+        yield
 
 
 async def _health() -> dict[str, str]:

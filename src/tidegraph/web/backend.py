@@ -1,13 +1,14 @@
 """What the routes share: the servers behind them, the collection in the path, and the shape of a reply."""
 
 import asyncio
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Annotated, Any, Generic, TypeVar
 
 from fastapi import Depends, Path, Request
 from pydantic import BaseModel, Field, SecretStr
 from pydantic.json_schema import SkipJsonSchema
 
+from tidegraph.activities.processes import Processes
 from tidegraph.client import Client
 from tidegraph.schema import common
 from tidegraph.schema.common import CollectionName
@@ -52,6 +53,7 @@ class Backend:
     client: Client
     pool: Pool
     settings: WebSettings
+    processes: Processes = field(default_factory=Processes)
 
     async def result_of(self, workflow_type: str, given: dict[str, Any], result: type[_Result]) -> _Result:
         run = await self.client.start(workflow_type, given, result)

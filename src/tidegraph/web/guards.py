@@ -15,8 +15,9 @@ from tidegraph.web.errors import problem
 JSON_MEGABYTES = 1
 _UPLOADS = re.compile(r"/collections/[^/]+/uploads$")
 _POLICY = (
-    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; base-uri 'none'; "
-    "form-action 'self'; frame-ancestors 'none'; require-trusted-types-for 'script'; trusted-types 'none'"
+    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' blob:; connect-src 'self'; "
+    "base-uri 'none'; form-action 'self'; frame-ancestors 'none'; require-trusted-types-for 'script'; "
+    "trusted-types 'none'"
 )
 _REPLY_HEADERS = {
     "Content-Security-Policy": _POLICY,

@@ -83,7 +83,7 @@ def _values(row: dict[str, str], order: str | None) -> dict[str, Any]:
         readings = date_readings(values[label])
         days = set(readings.values())
         if not (day := days.pop() if len(days) == 1 else readings.get(order or "")):
-            problem = "can be read in two ways: give `date_order`, or" if days else "is no date:"
+            problem = "can be read in two ways: give the date order, or" if days else "is no date:"
             raise InvalidInput(f"`{label}`: {values[label][:40]!r} {problem} write YYYY-MM-DD")
         values[label] = day
     if "tags" in values:

@@ -21,7 +21,7 @@ from tidegraph.documents.pdf.scans import scanned_page
 from tidegraph.documents.pdf.visibility import unstruck, visible
 from tidegraph.schema.errors import Unreadable
 
-__all__ = ["NEEDS_OCR", "Page", "assemble", "count_pages", "each_page", "read_pages", "scanned_page"]
+__all__ = ["NEEDS_OCR", "Page", "assemble", "count_pages", "each_page", "opened", "read_pages", "scanned_page"]
 
 NEEDS_OCR = "it is a picture, and OCR is not installed"
 # Parts of the page. Pictures that cover this much are a scan, if there are so few words. Smaller ones are logos.
@@ -34,7 +34,7 @@ _PAGES_AN_OPENING = 50
 
 
 def count_pages(path: Path) -> int:
-    with _opened(path) as pdf:
+    with opened(path) as pdf:
         return len(pdf)
 
 
@@ -45,7 +45,7 @@ def read_pages(path: Path, numbers: range) -> list[Page]:
 
 def each_page(path: Path, numbers: range) -> Iterator[Page]:
     for first in range(0, len(numbers), _PAGES_AN_OPENING):
-        with _opened(path) as pdf:
+        with opened(path) as pdf:
             pdf.init_forms()
             for number in numbers[first : first + _PAGES_AN_OPENING]:
                 try:
@@ -60,14 +60,14 @@ def assemble(pages: Iterable[Page], path: Path | None) -> Document:
     ordered = sorted(pages, key=lambda page: page.number)
     if path is None:
         return Document(content_of(ordered, []))
-    with _opened(path) as pdf:
+    with opened(path) as pdf:
         content = content_of(ordered, list(_bookmarks(pdf)))
         attached = ["attached files"] * bool(pdf.count_attachments())
         return Document(replace(content, left_out=content.left_out + attached), title=pdf.get_metadata_value("Title"))
 
 
 @contextmanager
-def _opened(path: Path) -> Iterator[pypdfium2.PdfDocument]:
+def opened(path: Path) -> Iterator[pypdfium2.PdfDocument]:
     try:
         pdf = pypdfium2.PdfDocument(path)
     except pypdfium2.PdfiumError as error:

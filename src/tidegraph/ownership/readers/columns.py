@@ -143,7 +143,7 @@ class Columns:
             message = f"a spreadsheet rounded numbers in column {cells.name!r}, such as {cells.filter(rounded)[0]}"
             self.warnings.append(Notice(code="numbers_rounded", message=message))
         if (mark := self._mark_of(bare)) is None:
-            advice = 'can be read with "." or "," as the decimal mark; give `decimal_mark`'
+            advice = 'can be read with "." or "," as the decimal mark; give the decimal mark'
             self.refuse(bare.str.contains(spellings.TWO_READINGS), cells, advice)
         numbers = _to_numbers(bare, mark, scale)
         self.refuse(numbers.is_null() & (bare != ""), cells, MISSPELLED)
@@ -170,7 +170,7 @@ class Columns:
         order = _only(orders) or self.hints.date_order or (None if orders else self._date_order or usual_order)
         if order is None:
             unsettled = [text for text, reading in readings.items() if len(set(reading.values())) > 1]
-            advice = 'can be read month first or day first; give `date_order` ("mdy" or "dmy"), or write 2024-03-31'
+            advice = "can be read month first or day first; give the date order, or write 2024-03-31"
             self.refuse(cells.is_in(unsettled), cells, advice)
         days = {text: reading.get(order or "any") or next(iter(reading.values())) for text, reading in readings.items()}
         return cells.replace_strict(days, default=None, return_dtype=pl.Date)

@@ -42,7 +42,7 @@ def is_edge_list(header: list[str]) -> bool:
 def read_rotations(files: Sequence[LocalFile], hints: Hints) -> Facts:
     columns = Columns(read_table(files[0].path, is_rotations), _ROTATION, hints)
     if "end" not in columns and hints.period is None:
-        raise Unreadable("it is a table of rotations with no `period_end` column; add one, or give `period`")
+        raise Unreadable("it is a table of rotations with no `period_end` column; add one, or give the period")
     rows = pl.select(
         seller_id=_party(columns, "seller"),
         buyer_id=_party(columns, "buyer"),

@@ -133,7 +133,7 @@ def _dollars(columns: Columns) -> pl.Series:
 def _holders(columns: Columns, hints: Hints) -> pl.DataFrame:
     if "holder" not in columns and "cik" not in columns and not hints.cik:
         raise Unreadable(
-            "it is a table of holdings that does not say whose they are; add a `holder` column, or give `cik`"
+            "it is a table of holdings that does not say whose they are; add a `holder` column, or give the CIK"
         )
     as_cik, stated = columns.ciks("holder"), columns.ciks()
     columns.refuse(stated.is_null() & columns.words("cik").is_not_null(), columns.text("cik"), "is not a CIK")
@@ -173,5 +173,5 @@ def _dates(columns: Columns, hints: Hints) -> pl.Series | pl.Expr:
     if "date" in columns:
         return columns.require(columns.dates("date"), "date")
     if hints.period is None:
-        raise Unreadable("it is a table of holdings that does not say when; add a `date` column, or give `period`")
+        raise Unreadable("it is a table of holdings that does not say when; add a `date` column, or give the period")
     return pl.lit(hints.period)

@@ -98,7 +98,7 @@ def _period(text: str, file: LocalFile, hints: Hints) -> date:
     if hints.period is None:
         raise Unreadable(
             "it is the SEC's list of 13(f) securities, whose text does not state its quarter; "
-            "keep that in the file's name (13flist2024q1.txt), or give `period`"
+            "keep that in the file's name (13flist2024q1.txt), or give the period"
         )
     return quarter_end(hints.period)
 

@@ -143,9 +143,7 @@ def _as_of(table: ParsedTable, hints: Hints) -> date:
         if readings:
             if hints.date_order in readings:
                 return readings[hints.date_order]
-            raise Unreadable(
-                f'its date {text!r} can be read month first or day first; give `date_order` ("mdy" or "dmy")'
-            )
+            raise Unreadable(f"its date {text!r} can be read month first or day first; give the date order")
     raise Unreadable('it is laid out as an ETF\'s holdings file, but has no readable "as of" date above its table')
 
 

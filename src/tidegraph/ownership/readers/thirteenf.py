@@ -131,7 +131,7 @@ def _without_cover(envelope: Envelope, hints: Hints) -> dict[str, Any]:
     if not (cik and period):
         raise Unreadable(
             "it is a 13F information table with no cover, so it does not say whose it is or for which quarter; "
-            "put its cover (primary_doc.xml) beside it, or give `cik` and `period`"
+            "put its cover (primary_doc.xml) beside it, or give the CIK and the period"
         )
     if not any("infotable" in text.lower() or "FormData" in text for text in envelope.xml):
         raise Unreadable("it is a 13F information table with no rows and no cover, which is no proof of an empty book")
@@ -173,7 +173,7 @@ def _report(cover: Element, envelope: Envelope, hints: Hints) -> dict[str, Any]:
         "confidential_omitted": omitted and omitted.lower() in ("true", "1", "y"),
     }
     if not report["cik"] or not report["asof"]:
-        raise Unreadable(f"its 13F cover has no readable {'period' if report['cik'] else 'CIK; give `cik`'}")
+        raise Unreadable(f"its 13F cover has no readable {'period' if report['cik'] else 'CIK; give the CIK'}")
     return report
 
 

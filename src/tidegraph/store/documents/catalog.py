@@ -90,9 +90,41 @@ async def listing(
 
 
 async def files_among(db: Database, collection: str, names: Sequence[str]) -> list[str]:
-    """Return those of these files that the collection has documents of."""
-    query = "SELECT DISTINCT source FROM documents WHERE collection = $1 AND source = ANY($2) ORDER BY 1"
-    return [row[0] for row in await db.fetch(query, collection, names)]
+    """Return those of these files and archives that the collection has documents of."""
+    rows = await db.fetch(
+        """
+        SELECT name FROM unnest($2::text[]) name
+        WHERE EXISTS (SELECT FROM documents WHERE collection = $1 AND source = name)
+           OR EXISTS (SELECT FROM documents WHERE collection = $1 AND source > name || '/' AND source < name || '0')
+        ORDER BY name COLLATE "C"
+        """,
+        *(collection, names),
+    )
+    return [row[0] for row in rows]
+
+
+async def count_of_file(db: Database, collection: str, source: str) -> int:
+    query = "SELECT count(*) FROM documents WHERE collection = $1 AND source = $2"
+    count: int = await db.fetchval(query, collection, source)
+    return count
+
+
+async def passage_place(db: Database, collection: str, passage: UUID) -> dict[str, Any] | None:
+    row = await db.fetchrow(
+        """SELECT document_id, start_offset AS start, end_offset AS end, page, last_page
+           FROM filing_chunks WHERE collection = $1 AND chunk_id = $2""",
+        *(collection, passage),
+    )
+    return dict(row) if row else None
+
+
+async def passage_with_text(db: Database, collection: str, document: UUID, text: str) -> UUID | None:
+    found: UUID | None = await db.fetchval(
+        """SELECT chunk_id FROM filing_chunks WHERE collection = $1 AND document_id = $2 AND text = $3
+           ORDER BY position LIMIT 1""",
+        *(collection, document, text),
+    )
+    return found
 
 
 async def text_and_layout(db: Database, collection: str, document: UUID) -> tuple[str, dict[str, Any]]:

@@ -9,6 +9,7 @@ from tidegraph.ids import node_id
 from tidegraph.schema.documents import Spared
 from tidegraph.schema.jobs import Work
 from tidegraph.store.database import Connection, Database
+from tidegraph.store.documents import originals
 from tidegraph.store.documents.document_rows import DocumentHeader, DocumentRow, PassageRow
 from tidegraph.store.documents.drafts import BY_MODEL, CHOSEN, LOADED_FILES
 from tidegraph.store.postgres.fitness import only
@@ -54,7 +55,7 @@ async def named(database: Database, collection: str, names: Sequence[str]) -> di
         ) inside
         """,
         collection,
-        [value for name in names for value in (node_id(collection, "document", name), _as_uuid(name)) if value],
+        [value for name in names for value in (node_id(collection, "document", name), as_uuid(name)) if value],
         [path for path in paths.values() if path],
     )
     found = defaultdict(set)
@@ -64,7 +65,7 @@ async def named(database: Database, collection: str, names: Sequence[str]) -> di
     return {name: sorted(found[name] | found[path]) for name, path in paths.items()}
 
 
-def _as_uuid(text: str) -> UUID | None:
+def as_uuid(text: str) -> UUID | None:
     try:
         return UUID(text)
     except ValueError:
@@ -158,6 +159,7 @@ async def replace(
         [row["document_id"] for row in before],
     )
     await _replace_facts(conn, collection, [row["document_id"] for row in (*before, *after)])
+    await originals.forget(conn, collection, [row["document_id"] for row in before])
     added = await _put_passages(conn, [row["document_id"] for row in after])
     if added != len(dropped):
         await conn.execute(

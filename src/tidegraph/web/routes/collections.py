@@ -5,12 +5,15 @@ from io import BytesIO
 from itertools import count
 from pathlib import PureWindowsPath
 from typing import Annotated
+from uuid import UUID
 
 from fastapi import APIRouter, Form, UploadFile
 from pydantic import Field
 
+from tidegraph.documents.browsing import one_document
 from tidegraph.documents.identity.label_tables import write_label_table
 from tidegraph.documents.identity.labels import split_tags
+from tidegraph.files.system_files import is_system_file
 from tidegraph.schema.common import CollectionName, Frozen, Input
 from tidegraph.schema.documents import LABELS, DocumentLabels
 from tidegraph.schema.errors import InvalidInput
@@ -18,6 +21,7 @@ from tidegraph.schema.validation import validated
 from tidegraph.store import collections
 from tidegraph.store.contents import Contents, Listed, contents, listing
 from tidegraph.store.documents import catalog
+from tidegraph.store.ownership import facts
 from tidegraph.store.runs import sources
 from tidegraph.web.backend import AnyCollection, BegunCollection, Reply, Served
 
@@ -36,6 +40,8 @@ class Upload(Frozen):
     source: str = Field(description="Give this in the `sources` of `graphRefresh` or `graphBuild`.")
     files: list[sources.StagedFile]
     replaces: list[str] = Field([], description="The files whose loaded documents a build from this will replace.")
+    updates: list[str] = Field([], description="The files whose names a loaded filing or table has.")
+    passed_over: list[str] = Field([], description="What a desktop leaves in a folder, such as Thumbs.db.")
 
 
 @router.get("")
@@ -76,6 +82,7 @@ async def upload_files(
     date: _Label = None,
     title: _Label = None,
     tags: Annotated[list[str] | None, Form()] = None,
+    replace: Annotated[UUID | None, Form(description="A document's node id. The one file takes its name.")] = None,
 ) -> Reply[Upload]:
     """Stages up to 1,000 files for a build. A document replaces an earlier one that was uploaded under its name.
 
@@ -85,7 +92,16 @@ async def upload_files(
     if tags:
         given["tags"] = [tag for cell in tags for tag in split_tags(cell)] or None
     labels = validated(DocumentLabels, given) if any(given.values()) else None
-    names = _told_apart([_relative(file.filename or "") for file in files])
+    litter = [file for file in files if any(map(is_system_file, PureWindowsPath(file.filename or "").parts))]
+    # With nothing else to load they are staged all the same, so that the build says what they are.
+    litter = litter if len(litter) < len(files) else []
+    files = [file for file in files if file not in litter]
+    if replace and len(files) > 1:
+        raise InvalidInput("A document is replaced by one file, and this upload has several.")
+    if replace:
+        names = [(await one_document(backend.pool, collection, replace)).source]
+    else:
+        names = _told_apart([_relative(file.filename or "") for file in files])
     staged = [
         await sources.put_stream(backend.pool, name, file.file, collection)
         for name, file in zip(names, files, strict=True)
@@ -96,8 +112,15 @@ async def upload_files(
         beside.append(await sources.put_stream(backend.pool, _LABELS_NAME, table, collection))
     batch = await sources.put_batch(backend.pool, [*staged, *beside], collection=collection)
     await collections.ensure(backend.pool, collection)
-    replaces = await catalog.files_among(backend.pool, collection, names)
-    return Reply(data=Upload(source=sources.STAGED + batch, files=staged, replaces=replaces))
+    loaded = set((await facts.sources(backend.pool, collection)).values())
+    upload = Upload(
+        source=sources.STAGED + batch,
+        files=staged,
+        replaces=await catalog.files_among(backend.pool, collection, names),
+        updates=sorted(loaded.intersection(names)),
+        passed_over=[file.filename or "" for file in litter],
+    )
+    return Reply(data=upload)
 
 
 def _told_apart(names: list[str]) -> list[str]:

@@ -8,7 +8,7 @@ from fastapi import APIRouter, Query
 from pydantic import Field
 
 from tidegraph.documents import browsing
-from tidegraph.documents.browsing import Blocks, Documents, Facts, ListedDocument
+from tidegraph.documents.browsing import Blocks, Cited, Documents, Facts, Located, OpenedDocument
 from tidegraph.schema.common import Name
 from tidegraph.schema.documents import DocumentFilter
 from tidegraph.web.backend import Collection, Reply, Served
@@ -32,17 +32,29 @@ async def list_documents(
     return Reply(data=await browsing.list_documents(backend.pool, collection, given, given.limit, given.offset))
 
 
+@router.post("/locate")
+async def locate_a_passage(backend: Served, collection: Collection, body: Cited) -> Reply[Located]:
+    """Where a passage that an answer cites now stands, if it does."""
+    return Reply(data=await browsing.locate(backend.pool, collection, body))
+
+
 @router.get("/{node_id}")
-async def get_a_document(backend: Served, collection: Collection, node_id: UUID) -> Reply[ListedDocument]:
-    return Reply(data=await browsing.one_document(backend.pool, collection, node_id))
+async def get_a_document(backend: Served, collection: Collection, node_id: UUID) -> Reply[OpenedDocument]:
+    return Reply(data=await browsing.open_document(backend.pool, collection, node_id))
 
 
 @router.get("/{node_id}/blocks")
 async def get_its_blocks(
-    backend: Served, collection: Collection, node_id: UUID, limit: Limit = 500, offset: Offset = 0
+    backend: Served,
+    collection: Collection,
+    node_id: UUID,
+    limit: Limit = 500,
+    offset: Offset = 0,
+    start: Offset = 0,
+    end: Offset | None = None,
 ) -> Reply[Blocks]:
-    """Its headings, paragraphs, list items, notes and tables, in reading order."""
-    return Reply(data=await browsing.blocks_of(backend.pool, collection, node_id, limit, offset))
+    """Its headings, paragraphs, list items, notes and tables, in reading order. `start` and `end` count characters."""
+    return Reply(data=await browsing.blocks_of(backend.pool, collection, node_id, limit, offset, start, end))
 
 
 @router.get("/{node_id}/facts")

@@ -1,27 +1,113 @@
-import { connect } from "../../api.js";
+// Files on their way into this collection.
 import { h, show } from "../../dom.js";
-import { card, later } from "../../parts.js";
+import { count, plural, shorten } from "../../format.js";
+import { choice, field, form } from "../../forms.js";
+import { confirmed } from "../../panels.js";
+import { card, loading, problem } from "../../parts.js";
+import { build, stage } from "./building.js";
+import { showOutcome } from "./changing.js";
+import { dropZone } from "./choosing.js";
+import { outcome, summaryOf } from "./outcome.js";
+
+// What one request takes. A larger folder is sent in several, and built as one.
+const MOST_FILES = 500;
+const MOST_BYTES = 64 * 2 ** 20;
+const MOST_NAMED = 5;
+
+const named = (names) => names.slice(0, MOST_NAMED).map((name) => shorten(name, 80)).join(", ")
+  + (names.length > MOST_NAMED ? ` and ${count(names.length - MOST_NAMED)} more` : "");
+
+/** Files of one name stay together, since the server numbers those of one request. */
+function inRequests(files) {
+  const requests = [];
+  let bytes = Infinity;
+  for (const namesakes of Map.groupBy(files, ({ name }) => name).values()) {
+    const size = namesakes.reduce((total, { file }) => total + file.size, 0);
+    if (bytes + size > MOST_BYTES || requests.at(-1).length >= MOST_FILES) {
+      requests.push([]);
+      bytes = 0;
+    }
+    requests.at(-1).push(...namesakes);
+    bytes += size;
+  }
+  return requests;
+}
+
+async function stageAll(page, files, place) {
+  const uploads = [];
+  let sent = 0;
+  for (const request of inRequests(files)) {
+    show(place, loading(`Uploading ${sent ? `${count(sent)} of ` : ""}${plural(files.length, "file")}`));
+    uploads.push(await stage(page, request));
+    sent += request.length;
+  }
+  show(place);
+  const all = (list) => uploads.flatMap((upload) => upload[list]);
+  return { sources: all("source"), names: all("files").map(({ name }) => name), replaces: all("replaces"), updates: all("updates") };
+}
+
+function mayReplace({ replaces, updates }) {
+  const text = [
+    replaces.length && `The collection has documents from ${named(replaces)}. The upload takes their place, and your corrections stay.`,
+    updates.length && `The collection has filings or tables from ${named(updates)}. The upload takes their place where it has the same holders and dates.`,
+  ].filter(Boolean).join(" ");
+  return !text || confirmed(`Replace ${plural(new Set([...replaces, ...updates]).size, "loaded file")}?`, text, "Replace");
+}
+
+/** What a file may leave open. The reason for its rejection then asks for one of these. */
+function readingOptions() {
+  const controls = {
+    cik: h("input", { inputmode: "numeric", size: 12, pattern: "\\s*\\d{1,10}\\s*", title: "Up to ten digits" }),
+    period: h("input", { size: 12, placeholder: "2024Q1" }),
+    date_order: choice("Date order", [["", "As the file shows"], ["mdy", "Month first"], ["dmy", "Day first"]], ""),
+    decimal_mark: choice("Decimal mark", [["", "As the file shows"], [".", "Point: 1,234.5"], [",", "Comma: 1.234,5"]], ""),
+  };
+  const element = h("details.wide", {}, h("summary", {}, "Options, for files that don't say"), h("div.fields.more", {},
+    field("CIK", controls.cik, "Whose holdings they are"), field("Period", controls.period, "The quarter of the holdings"),
+    field("Date order", controls.date_order), field("Decimal mark", controls.decimal_mark)));
+  const given = () => Object.fromEntries(Object.entries(controls).map(([name, { value }]) => [name, value.trim()]).filter(([, value]) => value));
+  return { element, given };
+}
 
 export function uploadCard(page) {
-  const files = h("input", { type: "file", multiple: true, required: true, "aria-label": "Files" });
-  const name = h("input", { value: page.collection, required: true, "aria-label": "Into the collection" });
-  const outcome = h("div");
+  const options = readingOptions();
+  const [chosen, done] = [h("span.muted.path", { role: "status" }, "or drop them here"), h("div.outcome.more")];
+  let files = [];
 
-  async function send() {
-    const collection = encodeURIComponent(name.value.trim());
-    const api = connect(`/collections/${collection}`, page.signal);
-    const body = new FormData();
-    for (const file of files.files) body.append("files", file);
-    const { source } = await api.post("/uploads", body);
-    const { id } = await api.post("/workflows/graphRefresh", { sources: [source] });
-    page.go(`/c/${collection}/run/${encodeURIComponent(id)}`);
+  async function onchoose(choosing) {
+    try {
+      files = await choosing;
+      show(chosen, files.length ? `${plural(files.length, "file")}: ${named(files.map(({ name }) => name))}` : "That has no files.");
+    } catch {
+      files = [];
+      show(chosen, problem({ message: "Some of those files can't be opened." }));
+    }
+    sending.hidden &&= !files.length;
   }
 
-  function onsubmit(event) {
-    event.preventDefault();
-    show(outcome, later(send, "Uploading"));
+  async function send(place) {
+    if (!files.length) throw new Error("Choose some files first.");
+    show(done);
+    const staged = await stageAll(page, files, place);
+    if (!await mayReplace(staged)) return;
+    const counts = async () => (await page.api.get("")).nodes;
+    const before = await counts();
+    const result = await build(page, { sources: staged.sources, ...options.given() }, place);
+    if (!result) return;
+    const after = await counts();
+    const report = { summary: summaryOf(before, after, staged, result), result };
+    // After a failure the files stay chosen, to be sent again with an option.
+    const isChanged = report.summary !== "Nothing was loaded.";
+    if (page.view === "documents" && isChanged) return showOutcome(page, report);
+    sending.hidden = isChanged;
+    if (isChanged) show(chosen, "or drop them here");
+    show(done, outcome(report, isChanged && h("div.row.spaced", {},
+      h("a", { href: page.href([]) }, "Show the overview"), after.document > 0 && h("a", { href: page.href(["documents"]) }, "Show the documents"))));
   }
 
-  return card("Add files", "13F data sets and filings, fund holdings, reference tables, documents, or zips of them",
-    h("form.row", { onsubmit }, files, h("span.muted", {}, "into"), name, h("button.primary", {}, "Build")), outcome);
+  const sending = form("Upload", send, options.element);
+  sending.hidden = true;
+  sending.classList.add("more");
+  return card("Add files", "Documents, 13F filings and data sets, fund holdings, reference tables, or zips of them",
+    dropZone(onchoose, chosen), sending, done);
 }

@@ -1,0 +1,42 @@
+// A change to a collection's documents, with the user's consent to what it replaces and what it costs.
+import { show } from "../../dom.js";
+import { cost, count, plural } from "../../format.js";
+import { confirmed } from "../../panels.js";
+import { loading } from "../../parts.js";
+import { resultOf } from "../runs/progress.js";
+
+const run = async (page, type, request, place) => resultOf(page, await page.api.post(`/workflows/${type}`, request), place);
+
+/** An estimate reads every file, so a dry run of nothing first asks the worker whether it has a model at all. */
+async function estimate(page, request, place) {
+  show(place, loading("Checking what it will cost"));
+  const { has_model } = await run(page, "graphBuild", { dry_run: true, by_rule: false }, document.createElement("div"));
+  return has_model ? (await run(page, "graphRefresh", { ...request, dry_run: true }, place)).usage : null;
+}
+
+function priceOf({ calls, prompt_tokens, completion_tokens, cost_usd }) {
+  const work = `about ${plural(calls, "call")} and ${count(prompt_tokens + completion_tokens)} tokens`;
+  return cost_usd === null
+    ? `The language model will take ${work}. Its price is not known. Nothing has been spent yet.`
+    : `The language model will cost about ${cost(cost_usd)}, for ${work}. Nothing has been spent yet.`;
+}
+
+/** Run `request`, with its progress in `place`. Return its result, or null if the user won't pay for it. */
+export async function build(page, request, place) {
+  try {
+    const usage = await estimate(page, request, place);
+    if (usage && (usage.calls > 0 || usage.prompt_tokens > 0) && !await confirmed("Estimated cost", priceOf(usage), "Go on")) return null;
+    show(place, loading("Starting"));
+    return await run(page, "graphRefresh", request, place);
+  } finally {
+    show(place);
+  }
+}
+
+/** Stage `files`, which are `{ file, name }`. */
+export function stage(page, files, fields = {}) {
+  const body = new FormData();
+  for (const { file, name } of files) body.append("files", file, name);
+  for (const [name, value] of Object.entries(fields)) body.append(name, value);
+  return page.api.post("/uploads", body);
+}

@@ -1,0 +1,37 @@
+// What came of a change: in one sentence, and with what was rejected and why.
+import { h } from "../../dom.js";
+import { plural } from "../../format.js";
+import { coded, notices } from "../../parts.js";
+import { table } from "../../table.js";
+
+const FEW_WARNINGS = 3;
+const sentence = (text) => text.replace(/^(?=[a-z]+ )./, (letter) => letter.toUpperCase()).replace(/(?<![.?!])$/, ".");
+
+/** Whether nothing of the file was loaded. A data set is rejected under its folder's name. */
+export const isRejected = (name, { build }) => build.rejected.some(({ source }) => `${name}/`.startsWith(`${source}/`));
+
+/** It goes by the collection's counts, since a file that was not rejected by name may still have given nothing. */
+export function summaryOf(before, after, { names, replaces }, result) {
+  const added = ["document", "filing"].map((kind) => [(after[kind] ?? 0) - (before[kind] ?? 0), kind]).filter(([number]) => number > 0);
+  const replaced = replaces.filter((name) => !isRejected(name, result));
+  const done = [
+    added.length && `Added ${added.map((pair) => plural(...pair)).join(" and ")}.`,
+    replaced.length && `Replaced ${plural(replaced.length, "file")}.`,
+  ].filter(Boolean);
+  if (done.length) return done.join(" ");
+  if (names.every((name) => isRejected(name, result))) return "Nothing was loaded.";
+  return result.build.rejected.length ? "No document or filing was added." : `Read ${plural(names.length, "file")}, with no new document or filing.`;
+}
+
+export function outcome({ summary, result }, ...more) {
+  const { rejected } = result.build;
+  const warnings = result.warnings.filter(({ code }) => !["rejected", "document_replaced"].includes(code));
+  return h("div.stack.tight", {},
+    h("p", { role: "status" }, h("strong", {}, summary), rejected.length > 0 && h("span.problem", {}, " What could not be loaded is listed below.")),
+    rejected.length > 0 && table("Rejected files", [
+      { title: "File", value: ({ source }) => source, cell: ({ source }) => h("span.path", {}, source) },
+      { title: "Why", value: ({ reason }) => reason, cell: ({ reason }) => coded(sentence(reason)) },
+    ], rejected),
+    warnings.length > FEW_WARNINGS ? h("details", {}, h("summary", {}, plural(warnings.length, "warning")), notices(warnings)) : notices(warnings),
+    more);
+}
