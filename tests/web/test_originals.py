@@ -2,13 +2,18 @@
 
 import io
 import os
+from contextlib import closing
+from functools import partial
+from unittest.mock import ANY
 
 import pytest
 from PIL import Image
 
 from tests.documents import drawn
 from tests.web.test_documents import build
-from tidegraph.documents.browsing import file_name
+from tidegraph.activities.processes import Processes
+from tidegraph.documents.opening import file_name
+from tidegraph.documents.pictures import draw_page
 from tidegraph.store.backups.upkeep import passing_tables
 from tidegraph.store.runs import sources
 from tidegraph.web.routes import originals
@@ -43,12 +48,19 @@ async def test_a_file_is_kept_as_long_as_its_document_and_only_for_its_collectio
     async with pool.acquire() as connection:
         assert not {"originals", "original_chunks"} & {table.name for table in await passing_tables(connection)}
 
+    again = [("files", (name, PDF)) for name in ("é; a.pdf", "b.pdf", "x/Thumbs.db")]
+    upload = (await http.post(f"/collections/{collection}/uploads", files=again)).json()["data"]
+    assert (upload["replaces"], upload["copies"], upload["passed_over"]) == (["é; a.pdf"], ["b.pdf"], ["x/Thumbs.db"])
+
     replace = path.rpartition("/")[2]
     await build(http, service, collection, {"files": ("b.pdf", PDF[:60])}, replace=replace)
     assert (await http.get(f"{path}/original")).content == PDF
     await build(http, service, collection, {"files": ("b.txt", b"A note.")}, replace=replace)
     found = (await http.get(path)).json()["data"]
-    assert (found["company"], found["original"]) == ("Tern", {"name": "é; a.txt", "size": 7, "has_pictures": False})
+    assert (found["company"], found["original"]) == (
+        "Tern",
+        {"name": "é; a.txt", "size": 7, "sha256": ANY, "has_pictures": False},
+    )
     assert (await http.get(f"{path}/original")).content == b"A note."
     await service.run("graphBuild", collection=collection, remove=[replace])
     assert await kept(pool, collection) == 0
@@ -107,6 +119,14 @@ async def test_only_words_that_a_page_has_once_are_marked_and_a_crash_costs_one_
     sizes = [Image.open(io.BytesIO((await http.get(f"{path}/pages/1?turns={n}")).content)).size for n in (0, 1)]
     assert sizes == [pytest.approx((2200, 1700), abs=1), pytest.approx((1700, 2200), abs=1)]
     assert (await http.get(f"{path}/pages/2")).status_code == 404
+
+
+async def test_a_scan_is_drawn_by_the_page(tmp_path):
+    first, second = Image.new("L", (30, 40), 255), Image.new("L", (4400, 100), 0)
+    first.save(tmp_path / "a.tif", save_all=True, append_images=[second])
+    with closing(Processes()) as processes:
+        picture = Image.open(io.BytesIO(await processes.run(partial(draw_page, tmp_path / "a.tif", "image", 2, 0))))
+    assert (picture.size, picture.getpixel((0, 0))) == ((2200, 50), (0, 0, 0))
 
 
 @pytest.mark.parametrize(

@@ -5,29 +5,23 @@ import datetime
 from bisect import bisect_right
 from decimal import Decimal
 from itertools import takewhile
-from pathlib import PureWindowsPath
 from typing import Annotated, Any
 from uuid import UUID
 
 from pydantic import Field, PlainSerializer
 
 from tidegraph.documents.content import Block, Kind
-from tidegraph.documents.paging import PAGED_FORMATS
 from tidegraph.documents.readers.plain import plain_content
 from tidegraph.documents.selecting import select_documents
-from tidegraph.ids import node_id as id_of
-from tidegraph.schema.common import Frozen, Input
+from tidegraph.schema.common import Frozen
 from tidegraph.schema.documents import DocumentFilter
 from tidegraph.schema.errors import NotFound
 from tidegraph.store import collections
 from tidegraph.store.database import Database
-from tidegraph.store.documents import catalog, originals
-from tidegraph.store.documents.replacing import as_uuid
+from tidegraph.store.documents import catalog
 from tidegraph.text.tables import cells_of, is_row, is_rule
 
 _Exact = Annotated[Decimal, PlainSerializer(lambda value: f"{value:f}", return_type=str, when_used="json")]
-_SUFFIXES = {"pdf": ".pdf", "docx": ".docx", "pptx": ".pptx"}
-_OTHER_SUFFIXES = {"html": ".html", "spreadsheet": ".xlsx", "table": ".csv", "json": ".json", "image": ".png"}
 
 
 class ListedDocument(Frozen):
@@ -47,38 +41,6 @@ class ListedDocument(Frozen):
     period_end: datetime.date | None
     tags: list[str]
     labels: dict[str, Any] = Field(description="What the user said. All else was read from the document.")
-
-
-class KeptFile(Frozen):
-    name: str
-    size: int
-    has_pictures: bool = Field(description="Its pages can be drawn.")
-
-
-class OpenedDocument(ListedDocument):
-    original: KeptFile | None = Field(description="Null if its file has several documents, or 0.1.0 loaded it.")
-    documents_in_file: int
-
-
-class Cited(Input):
-    """A passage as an answer's source gives it."""
-
-    id: str = Field(max_length=200)
-    document: str | None = Field(None, max_length=4000, pattern=r"^[^\x00]*$")
-    text: str = Field("", pattern=r"^[^\x00]*$")
-
-
-class Place(Frozen):
-    id: UUID
-    start: int
-    end: int
-    page: int | None
-    last_page: int | None
-
-
-class Located(Frozen):
-    document: OpenedDocument | None = Field(None, description="Null if it was removed.")
-    passage: Place | None = Field(None, description="Null if the document no longer has it.")
 
 
 class Documents(Frozen):
@@ -136,38 +98,6 @@ async def one_document(db: Database, collection: str, node_id: UUID) -> ListedDo
     if not rows:
         raise NotFound(f"The collection {collection!r} has no document {node_id}")
     return ListedDocument(**rows[0])
-
-
-async def open_document(db: Database, collection: str, node_id: UUID) -> OpenedDocument:
-    document, original = await one_document(db, collection, node_id), None
-    if kept := await originals.find(db, collection, node_id):
-        name = file_name(document.source, kept.format)
-        original = KeptFile(name=name, size=kept.size, has_pictures=kept.format in PAGED_FORMATS)
-    together = await catalog.count_of_file(db, collection, document.source)
-    return OpenedDocument(**dict(document), original=original, documents_in_file=together)
-
-
-def file_name(source: str, form: str) -> str:
-    """Name a file to save. Its ending may be wrong, since a file of any format can take a document's place."""
-    path = PureWindowsPath(source)
-    suffix = path.suffix.lower()
-    if suffix == _SUFFIXES.get(form) or not (form in _SUFFIXES or suffix in _SUFFIXES.values()):
-        return path.name
-    return path.stem + (_SUFFIXES | _OTHER_SUFFIXES).get(form, ".txt")
-
-
-async def locate(db: Database, collection: str, cited: Cited) -> Located:
-    """Find a passage by its id, or else by its text: correcting a document's company gives its passages new ids."""
-    document = id_of(collection, "document", cited.document) if cited.document else None
-    by_text = document and await catalog.passage_with_text(db, collection, document, cited.text)
-    for passage in filter(None, (as_uuid(cited.id), by_text)):
-        if place := await catalog.passage_place(db, collection, passage):
-            opened = await open_document(db, collection, place.pop("document_id"))
-            return Located(document=opened, passage=Place(id=passage, **place))
-    try:
-        return Located(document=await open_document(db, collection, document) if document else None)
-    except NotFound:
-        return Located()
 
 
 async def tagged_facts(

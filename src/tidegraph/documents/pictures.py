@@ -10,6 +10,7 @@ import unicodedata
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from ctypes import c_int
+from functools import cache
 from pathlib import Path
 
 import pypdfium2
@@ -24,7 +25,7 @@ from tidegraph.schema.errors import NotFound, Unreadable
 
 # Pixels. A letter's page gets 200 dots an inch.
 _LONGER_SIDE = 2200
-_MOST_MEMORY = 3 * 2**30
+_MOST_MEMORY = 2 * 2**30
 _GRID = 100_000
 # What the reader writes for a raised note's mark, which a file may draw before or after its line.
 _NOTE_MARK = re.compile(r"\[\w{1,3}(?:, \w{1,3})*\]")
@@ -141,6 +142,9 @@ def _readable(path: Path) -> Iterator[pypdfium2.PdfDocument]:
         raise Unreadable("it is damaged") from error
 
 
+@cache
 def _limit_memory() -> None:
-    with suppress(ValueError, OSError):  # A lower limit is in force, or the system has no such limit.
-        resource.setrlimit(resource.RLIMIT_DATA, (_MOST_MEMORY, _MOST_MEMORY))
+    """The limit is above what the libraries have reserved, which grows with the machine's cores."""
+    with suppress(ValueError, OSError):  # A lower limit is in force, or this is not Linux.
+        reserved = int(Path("/proc/self/statm").read_text().split()[5]) * resource.getpagesize()
+        resource.setrlimit(resource.RLIMIT_DATA, (reserved + _MOST_MEMORY,) * 2)

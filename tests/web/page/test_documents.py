@@ -103,7 +103,7 @@ async def test_a_folder_is_uploaded_a_figure_checked_on_its_page_and_its_documen
 
 
 async def test_a_document_is_read_corrected_and_replaced(page, service, collection, tmp_path):
-    (tmp_path / "notes.md").write_bytes(NOTES.replace(b"**ferry**", b"ferry"))
+    (tmp_path / "notes.md").write_bytes(NOTES)
     await service.run("graphBuild", collection=collection, sources=[str(tmp_path / "notes.md")])
     await page.goto(f"/c/{collection}/documents")
     await page.get_by_role("link", name="The ferry notes").click()
@@ -205,11 +205,11 @@ async def test_a_model_is_paid_only_after_its_estimate(page, serve_http, model_s
         question = page.get_by_role("alertdialog", name="Estimated cost")
         await expect(question).to_contain_text(re.compile(r"about \d+ calls? and [\d,]+ tokens"))
         await button(question, "Cancel").click()
-        assert not stand_in.requests
+        assert not stand_in.log
         await button(page, "Upload").click()
         await button(question, "Go on").click()
         await expect(page.get_by_text("Added 1 document.")).to_be_visible()
-        assert stand_in.requests
+        assert stand_in.log
 
 
 @pytest.mark.slow

@@ -31,6 +31,7 @@ _FIELD = re.compile(r"^(title|date) *[:=][ \t]*[\"']?(.*[^\"'\s])", re.MULTILINE
 _STATED = re.compile(rf"^({'|'.join(STATED)}) *[:=](.*(?:\n[ \t]*- .*)*)", re.MULTILINE)
 _KINDS: dict[str, Kind] = {"paragraph_open": "paragraph", "table_open": "table", "fence": "code", "code_block": "code"}
 _PARSER = MarkdownIt("commonmark", {"html": False}).enable("table").disable(["inline", "reference"])
+_INLINE = MarkdownIt("commonmark", {"html": False})
 # Characters. The parser takes many times their size in memory, so a long text is given to it in parts.
 _WINDOW = 200_000
 _ROWS = re.compile(r"(?:\n[^\n|]*\|[^\n]*)*")
@@ -52,7 +53,7 @@ def read_plain(text: str) -> Document:
     with suppress(ValueError):
         dated = date.fromisoformat(fields.get("date", "")[:10])
     opens_with_title = content.headings and text[start:].lstrip().startswith(("# ", "<h1"))
-    opening = content.headings[0].title if opens_with_title else ""
+    opening = _without_markup(content.headings[0].title) if opens_with_title else ""
     stated = {
         name: re.sub(r"\n\s*- ", ", ", value).strip(" \t,\"'")
         for name, value in _STATED.findall(front[2] if front else "")
@@ -77,6 +78,11 @@ def plain_content(text: str, start: int = 0) -> Content:
     breaks = [match.end() for match in re.finditer(r"\f", text)]
     pages = [PageStart(at, n) for n, at in enumerate([0, *breaks], 1)] if breaks else []
     return Content(text, sorted(blocks, key=lambda block: block.start), pages)
+
+
+def _without_markup(line: str) -> str:
+    tokens = _INLINE.parseInline(line)[0].children or []
+    return "".join(token.content for token in tokens if token.type != "image").strip()
 
 
 def _with_outer_bars(content: Content) -> str:

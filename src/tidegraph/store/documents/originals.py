@@ -36,7 +36,8 @@ async def keep(conn: Connection, collection: str, files: Work, read: Mapping[int
             WHERE work_id = $1 AND draft.index = file.index OFFSET 0
         ) published ORDER BY document_id, index
         ON CONFLICT (collection, document_id) DO UPDATE
-        SET (fingerprint, sha256, size, format) = (excluded.fingerprint, excluded.sha256, excluded.size, excluded.format)
+        SET (fingerprint, sha256, size, format)
+          = (excluded.fingerprint, excluded.sha256, excluded.size, excluded.format)
         WHERE (old.fingerprint, old.sha256) <> (excluded.fingerprint, excluded.sha256) RETURNING document_id
         """,
         *(files.id, list(read), [file.sha256 for file in read.values()], [file.format for file in read.values()]),
@@ -68,6 +69,17 @@ async def find(db: Database, collection: str, document: UUID) -> Original | None
         *(collection, document),
     )
     return Original(*row) if row else None
+
+
+async def copies_among(db: Database, collection: str, files: Mapping[str, str]) -> list[str]:
+    """Return the names of those of `files`, each with its hash, whose bytes a document of another name has."""
+    rows = await db.fetch(
+        f"""SELECT DISTINCT name FROM unnest($2::text[], $3::text[]) file (name, sha256)
+            JOIN originals o USING (sha256) JOIN documents d ON {_IS_CURRENT}
+            WHERE o.collection = $1 AND d.source <> name ORDER BY name""",
+        *(collection, list(files), list(files.values())),
+    )
+    return [row[0] for row in rows]
 
 
 async def chunks(db: Database, original: Original) -> AsyncIterator[bytes]:

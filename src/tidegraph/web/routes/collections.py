@@ -20,7 +20,7 @@ from tidegraph.schema.errors import InvalidInput
 from tidegraph.schema.validation import validated
 from tidegraph.store import collections
 from tidegraph.store.contents import Contents, Listed, contents, listing
-from tidegraph.store.documents import catalog
+from tidegraph.store.documents import catalog, originals
 from tidegraph.store.ownership import facts
 from tidegraph.store.runs import sources
 from tidegraph.web.backend import AnyCollection, BegunCollection, Reply, Served
@@ -41,6 +41,7 @@ class Upload(Frozen):
     files: list[sources.StagedFile]
     replaces: list[str] = Field([], description="The files whose loaded documents a build from this will replace.")
     updates: list[str] = Field([], description="The files whose names a loaded filing or table has.")
+    copies: list[str] = Field([], description="The files that are already loaded under another name.")
     passed_over: list[str] = Field([], description="What a desktop leaves in a folder, such as Thumbs.db.")
 
 
@@ -118,6 +119,7 @@ async def upload_files(
         files=staged,
         replaces=await catalog.files_among(backend.pool, collection, names),
         updates=sorted(loaded.intersection(names)),
+        copies=await originals.copies_among(backend.pool, collection, {file.name: file.sha256 for file in staged}),
         passed_over=[file.filename or "" for file in litter],
     )
     return Reply(data=upload)

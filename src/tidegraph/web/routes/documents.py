@@ -7,8 +7,9 @@ from uuid import UUID
 from fastapi import APIRouter, Query
 from pydantic import Field
 
-from tidegraph.documents import browsing
-from tidegraph.documents.browsing import Blocks, Cited, Documents, Facts, Located, OpenedDocument
+from tidegraph.documents import browsing, opening
+from tidegraph.documents.browsing import Blocks, Documents, Facts
+from tidegraph.documents.opening import Cited, Located, OpenedDocument
 from tidegraph.schema.common import Name
 from tidegraph.schema.documents import DocumentFilter
 from tidegraph.web.backend import Collection, Reply, Served
@@ -35,12 +36,12 @@ async def list_documents(
 @router.post("/locate")
 async def locate_a_passage(backend: Served, collection: Collection, body: Cited) -> Reply[Located]:
     """Where a passage that an answer cites now stands, if it does."""
-    return Reply(data=await browsing.locate(backend.pool, collection, body))
+    return Reply(data=await opening.locate(backend.pool, collection, body))
 
 
 @router.get("/{node_id}")
 async def get_a_document(backend: Served, collection: Collection, node_id: UUID) -> Reply[OpenedDocument]:
-    return Reply(data=await browsing.open_document(backend.pool, collection, node_id))
+    return Reply(data=await opening.open_document(backend.pool, collection, node_id))
 
 
 @router.get("/{node_id}/blocks")

@@ -15,6 +15,7 @@ from fastapi.responses import StreamingResponse
 from pydantic import Field
 
 from tidegraph.documents import browsing
+from tidegraph.documents.opening import file_name
 from tidegraph.documents.paging import MAX_PAGES, PAGED_FORMATS
 from tidegraph.documents.pictures import Pages, draw_page, find_quotes
 from tidegraph.schema.common import Input
@@ -52,7 +53,7 @@ Kept = Annotated[Original, Depends(_original)]
 async def download_its_file(backend: Served, original: Kept) -> Response:
     """As it was loaded. It is always an attachment, so that a browser runs nothing in it."""
     document = await browsing.one_document(backend.pool, original.collection, original.document_id)
-    name = quote(browsing.file_name(document.source, original.format), safe="")
+    name = quote(file_name(document.source, original.format), safe="")
     headers = {"Content-Disposition": f"attachment; filename*=UTF-8''{name}", "Content-Length": str(original.size)}
     return StreamingResponse(originals.chunks(backend.pool, original), headers=headers, media_type=_BYTES)
 

@@ -75,12 +75,16 @@ async function replace(page, listed) {
 
   async function send(place) {
     show(place, loading("Uploading"));
-    const { source } = await stage(page, [{ file: input.files[0], name: input.files[0].name }], { replace: file.node_id });
+    const [chosen] = input.files;
+    const { source, files: [{ sha256 }] } = await stage(page, [{ file: chosen, name: chosen.name }], { replace: file.node_id });
     const result = await build(page, { sources: [source] }, place);
     if (!result) return;
-    const refusal = isRejected(file.source, result) && result.build.rejected[0].reason;
-    if (refusal) throw new Error(`The document stays as it was. ${input.files[0].name} was not loaded: ${refusal}.`);
-    showOutcome(page, { summary: `Loaded ${input.files[0].name} in the place of ${file.title}.`, result });
+    // A file of records takes the document's place under other ids.
+    const now = await page.api.get(pathOf(file)).catch((error) => (error.status === 404 ? null : Promise.reject(error)));
+    const isOld = now?.documents_in_file === 1 && now.original?.sha256 !== sha256;
+    const refusal = isRejected(file.source, result) ? result.build.rejected[0].reason : isOld && "it is not one document with text";
+    if (refusal) throw new Error(`The document stays as it was. ${chosen.name} did not take its place: ${refusal}.`);
+    showOutcome(page, { summary: `Loaded ${chosen.name} in the place of ${file.title}.`, result }, { inList: !now && page.view !== "documents" });
   }
 
   drawer(`Replace ${file.title}`,

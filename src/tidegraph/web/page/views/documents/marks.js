@@ -47,12 +47,17 @@ export function markAll(roots, pattern) {
 export const unmark = (mark) => mark.replaceWith(...mark.childNodes);
 
 /** What `answer` quotes, whatever the spaces and signs between its words. Null if it quotes nothing. */
-export function quotesOf(answer) {
+function quotesOf(answer) {
   const quotes = [...unescaped(answer).matchAll(/“(.{12,}?)”(?=\s*\[Data:)|[“"]([^“”"]{12,})[”"]/g)]
     .flatMap(([, cited, other]) => (cited ?? other).split("…")).filter((quote) => quote.trim().length >= SHORTEST_QUOTE)
     .flatMap((quote) => [quote, withoutMarkup(quote)]).map(wordsOf).filter((words) => words.length)
     .map((words) => words.join("[^\\p{L}\\p{N}]+")).sort((a, b) => b.length - a.length);
   return quotes.length ? new RegExp([...new Set(quotes)].join("|"), "giu") : null;
+}
+
+function areAmong(cells, row) {
+  let from = 0;
+  return cells.every((cell) => (from = row.indexOf(cell, from) + 1) > 0);
 }
 
 /** An answer's row ends in its citation, and may leave out columns. */
@@ -63,8 +68,7 @@ function markRows(roots, answer) {
   const rows = roots.flatMap((root) => (root.matches("tbody tr") ? [root] : [...root.querySelectorAll("tbody tr")]));
   return rows.flatMap((row) => {
     const own = filled([...row.cells].map((cell) => cell.textContent));
-    const isPart = (cells) => cells.reduce((from, cell) => from && own.indexOf(cell, from - 1) + 1 && own.indexOf(cell, from - 1) + 2, 1);
-    return quoted.some(isPart) ? markAll([row], /\S[^]*\S/g) : [];
+    return quoted.some((cells) => areAmong(cells, own)) ? markAll([row], /\S[^]*\S/g) : [];
   });
 }
 

@@ -11,16 +11,16 @@ const sentence = (text) => text.replace(/^(?=[a-z]+ )./, (letter) => letter.toUp
 export const isRejected = (name, { build }) => build.rejected.some(({ source }) => `${name}/`.startsWith(`${source}/`));
 
 /** It goes by the collection's counts, since a file that was not rejected by name may still have given nothing. */
-export function summaryOf(before, after, { names, replaces }, result) {
+export function reportOf(before, after, { names, replaces }, result) {
   const added = ["document", "filing"].map((kind) => [(after[kind] ?? 0) - (before[kind] ?? 0), kind]).filter(([number]) => number > 0);
   const replaced = replaces.filter((name) => !isRejected(name, result));
   const done = [
     added.length && `Added ${added.map((pair) => plural(...pair)).join(" and ")}.`,
     replaced.length && `Replaced ${plural(replaced.length, "file")}.`,
   ].filter(Boolean);
-  if (done.length) return done.join(" ");
-  if (names.every((name) => isRejected(name, result))) return "Nothing was loaded.";
-  return result.build.rejected.length ? "No document or filing was added." : `Read ${plural(names.length, "file")}, with no new document or filing.`;
+  if (done.length) return { result, summary: done.join(" ") };
+  if (!result.build.rejected.length) return { result, summary: `Read ${plural(names.length, "file")}, with no new document or filing.` };
+  return { result, failed: true, summary: names.every((name) => isRejected(name, result)) ? "Nothing was loaded." : "No document or filing was added." };
 }
 
 export function outcome({ summary, result }, ...more) {
@@ -32,6 +32,8 @@ export function outcome({ summary, result }, ...more) {
       { title: "File", value: ({ source }) => source, cell: ({ source }) => h("span.path", {}, source) },
       { title: "Why", value: ({ reason }) => reason, cell: ({ reason }) => coded(sentence(reason)) },
     ], rejected),
-    warnings.length > FEW_WARNINGS ? h("details", {}, h("summary", {}, plural(warnings.length, "warning")), notices(warnings)) : notices(warnings),
+    warnings.length > FEW_WARNINGS
+      ? h("details", { open: warnings.some(({ code }) => code.startsWith("pages_")) }, h("summary", {}, plural(warnings.length, "warning")), notices(warnings))
+      : notices(warnings),
     more);
 }

@@ -46,8 +46,10 @@ async function inDocument(page, panel, file, passage, answer) {
   const cited = text.querySelector("mark") ?? text.querySelector(".within");
   const toCited = () => reveal(cited, quotes.length ? "center" : "start");
   const number = sheets.find(({ element }) => element.contains(cited))?.number ?? 1;
-  const from = passage.page ?? 1;
-  const beside = file.original?.has_pictures && h("div.beside", {}, original(page, file, Math.max(number, from), { quotes, from, to: passage.last_page ?? from }));
+  const [from, to] = [passage.page ?? 1, passage.last_page ?? 1];
+  const marked = { quotes, isRow: Boolean(cited?.closest("tr")) };
+  const brief = [...inBrief(file), passage.page && `page\u00a0${Math.max(number, from)}`].filter(Boolean).join(" · ");
+  const beside = file.original?.has_pictures && h("div.beside", {}, original(page, file, Math.max(number, from), { ...marked, from, to }));
   const panes = h("div.panes", { "data-shown": "text" }, text, beside);
   const tabs = [["text", "Text"], ["picture", "Original page"]].map(([value, label]) =>
     h("button", { value, "aria-pressed": String(value === "text"), onclick: () => choose(value) }, label));
@@ -60,8 +62,7 @@ async function inDocument(page, panel, file, passage, answer) {
   }
 
   function onoriginal(number) {
-    const isCited = number >= from && number <= (passage.last_page ?? from);
-    show(beside, original(page, file, number, { quotes: isCited ? quotes : [] }));
+    show(beside, original(page, file, number, number >= from && number <= to ? marked : {}));
     choose("picture");
     if (!text.checkVisibility()) tabs[1].focus();
   }
@@ -70,8 +71,7 @@ async function inDocument(page, panel, file, passage, answer) {
   panel.classList.toggle("double", Boolean(beside));
   requestAnimationFrame(toCited);
   return [
-    h("div.row.spaced", {}, h("span.muted", {}, [...inBrief(file), passage.page && `page ${Math.max(number, from)}`].filter(Boolean).join(" · ")),
-      toReader("Read the whole document"), downloadButton(page, file, { class: "link" })),
+    h("div.row.spaced", {}, brief ? h("span.muted", {}, brief) : null, toReader("Read the whole document"), downloadButton(page, file, { class: "link" })),
     passage.page && !file.original && h("p.muted.small", {}, whyNoOriginal(file)),
     beside && h("div.row.tabs", {}, tabs),
     panes,

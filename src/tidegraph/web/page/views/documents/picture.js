@@ -23,14 +23,15 @@ async function fetchPicture(page, path, alt) {
   return image;
 }
 
-function viewer(page, file, { count: last, marks }, first) {
+/** A marked row may be wider than the frame, and its figures are at its end. */
+function viewer(page, file, { count: last, marks }, first, isRow) {
   let [number, turns, zoom, latest] = [first, 0, 0, null];
   const frame = h("div.frame", { tabindex: 0, role: "group", "aria-label": "The original page" });
   const field = h("input", { type: "number", min: 1, max: last, "aria-label": "Page of the original", onchange: () => turnTo(field.valueAsNumber) });
   const tool = (label, text, onclick) => h("button", { "aria-label": label, title: label, onclick }, text);
   const [back, on] = [tool("Previous page", "‹", () => turnTo(number - 1)), tool("Next page", "›", () => turnTo(number + 1))];
   const [smaller, larger] = [tool("Zoom out", "−", () => zoomTo(zoom - 1)), tool("Zoom in", "+", () => zoomTo(zoom + 1))];
-  const toMark = () => frame.querySelector("i")?.scrollIntoView({ block: "center", inline: "nearest" });
+  const toMark = () => frame.querySelector("i")?.scrollIntoView({ block: "center", inline: isRow ? "end" : "start" });
 
   function showState() {
     field.value = number;
@@ -83,11 +84,11 @@ function viewer(page, file, { count: last, marks }, first) {
 }
 
 /** It opens at the first of `quotes` that is found from the page `from` to the page `to`, and else at `number`. */
-export function original(page, file, number, { quotes = [], from = number, to = from } = {}) {
+export function original(page, file, number, { quotes = [], from = number, to = from, isRow } = {}) {
   return h("div.picture", {}, later(async () => {
     const wanted = { quotes: quotes.slice(0, MOST_QUOTES), page: from, pages: Math.min(to - from + 1, MOST_PAGES) };
     const found = await page.api.post(`${pathOf(file)}/pages`, wanted);
     const marked = found.marks.map((mark) => mark.page);
-    return viewer(page, file, found, marked.length && !marked.includes(number) ? marked[0] : number);
+    return viewer(page, file, found, marked.length && !marked.includes(number) ? marked[0] : number, isRow);
   }, "Opening the original"));
 }

@@ -7,7 +7,7 @@ import { card, loading, problem } from "../../parts.js";
 import { build, stage } from "./building.js";
 import { showOutcome } from "./changing.js";
 import { dropZone } from "./choosing.js";
-import { outcome, summaryOf } from "./outcome.js";
+import { outcome, reportOf } from "./outcome.js";
 
 // What one request takes. A larger folder is sent in several, and built as one.
 const MOST_FILES = 500;
@@ -43,7 +43,7 @@ async function stageAll(page, files, place) {
   }
   show(place);
   const all = (list) => uploads.flatMap((upload) => upload[list]);
-  return { sources: all("source"), names: all("files").map(({ name }) => name), replaces: all("replaces"), updates: all("updates") };
+  return { sources: all("source"), names: all("files").map(({ name }) => name), replaces: all("replaces"), updates: all("updates"), copies: all("copies") };
 }
 
 function mayReplace({ replaces, updates }) {
@@ -52,6 +52,12 @@ function mayReplace({ replaces, updates }) {
     updates.length && `The collection has filings or tables from ${named(updates)}. The upload takes their place where it has the same holders and dates.`,
   ].filter(Boolean).join(" ");
   return !text || confirmed(`Replace ${plural(new Set([...replaces, ...updates]).size, "loaded file")}?`, text, "Replace");
+}
+
+function mayRepeat({ copies, replaces }) {
+  const added = copies.filter((name) => !replaces.includes(name));
+  const text = `The collection already has ${named(added)} under another name, and would then have both.`;
+  return !added.length || confirmed(`Load ${plural(added.length, "file")} a second time?`, text, "Load again");
 }
 
 /** What a file may leave open. The reason for its rejection then asks for one of these. */
@@ -89,15 +95,15 @@ export function uploadCard(page) {
     if (!files.length) throw new Error("Choose some files first.");
     show(done);
     const staged = await stageAll(page, files, place);
-    if (!await mayReplace(staged)) return;
+    if (!await mayReplace(staged) || !await mayRepeat(staged)) return;
     const counts = async () => (await page.api.get("")).nodes;
     const before = await counts();
     const result = await build(page, { sources: staged.sources, ...options.given() }, place);
     if (!result) return;
     const after = await counts();
-    const report = { summary: summaryOf(before, after, staged, result), result };
+    const report = reportOf(before, after, staged, result);
     // After a failure the files stay chosen, to be sent again with an option.
-    const isChanged = report.summary !== "Nothing was loaded.";
+    const isChanged = !report.failed;
     if (page.view === "documents" && isChanged) return showOutcome(page, report);
     sending.hidden = isChanged;
     if (isChanged) show(chosen, "or drop them here");
