@@ -123,7 +123,11 @@ async def test_a_document_is_read_corrected_and_replaced(page, service, collecti
     panel = page.get_by_role("dialog")
     await panel.get_by_label("Company").fill("Selwyn Shipping")
     await panel.get_by_label("Date").fill("2024-03-04")
+    await panel.get_by_label("Period").fill("soon")
+    await button(panel, "Save").click()
+    await expect(panel.get_by_role("alert")).to_contain_text("is not a fiscal period")
     await check_manners(page)
+    await panel.get_by_label("Period").clear()
     await button(panel, "Save").click()
     await expect(page.get_by_text("Selwyn Shipping · 2024-03-04")).to_be_visible()
 

@@ -81,7 +81,7 @@ def plain_content(text: str, start: int = 0) -> Content:
 
 
 def _without_markup(line: str) -> str:
-    tokens = _INLINE.parseInline(line)[0].children or []
+    tokens = _INLINE.parseInline(re.sub(r"(?<=\d)\*(?=\d)", r"\\*", line))[0].children or []
     return "".join(token.content for token in tokens if token.type != "image").strip()
 
 

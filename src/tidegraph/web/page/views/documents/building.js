@@ -1,5 +1,5 @@
 // A change to a collection's documents, with the user's consent to what it replaces and what it costs.
-import { show } from "../../dom.js";
+import { h, show } from "../../dom.js";
 import { cost, count, plural } from "../../format.js";
 import { confirmed } from "../../panels.js";
 import { loading } from "../../parts.js";
@@ -9,8 +9,7 @@ const run = async (page, type, request, place) => resultOf(page, await page.api.
 
 /** An estimate reads every file, so a dry run of nothing first asks the worker whether it has a model at all. */
 async function estimate(page, request, place) {
-  show(place, loading("Checking what it will cost"));
-  const { has_model } = await run(page, "graphBuild", { dry_run: true, by_rule: false }, document.createElement("div"));
+  const { has_model } = await run(page, "graphBuild", { dry_run: true, by_rule: false }, h("div"));
   return has_model ? (await run(page, "graphRefresh", { ...request, dry_run: true }, place)).usage : null;
 }
 
@@ -24,10 +23,15 @@ function priceOf({ calls, prompt_tokens, completion_tokens, cost_usd }) {
 /** Run `request`, with its progress in `place`. Return its result, or null if the user won't pay for it. */
 export async function build(page, request, place) {
   try {
+    show(place, loading("Checking what it will cost")).scrollIntoView({ block: "nearest" });
     const usage = await estimate(page, request, place);
     if (usage && (usage.calls > 0 || usage.prompt_tokens > 0) && !await confirmed("Estimated cost", priceOf(usage), "Go on")) return null;
     show(place, loading("Starting"));
     return await run(page, "graphRefresh", request, place);
+  } catch (error) {
+    // The request's name for a field is not the form's.
+    if (error.status === 422) error.message = error.message.replace(/^`[^`]+`: /, "");
+    throw error;
   } finally {
     show(place);
   }

@@ -66,6 +66,7 @@ function correct(page, file) {
     h("p.muted", {}, "What you say counts before what the document says, and stays if it is replaced. An empty field is unknown."),
     form("Save", send, LABELS.map(([, label, { hint } = {}], index) => field(label, inputs[index], hint))),
     Object.keys(file.labels).length > 0 && form("Undo my corrections", (place) => save({ reset: true }, place)));
+  panel.classList.add("labels");
   panel.querySelectorAll("button.primary")[1]?.classList.remove("primary");
 }
 
