@@ -82,7 +82,7 @@ def read_text_table(envelope: Envelope, hints: Hints) -> Facts:
 
 
 def _attributed(report: dict[str, Any]) -> dict[str, Any]:
-    if missing := [f"`{hint}`" for hint, field in (("cik", "cik"), ("period", "asof")) if not report[field]]:
+    if missing := [hint for hint, field in (("the CIK", "cik"), ("the period", "asof")) if not report[field]]:
         whose = f" of {report['holder_name']}" if report["holder_name"] else ""
         lacks = "its filer's CIK" if not report["cik"] else "its quarter"
         raise Unreadable(f"it is a text 13F{whose} that does not state {lacks}; give {' and '.join(missing)}")
