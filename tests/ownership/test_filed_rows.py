@@ -29,13 +29,13 @@ async def test_a_table_that_was_matched_to_its_filing_shows_whose_each_row_is(bu
     (tmp_path / "table.xml").write_text(made_up.table_xml(book).replace("<sshPrnamt>900</sshPrnamt>", AUTHORITY))
     await build(tmp_path)
 
-    found = await filing_rows(pool, collection, cover.accession, ALDER)
+    found = await filing_rows(pool, collection, cover.accession, [ALDER])
     assert [row.shares for row in found.rows] == [2100]
     said = [(r.number, r.name, r.amount, r.discretion, r.manager_names, r.voting_none) for r in found.as_filed]
     assert said == [(1, "ALDER CORP", 1200, None, [], None), (3, "ALDER", 900, "DFND", ["Linnet LLC"], 300)]
 
     await pool.execute("DELETE FROM fact_parts WHERE collection = $1 AND topic LIKE 'rows %'", collection)
-    found = await filing_rows(pool, collection, cover.accession, ALDER)
+    found = await filing_rows(pool, collection, cover.accession, [ALDER])
     assert (len(found.rows), found.as_filed) == (1, [])
     assert "table.xml again to add its rows" in found.as_filed_note
 
@@ -45,6 +45,8 @@ async def test_a_superseded_filing_keeps_its_rows(build, pool, collection):
     await build(first, replace(first, rows={ALDER: (150, 10)}, amendment="RESTATEMENT", days_late=50))
     found = await filing_rows(pool, collection, first.cover.accession)
     assert (found.rows, [row.amount for row in found.as_filed]) == ([], [100, 200])
+    pages = [await filing_rows(pool, collection, first.cover.accession, limit=1, offset=n) for n in (0, 1)]
+    assert [([row.amount for row in one.as_filed], one.next_offset) for one in pages] == [([100], 1), ([200], None)]
 
 
 def test_each_report_is_whole_in_the_part_that_its_key_points_to(monkeypatch):

@@ -1,5 +1,6 @@
 """The documents of a collection as the command line, HTTP and MCP show them."""
 
+import asyncio
 import datetime
 from bisect import bisect_right
 from decimal import Decimal
@@ -10,6 +11,7 @@ from uuid import UUID
 from pydantic import Field, PlainSerializer
 
 from tidegraph.documents.content import Block, Kind
+from tidegraph.documents.readers.plain import plain_content
 from tidegraph.documents.selecting import select_documents
 from tidegraph.schema.common import Frozen
 from tidegraph.schema.documents import DocumentFilter
@@ -61,6 +63,7 @@ class ShownBlock(Frozen):
 class Blocks(Frozen):
     blocks: list[ShownBlock]
     total: int
+    characters: int = Field(description="The length of the whole document.")
 
 
 class TaggedFact(Frozen):
@@ -111,17 +114,23 @@ async def tagged_facts(
     return Facts.model_validate({"facts": rows, "total": total})
 
 
-async def blocks_of(db: Database, collection: str, node_id: UUID, limit: int, offset: int) -> Blocks:
+async def blocks_of(
+    db: Database, collection: str, node_id: UUID, limit: int, offset: int, start: int = 0, end: int | None = None
+) -> Blocks:
+    """Return some of the blocks that reach into the characters from `start` to `end`."""
     await one_document(db, collection, node_id)
     text, layout = await catalog.text_and_layout(db, collection, node_id)
-    blocks = _covering(text, [Block(*block) for block in layout.get("blocks", ())])
+    # An imported document has none stored, nor has one that 0.1.0 loaded.
+    stored = [Block(*block) for block in layout.get("blocks", ())]
+    every = _covering(text, stored or (await asyncio.to_thread(plain_content, text)).blocks)
+    blocks = [block for block in every if block.end > start and (end is None or block.start < end)]
     pages, scanned = layout.get("pages", []), layout.get("scanned", [])
     shown = []
     for block in blocks[offset : offset + limit]:
         above = bisect_right(pages, block.start, key=lambda start: start[0])
         page = pages[above - 1][1] if above else None
         shown.append(_shown(text, block, page, scanned=(page or 1) in scanned))
-    return Blocks(blocks=shown, total=len(blocks))
+    return Blocks(blocks=shown, total=len(blocks), characters=len(text))
 
 
 def _covering(text: str, blocks: list[Block]) -> list[Block]:

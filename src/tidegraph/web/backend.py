@@ -1,13 +1,14 @@
 """What the routes share: the servers behind them, the collection in the path, and the shape of a reply."""
 
 import asyncio
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Annotated, Any, Generic, TypeVar
 
 from fastapi import Depends, Path, Request
 from pydantic import BaseModel, Field, SecretStr
 from pydantic.json_schema import SkipJsonSchema
 
+from tidegraph.activities.processes import Processes
 from tidegraph.client import Client, Run
 from tidegraph.schema import common
 from tidegraph.schema.common import CollectionName
@@ -53,6 +54,7 @@ class Backend:
     client: Client
     pool: Pool
     settings: WebSettings
+    processes: Processes = field(default_factory=Processes)
 
     async def start(self, workflow_type: str, given: dict[str, Any], key: str | None = None) -> Run[dict[str, Any]]:
         summary = await summary_of(self.pool, given)
