@@ -165,15 +165,20 @@ async def test_markdown_gives_structure_but_no_link_image_or_markup(page):
     quoted = """async (text) => {
         const { prose } = await import("/static/prose.js");
         const [element] = prose(text, () => "#", { quoting: true });
-        return (element.querySelector("td") ?? element).innerHTML;
+        return element.innerHTML;
     }"""
     expected = {
         r"“_a_ [b](/c) ![d](e.png) \$4 f_g_h ____”": "“<em>a</em> b d $4 f_g_h ____”",
         "“…ends** here”": "“…ends here”",
         "“it **begins …”": "“it begins …”",
-        r"| a |\n|---|\n| \*\*b\*\* \[c\](/d) e\* f\* |".replace(r"\n", "\n"): "<strong>b</strong> c e* f*",
     }
     assert {text: await page.evaluate(quoted, text) for text in expected} == expected
+
+    cell = """async (raw_answer) => {
+        const { citedText } = await import("/static/views/asking/citations.js");
+        return citedText({}, { raw_answer, sources: [{ document: "a.md" }] })[0].querySelector("td").textContent;
+    }"""
+    assert await page.evaluate(cell, "| a |\n|---|\n" + r"| \*\*b\*\* \[c\](/d) e\* f\* |") == "b c e* f*"
 
 
 async def test_a_link_fills_in_a_question_but_does_not_ask_it(page, harbour):

@@ -7,11 +7,8 @@ import markdownIt from "./vendor/markdown-it.js";
 const RULES = ["heading", "list", "table", "blockquote", "fence", "emphasis", "backticks", "escape", "newline"];
 const parserOf = (rules) => markdownIt("zero", { maxNesting: 100 }).enable(rules).disable("text_join");
 const [parser, quotingParser] = [parserOf(RULES), parserOf([...RULES, "link", "image"])];
-// A table's cells come escaped, and with them the marks that a quoted document meant as such.
-const ESCAPED_MARKS = /(?<![\w\\])((?:\\[*_`]){1,3})(?=[\p{L}\p{N}$(])[^|\n]*?[^\s|]\1(?!\w)|\\\[[^|\n]*?\\\]\([^\s|)]+\)/gu;
 // A quotation may begin or end inside a bold stretch.
 const withoutLoneStars = (quote) => (quote.split("**").length % 2 ? quote : quote.replace(/(?<![\w*])\*\*(?=\p{L})(?!.*\*\*)|(?<=^[^*]*\S)\*\*(?![\w*])/u, ""));
-const unescaped = (text) => text.replace(ESCAPED_MARKS, (marked) => marked.replace(/\\(?=[*_`[\]])/g, "")).replace(/“[^“”\n]*”/g, withoutLoneStars);
 
 /** Append the elements of markdown-it's `tokens` to `root`, and return it. */
 function build(root, tokens, cite, quoting) {
@@ -61,6 +58,6 @@ const references = (citation) =>
  * Where it is `quoting` documents, their own Markdown is read too: a link or an image gives its words.
  */
 export function prose(text, cite = () => [], { quoting = false } = {}) {
-  const tokens = quoting ? quotingParser.parse(unescaped(text), {}) : parser.parse(text, {});
+  const tokens = quoting ? quotingParser.parse(text.replace(/“[^“”\n]*”/g, withoutLoneStars), {}) : parser.parse(text, {});
   return [...build(h("div"), tokens, cite, quoting).children];
 }

@@ -30,7 +30,7 @@ export function citedText(page, answer) {
   const sourceOf = ({ type, number }) => answer.sources.find((source) => source.type === type && source.number === number);
   const cite = (references) => references.map(sourceOf).filter(Boolean).map((source) => citationButton(page, answer, source));
   const quoting = answer.sources.some(ofDocuments);
-  const { elements, texts } = withTables(prose(asMarkdown(answer.raw_answer), cite, { quoting }), answer.explanation_id);
+  const { elements, texts } = withTables(prose(asMarkdown(answer.raw_answer), cite, { quoting }), { key: answer.explanation_id, quoting });
 
   function review({ names, gone }) {
     for (const source of answer.sources) goneBeside.set(source, new Set(gone));

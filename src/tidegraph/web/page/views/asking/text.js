@@ -1,6 +1,7 @@
 // An answer's text, whatever its format, with its tables as tables that can be sorted, searched and exported.
 import { h } from "../../dom.js";
 import { table } from "../../table.js";
+import { inline } from "../documents/markdown.js";
 
 const FIGURE = /^([+\-−(]?)\$?\s?(\d[\d,]*\.?\d*)\s?(k|m|bn|tn)?%?\)?$/;
 const SCALES = { k: 1e3, m: 1e6, bn: 1e9, tn: 1e12 };
@@ -35,6 +36,14 @@ function sizeOf(text) {
   return digits && (sign && sign !== "+" ? -1 : 1) * digits.replaceAll(",", "") * (SCALES[scale] ?? 1);
 }
 
+/** A cell comes escaped, and with it the marks that a quoted document meant as such. */
+function readMarks(cell) {
+  const cited = cell.querySelector(".cited");
+  cited?.before(...[...cited.childNodes].filter((node) => node instanceof Text));
+  cell.normalize();
+  [...cell.childNodes].filter((node) => node instanceof Text).forEach((text) => text.replaceWith(...inline(text.data)));
+}
+
 function cellOf(td) {
   const bare = td.cloneNode(true);
   bare.querySelectorAll(".citation").forEach((button) => button.remove());
@@ -51,7 +60,7 @@ function columnOf(th, index, rows) {
 }
 
 /** The `elements` with their tables replaced, and the `texts` among them: paragraphs, items and cells. */
-export function withTables(given, key) {
+export function withTables(given, { key, quoting }) {
   const texts = [];
   const elements = given.map((element, place) => {
     const written = element.querySelector(":scope > table");
@@ -59,6 +68,7 @@ export function withTables(given, key) {
       texts.push(...(element.matches("ul, ol") ? element.children : [element]));
       return element;
     }
+    if (quoting) written.querySelectorAll("th, td").forEach(readMarks);
     const rows = [...written.tBodies[0].rows].map((row) => [...row.cells].map(cellOf));
     texts.push(...rows.flat().map(({ content }) => content));
     const before = given[place - 1];

@@ -11,10 +11,11 @@ export const span = ({ period, period_start }) => [period_start, period].filter(
 
 function rotation(page, data) {
   const { resolved: [subject], sellers, buyers, sold, bought } = data;
+  const inDollars = [sold, bought].some((total) => total.shares == null || total.shares_of);
   const onChoose = (row, side) => openFilings(page, `${row.name} ${side} ${count(row.shares)} shares of ${subject.display_name}`, row, row.cusips);
-  return sold.count + bought.count > 0 && card(`Sellers and buyers, ${span(data)}`, "Shares, split-adjusted",
-    rotationChart({ label: subject.display_name, sellers, buyers, sold, bought, onChoose }),
-    footnote("Click a holder for its filings. They show what each holder changed, not who traded with whom, or why."));
+  return sold.count + bought.count > 0 && card(`Sellers and buyers, ${span(data)}`, inDollars ? "Dollars" : "Shares, split-adjusted",
+    rotationChart({ label: subject.display_name, sellers, buyers, sold, bought, field: inDollars ? "value_usd" : "shares", onChoose }),
+    footnote("Choose a holder for its filings. They show what each holder changed, not who traded with whom, or why."));
 }
 
 function history(page, { of, quarters, resolved: [subject], period: chosen }) {

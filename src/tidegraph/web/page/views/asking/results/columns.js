@@ -1,8 +1,7 @@
 // The columns that the tables of a query's result are made of.
 import { h } from "../../../dom.js";
 import { count, dollars, percent, quarter, signed } from "../../../format.js";
-import { holderLink, securityLink } from "../../ownership/common.js";
-import { filingsButton } from "../../ownership/filing.js";
+import { filingsColumns } from "../../ownership/filing.js";
 
 const PRICES_BELOW = 1000;
 const decimal = (value) => (value == null ? "unknown" : value.toLocaleString("en-US", { maximumSignificantDigits: Number.isInteger(value) ? 21 : 3 }).replace("-", "−"));
@@ -20,10 +19,7 @@ export const column = (title, field, unit = "text", more = {}) =>
 export const minor = (title, field, unit) => column(title, field, unit, { minor: true });
 export const hidden = (title, field) => column(title, field, "note", { hidden: true });
 
-export const holder = (page, period) => [column("Manager", "name", "text", { cell: (row) => holderLink(page, row, period) }), hidden("CIK", "cik")];
-export const security = (page, period) =>
-  [column("Security", "display_name", "text", { cell: (row) => securityLink(page, row, period) }), hidden("Ticker", "ticker"), hidden("CUSIP", "cusip")];
 export const nodeLink = (page, node, period) => h("a", { href: page.hrefOf(node, period) }, node.display_name);
 
 export const filings = (page, titleOf = (row) => row.display_name ?? row.name, cusipsOf = (row) => row.cusips ?? [row.cusip].filter(Boolean)) =>
-  ({ title: "Filings", cell: (row) => filingsButton(page, titleOf(row), row, cusipsOf(row)) });
+  filingsColumns(page, titleOf, cusipsOf);

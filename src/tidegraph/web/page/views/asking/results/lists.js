@@ -1,8 +1,9 @@
 // The tables of each kind of query but the screen: their titles, where their rows are, and their columns.
 import { h } from "../../../dom.js";
 import { quarter } from "../../../format.js";
+import { holderColumns, securityColumns } from "../../ownership/columns.js";
 import { joined } from "../plan/members.js";
-import { column, filings, hidden, holder, minor, nodeLink, security } from "./columns.js";
+import { column, filings, hidden, minor, nodeLink } from "./columns.js";
 
 const list = (title, field, columns, always = false) => ({ title, rowsIn: (data) => data[field], columns: columns.flat(), optional: !always });
 const shares = (title = "Shares") => column(title, "shares", "shares");
@@ -13,7 +14,6 @@ const stake = [minor("Shares", "shares", "shares"), value, column("Weight", "wei
 const options = (rows) => [["Puts on", "put_shares"], ["Calls on", "call_shares"], ["Principal", "principal"]]
   .filter(([, field]) => rows.some((row) => row[field])).map(([title, field]) => minor(title, field, "shares"));
 const flows = [column("Net bought", "net_usd", "flow"), minor("Bought", "bought_usd", "usd"), minor("Sold", "sold_usd", "usd")];
-const actions = list("Corporate actions", "corporate_actions", [column("Security", "display_name"), column("What happened", ({ holder, description }) => [holder, description].filter(Boolean).join(": "))]);
 const tickers = (rows) => rows.map((one) => one.ticker ?? one.display_name).join(", ");
 
 const managers = (page, period) => column("Managers", ({ names }) => names.join(", "), "text", {
@@ -28,35 +28,32 @@ const HISTORIES = {
 
 export const LISTS = {
   rotation(page, { period }) {
-    const traders = [holder(page, period), trade, filings(page)];
+    const traders = [holderColumns(page, period), trade, filings(page)];
     return [
       list("Sellers", "sellers", traders, true), list("Buyers", "buyers", traders, true),
       list("Funds that sold", "fund_sellers", traders), list("Funds that bought", "fund_buyers", traders),
-      list("Trades unknown", "unknown", [holder(page, period), column("Why", "reason"), minor("Shares in the one book", "shares", "shares")]), actions,
+      list("Trades unknown", "unknown", [holderColumns(page, period), column("Why", "reason"), minor("Shares in the one book", "shares", "shares")]),
     ];
   },
-  holdings: (page, { period, positions }) => [list("Positions", "positions", [security(page, period), stake, options(positions), filings(page)], true)],
-  changes: (page, { period, unknown }) => [
-    ...Object.entries({ new: "New", added: "Added to", trimmed: "Trimmed", exited: "Exited" })
-      .map(([field, title]) => list(title, field, [security(page, period), trade, filings(page)], !unknown)),
-    actions,
-  ],
+  holdings: (page, { period, positions }) => [list("Positions", "positions", [securityColumns(page, period), stake, options(positions), filings(page)], true)],
+  changes: (page, { period, unknown }) => Object.entries({ new: "New", added: "Added to", trimmed: "Trimmed", exited: "Exited" })
+    .map(([field, title]) => list(title, field, [securityColumns(page, period), trade, filings(page)], !unknown)),
   history: (page, { of, securities }) => [list("Quarters", "quarters",
     [column("Quarter", "period", "quarter"), HISTORIES[of], filings(page, (row) => quarter(row.period), () => securities.map(({ cusip }) => cusip))], true)],
   crowding: (page, { period, by }) => [list("Ranking", "rows", [
     // A row sums its issuer's share classes, so it leads to the issuer.
-    by === "sector" ? column("Sector", "name") : security(page, period).map((one) => ({ ...one, cell: one.cell && ((row) => one.cell({ ...row, cusip: null })) })),
+    by === "sector" ? column("Sector", "name") : securityColumns(page, period, null, (row) => ({ ...row, cusip: null })),
     column("Holders", "holders", "count"), column("Buyers", "buyers", "count"), column("Sellers", "sellers", "count"), minor("Held", "held_usd", "usd"), flows,
   ], true)],
   holders: (page, { period, holders, funds }) => [
-    list("Managers", "holders", [holder(page, period), stake, options(holders), filings(page)], true),
-    list("Funds", "funds", [holder(page, period), stake, options(funds), filings(page)]),
-    list("Large owners", "beneficial_owners", [holder(page, period), shares(), column("Percent of the class", "percent", "number"), minor("As of", "asof")]),
+    list("Managers", "holders", [holderColumns(page, period), stake, options(holders), filings(page)], true),
+    list("Funds", "funds", [holderColumns(page, period), stake, options(funds), filings(page)]),
+    list("Large owners", "beneficial_owners", [holderColumns(page, period), shares(), column("Percent of the class", "percent", "number"), minor("As of", "asof")]),
   ],
   flows: (page, { period, out_of }) => [list("Managers", "holders",
-    [holder(page, period), flows, out_of ? minor(`Net in ${out_of}`, "out_of_usd", "flow") : [], column("Trades", "trades", "count")], true)],
+    [holderColumns(page, period), flows, out_of ? minor(`Net in ${out_of}`, "out_of_usd", "flow") : [], column("Trades", "trades", "count")], true)],
   similar: (page, { period }) => [list("Closest books", "matches",
-    [holder(page, period), column("Overlap", "overlap", "fraction"), column("Shared", "shared_count", "count"), minor("Led by", (row) => tickers(row.shared.slice(0, 5)))], true)],
+    [holderColumns(page, period), column("Overlap", "overlap", "fraction"), column("Shared", "shared_count", "count"), minor("Led by", (row) => tickers(row.shared.slice(0, 5)))], true)],
   coordination: (page, { period }) => [
     list("Pairs", "pairs", [managers(page, period), column("Shared trades", "shared_count", "count"), minor("By chance", "expected", "number"),
       column("p-value", "p_value", "number", { format: (p) => p.toPrecision(2) })], true),

@@ -5,7 +5,7 @@ import { action } from "../../../forms.js";
 import { percent, signed } from "../../../format.js";
 import { card, footnote } from "../../../parts.js";
 import { table } from "../../../table.js";
-import { caveats, coverageNote, setApart } from "../../ownership/common.js";
+import { caveats, corporateActions, coverageNote, setApart } from "../../ownership/common.js";
 import { joined } from "../plan/members.js";
 import { KINDS, tidied } from "../plan/parts.js";
 import { chartOf, span } from "./charts.js";
@@ -64,6 +64,7 @@ export async function result(page, given, { kinds }, { chartOnly, key } = {}) {
     (plan.screen ? screenLists : LISTS[plan.kind])(page, data, plan).map(listCard),
     !paged && data.truncated && footnote("Only the first are listed. Raise the limit for more."),
     caveats({ data, warnings: warnings.filter(({ code }) => code !== "truncated") }),
+    data.corporate_actions && corporateActions(page, { data }),
     setApart(page, data),
   ];
 }

@@ -18,13 +18,13 @@ function stockLink(page, row, period) {
 function columnsOf(page, { columns, period }) {
   const periodOf = (row) => row.quarter ?? period;
   const links = {
-    holder: { title: "Manager", cell: (row) => h("a", { href: page.href(["manager", row.holder_id], { period: periodOf(row) }) }, row.holder) },
+    holder: { cell: (row) => h("a", { href: page.href(["manager", row.holder_id], { period: periodOf(row) }) }, row.holder) },
     security: { value: nameOf, cell: (row) => stockLink(page, row, periodOf(row)) },
   };
   const own = columns.map(({ name, title, unit }) =>
     (ONLY_EXPORTED.includes(name) ? hidden(title, name) : column(title, name, name === "action" ? "note" : unit, links[name])));
   const title = (row) => [row.holder, nameOf(row), row.sector, row.industry, row.quarter && quarter(row.quarter)].filter(Boolean).join(", ") || "All together";
-  return [...own, filings(page, title, (row) => (row.cusips.length ? row.cusips : [row.cusip].filter(Boolean)))];
+  return [...own, ...filings(page, title, (row) => (row.cusips.length ? row.cusips : [row.cusip].filter(Boolean)))];
 }
 
 function totalsOf({ totals, columns }, withSums) {
