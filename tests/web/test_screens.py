@@ -133,3 +133,13 @@ async def test_the_command_exports_every_page(cli, market, tmp_path):
     rows = parquet.read_table(tmp_path / "rows.parquet").to_pylist()
     assert len(rows) == len({row["edge_id"] for row in rows}) == count > 2000
     assert igraph.Graph.Read_GraphML(str(tmp_path / "rows.graphml")).ecount() == count
+
+
+async def test_a_row_that_sums_share_classes_is_named_for_them_all(http, market):
+    screen = {"holders": ["Berkshire"], "period": "2024Q1", "where": ["bought"], "group_by": ["stock"]}
+    body = {"kind": "screen", "screen": screen | {"measures": ["change"]}}
+    reply = await http.post(f"/collections/{market}/graph", json=body)
+    rows = {row["change"]: row for row in reply.json()["data"]["data"]["rows"]}
+    liberty, chubb = rows[22_277_997 + 12_547_944], rows[5_823_840]
+    assert (liberty["summed"]["name"], len(liberty["cusips"])) == ("Liberty Media Corp Liberty SiriusXM", 2)
+    assert "summed" not in chubb
