@@ -40,6 +40,8 @@ class CopiedBook(_Returning):
     purchase_planned: bool = Field(False, description="No price is of `bought_on`, which may be no trading day.")
     sale_planned: bool = Field(False, description="No price is of `sold_on`, which may be no trading day.")
     benchmark_return: float | None = None
+    total_so_far: float | None = Field(None, description="Compounded from `total_from` to `sold_on`.")
+    benchmark_so_far: float | None = Field(None, description="The same, of the benchmark.")
     pick_count: int
     priced_count: int = Field(description="The picks that have a return.")
     picks: list[Pick]

@@ -9,7 +9,7 @@ from uuid import UUID
 
 from pydantic import Field
 
-from tidegraph.schema.answers import Answer
+from tidegraph.schema.answers import Answer, Source
 from tidegraph.schema.common import Frozen, NodeNames, Request
 from tidegraph.schema.periods import Period
 from tidegraph.schema.query_data import Amount, Cited, Coverage, Example, Holder, Security, SetApart
@@ -187,6 +187,20 @@ class SeasonData(Frozen):
 
 
 class SeasonResult(Answer):
+    data: SeasonData
+
+
+class ToldPart(Frozen):
+    name: str = Field(description="`lead`, a section, or `basis`.")
+    heading: str
+    raw_answer: str = Field(description="Its sentences in Markdown, with citations and without its tables.")
+
+
+class SeasonInParts(Frozen):
+    title: str
+    written_at: datetime | None = Field(description="Of a stored report. Null for one on today's data.")
+    parts: list[ToldPart]
+    sources: list[Source]
     data: SeasonData
 
 

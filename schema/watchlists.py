@@ -82,6 +82,14 @@ class WatchlistState(Watchlist):
     webhooks: list[WebhookState]
 
 
+class Watching(Frozen):
+    """How one watchlist stands to a holder or a security."""
+
+    name: str
+    has_webhook: bool
+    members: list[Member] = Field(description="Those that stand for it. Empty if this list does not name it.")
+
+
 class Change(Frozen):
     about: Literal["book", "position", "stake", "screen"]
     kind: str = Field(

@@ -161,7 +161,8 @@ async def _member(query: Query, asked: str, role: Role, *, must_exist: bool) -> 
 async def _without(query: Query, watchlist: Watchlist, names: Sequence[str], role: Role) -> list[Member]:
     left = watchlist.members(role)
     for name in names:
-        gone = [one for one in left if name.casefold() in (one.asked.casefold(), (one.name or "").casefold())]
+        gone = [one for one in left if name.casefold() == one.asked.casefold()]
+        gone = gone or [one for one in left if name.casefold() == (one.name or "").casefold()]
         if not gone:
             keys = (await _member(query, name, role, must_exist=False)).keys
             gone = [one for one in left if keys and one.keys == keys]

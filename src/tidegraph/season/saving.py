@@ -55,7 +55,11 @@ def _markdown(report: SeasonResult) -> str:
         accession = f"[{one.accession}]({one.url})" if one.url else inert(literal(one.accession))
         entries.append(", ".join(filter(None, [inert(literal(one.filer)), str(one.dated or ""), accession])))
     cited = ["## Filings cited", f"By filer: {'; '.join(entries)}."] if entries else []
-    return "\n\n".join([inert(report.answer), *cited, f"Stored by Tidegraph as {report.explanation_id}.\n"])
+    return "\n\n".join([inert(report.answer), *cited, f"{_origin(report)}\n"])
+
+
+def _origin(report: SeasonResult) -> str:
+    return f"Stored by Tidegraph as {report.explanation_id}." if report.explanation_id else "Written by Tidegraph."
 
 
 def _html(report: SeasonResult) -> str:
@@ -78,6 +82,7 @@ def _html(report: SeasonResult) -> str:
     return environment.get_template("report.html").render(
         title=title_of(data),
         report=report,
+        origin=_origin(report),
         figures={} if "filers" in data.omitted else figures,
         parts=parts_of(data),
         charts=charts.charts_of(data),

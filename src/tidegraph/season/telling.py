@@ -48,14 +48,15 @@ def _of_whom(data: SeasonData, opening: str) -> str:
     return (opening + named if named else "") + (f", as known on {data.known_on}" if data.known_on else "")
 
 
-def parts_of(data: SeasonData) -> list[Part]:
+def parts_of(data: SeasonData, *, every_note: bool = False) -> list[Part]:
     parts = [Part("lead", "", lead(data))]
     for name, (heading, tell) in _SECTIONS.items():
         paragraphs = prose(sentence(data.omitted[name])) if name in data.omitted else tell(data)
         if name == "crowding" and data.filers.filed_count > 1:
             paragraphs += sections.most_held(data)
         parts.append(Part(name, heading, paragraphs))
-    return [*parts, Part("basis", "Basis", prose(*map(sentence, _basis(data))))]
+    notes = data.notes if every_note else some_notes(data.notes, _NOTES, "the notes in this report's JSON")
+    return [*parts, Part("basis", "Basis", prose(*map(sentence, [*_basis(data), *notes])))]
 
 
 def _basis(data: SeasonData) -> list[str]:
@@ -66,5 +67,4 @@ def _basis(data: SeasonData) -> list[str]:
             "price; options are left out"
         )
         said.append("A stock's share classes are added up where they are alike in price")
-    said += [f"Sectors follow {data.sector_scheme}"] * bool(data.sector_scheme)
-    return said + some_notes(data.notes, _NOTES, "the notes in this report's JSON")
+    return said + [f"Sectors follow {data.sector_scheme}"] * bool(data.sector_scheme)

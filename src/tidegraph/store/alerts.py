@@ -94,7 +94,7 @@ async def queue(db: Database, collection: str, alert_id: str, *, again: bool = F
 
 
 async def latest(
-    db: Database, collection: str, watchlist: str | None = None, limit: int = 20, alert_id: str | None = None
+    db: Database, collection: str, watchlist: str | None = None, limit: int = 20, alert_id: str | None = None, offset: int = 0
 ) -> list[StoredAlert]:
     rows = await db.fetch(
         """
@@ -103,17 +103,17 @@ async def latest(
                                  CASE state WHEN 'pending' THEN next_attempt_at END AS next_attempt_at
                           FROM alert_deliveries WHERE alert_id = a.alert_id) d)
         FROM alerts a WHERE collection = $1 AND coalesce(watchlist = $2, true) AND coalesce(alert_id = $4, true)
-        ORDER BY number DESC LIMIT $3
+        ORDER BY number DESC LIMIT $3 OFFSET $5
         """,
-        *(collection, watchlist, limit, alert_id),
+        *(collection, watchlist, limit, alert_id, offset),
     )
     return [StoredAlert.model_validate(json.loads(body) | {"deliveries": deliveries}) for body, deliveries in rows]
 
 
-async def of_watchlist(db: Database, collection: str, name: str | None, limit: int) -> list[StoredAlert]:
+async def of_watchlist(db: Database, collection: str, name: str | None, limit: int, offset: int = 0) -> list[StoredAlert]:
     """Return the latest alerts of a watchlist, which may have been removed since, or with None of all."""
-    found = await latest(db, collection, name and key_of(name), limit)
-    if name and not found:
+    found = await latest(db, collection, name and key_of(name), limit, offset=offset)
+    if name and not (found or offset):
         await watchlists.require(db, collection, name)
     return found
 

@@ -1,7 +1,7 @@
 """What the routes share: the servers behind them, the collection in the path, and the shape of a reply."""
 
 import asyncio
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Annotated, Any, Generic, TypeVar
 
 from fastapi import Depends, Path, Request
@@ -12,6 +12,7 @@ from tidegraph.client import Client
 from tidegraph.schema import common
 from tidegraph.schema.common import CollectionName
 from tidegraph.schema.errors import InvalidInput, TidegraphError
+from tidegraph.season.current import CurrentReports
 from tidegraph.settings import Environment
 from tidegraph.store import collections
 from tidegraph.store.database import Pool
@@ -52,6 +53,7 @@ class Backend:
     client: Client
     pool: Pool
     settings: WebSettings
+    seasons: CurrentReports = field(default_factory=CurrentReports)
 
     async def result_of(self, workflow_type: str, given: dict[str, Any], result: type[_Result]) -> _Result:
         run = await self.client.start(workflow_type, given, result)

@@ -34,13 +34,14 @@ def caveats(figures: BacktestFigures, asked_benchmark: str | None, why_unended: 
         yield "A planned date is a weekday for which your table has no price of these stocks. It may be a holiday."
     if unpriced := [one for one in quarters if one.lacks not in (None, why_unended)]:
         total = "so the total is unknown" if figures.total_return is None else "which the total leaves out"
-        advice = " With `prices` set to filings, the books' own prices are used." * (figures.prices == "daily")
+        advice = " Ask for prices from the filings to use the books' own." * (figures.prices == "daily")
         some = "Under half of the picks have" if any(one.priced_count for one in unpriced) else "No pick has"
         yield f"{some} a return for the {_books(unpriced)}, {total}.{advice}"
     for one in figures.skipped[:_NAMED]:
         yield f"{quarter_label(one.period)} is not copied: {one.reason}."
     if more := figures.skipped[_NAMED:]:
-        yield f"{counted(len(more), 'more quarter is', 'more quarters are')} not copied: see `skipped`."
+        labels = listed([quarter_label(one.period) for one in more], _NAMED)
+        yield f"{counted(len(more), 'more quarter is', 'more quarters are')} not copied: {labels}."
     if gaps := [f"from {start} to {end}" for start, end in chain.gaps(span)]:
         yield f"Nothing is held {listed(gaps, _NAMED)}, for want of a book to buy. Nor is the benchmark."
     if late := [one for one in quarters if one.filed_on - one.period > _LATE]:

@@ -110,5 +110,17 @@ def compounded(returns: Sequence[float | None]) -> float | None:
     return _rounded(prod(1 + one for one in known) - 1) if known and len(known) == len(returns) else None
 
 
+def with_running_totals(quarters: Sequence[CopiedBook]) -> list[CopiedBook]:
+    span = counted_span(quarters)
+    totals = {
+        last.period: {
+            "total_so_far": compounded([one.return_ for one in span[:count]]),
+            "benchmark_so_far": compounded([one.benchmark_return for one in span[:count]]),
+        }
+        for count, last in enumerate(span, 1)
+    }
+    return [one.model_copy(update=totals.get(one.period)) for one in quarters]
+
+
 def gaps(quarters: Sequence[CopiedBook]) -> list[tuple[date, date]]:
     return [(one.sold_on, after.bought_on) for one, after in pairwise(quarters) if one.sold_on < after.bought_on]

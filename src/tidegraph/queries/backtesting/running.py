@@ -46,6 +46,7 @@ async def backtest(query: Query) -> Backtest:
         prices = replace(prices, prefers_close=True)
     benchmark, outcomes = await benchmarks.best_of(beside, held, prices)
     quarters = [chain.beside(one, outcome) for one, outcome in zip(quarters, outcomes, strict=True)]
+    quarters = chain.with_running_totals(quarters)
     span = chain.counted_span(quarters)
     figures = BacktestFigures(
         top_k=top_k,
@@ -93,7 +94,7 @@ async def _by_daily_prices(
         return None
     if not await series.has_prices(query.conn, query.collection):
         if asked:
-            raise NotFound("No daily prices are loaded. Build a table of ticker, date and close.")
+            raise NotFound("No daily prices are loaded. Load a table of ticker, date and close.")
         return None
     chosen = {book.period: await largest(query, book, book.public, top_k) for book in books}
     histories = await _histories(query, chosen, beside)
@@ -105,7 +106,7 @@ async def _by_daily_prices(
     if asked or chain.is_enough(priced, len(picks)):
         return chosen, prices
     advice = "" if any(node.tickers for node, _ in picks) else " No reference table gives the picks' tickers."
-    advice += " Name the books that they cover, or set `prices` to daily." * bool(priced)
+    advice += " Choose the books that they cover, or ask for daily prices." * bool(priced)
     query.note(
         f"The daily prices that are loaded have {priced:,} of the {counted(len(picks), 'pick')} on the day of buying, "
         f"which is under half, so the books' own prices are used.{advice}"

@@ -1,0 +1,122 @@
+// The tables of each section of a season's report.
+import { h } from "../../dom.js";
+import { count } from "../../format.js";
+import { balance, filingsColumns, holderColumn, money, number, stockColumns, stockLink, titled } from "./columns.js";
+
+const FIRST = 5;
+const GROUP_CHANGES = { formed: "Formed", broke_up: "Broke up", merged: "Merged", gained: "Gained members" };
+const itself = (row) => row;
+const halves = (...tables) => tables.some(Boolean) && h("div.halves", {}, tables);
+const some = (name, rows, total) => (total > rows.length ? `${name}: the largest ${count(rows.length)} of ${count(total)}` : name);
+
+const moves = (page, { period }, name, rows, { holder = true, stock = true } = {}) =>
+  titled(name, [
+    ...(holder ? [holderColumn(page, period)] : []),
+    ...(stock ? stockColumns(page, period) : []),
+    number("Shares", "shares", { minor: holder && stock }),
+    money("Value", "value_usd"),
+    ...filingsColumns(page),
+  ], rows);
+
+function filers(page, { period, filers }) {
+  const list = (name, key, size) => titled(some(name, filers[key], filers[`${key}_count`]), [
+    holderColumn(page, period, itself),
+    ...(filers[key].some(({ reason }) => reason) ? [{ title: "Why", value: (row) => row.reason, minor: true }] : []),
+    money(size, "value_usd"),
+    ...filingsColumns(page, (holder) => ({ holder })),
+  ], filers[key], { first: FIRST });
+  return halves(
+    list("Filed", "filed", "Book"), list("Not filed, or not loaded", "missing", "Book before"),
+    list("Trades unknown", "uncompared", "Book"), list("Reported by another filer", "elsewhere", "Book before"));
+}
+
+const positions = (page, data) => [
+  moves(page, data, "Largest new positions", data.new_positions),
+  moves(page, data, "Largest exits", data.exits),
+];
+
+const byStock = (page, { period }, name, rows, ...figures) =>
+  titled(name, [...stockColumns(page, period), ...figures, ...filingsColumns(page)], rows);
+
+export function consensus(page, data, most) {
+  const list = (name, rows) => byStock(page, data, name, rows.slice(0, most),
+    number("Buyers", "buyers"), number("Sellers", "sellers"), balance("Net", "net_usd", undefined, { minor: true }));
+  return halves(list("Consensus buys", data.consensus_buys), list("Consensus sales", data.consensus_sales));
+}
+
+export const mostHeld = (page, data) =>
+  byStock(page, data, "Most widely held", data.most_held, number("Holders", "holders"), money("Value", "value_usd"));
+
+function crowding(page, data) {
+  const list = (name, rows) => byStock(page, data, name, rows,
+    number("Came", "opened"), number("Left", "closed"), number("Holders now", "holders", { minor: true }));
+  return [halves(list("More crowded", data.crowding_rose), list("Less crowded", data.crowding_fell)), mostHeld(page, data)];
+}
+
+const sectors = (page, { period, sectors }) =>
+  titled("Trades by sector", [
+    { title: "Sector", value: (row) => row.sector },
+    money("Bought", "bought_usd", { minor: true }),
+    money("Sold", "sold_usd", { minor: true }),
+    balance("Net", "net_usd"),
+    {
+      title: "A large trade",
+      value: ({ example }) => example && `${example.name} ${example.relation} ${example.security.display_name}`,
+      cell: ({ example }) => example && [holderColumn(page, period, itself).cell(example), ` ${example.relation} `, stockLink(page, example.security, period)],
+      minor: true,
+    },
+    ...filingsColumns(page, ({ example, sector }) => (example ? { ...example, holder: example } : { holder: { name: sector } })),
+  ], sectors.filter(({ sector }) => sector));
+
+function sellers(page, data) {
+  const details = ({ holder, sales, purchases, absorbed }) =>
+    h("details", {}, h("summary", {}, `The largest trades of ${holder.name}`), h("div.halves.more", {},
+      moves(page, data, `Sold by ${holder.name}`, sales, { holder: false }),
+      moves(page, data, `Bought by ${holder.name}`, purchases, { holder: false }),
+      absorbed && moves(page, data, `Who bought ${sales[0].security.display_name} as ${holder.name} sold`, absorbed.buyers, { stock: false })));
+  return [
+    titled("Largest net sellers", [
+      holderColumn(page, data.period),
+      money("Sold", "sold_usd", { minor: true }),
+      money("Bought", "bought_usd", { minor: true }),
+      balance("Net", "net_usd"),
+      money("Book", "book_usd", { minor: true }),
+      ...filingsColumns(page),
+    ], data.sellers),
+    data.sellers.map(details),
+  ];
+}
+
+const groups = (page, data) =>
+  titled("Groups that changed", [
+    {
+      title: "Group around",
+      value: (row) => row.largest.join("; "),
+      cell: (row) => h("a", { href: page.href(["communities", row.community_id]) }, row.largest.slice(0, 2).join(" and ")),
+    },
+    { title: "Change", value: (row) => GROUP_CHANGES[row.change] },
+    number("Members", "size"),
+  ], data.groups, { first: FIRST });
+
+function apart(page, { period, doubtful, first_reported, corporate_actions }) {
+  const list = (name, rows, ...more) => titled(name, [
+    holderColumn(page, period, itself),
+    ...stockColumns(page, period),
+    number("Shares", "shares", { minor: true }),
+    ...more,
+    ...filingsColumns(page, (row) => ({ ...row, holder: row })),
+  ], rows.map(({ count, largest }) => ({ ...largest, others: count - 1 })), { first: FIRST });
+  return [
+    list("Doubtful trades", doubtful,
+      { title: "Doubtful because", value: (row) => row.reason, minor: true }, number("More like it", "others", { minor: true })),
+    list("First reported at a listing", first_reported, number("More holders", "others", { minor: true })),
+    titled("Corporate actions", [
+      ...stockColumns(page, period),
+      { title: "What happened", value: (row) => row.description },
+      number("Holders before", "holders", { minor: true }),
+      ...filingsColumns(page),
+    ], corporate_actions, { first: FIRST }),
+  ];
+}
+
+export const TABLES = { filers, positions, consensus, crowding, sectors, sellers, groups, apart };
