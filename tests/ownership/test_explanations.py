@@ -78,6 +78,27 @@ async def test_shares_from_a_merger_are_no_purchase(main):
     assert not await sure_trades(main, DAVIS, "25179M103", Q2_2026)
 
 
+async def test_shares_from_a_merger_are_no_sure_purchase_though_every_holder_traded_them(main):
+    rocket, quarter, valueact, coatue = "77311W101", date(2025, 12, 31), 1418814, 1135730
+    for held_mr_cooper in (THIRD_POINT, valueact):
+        assert (await main.edge("bought", held_mr_cooper, rocket, quarter))["doubt"] == "possible_merger"
+    assert await sure_trades(main, coatue, rocket, quarter) == [("bought", 6_747_052)]
+
+
+@pytest.mark.parametrize(("size", "doubt"), [(8, "possible_merger"), (250, None)])
+def test_small_books_that_held_both_stocks_point_to_the_acquirer_and_large_ones_do_not(size, doubt):
+    target, acquirer = STOCKS[0], STOCKS[1]
+    books = [Filed(cik, period, held(STOCKS[2:], 100)) for cik in range(10, 30) for period in (Q4, Q1)]
+    books += [Filed(cik, period, held([acquirer], 100)) for cik in range(30, 34) for period in (Q4, Q1)]
+    for cik, gain in ((1, 4_101), (2, 9_203), (3, 19_307)):
+        rest = dict.fromkeys(STOCKS[10 * cik :][:size], 1_003)
+        traded = {stock: 401 + 37 * (place * (cik + 6) % 41) for place, stock in enumerate(rest)}
+        books += [Filed(cik, Q4, valued(rest | {target: 10_001, acquirer: 50_003}))]
+        books += [Filed(cik, Q1, valued(traded | {acquirer: 50_003 + gain}))]
+    doubts = derive(*books).doubts(Q1)
+    assert [doubts[cik, acquirer] for cik in (1, 2, 3)] == [doubt] * 3
+
+
 async def test_one_holder_can_show_a_split(main):
     assert [(one["kind"], one["ratio"]) for one in await main.actions("464288836")] == [("split", 3)]
     assert not await main.edges("bought", FISHER, "464288836", Q1)

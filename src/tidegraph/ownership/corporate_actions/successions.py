@@ -5,6 +5,7 @@ from math import inf, log
 import polars as pl
 
 from tidegraph.ownership.corporate_actions import links
+from tidegraph.ownership.corporate_actions.acquirers import likely_acquirers
 from tidegraph.ownership.corporate_actions.habits import PRICE_OF_ANY_STOCK, price_moved, student
 from tidegraph.ownership.corporate_actions.intervals import Kind
 from tidegraph.ownership.corporate_actions.links import PAIR
@@ -13,6 +14,7 @@ from tidegraph.ownership.corporate_actions.ratios import split_rates
 from tidegraph.ownership.corporate_actions.verdicts import (
     CLEAR,
     DOUBTED,
+    PERHAPS_ITS_SUCCESSOR,
     Unsettled,
     Verdicts,
     confidence,
@@ -35,8 +37,6 @@ _NEW_NAMESAKE, _OLD_NAMESAKE, _NEW_OF_THE_BRAND = 0.002, 0.2, 0.15
 _DELETED, _STILL_LISTED = log(1000), log(0.05)
 # What the new shares can be worth, over the old: part of a merger's price may be cash.
 _WORTH, _PART_CASH, _WITH_A_SPIN_OFF = (0.15, 3.0), 0.35, 0.07
-# A security that has ended may have become any of several, so each is doubted at this part of the usual chance.
-_PERHAPS_ITS_SUCCESSORS = 8
 _ONE_OF_TWO = 1e-4
 _AS_IF_ENDED = -log(_DELISTED)
 _PLAIN_RATIOS_WITHIN = log(2.5)
@@ -57,7 +57,11 @@ def weigh_successions(market: Market, listed: pl.DataFrame, splits: pl.DataFrame
     weighed = pl.concat([found, delisted], how="diagonal").with_columns(chance=probability(pl.col("odds"), "security"))
     weighed = weighed.filter(pl.col("chance").sum().over("security") >= DOUBTED)
     ordered = weighed.sort("chance", pl.col("successor").cast(pl.String), descending=True)
-    return sum((_verdict(market, own) for own in ordered.partition_by("security")), Verdicts())
+    verdicts = sum((_verdict(market, own) for own in ordered.partition_by("security")), Verdicts())
+    succeeded = {action.security for action in verdicts.actions if action.successor}
+    chances = weighed.group_by("security").agg(pl.col("chance").sum()).rows()
+    ended = {key: chance for key, chance in chances if key not in succeeded}
+    return verdicts + Verdicts(unsettled=likely_acquirers(market, ended, splits))
 
 
 def _ended_odds(market: Market, held: pl.LazyFrame, leaving: pl.DataFrame) -> pl.DataFrame:
@@ -227,7 +231,7 @@ def _verdict(market: Market, explanations: pl.DataFrame) -> Verdicts:
             ratio=best["ratio"],
         )
         return Verdicts([link], [] if best["known"] else [Unsettled(best["successor"], "ratio_unknown", key)])
-    perhaps = [row for row in rows if row["successor"] and row["chance"] >= DOUBTED / _PERHAPS_ITS_SUCCESSORS]
+    perhaps = [row for row in rows if row["successor"] and row["chance"] >= PERHAPS_ITS_SUCCESSOR]
     codes = ["possible_new_cusip" if row["related"] else "possible_merger" for row in perhaps]
     gains = [Unsettled(row["successor"], code, key) for row, code in zip(perhaps, codes, strict=True)]
     if ended >= CLEAR and not any(row["related"] for row in perhaps):

@@ -12,6 +12,8 @@ CLEAR = 0.9
 """An explanation that is this probable is applied."""
 DOUBTED = 0.2
 """Trades are doubtful if something else than trading is this probable, and nothing is clear."""
+PERHAPS_ITS_SUCCESSOR = DOUBTED / 8
+"""A security that has ended may have become any of several, so the gains in each are doubted from this chance."""
 _SUREST = 0.95
 
 
