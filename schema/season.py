@@ -12,7 +12,7 @@ from pydantic import Field
 from tidegraph.schema.answers import Answer, Source
 from tidegraph.schema.common import Frozen, NodeNames, Request
 from tidegraph.schema.periods import Period
-from tidegraph.schema.query_data import Amount, Cited, Coverage, Example, Holder, Security, SetApart
+from tidegraph.schema.query_data import Amount, Cited, Coverage, Example, Holder, Node, Security, SetApart
 
 Section = Literal["filers", "positions", "consensus", "crowding", "sectors", "sellers", "groups", "apart"]
 
@@ -64,6 +64,7 @@ class Stock(Security):
     """A security or, with `classes`, an issuer's classes that are alike in price, under the first of them."""
 
     classes: list[Security] = Field([], description="All that its figures add up, if they are several.")
+    issuer: Node | None = Field(None, description="Of those `classes`, if the graph has it.")
 
 
 class Move(Cited):

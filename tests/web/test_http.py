@@ -131,6 +131,20 @@ async def test_an_upload_belongs_to_its_collection_and_goes_with_it(http, pool, 
     assert [row[0] for row in left] == [other["files"][0]["sha256"]]
 
 
+async def test_the_season_is_read_with_no_run_and_no_stored_report(http, sample):
+    path = f"/collections/{sample}"
+    before = [(await http.get(f"{path}/{listed}")).json() for listed in ("reports", "explanations")]
+    season = (await http.get(f"{path}/season", params={"period": "2024Q1"})).json()["data"]
+    exported = await http.get(f"{path}/season/export", params={"period": "2024Q1", "format": "md"})
+    assert before == [(await http.get(f"{path}/{listed}")).json() for listed in ("reports", "explanations")]
+    assert exported.text.startswith("# Filing season 2024Q1") and exported.text.endswith("Written by Tidegraph.\n")
+    written = (await http.post(f"{path}/reports", json={"period": "2024Q1"})).json()["data"]
+    kept = (await http.get(f"{path}/reports/{written['explanation_id']}/parts")).json()["data"]
+    assert season["data"] == written["data"] and season == kept | {"written_at": None} != kept
+    assert season["parts"][0]["raw_answer"] in written["raw_answer"]
+    assert (await http.get(f"{path}/season", params={"watchlist": "nobody"})).status_code == 404
+
+
 async def test_a_season_report_is_written_listed_and_exported(http, sample, harbour):
     path = f"/collections/{sample}/reports"
     report = (await http.post(path, json={"period": "2023Q4"})).json()["data"]

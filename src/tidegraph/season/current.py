@@ -37,4 +37,5 @@ class CurrentReports:
 
 async def _key(db: Database, request: SeasonRequest) -> Hashable:
     version = (await collections.require(db, request.collection)).version
-    return request.model_dump_json(), version, request.holders and await watchlists.revision(db, request.collection)
+    lists = await watchlists.revision(db, request.collection) if request.holders else None
+    return request.model_dump_json(), version, lists

@@ -8,7 +8,7 @@ from uuid import UUID
 
 from tidegraph.communities.reports.phrasing import plain_name
 from tidegraph.queries.query import Query
-from tidegraph.queries.rows import as_holder, as_security, example, security_of
+from tidegraph.queries.rows import as_holder, as_security, example, node_of, security_of
 from tidegraph.queries.running import run
 from tidegraph.queries.screening import lineage
 from tidegraph.queries.watchlists import expansion, members_of
@@ -19,6 +19,7 @@ from tidegraph.schema.screens import Screen
 from tidegraph.schema.season import Move, SeasonRequest, Stock
 from tidegraph.schema.watchlists import Role
 from tidegraph.season.caveats import passed_on
+from tidegraph.store.graph import lookup
 from tidegraph.store.ownership.positions import EdgeRow, Market
 from tidegraph.store.ownership.screens import context
 
@@ -69,7 +70,11 @@ class Scope:
         former = lineage.renumberings(it for it in await lineage.all_actions(self.query) if it.asof <= self.period)
         keys = [head, *(key for key in self.stocks.get(head, ()) if key not in former)]
         nodes = await self.query.nodes(keys)
-        return Stock(**as_security(nodes[head]), classes=[security_of(nodes[key]) for key in keys] if keys[1:] else [])
+        if not keys[1:]:
+            return Stock(**as_security(nodes[head]))
+        issued = await lookup.issued(self.query.conn, self.query.collection, [head])
+        issuer = node_of(issued[0][0]) if issued else None
+        return Stock(**as_security(nodes[head]), classes=[security_of(nodes[key]) for key in keys], issuer=issuer)
 
     async def holders_of(self, rows: Iterable[ScreenRow]) -> dict[str, Holder]:
         nodes = await self.query.nodes(UUID(row["holder_id"]) for row in rows)

@@ -94,7 +94,12 @@ async def queue(db: Database, collection: str, alert_id: str, *, again: bool = F
 
 
 async def latest(
-    db: Database, collection: str, watchlist: str | None = None, limit: int = 20, alert_id: str | None = None, offset: int = 0
+    db: Database,
+    collection: str,
+    watchlist: str | None = None,
+    limit: int = 20,
+    alert_id: str | None = None,
+    offset: int = 0,
 ) -> list[StoredAlert]:
     rows = await db.fetch(
         """
@@ -110,7 +115,9 @@ async def latest(
     return [StoredAlert.model_validate(json.loads(body) | {"deliveries": deliveries}) for body, deliveries in rows]
 
 
-async def of_watchlist(db: Database, collection: str, name: str | None, limit: int, offset: int = 0) -> list[StoredAlert]:
+async def of_watchlist(
+    db: Database, collection: str, name: str | None, limit: int, offset: int = 0
+) -> list[StoredAlert]:
     """Return the latest alerts of a watchlist, which may have been removed since, or with None of all."""
     found = await latest(db, collection, name and key_of(name), limit, offset=offset)
     if name and not (found or offset):

@@ -3,19 +3,19 @@ import { growthChart } from "../../charts/growth.js";
 import { h } from "../../dom.js";
 import { count, percent, plural, quarter, signed } from "../../format.js";
 import { choice, field, form } from "../../forms.js";
+import { rewrite } from "../../history.js";
 import { nameBox } from "../../names.js";
-import { card, empty, figures, heading, later, notices, tone } from "../../parts.js";
+import { card, empty, failure, figures, heading, notices, tone } from "../../parts.js";
 import { table } from "../../table.js";
 import { filingsButton } from "../ownership/filing.js";
 import { balance, money, number, stockColumns } from "./columns.js";
-import { ROLES, watchButton } from "./watch.js";
+import { ROLES, handleOf, watchButton } from "./watch.js";
 
 const [USUAL_POSITIONS, MOST_POSITIONS] = [10, 500];
 const PRICES = [["", "The best at hand"], ["filings", "From the filings"], ["daily", "My daily prices"]];
 const gain = (value) => (value == null ? "unknown" : signed(percent, value));
 const price = (value) => (value == null ? "unknown" : value.toLocaleString("en-US", { style: "currency", currency: "USD" }));
 const day = (date, planned) => (planned ? `${date} (planned)` : date);
-const handleOf = ({ kind, key }) => `${kind}:${key}`;
 
 export async function backtest(page) {
   const { node, top, from, to, benchmark, prices } = page.query;
@@ -28,7 +28,7 @@ export async function backtest(page) {
   }
   const fields = { node, top_k: top, period_start: from, period_end: to, benchmark, prices };
   const { result, error } = await page.graph("backtest", fields).then((result) => ({ result }), (error) => ({ error }));
-  if (error) return [heading("Back-test"), choices(page, await namesOf(page, node, benchmark)), later(() => Promise.reject(error))];
+  if (error) return [heading("Back-test"), choices(page, await namesOf(page, node, benchmark)), failure(error, page.reload)];
   const { data, warnings } = result;
   const [manager] = data.resolved;
   const copied = data.top_k === 1 ? "its largest position" : `its ${count(data.top_k)} largest positions, in equal weights`;
@@ -41,7 +41,7 @@ export async function backtest(page) {
     curve(data),
     card("What these figures rest on", null, h("div.prose", {}, h("ul", {}, data.notes.map((note) => h("li", {}, note))))),
     card("Quarter by quarter", "Each quarter's book is bought after it is filed", quarters(page, data, manager)),
-    data.quarters.length > 0 && card("Picks", "The latest first", picks(page, data, manager)),
+    data.quarters.length > 0 && picks(page, data, manager),
   ];
 }
 
@@ -87,7 +87,7 @@ function choices(page, resolved) {
 }
 
 function totals({ total_return, total_from, total_to, benchmark, benchmark_return, pick_count, priced_count, prices }) {
-  const span = total_from && `${total_from} to ${total_to}`;
+  const span = total_from && [h("span.whole", {}, total_from), " to ", h("span.whole", {}, total_to)];
   return figures(
     { label: "The copy returned", value: gain(total_return), tone: tone(total_return), note: span },
     benchmark && { label: `${benchmark} returned`, value: gain(benchmark_return), tone: tone(benchmark_return), note: "over the same days" },
@@ -128,24 +128,33 @@ function quarters(page, { quarters, skipped, benchmark }, manager) {
     dated("Sold", "sold_on", "sale_planned"),
     ifCopied(returned),
     ...(benchmark ? [ifCopied(balance(benchmark, "benchmark_return", percent))] : []),
-    ifCopied(balance("So far", "total_so_far", percent)),
+    ifCopied(balance("So far", "total_so_far", percent, { minor: true })),
     { title: "Note", value: note, minor: true },
     { title: "Filings", cell: (row) => filingsButton(page, `${manager.display_name}, ${quarter(row.period)}`, row, []) },
   ], rows.sort((a, b) => a.period.localeCompare(b.period)), { first: 20 });
 }
 
-function picks(page, { quarters, top_k }, manager) {
-  const rows = quarters.toReversed().flatMap(({ period, accessions, picks }) => picks.map((pick) => ({ ...pick, period, accessions })));
-  const [stock, ...keys] = stockColumns(page, null, (row) => row);
-  return table("Picks", [
+function picks(page, { quarters }, manager) {
+  const books = quarters.toReversed();
+  const options = [...books.map(({ period }) => [period, `Book of ${quarter(period)}`]), ["all", "All books"]];
+  const chosen = options.find(([value]) => value === page.query.book)?.[0] ?? (books.find((book) => book.return !== null) ?? books[0]).period;
+  const rowsOf = (book) => books.filter(({ period }) => book === "all" || period === book)
+    .flatMap(({ period, accessions, picks }) => picks.map((pick) => ({ ...pick, period, accessions })));
+  const list = table("Picks", [
     bookColumn(page, manager),
-    { ...stock, cell: (row) => stockColumns(page, row.period, () => row)[0].cell(row) },
-    ...keys,
+    ...stockColumns(page, null, (row) => row),
     money("Position", "value_usd", { minor: true }),
     number("Bought at", "bought_at", { format: price, minor: true }),
     number("Worth when sold", "sold_at", { format: price, minor: true }),
     returned,
     { title: "Note", value: (row) => row.lacks ?? row.adjusted_for.join("; "), minor: true },
     { title: "Filings", cell: (row) => filingsButton(page, `${row.display_name}, ${quarter(row.period)}`, row, [row.cusip]) },
-  ], rows, { first: Math.min(Math.max(top_k * 3, 15), 50) });
+  ], rowsOf(chosen), { first: 25 });
+
+  function choose(book) {
+    rewrite(page.with({ book }));
+    list.update(rowsOf(book));
+  }
+
+  return card("Picks", choice("Book", options, chosen, choose), list);
 }

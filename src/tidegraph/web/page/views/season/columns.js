@@ -1,6 +1,6 @@
 // The columns that reports, watchlists and back-tests share.
 import { h } from "../../dom.js";
-import { dollars, signed } from "../../format.js";
+import { dollars, plural, signed } from "../../format.js";
 import { tone } from "../../parts.js";
 import { table } from "../../table.js";
 import { holderLink, securityLink } from "../ownership/common.js";
@@ -22,14 +22,18 @@ const classesOf = (stock) => (stock.classes?.length ? stock.classes : [stock]);
 const tickersOf = (stock) => classesOf(stock).map(({ ticker }) => ticker).filter(Boolean);
 export const cusipsOf = (stock) => classesOf(stock).map(({ cusip }) => cusip);
 
+export function nameOf({ issuer, classes = [], display_name }) {
+  return issuer?.display_name ?? (classes.length ? `${display_name}, with ${plural(classes.length - 1, "more class", "more classes")}` : display_name);
+}
+
 /** A row that adds up share classes leads to their issuer. */
 export function stockLink(page, stock, period) {
-  const whole = stock.issuer && { ...stock.issuer, ticker: tickersOf(stock)[0], tickers: tickersOf(stock) };
-  return securityLink(page, whole || stock, period);
+  const tickers = tickersOf(stock);
+  return securityLink(page, { ...(stock.issuer ?? stock), display_name: nameOf(stock), ticker: tickers[0], tickers }, period);
 }
 
 export const stockColumns = (page, period, of = (row) => row.security) => [
-  { title: "Stock", value: (row) => (of(row).issuer ?? of(row)).display_name, cell: (row) => stockLink(page, of(row), period) },
+  { title: "Stock", value: (row) => nameOf(of(row)), cell: (row) => stockLink(page, of(row), period ?? row.period) },
   { title: "Ticker", value: (row) => tickersOf(of(row)).join(", "), hidden: true },
   { title: "CUSIP", value: (row) => cusipsOf(of(row)).join(", "), hidden: true },
 ];
@@ -38,7 +42,7 @@ export const stockColumns = (page, period, of = (row) => row.security) => [
 export function filingsColumns(page, about = (row) => row) {
   function cell(row) {
     const { holder, security, accessions = row.accessions } = about(row);
-    const title = [holder?.name, security && (security.issuer ?? security).display_name].filter(Boolean).join(", ");
+    const title = [holder?.name, security && nameOf(security)].filter(Boolean).join(", ");
     return filingsButton(page, title, { accessions }, security ? cusipsOf(security) : []);
   }
   return [{ title: "Accessions", value: (row) => row.accessions.join(" "), hidden: true }, { title: "Filings", cell }];

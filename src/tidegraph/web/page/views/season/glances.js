@@ -12,7 +12,7 @@ const onward = (page, view, text) => h("a.onward", { href: page.href([view]) }, 
 /** `items` are [href, title, note]. */
 const links = (items, none) => (items.length
   ? h("ul.list", {}, items.slice(0, SHOWN).map(([href, title, note]) =>
-    h("li", {}, h("div", {}, h("a", { href }, title), note ? h("div.muted.small.clamp", {}, note) : null))))
+    h("li", {}, h("div", {}, h("a.title", { href }, title), note ? h("div.muted.small.clamp", {}, note) : null))))
   : h("p.muted", {}, none));
 
 export const watched = (page) =>

@@ -13,7 +13,7 @@ export function seasonFigures({ filers, trading, omitted }) {
   const unpriced = (number, noun) => (number > 0 ? `and ${plural(number, noun)} with no price` : "at quarter-end prices");
   const opened = trading?.new_count != null;
   return figures(
-    !omitted.filers && { label: "Filed", value: count(filers.filed_count), note: filers.last_filed && `the last on ${filers.last_filed}` },
+    !omitted.filers && { label: "Filed", value: count(filers.filed_count), note: filers.last_filed && ["the last on ", h("span.whole", {}, filers.last_filed)] },
     !omitted.filers && {
       label: "Not filed, or not loaded",
       value: count(filers.missing_count),

@@ -21,23 +21,30 @@ export function overview(page) {
 
 async function ofFilings(page, counts) {
   const { id, nodes, periods, partitions } = page.about;
-  const reading = page.api.get("/season", { period: page.query.period });
-  // The latest season is the last in which managers report, and a fund's snapshot may be later.
-  const period = await reading.then(({ data }) => data.period, () => periods.at(-1));
-  const partition = partitions.find((one) => one.period === period);
+  const asked = page.query.period;
+  const read = () => page.api.get("/season", { period: asked });
+  // Another quarter takes the place of the one that is shown, so it is waited for. The first view is not held up.
+  const ready = asked && await read().catch(() => null);
+  const quarters = quarterChoice(periods, asked ?? periods.at(-1), (period) => page.go(page.with({ period })));
+  const partition = partitions.find(({ period }) => period && period === (asked ?? period));
   const examples = [
-    `What were the most crowded buys in ${quarter(period)}?`,
+    `What were the most crowded buys${asked ? ` in ${quarter(asked)}` : ""}?`,
     "Which groups of institutions move together?",
     nodes.document && "What are the main themes?",
   ];
+
+  function lead(season) {
+    quarters.value = season.data.period; // The last in which managers report. A fund's snapshot may be later.
+    return latestSeason(page, season);
+  }
+
   return [
-    heading("Overview", `${id} · ${plural(periods.length, "quarter")}, ${quarter(periods[0])} to ${quarter(periods.at(-1))}`,
-      quarterChoice(periods, period, (period) => page.go(page.with({ period })))),
-    later(async () => latestSeason(page, await reading.catch(() => page.api.get("/season", { period: page.query.period })))),
+    heading("Overview", `${id} · ${plural(periods.length, "quarter")}, ${quarter(periods[0])} to ${quarter(periods.at(-1))}`, quarters),
+    ready ? lead(ready) : later(async () => lead(await read()), "Reading the season"),
     questionForm(page, null, examples.filter(Boolean)),
     h("div.halves", {},
-      h("div.stack", {}, watched(page), partition && central(page, partition)),
-      h("div.stack", {}, nodes.document > 0 && documentList(page), earlierAnswers(page))),
+      h("div.stack", {}, watched(page), earlierAnswers(page)),
+      h("div.stack", {}, nodes.document > 0 && documentList(page), partition && central(page, partition))),
     counts,
   ];
 }

@@ -16,7 +16,7 @@ const SHORT_NAMES = {
 };
 const MOST_STORED = 1000;
 
-export const titleOf = ({ title, data }) => title.replace(data.period, quarter(data.period));
+const titleOf = ({ title, data }) => title.replace(data.period, quarter(data.period));
 
 export function report(page) {
   if (page.subject) return stored(page);

@@ -1,7 +1,7 @@
 // The tables of each section of a season's report.
 import { h } from "../../dom.js";
 import { count } from "../../format.js";
-import { balance, filingsColumns, holderColumn, money, number, stockColumns, stockLink, titled } from "./columns.js";
+import { balance, filingsColumns, holderColumn, money, nameOf, number, stockColumns, stockLink, titled } from "./columns.js";
 
 const FIRST = 5;
 const GROUP_CHANGES = { formed: "Formed", broke_up: "Broke up", merged: "Merged", gained: "Gained members" };
@@ -19,15 +19,16 @@ const moves = (page, { period }, name, rows, { holder = true, stock = true } = {
   ], rows);
 
 function filers(page, { period, filers }) {
-  const list = (name, key, size) => titled(some(name, filers[key], filers[`${key}_count`]), [
+  const list = (name, key, size, ...more) => titled(some(name, filers[key], filers[`${key}_count`]), [
     holderColumn(page, period, itself),
-    ...(filers[key].some(({ reason }) => reason) ? [{ title: "Why", value: (row) => row.reason, minor: true }] : []),
+    ...more,
     money(size, "value_usd"),
     ...filingsColumns(page, (holder) => ({ holder })),
   ], filers[key], { first: FIRST });
+  const why = { title: "Why", value: (row) => row.reason, minor: true };
   return halves(
     list("Filed", "filed", "Book"), list("Not filed, or not loaded", "missing", "Book before"),
-    list("Trades unknown", "uncompared", "Book"), list("Reported by another filer", "elsewhere", "Book before"));
+    list("Trades unknown", "uncompared", "Book", why), list("Reported by another filer", "elsewhere", "Book before", why));
 }
 
 const positions = (page, data) => [
@@ -73,7 +74,7 @@ function sellers(page, data) {
     h("details", {}, h("summary", {}, `The largest trades of ${holder.name}`), h("div.halves.more", {},
       moves(page, data, `Sold by ${holder.name}`, sales, { holder: false }),
       moves(page, data, `Bought by ${holder.name}`, purchases, { holder: false }),
-      absorbed && moves(page, data, `Who bought ${sales[0].security.display_name} as ${holder.name} sold`, absorbed.buyers, { stock: false })));
+      absorbed && moves(page, data, `Who bought ${nameOf(sales[0].security)} as ${holder.name} sold`, absorbed.buyers, { stock: false })));
   return [
     titled("Largest net sellers", [
       holderColumn(page, data.period),

@@ -19,7 +19,7 @@ const NAME = /^[\p{L}\p{N}][\p{L}\p{N} _\-.&']*$/u;
 export const watchlistPath = (name) => `/watchlists/${encodeURIComponent(name)}`;
 export const watchlistHref = (page, name) => page.href(["watchlists", name]);
 export const isCalled = (list, name) => list.name.toLowerCase() === name.trim().replace(/\s+/g, " ").toLowerCase();
-const handleOf = ({ kind, key }) => `${kind}:${key}`;
+export const handleOf = ({ kind, key }) => `${kind}:${key}`;
 
 export function contentsOf({ holders, securities, screens }) {
   const parts = [[holders.length, "manager"], [securities.length, "security", "securities"], [screens.length, "screen"]];
@@ -76,7 +76,7 @@ export function watchButton(page, node) {
       }
       const notes = [isOn && `Has ${members.map((member) => member.name).join(", ")}`, has_webhook && "It has a webhook, so only the command line can change it"];
       return h("li", {},
-        h("div", {}, h("a", { href: watchlistHref(page, name) }, name), notes.filter(Boolean).map((note) => h("div.muted.small", {}, note))),
+        h("div", {}, h("a.title", { href: watchlistHref(page, name) }, name), notes.filter(Boolean).map((note) => h("div.muted.small", {}, note))),
         !has_webhook && action(isOn ? "Watching" : "Watch", toggle, { class: isOn ? "watch on" : "watch", "aria-label": `Watch on ${name}`, "aria-pressed": String(isOn) }));
     }
 
