@@ -197,10 +197,19 @@ class ToldPart(Frozen):
     raw_answer: str = Field(description="Its sentences in Markdown, with citations and without its tables.")
 
 
+class WrittenName(Frozen):
+    written: str = Field(description="As the report's sentences have it.")
+    node_id: UUID
+    kind: str
+    key: str
+    period: Period
+
+
 class SeasonInParts(Frozen):
     title: str
     written_at: datetime | None = Field(description="Of a stored report. Null for one on today's data.")
     parts: list[ToldPart]
+    names: list[WrittenName] = Field(description="A spelling that two nodes share is left out.")
     sources: list[Source]
     data: SeasonData
 

@@ -9,7 +9,7 @@ import { balance, filingsColumns, holderColumn, money, number, stockColumns } fr
 
 const DEEDS = { new: "New", added: "Added", trimmed: "Trimmed", exited: "Exited" };
 const TRADES = { where: ["traded"], measures: ["traded_usd", "net_usd", "change", ...Object.keys(DEEDS)] };
-const holderOf = ({ holder, holder_id, cik }) => ({ name: holder, node_id: holder_id, cik });
+const holderOf = ({ holder, holder_id }) => ({ name: holder, node_id: holder_id });
 const securityOf = ({ security, security_id, ...row }) => ({ ...row, name: security, node_id: security_id });
 const deedOf = (row) => DEEDS[Object.keys(DEEDS).find((flag) => row[flag])];
 

@@ -7,8 +7,7 @@ import { rewrite } from "../../history.js";
 import { nameBox } from "../../names.js";
 import { card, empty, failure, figures, heading, notices, tone } from "../../parts.js";
 import { table } from "../../table.js";
-import { filingsButton } from "../ownership/filing.js";
-import { balance, money, number, stockColumns } from "./columns.js";
+import { balance, filingsColumns, money, number, stockColumns } from "./columns.js";
 import { ROLES, handleOf, watchButton } from "./watch.js";
 
 const [USUAL_POSITIONS, MOST_POSITIONS] = [10, 500];
@@ -106,6 +105,7 @@ function curve({ quarters, total_from, total_to, benchmark }) {
   }));
 }
 
+const bookOf = (manager, { period }) => ({ name: `${manager.display_name}, ${quarter(period)}` });
 const bookColumn = (page, manager) => ({
   title: "Book",
   value: (row) => row.period,
@@ -130,7 +130,7 @@ function quarters(page, { quarters, skipped, benchmark }, manager) {
     ...(benchmark ? [ifCopied(balance(benchmark, "benchmark_return", percent))] : []),
     ifCopied(balance("So far", "total_so_far", percent, { minor: true })),
     { title: "Note", value: note, minor: true },
-    { title: "Filings", cell: (row) => filingsButton(page, `${manager.display_name}, ${quarter(row.period)}`, row, []) },
+    ...filingsColumns(page, (row) => ({ holder: bookOf(manager, row) })),
   ], rows.sort((a, b) => a.period.localeCompare(b.period)), { first: 20 });
 }
 
@@ -148,7 +148,7 @@ function picks(page, { quarters }, manager) {
     number("Worth when sold", "sold_at", { format: price, minor: true }),
     returned,
     { title: "Note", value: (row) => row.lacks ?? row.adjusted_for.join("; "), minor: true },
-    { title: "Filings", cell: (row) => filingsButton(page, `${row.display_name}, ${quarter(row.period)}`, row, [row.cusip]) },
+    ...filingsColumns(page, (row) => ({ holder: bookOf(manager, row), security: row })),
   ], rowsOf(chosen), { first: 25 });
 
   function choose(book) {

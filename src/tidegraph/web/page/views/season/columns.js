@@ -15,8 +15,11 @@ export function balance(title, field, format = dollars, more = {}) {
   return number(title, field, { format: told, cell: (row) => h("span", { class: tone(row[field]) }, told(row[field])), ...more });
 }
 
-export const holderColumn = (page, period, of = (row) => row.holder) =>
-  ({ title: "Holder", value: (row) => of(row).name, cell: (row) => holderLink(page, of(row), period) });
+export function holderColumn(page, period, of = (row) => row.holder) {
+  // A screen's row does not say whether its holder is a manager or a fund.
+  const link = (holder) => (holder.kind ? holderLink(page, holder, period) : h("a", { href: page.href(["manager", holder.node_id], { period }) }, holder.name));
+  return { title: "Holder", value: (row) => of(row).name, cell: (row) => link(of(row)) };
+}
 
 const classesOf = (stock) => (stock.classes?.length ? stock.classes : [stock]);
 const tickersOf = (stock) => classesOf(stock).map(({ ticker }) => ticker).filter(Boolean);
@@ -38,14 +41,14 @@ export const stockColumns = (page, period, of = (row) => row.security) => [
   { title: "CUSIP", value: (row) => cusipsOf(of(row)).join(", "), hidden: true },
 ];
 
-/** `about(row)` gives the row's `holder`, its `security`, or both. */
+/** `about(row)` gives the row's `holder`, its `security`, or both, and any `caution` about it. */
 export function filingsColumns(page, about = (row) => row) {
   function cell(row) {
-    const { holder, security, accessions = row.accessions } = about(row);
+    const { holder, security, caution, accessions = row.accessions } = about(row);
     const title = [holder?.name, security && nameOf(security)].filter(Boolean).join(", ");
-    return filingsButton(page, title, { accessions }, security ? cusipsOf(security) : []);
+    return filingsButton(page, title, { accessions }, security ? cusipsOf(security) : [], caution);
   }
-  return [{ title: "Accessions", value: (row) => row.accessions.join(" "), hidden: true }, { title: "Filings", cell }];
+  return [{ title: "Accessions", value: (row) => row.accessions.join(" "), hidden: true }, { title: "Filings", number: true, cell }];
 }
 
 /** A table under its name, or nothing if it has no rows. */

@@ -4,9 +4,9 @@ import { count, dollars, plural } from "../../format.js";
 import { figures } from "../../parts.js";
 import { citedText } from "../asking/citations.js";
 
-export function told(page, { sources, parts }, name, style) {
+export function told(page, { sources, names, parts }, name, style) {
   const { raw_answer } = parts.find((part) => part.name === name);
-  return raw_answer ? h("div.prose", { class: style }, citedText(page, { sources, raw_answer })) : null;
+  return raw_answer ? h("div.prose", { class: style }, citedText(page, { sources, names, gone: [], raw_answer })) : null;
 }
 
 export function seasonFigures({ filers, trading, omitted }) {

@@ -105,7 +105,7 @@ function apart(page, { period, doubtful, first_reported, corporate_actions }) {
     ...stockColumns(page, period),
     number("Shares", "shares", { minor: true }),
     ...more,
-    ...filingsColumns(page, (row) => ({ ...row, holder: row })),
+    ...filingsColumns(page, (row) => ({ ...row, holder: row, caution: row.doubt && `Doubtful because ${row.reason}.` })),
   ], rows.map(({ count, largest }) => ({ ...largest, others: count - 1 })), { first: FIRST });
   return [
     list("Doubtful trades", doubtful,
