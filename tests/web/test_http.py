@@ -142,8 +142,8 @@ async def test_the_season_is_read_with_no_run_and_no_stored_report(http, sample)
     kept = (await http.get(f"{path}/reports/{written['explanation_id']}/parts")).json()["data"]
     assert season["data"] == written["data"] and season == kept | {"written_at": None} != kept
     assert season["parts"][0]["raw_answer"] in written["raw_answer"]
-    named = [one["key"] for one in season["names"] if one["written"] in season["parts"][0]["raw_answer"]]
-    assert season["data"]["new_positions"][0]["holder"]["cik"] in named
+    named = [one["key"] for one in season["names"] if one["written"] in season["parts"][1]["raw_answer"]]
+    assert season["data"]["filers"]["filed"][0]["cik"] in named
     assert (await http.get(f"{path}/season", params={"watchlist": "nobody"})).status_code == 404
 
 
