@@ -9,10 +9,10 @@ from uuid import UUID
 
 from pydantic import Field
 
-from tidegraph.schema.answers import Answer
+from tidegraph.schema.answers import Answer, Source
 from tidegraph.schema.common import Frozen, NodeNames, Request
 from tidegraph.schema.periods import Period
-from tidegraph.schema.query_data import Amount, Cited, Coverage, Example, Holder, Security, SetApart
+from tidegraph.schema.query_data import Amount, Cited, Coverage, Example, Holder, Node, Security, SetApart
 
 Section = Literal["filers", "positions", "consensus", "crowding", "sectors", "sellers", "groups", "apart"]
 
@@ -64,6 +64,7 @@ class Stock(Security):
     """A security or, with `classes`, an issuer's classes that are alike in price, under the first of them."""
 
     classes: list[Security] = Field([], description="All that its figures add up, if they are several.")
+    issuer: Node | None = Field(None, description="Of those `classes`, if the graph has it.")
 
 
 class Move(Cited):
@@ -187,6 +188,29 @@ class SeasonData(Frozen):
 
 
 class SeasonResult(Answer):
+    data: SeasonData
+
+
+class ToldPart(Frozen):
+    name: str = Field(description="`lead`, a section, or `basis`.")
+    heading: str
+    raw_answer: str = Field(description="Its sentences in Markdown, with citations and without its tables.")
+
+
+class WrittenName(Frozen):
+    written: str = Field(description="As the report's sentences have it.")
+    node_id: UUID
+    kind: str
+    key: str
+    period: Period
+
+
+class SeasonInParts(Frozen):
+    title: str
+    written_at: datetime | None = Field(description="Of a stored report. Null for one on today's data.")
+    parts: list[ToldPart]
+    names: list[WrittenName] = Field(description="A spelling that two nodes share is left out.")
+    sources: list[Source]
     data: SeasonData
 
 

@@ -13,6 +13,7 @@ from tidegraph.client import Client, Run
 from tidegraph.schema import common
 from tidegraph.schema.common import CollectionName
 from tidegraph.schema.errors import InvalidInput, TidegraphError
+from tidegraph.season.current import CurrentReports
 from tidegraph.settings import Environment
 from tidegraph.store import collections
 from tidegraph.store.database import Pool
@@ -55,6 +56,7 @@ class Backend:
     pool: Pool
     settings: WebSettings
     processes: Processes = field(default_factory=Processes)
+    seasons: CurrentReports = field(default_factory=CurrentReports)
 
     async def start(self, workflow_type: str, given: dict[str, Any], key: str | None = None) -> Run[dict[str, Any]]:
         summary = await summary_of(self.pool, given)
