@@ -94,7 +94,7 @@ async def find_filer(query: Query, holder: Subject, *, whole: bool = False) -> F
     if whole and books and not query.asked_range[0]:
         market = replace(market, first=min(market.last, *books))
     if market.holders and node.node_id not in market.holders and query.request.kind != "similar":
-        raise InvalidInput(f"{node.name} is not among the `holders` given, so none of its positions would count.")
+        raise InvalidInput(f"{node.name} is not among the holders given, so none of its positions would count.")
     filer = replace(filer, watched=market)
     await note_successions(query, [node.node_id], market.first, market.last)
     latest = (await query.calendar())[2]

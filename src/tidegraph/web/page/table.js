@@ -38,15 +38,17 @@ const styleOf = ({ number, minor }) => [number && "number", minor && "minor"].fi
  * `name` labels the table and its export. A column has a `title`, and:
  * - `value(row)`, by which it is sorted, searched and exported. A column of buttons has none, and no visible title.
  * - `format(value)` or `cell(row)`, where it is not shown as plain text or as a whole number.
+ * - `exported(row)`, where the value is good enough only to sort by.
  * - `number`, if it is one. `minor`, if a phone leaves it out. `hidden`, if it is only searched and exported.
  *
  * Rows past the `first` wait behind a button. `more()` fetches further rows, and gives `{ rows, more }`.
  * `rest` is a promise of all the rows, which take the place of `rows` when they come. An export waits for them.
  * `under(row)` gives the rows that a row sums, shown below it through each column's `part(row)`. `file` names the export.
+ * A `key` tells tables of one name apart, so that each remembers its own order.
  * `tools` are further buttons. The element's `update(rows, more)` shows other rows in the same order.
  */
-export function table(name, columns, rows, { first = 15, none = "None", more, rest, under, file = name, tools } = {}) {
-  const state = remembered(`table ${name}`);
+export function table(name, columns, rows, { first = 15, none = "None", more, rest, under, file = name, tools, key = "" } = {}) {
+  const state = remembered(`table ${name} ${key}`);
   const visible = columns.filter(({ hidden }) => !hidden);
   const valued = columns.filter(({ value }) => value);
   const texts = new WeakMap();
@@ -64,7 +66,7 @@ export function table(name, columns, rows, { first = 15, none = "None", more, re
 
   async function save() {
     await rest;
-    saveCsv(file, valued.map(({ title }) => title), chosen().map((row) => valued.map((column) => valueOf(column, row))));
+    saveCsv(file, valued.map(({ title }) => title), chosen().map((row) => valued.map((column) => column.exported?.(row) ?? valueOf(column, row))));
   }
 
   function searched(row) {
