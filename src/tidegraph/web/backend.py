@@ -4,7 +4,7 @@ import asyncio
 from dataclasses import dataclass, field
 from typing import Annotated, Any, Generic, TypeVar
 
-from fastapi import Depends, Path, Request
+from fastapi import Depends, Path, Query, Request
 from pydantic import BaseModel, Field, SecretStr
 from pydantic.json_schema import SkipJsonSchema
 
@@ -58,9 +58,11 @@ class Backend:
     processes: Processes = field(default_factory=Processes)
     seasons: CurrentReports = field(default_factory=CurrentReports)
 
-    async def start(self, workflow_type: str, given: dict[str, Any], key: str | None = None) -> Run[dict[str, Any]]:
+    async def start(
+        self, workflow_type: str, given: dict[str, Any], key: str | None, *, listed: bool
+    ) -> Run[dict[str, Any]]:
         summary = await summary_of(self.pool, given)
-        return await self.client.start(workflow_type, given, idempotency_key=key, summary=summary)
+        return await self.client.start(workflow_type, given, idempotency_key=key, summary=summary, listed=listed)
 
     async def result_of(
         self, workflow_type: str, given: dict[str, Any], result: type[_Result], *, listed: bool = True
@@ -80,6 +82,7 @@ async def _backend(request: Request) -> Backend:
 
 
 Served = Annotated[Backend, Depends(_backend)]
+Listed = Annotated[bool, Query(description="False keeps it off the lists of runs, as the page's own reads are.")]
 AnyCollection = Annotated[CollectionName, Path(alias="id", description="The collection's name.")]
 
 

@@ -5,6 +5,9 @@ import { go, reload } from "./history.js";
 const VIEW_OF_KIND = { manager: "manager", fund: "manager", etf: "manager", security: "security", issuer: "security" };
 const MOST_ROWS = 2000;
 
+/** A node's name in a query or an address. */
+export const handleOf = ({ kind, key }) => `${kind}:${key}`;
+
 export const collectionHref = (collection, parts = [], query = {}) =>
   withQuery(`/${["c", collection, ...parts].map(encodeURIComponent).join("/")}`, query);
 
@@ -30,7 +33,7 @@ export function pageAt({ pathname, search }, signal) {
   function hrefOf({ kind, key, node_id }, period) {
     if (kind === "filing") return href(["filing", key]);
     if (node_id && (kind === "entity" || kind === "document")) return href([kind, node_id]);
-    return href([VIEW_OF_KIND[kind] ?? "node", `${kind}:${key}`], { period });
+    return href([VIEW_OF_KIND[kind] ?? "node", handleOf({ kind, key })], { period });
   }
 
   return {

@@ -1,6 +1,6 @@
 // The pieces that every view is made of.
 import { h, show } from "./dom.js";
-import { count, percent } from "./format.js";
+import { percent } from "./format.js";
 
 export const card = (title, note, ...body) =>
   h("section.card", {}, title && h("header", {}, h("h2", {}, title), note && h("span", {}, note)), body);
@@ -63,20 +63,4 @@ export function later(load, text) {
   }
   attempt();
   return element;
-}
-
-/** `columns` are [heading, row => cell, class]. Rows past `first` wait behind a button. */
-export function table(columns, rows, { first = 15, none = "None" } = {}) {
-  if (!rows.length) return h("p.muted", {}, none);
-  const line = (row) => h("tr", {}, columns.map(([, cell, style]) => h("td", { class: style }, cell(row))));
-  const head = h("thead", {}, h("tr", {}, columns.map(([title, , style]) => h("th", { class: style }, title))));
-  const body = h("tbody", {}, rows.slice(0, first).map(line));
-  const showAll = (event) => {
-    show(body, rows.map(line));
-    event.target.remove();
-  };
-  return [
-    h("div.scroll", {}, h("table", {}, head, body)),
-    rows.length > first && h("button.link.more", { onclick: showAll }, `Show all ${count(rows.length)}`),
-  ];
 }

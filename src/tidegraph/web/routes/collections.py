@@ -24,11 +24,11 @@ from tidegraph.store.documents import catalog, originals
 from tidegraph.store.ownership import facts
 from tidegraph.store.runs import sources
 from tidegraph.web.backend import AnyCollection, BegunCollection, Reply, Served
+from tidegraph.web.run_names import UPLOAD_LABELS
 
 router = APIRouter(prefix="/collections", tags=["Collections"])
 
 _LONGEST_NAME = 500
-_LABELS_NAME = "the labels of the upload"
 _Label = Annotated[str | None, Form()]
 
 
@@ -110,7 +110,7 @@ async def upload_files(
     beside = []
     if labels:
         table = BytesIO(write_label_table(names, labels))
-        beside.append(await sources.put_stream(backend.pool, _LABELS_NAME, table, collection))
+        beside.append(await sources.put_stream(backend.pool, UPLOAD_LABELS, table, collection))
     batch = await sources.put_batch(backend.pool, [*staged, *beside], collection=collection)
     await collections.ensure(backend.pool, collection)
     loaded = set((await facts.sources(backend.pool, collection)).values())

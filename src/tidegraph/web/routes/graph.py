@@ -15,7 +15,7 @@ from tidegraph.schema.periods import Period
 from tidegraph.schema.queries import FIELDS, MAX_ROWS, QueryRequest, QueryResult
 from tidegraph.store.communities import hierarchy
 from tidegraph.store.database import snapshot
-from tidegraph.web.backend import Collection, InPath, Reply, Served, input_of
+from tidegraph.web.backend import Collection, InPath, Listed, Reply, Served, input_of
 
 router = APIRouter(prefix="/collections/{id}", tags=["The graph"])
 
@@ -38,9 +38,7 @@ async def query_the_graph(
     backend: Served,
     collection: Collection,
     body: GraphQuery,
-    listed: Annotated[
-        bool, Query(description="False keeps it off the lists of runs, as the page's own reads are.")
-    ] = True,
+    listed: Listed = True,
 ) -> Reply[QueryResult]:
     """Runs `graphQuery`: a `kind` with its fields, a `question`, or both."""
     return Reply(data=await backend.result_of("graphQuery", input_of(body, collection), QueryResult, listed=listed))

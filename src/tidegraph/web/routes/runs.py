@@ -14,7 +14,7 @@ from tidegraph.schema.common import NodeName
 from tidegraph.schema.errors import InvalidInput, NotFound, Unavailable
 from tidegraph.schema.runs import RunState, RunSummary
 from tidegraph.store.runs.sources import STAGED, require_batch
-from tidegraph.web.backend import Backend, BegunCollection, InPath, Reply, Served, input_of
+from tidegraph.web.backend import Backend, BegunCollection, InPath, Listed, Reply, Served, input_of
 from tidegraph.web.errors import STREAM_RESPONSES
 from tidegraph.web.streaming import answer_events
 
@@ -106,10 +106,11 @@ def _add_start_route(name: str, workflow: WorkflowType) -> None:
         collection: BegunCollection,
         body: InPath,
         idempotency_key: Annotated[str | None, Header(description="The same key gives the same run.")] = None,
+        listed: Listed = True,
     ) -> Reply[RunState]:
         given = input_of(body, collection)
         await _require_uploads(backend, given)
-        run = await backend.start(name, given, idempotency_key)
+        run = await backend.start(name, given, idempotency_key, listed=listed)
         return Reply(data=await run.describe())
 
     start.__annotations__["body"] = create_model(f"{name}Input", __base__=(InPath, workflow.request))

@@ -5,7 +5,9 @@ import { confirmed } from "../../panels.js";
 import { loading } from "../../parts.js";
 import { resultOf } from "../runs/progress.js";
 
-const run = async (page, type, request, place) => resultOf(page, await page.api.post(`/workflows/${type}`, request), place);
+// An estimate is a step of the change, and no run of the user's.
+const run = async (page, type, request, place) =>
+  resultOf(page, await page.api.post(`/workflows/${type}?listed=${!request.dry_run}`, request), place);
 
 /** An estimate reads every file, so a dry run of nothing first asks the worker whether it has a model at all. */
 async function estimate(page, request, place) {
@@ -28,10 +30,6 @@ export async function build(page, request, place) {
     if (usage && (usage.calls > 0 || usage.prompt_tokens > 0) && !await confirmed("Estimated cost", priceOf(usage), "Go on")) return null;
     show(place, loading("Starting"));
     return await run(page, "graphRefresh", request, place);
-  } catch (error) {
-    // The request's name for a field is not the form's.
-    if (error.status === 422) error.message = error.message.replace(/^`[^`]+`: /, "");
-    throw error;
   } finally {
     show(place);
   }

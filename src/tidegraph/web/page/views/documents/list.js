@@ -24,9 +24,9 @@ const shortPath = (source) => (/^(\/|[A-Za-z]:)/.test(source) ? source.split(/[\
 function titled(page, file) {
   const path = shortPath(file.source);
   return [
-    h("a.path", { href: readerHref(page, file) }, file.title),
+    h("a.breaks", { href: readerHref(page, file) }, file.title),
     file.unextracted > 0 && [" ", tag("entities incomplete", "partial")],
-    path !== file.title && h("div.muted.small.path", { title: file.source }, path),
+    path !== file.title && h("div.muted.small.breaks", { title: file.source }, path),
     h("div.muted.small.on-phone", {}, inBrief(file).join(" · ")),
   ];
 }

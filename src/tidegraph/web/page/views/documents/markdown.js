@@ -27,3 +27,7 @@ export function inline(text) {
 }
 
 export const withoutMarkup = (text) => h("span", {}, inline(text)).textContent;
+
+/** A description or a finding, which rules quote on one line from a passage that may have had a table. */
+export const inOneLine = (text) =>
+  withoutMarkup(text.replace(/(?:\|\s*:?-{3,}:?\s*)+/g, "").replace(/\s*(?:(?<!\\)\|\s*)+/g, " · "));

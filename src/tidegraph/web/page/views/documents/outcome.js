@@ -1,11 +1,10 @@
 // What came of a change: in one sentence, and with what was rejected and why.
 import { h } from "../../dom.js";
 import { plural } from "../../format.js";
-import { coded, notices } from "../../parts.js";
+import { notices, plainly } from "../../parts.js";
 import { table } from "../../table.js";
 
 const FEW_WARNINGS = 3;
-const sentence = (text) => text.replace(/^(?=[a-z]+ )./, (letter) => letter.toUpperCase()).replace(/(?<![.?!])$/, ".");
 
 /** Whether nothing of the file was loaded. A data set is rejected under its folder's name. */
 export const isRejected = (name, { build }) => build.rejected.some(({ source }) => `${name}/`.startsWith(`${source}/`));
@@ -23,15 +22,17 @@ export function reportOf(before, after, { names, replaces }, result) {
   return { result, failed: true, summary: names.every((name) => isRejected(name, result)) ? "Nothing was loaded." : "No document or filing was added." };
 }
 
+export const rejectedTable = (rejected) => table("Rejected files", [
+  { title: "File", value: ({ source }) => source, cell: ({ source }) => h("span.breaks", {}, source) },
+  { title: "Why", value: ({ reason }) => reason, format: (reason) => plainly(reason).replace(/(?<![.?!])$/, ".") },
+], rejected);
+
 export function outcome({ summary, result }, ...more) {
   const { rejected } = result.build;
   const warnings = result.warnings.filter(({ code }) => !["rejected", "document_replaced"].includes(code));
   return h("div.stack.tight", {},
     h("p", { role: "status" }, h("strong", {}, summary), rejected.length > 0 && h("span.problem", {}, " What could not be loaded is listed below.")),
-    rejected.length > 0 && table("Rejected files", [
-      { title: "File", value: ({ source }) => source, cell: ({ source }) => h("span.path", {}, source) },
-      { title: "Why", value: ({ reason }) => reason, cell: ({ reason }) => coded(sentence(reason)) },
-    ], rejected),
+    rejected.length > 0 && rejectedTable(rejected),
     warnings.length > FEW_WARNINGS
       ? h("details", { open: warnings.some(({ code }) => code.startsWith("pages_")) }, h("summary", {}, plural(warnings.length, "warning")), notices(warnings))
       : notices(warnings),

@@ -71,7 +71,7 @@ async function inDocument(page, panel, file, passage, answer) {
   panel.classList.toggle("double", Boolean(beside));
   requestAnimationFrame(toCited);
   return [
-    h("div.row.spaced", {}, brief ? h("span.muted", {}, brief) : null, toReader("Read the whole document"), downloadButton(page, file, { class: "link" })),
+    h("div.row.links", {}, brief ? h("span.muted", {}, brief) : null, toReader("Read the whole document"), downloadButton(page, file, { class: "link" })),
     passage.page && !file.original && h("p.muted.small", {}, whyNoOriginal(file)),
     beside && h("div.row.tabs", {}, tabs),
     panes,

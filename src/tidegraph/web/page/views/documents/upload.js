@@ -77,7 +77,7 @@ function readingOptions() {
 
 export function uploadCard(page) {
   const options = readingOptions();
-  const [chosen, done] = [h("span.muted.path", { role: "status" }, "or drop them here"), h("div.outcome.more")];
+  const [chosen, done] = [h("span.muted.breaks", { role: "status" }, "or drop them here"), h("div.outcome.more")];
   let files = [];
 
   async function onchoose(choosing) {
@@ -107,7 +107,7 @@ export function uploadCard(page) {
     if (page.view === "documents" && isChanged) return showOutcome(page, report);
     sending.hidden = isChanged;
     if (isChanged) show(chosen, "or drop them here");
-    show(done, outcome(report, isChanged && h("div.row.spaced", {},
+    show(done, outcome(report, isChanged && h("div.row.links", {},
       h("a", { href: page.href([]) }, "Show the overview"), after.document > 0 && h("a", { href: page.href(["documents"]) }, "Show the documents"))));
   }
 

@@ -3,6 +3,7 @@ import { h } from "../../dom.js";
 import { count, plural } from "../../format.js";
 import { card, facts, footnote, notices, tag } from "../../parts.js";
 import { table } from "../../table.js";
+import { inOneLine } from "../documents/markdown.js";
 import { openPassage } from "../documents/passage.js";
 import { securityLink } from "../ownership/common.js";
 import { filingsButton } from "../ownership/filing.js";
@@ -14,7 +15,7 @@ export function overview(page, { title, size, report, parent_id, basis, period }
   return card(null, null, h("div.stack.tight", {},
     h("a.small", { href: up }, parent_id ? "← The community that holds this one" : "← All communities"),
     h("div.row", {}, h("h2", {}, title), tag(plural(size, "member")), report && tag(`importance ${report.rating.toFixed(1)} of 10`)),
-    report ? h("p.prose", {}, report.summary) : h("p.muted", {}, "It has no report yet. The next build writes one.")));
+    report ? h("p.prose", {}, inOneLine(report.summary)) : h("p.muted", {}, "It has no report yet. The next build writes one.")));
 }
 
 export function findings(page, { report, profile: { holdings, bought, sold, lineage }, period, passages = [] }) {
@@ -25,7 +26,7 @@ export function findings(page, { report, profile: { holdings, bought, sold, line
   const passage = (behind) =>
     h("button.link.small", { onclick: () => openPassage(page, { ...behind, type: "Sources", accessions: [] }, "") }, behind.page ? `${behind.title}, p. ${behind.page}` : behind.title);
   const finding = ({ summary, explanation, citations }, place) =>
-    h("div", {}, h("h3", {}, summary), explanation, " ", passages.filter((behind) => behind.finding === place).map(passage),
+    h("div", {}, h("h3", {}, summary), inOneLine(explanation), " ", passages.filter((behind) => behind.finding === place).map(passage),
       filingsButton(page, summary, { accessions: [...new Set(citations.flatMap(({ accessions }) => accessions))] }, cusipsOf(citations)));
   const profile = {
     Holds: positions(holdings), Bought: positions(bought), Sold: positions(sold),

@@ -6,14 +6,15 @@ import { nameBox } from "../../names.js";
 import { drawer } from "../../panels.js";
 import { card, later } from "../../parts.js";
 import { table } from "../../table.js";
-import { resultOf } from "../runs/progress.js";
+import { build } from "../documents/building.js";
 
-const KEPT = "It holds through later builds, and can be undone. If a language model is set, it writes the changed communities' reports again.";
+const KEPT = "It holds through later builds, and can be undone.";
 
 /** An entity's id can change with its name, so its page is opened anew. */
 async function correct(page, correction, place) {
-  const started = await page.api.post("/workflows/graphRefresh", { corrections: [correction] });
-  const { build: { corrections: [{ entity_id }] } } = await resultOf(page, started, place);
+  const result = await build(page, { corrections: [correction] }, place);
+  if (!result) return;
+  const [{ entity_id }] = result.build.corrections;
   page.go(page.href(entity_id && !correction.undo ? ["entity", entity_id] : ["entities"]), { replace: page.view === "entities" });
 }
 

@@ -2,9 +2,10 @@
 import { h } from "../../dom.js";
 import { plural, shorten } from "../../format.js";
 import { card, empty, facts, heading, later, tag } from "../../parts.js";
-import { prose } from "../../prose.js";
 import { table } from "../../table.js";
+import { inOneLine } from "../documents/markdown.js";
 import { openPassage } from "../documents/passage.js";
+import { fromQuote } from "../documents/quotation.js";
 import { correctionButtons, correctionsCard } from "./corrections.js";
 import { typeOf } from "./entities.js";
 import { linksTable, neighbours } from "./links.js";
@@ -25,7 +26,7 @@ export async function entity(page) {
     h("div.with-side", {},
       h("div.stack", {},
         card("Description", null, h("div.prose", {},
-          description ? prose(description) : h("p.muted", {}, "It has none."),
+          description ? h("p", {}, inOneLine(description)) : h("p.muted", {}, "It has none."),
           aliases.length > 0 && facts({ "Also called": aliases.join(", ") }))),
         card("Passages", "Those that name it most come first", later(() => passages(page, path, found))),
         card("Links", null, later(async () => linksTable(page, await neighbours(page, node_id))))),
@@ -48,7 +49,7 @@ const gone = (page) => [
 
 /** The words around the first of `spellings` in a passage. */
 function excerpt(passage, spellings) {
-  const text = passage.replace(/\s+/g, " ");
+  const text = fromQuote(passage);
   const found = spellings.map((name) => [text.toLowerCase().indexOf(name.toLowerCase()), name.length]).find(([at]) => at >= 0);
   const [at, length] = found ?? [0, 0];
   const before = at > AROUND ? text.slice(at - AROUND, at).replace(/^\S*\s/, "…") : text.slice(0, at);

@@ -2,6 +2,7 @@
 import { h } from "../../dom.js";
 import { footnote, tag } from "../../parts.js";
 import { table } from "../../table.js";
+import { inOneLine } from "../documents/markdown.js";
 
 const MOST_LINKS = 2000;
 
@@ -20,7 +21,7 @@ export function linksTable(page, { resolved: [subject], nodes, edges, period, tr
     .sort((a, b) => b.weight - a.weight);
   const name = ({ other, attrs }) => [
     h("a", { href: page.hrefOf(other, period) }, other.display_name), other.ticker && h("span.muted.small", {}, ` ${other.ticker}`),
-    !brief && attrs.description && h("div.muted.small.clamp", {}, attrs.description),
+    !brief && attrs.description && h("div.muted.small.clamp", {}, inOneLine(attrs.description)),
   ];
   return [
     table(`Links of ${subject.display_name}`, [

@@ -3,6 +3,7 @@ import { quartersChart } from "../../charts/quarters.js";
 import { h } from "../../dom.js";
 import { count, dollars, percent, plural, quarter } from "../../format.js";
 import { quarterChoice } from "../../forms.js";
+import { handleOf } from "../../page.js";
 import { card, empty, failure, figures, heading, later, meter, tag } from "../../parts.js";
 import { watchButton } from "../season/watch.js";
 import { candidates } from "./candidates.js";
@@ -13,7 +14,6 @@ import { filingsColumns } from "./filing.js";
 const SIDES = { new: "bought", added: "bought", trimmed: "sold", exited: "sold" };
 const CHANGES = [...Object.keys(SIDES), "corporate_actions", ...APART];
 
-const handleOf = ({ kind, key }) => `${kind}:${key}`;
 
 /** A history takes a name like NVIDIA for the stock. `changes` takes it for a holder, or says why it is none. */
 async function historyOf(page) {

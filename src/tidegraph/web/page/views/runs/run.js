@@ -7,6 +7,7 @@ import { confirmed } from "../../panels.js";
 import { card, empty, failure, figures, heading, plainly } from "../../parts.js";
 import { markFocus } from "../../place.js";
 import { table } from "../../table.js";
+import { rejectedTable } from "../documents/outcome.js";
 import { kindOf, stateTag, storedLink, temporalLink } from "./common.js";
 import { progressBar, updates } from "./progress.js";
 
@@ -66,10 +67,7 @@ function outcome(page, run) {
       held("Filings", built.filings),
       held("Documents", built.documents),
       { label: "Cost", value: cost(usage.cost_usd), note: `${plural(usage.calls, "model call")}, ${count(usage.prompt_tokens + usage.completion_tokens)} tokens` }),
-    rejected.length > 0 && card("Not loaded", result.warnings.find(({ code }) => code === "rejected")?.message, table("Not loaded", [
-      { title: "File", value: ({ source }) => source, cell: ({ source }) => h("span.breaks", {}, source) },
-      { title: "Why", value: ({ reason }) => reason, format: plainly },
-    ], rejected)),
+    rejected.length > 0 && card("Not loaded", result.warnings.find(({ code }) => code === "rejected")?.message, rejectedTable(rejected)),
     warnings.length > 0 && card("Warnings", null, table("Warnings", [
       { title: "Warning", value: ({ message }) => message, cell: ({ message }) => h("span.breaks", {}, plainly(message)) },
     ], warnings, { first: 8 })),

@@ -5,10 +5,11 @@ import { count, percent, plural, quarter, signed } from "../../format.js";
 import { choice, field, form } from "../../forms.js";
 import { rewrite } from "../../history.js";
 import { nameBox } from "../../names.js";
+import { handleOf } from "../../page.js";
 import { card, empty, failure, figures, heading, notices, tone } from "../../parts.js";
 import { table } from "../../table.js";
 import { balance, filingsColumns, money, number, stockColumns } from "./columns.js";
-import { ROLES, handleOf, watchButton } from "./watch.js";
+import { ROLES, watchButton } from "./watch.js";
 
 const [USUAL_POSITIONS, MOST_POSITIONS] = [10, 500];
 const PRICES = [["", "The best at hand"], ["filings", "From the filings"], ["daily", "My daily prices"]];

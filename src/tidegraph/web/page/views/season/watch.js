@@ -3,6 +3,7 @@ import { withQuery } from "../../api.js";
 import { h, show } from "../../dom.js";
 import { plural } from "../../format.js";
 import { action, field, form } from "../../forms.js";
+import { handleOf } from "../../page.js";
 import { drawer } from "../../panels.js";
 import { footnote, later } from "../../parts.js";
 import { markFocus } from "../../place.js";
@@ -19,7 +20,6 @@ const NAME = /^[\p{L}\p{N}][\p{L}\p{N} _\-.&']*$/u;
 export const watchlistPath = (name) => `/watchlists/${encodeURIComponent(name)}`;
 export const watchlistHref = (page, name) => page.href(["watchlists", name]);
 export const isCalled = (list, name) => list.name.toLowerCase() === name.trim().replace(/\s+/g, " ").toLowerCase();
-export const handleOf = ({ kind, key }) => `${kind}:${key}`;
 
 export function contentsOf({ holders, securities, screens }) {
   const parts = [[holders.length, "manager"], [securities.length, "security", "securities"], [screens.length, "screen"]];
