@@ -4,9 +4,11 @@ import { count, dollars, plural } from "../../format.js";
 import { figures } from "../../parts.js";
 import { citedText } from "../asking/citations.js";
 
-export function told(page, { sources, names, parts }, name, style) {
+export function told(page, { sources, names, parts, written_at }, name, style) {
   const { raw_answer } = parts.find((part) => part.name === name);
-  return raw_answer ? h("div.prose", { class: style }, citedText(page, { sources, names, gone: [], raw_answer })) : null;
+  // What a kept copy cites may have gone since.
+  const review = written_at ? { explanation_id: page.subject } : { names, gone: [] };
+  return raw_answer ? h("div.prose", { class: style }, citedText(page, { sources, raw_answer, ...review })) : null;
 }
 
 export function seasonFigures({ filers, trading, omitted }) {
