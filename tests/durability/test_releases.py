@@ -9,7 +9,7 @@ from temporalio.client import WorkflowHistory
 from temporalio.contrib.pydantic import pydantic_data_converter
 from temporalio.worker import Replayer
 
-from scripts.record_release import KEPT, RELEASES
+from scripts.record_release import KEPT, RELEASES, RENAMED, WATCHED
 from tests.harness import serve
 from tidegraph import sample
 from tidegraph.activities.processes import Processes
@@ -17,12 +17,16 @@ from tidegraph.local import backups, programs
 from tidegraph.queries.browsing import filing_rows
 from tidegraph.schema.catalog import WORKFLOWS
 from tidegraph.schema.jobs import Item, Job, Slice
+from tidegraph.season.showing import in_parts
+from tidegraph.store import alerts, season_reports, watchlists
 from tidegraph.store.database import connected
+from tidegraph.store.documents import corrections, originals
 from tidegraph.store.runs import sources
 from tidegraph.worker import registry
 from tidegraph.worker.failures import EndWithCause
 
 RECORDED = sorted(RELEASES.iterdir())
+FIRST = RELEASES / "0.1.0"
 each_release = pytest.mark.parametrize("release", RECORDED, ids=lambda folder: folder.name)
 
 CHANGES = """
@@ -31,9 +35,9 @@ CHANGES = """
     WHERE relation IN ('bought', 'sold', 'adjusted')
 """
 # The allowed corrections, by release: rows of CHANGES that were wrong, and those in their place. The sample has none.
-CORRECTIONS = {"0.1.0": (set(), set())}
+CORRECTIONS = {"0.1.0": (set(), set()), "0.2.0": (set(), set())}
 # Workflows that no release has had. Recording the next one empties this.
-UNRELEASED = {"seasonReport"}
+UNRELEASED = set()
 
 
 def read(file):
@@ -58,9 +62,21 @@ def within(old, new):
     return old == new
 
 
+async def check_what_users_added(pool):
+    """The watchlist and its alert, the correction, the kept report and the documents' files."""
+    [watchlist] = await watchlists.states(pool, KEPT)
+    assert [member.asked for member in watchlist.holders] == WATCHED.holders
+    assert (await alerts.latest(pool, KEPT))[0].changes
+    assert RENAMED in (await corrections.listing(pool, KEPT))[0].summary
+    assert in_parts(await season_reports.get_latest(pool, KEPT, None)).parts
+    for key, document in await pool.fetch("SELECT key, document_id FROM documents"):
+        kept = [chunk async for chunk in originals.chunks(pool, await originals.find(pool, KEPT, document))]
+        assert key.endswith(".md") and b"".join(kept).startswith(b"#")
+
+
 def test_every_workflow_has_a_recorded_history():
     started = [each for release in RECORDED for each in attributes(release, "workflowExecutionStartedEventAttributes")]
-    assert {each["workflowType"]["name"] for each in started} == {*WORKFLOWS, "fanOut"} - UNRELEASED
+    assert {each["workflowType"]["name"] for each in started} == {*WORKFLOWS, "fanOut", "alertDelivery"} - UNRELEASED
 
 
 @each_release
@@ -102,6 +118,8 @@ async def test_its_database_opens_gives_the_same_results_and_needs_no_model_call
     ):
         for query in read(release / "queries.json.xz"):
             assert within(query["data"], (await service.run("graphQuery", collection=KEPT, **query["input"]))["data"])
+        if release != FIRST:
+            await check_what_users_added(pool)
         # With its reports on holders gone, the prompts that are made for them still find the replies.
         await pool.execute(
             "UPDATE graph_communities SET report = NULL, report_key = NULL WHERE period_end = '2024-06-30'"
@@ -119,7 +137,8 @@ async def test_its_database_opens_gives_the_same_results_and_needs_no_model_call
         await service.run("graphBuild", collection=KEPT, remove=[note])
         in_force = "SELECT min(key_txt) FROM graph_nodes WHERE kind = 'filing' AND meta ->> 'state' = 'in force'"
         accession = await pool.fetchval(f"{in_force} AND meta ? 'rows'")
-        assert "again to add its rows" in (await filing_rows(pool, KEPT, accession)).as_filed_note
+        if release == FIRST:
+            assert "again to add its rows" in (await filing_rows(pool, KEPT, accession)).as_filed_note
         # Newer readers read the files again, and the edges that rest on them are rewritten once.
         first = await service.run("graphRefresh", collection=KEPT, sources=[sample.FILINGS, sample.REFERENCE])
         assert first["usage"]["calls"] == 0
@@ -132,11 +151,10 @@ async def test_its_database_opens_gives_the_same_results_and_needs_no_model_call
 
 
 @pytest.mark.slow
-@each_release
-async def test_its_passages_keep_what_a_model_extracted_once_their_company_is_known(
-    release, endpoints, new_database, stand_in
+async def test_the_first_ones_passages_keep_what_a_model_extracted_once_their_company_is_known(
+    endpoints, new_database, stand_in
 ):
-    await backups.restore(new_database, release / "database.dump", programs.fetch(print), ours=False)
+    await backups.restore(new_database, FIRST / "database.dump", programs.fetch(print), ours=False)
     processes = Processes()
     async with (
         connected(new_database, size=10) as pool,

@@ -169,3 +169,10 @@ async def test_a_season_report_is_written_listed_and_exported(http, sample, harb
     assert exported.headers["content-disposition"] == 'attachment; filename="season-2023Q4.html"'
     assert "<svg" in exported.text
     assert (await http.get(f"/collections/{harbour}/reports/{key}")).status_code == 404
+
+
+async def test_only_a_dry_run_can_be_kept_off_the_list_of_runs(http, created):
+    path, unlisted = f"{created}/workflows/graphBuild", {"listed": False}
+    assert (await http.post(path, json={"by_rule": True}, params=unlisted)).status_code == 422
+    started = await http.post(path, json={"by_rule": True, "dry_run": True}, params=unlisted)
+    assert started.json()["data"]["id"].startswith("page-view-")

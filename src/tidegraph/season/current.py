@@ -3,6 +3,7 @@
 import asyncio
 from collections import OrderedDict
 from collections.abc import Hashable
+from weakref import WeakValueDictionary
 
 from tidegraph.queries.query import screening_query
 from tidegraph.schema.season import SeasonRequest, SeasonResult
@@ -13,20 +14,24 @@ from tidegraph.store.database import Database, Pool, snapshot
 from tidegraph.store.graph import lookup
 
 _KEPT = 32
+# Each holds a connection of the pool.
+_AT_ONCE = 3
 
 
 class CurrentReports:
-    """Keeps each until its collection or a watchlist changes. It writes one at a time, to leave the pool to others."""
+    """Keeps each until its collection or a watchlist changes. A slow collection holds up no other."""
 
     def __init__(self) -> None:
         self._kept = OrderedDict[Hashable, SeasonResult]()
-        self._writing = asyncio.Lock()
+        self._writing = asyncio.Semaphore(_AT_ONCE)
+        self._turns = WeakValueDictionary[str, asyncio.Lock]()
 
     async def get(self, pool: Pool, request: SeasonRequest) -> SeasonResult:
         assert not request.known_on, "A past graph is a worker's to derive."
         if found := self._kept.get(await _key(pool, request)):
             return found
-        async with self._writing, snapshot(pool) as conn:
+        turn = self._turns.setdefault(request.collection, asyncio.Lock())
+        async with turn, self._writing, snapshot(pool) as conn:
             if (key := await _key(conn, request)) not in self._kept:
                 await lookup.plan_with_arguments(conn)
                 self._kept[key] = await write_report(await decide_scope(screening_query(conn, as_query(request))))

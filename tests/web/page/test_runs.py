@@ -11,11 +11,11 @@ from tests.web.page.using import card, check_manners, table
 
 
 async def test_runs_say_what_they_were_link_to_their_result_and_are_paged(page, http, service, load, collection):
-    await load(collection, {"links.csv": b"source,target\nAlder,Birch\n"})
+    await load(collection, {"links.csv": b"source,target,weight\nAlder,Birch,0.4\n"})
     question = {"question": "How is Alder connected to Birch?"}
     answer = (await http.post(f"/collections/{collection}/query", json=question)).json()["data"]
     await page.goto(f"/c/{collection}/node/Alder")
-    await expect(card(page, "Links")).to_contain_text("Birch")
+    await expect(card(page, "Links")).to_contain_text(re.compile(r"Birch.*0\.4"))
     await settled(page)
 
     async def listed(count):

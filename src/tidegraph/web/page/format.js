@@ -8,6 +8,7 @@ function short(value) {
 }
 
 export const count = orUnknown((value) => value.toLocaleString("en-US", { maximumFractionDigits: 0 }));
+export const decimal = orUnknown((value) => value.toLocaleString("en-US", { maximumSignificantDigits: Number.isInteger(value) ? 21 : 3 }));
 export const compact = orUnknown((value) => (value < 0 ? "-" : "") + short(Math.abs(value)));
 export const dollars = orUnknown((value) => `${value < 0 ? "-" : ""}$${short(Math.abs(value))}`);
 export const cost = orUnknown((value) => `$${value.toFixed(value > 0 && value < 0.1 ? 4 : 2)}`);

@@ -42,7 +42,7 @@ const styleOf = ({ number, minor }) => [number && "number", minor && "minor"].fi
  * - `number`, if it is one. `minor`, if a phone leaves it out. `hidden`, if it is only searched and exported.
  *
  * Rows past the `first` wait behind a button. `more()` fetches further rows, and gives `{ rows, more }`.
- * `rest` is a promise of all the rows, which take the place of `rows` when they come. An export waits for them.
+ * `rest` is a promise of all the rows, which take the place of `rows` when they come. An export has them all.
  * `under(row)` gives the rows that a row sums, shown below it through each column's `part(row)`. `file` names the export.
  * A `key` tells tables of one name apart, so that each remembers its own order.
  * `tools` are further buttons. The element's `update(rows, more)` shows other rows in the same order.
@@ -66,6 +66,8 @@ export function table(name, columns, rows, { first = 15, none = "None", more, re
 
   async function save() {
     await rest;
+    while (more) await fetchMore();
+    draw();
     saveCsv(file, valued.map(({ title }) => title), chosen().map((row) => valued.map((column) => column.exported?.(row) ?? valueOf(column, row))));
   }
 
@@ -101,6 +103,10 @@ export function table(name, columns, rows, { first = 15, none = "None", more, re
   async function fetchMore() {
     const next = await more();
     [rows, more] = [[...rows, ...next.rows], next.more];
+  }
+
+  async function showMore() {
+    await fetchMore();
     extend(rows.length);
   }
 
@@ -120,7 +126,7 @@ export function table(name, columns, rows, { first = 15, none = "None", more, re
     show(status, state.find?.trim() && `${count(found.length)} of `, plural(rows.length, "row"), more || rest ? " so far" : null);
     show(foot,
       left > STEP && button(`Show ${STEP} more`, () => extend(shown + STEP)),
-      left > 0 ? button(`Show all ${count(found.length)}`, () => extend(rows.length)) : more && button("Load more", fetchMore),
+      left > 0 ? button(`Show all ${count(found.length)}`, () => extend(rows.length)) : more && button("Load more", showMore),
       rest && waiting);
     const content = rows.length || more || rest ? whole : nothing;
     if (element.firstChild !== content) show(element, content);

@@ -41,6 +41,7 @@ async def query_the_graph(
     listed: Listed = True,
 ) -> Reply[QueryResult]:
     """Runs `graphQuery`: a `kind` with its fields, a `question`, or both."""
+    listed = listed or body.question is not None  # A question can cost money.
     return Reply(data=await backend.result_of("graphQuery", input_of(body, collection), QueryResult, listed=listed))
 
 

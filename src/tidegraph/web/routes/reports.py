@@ -1,10 +1,12 @@
 """Season reports: new ones, those that were stored, and the one on today's data."""
 
+import asyncio
 from typing import Annotated, Any
 from uuid import UUID
 
 from fastapi import APIRouter, Depends, Query, Response
 
+from tidegraph.schema.errors import Unavailable
 from tidegraph.schema.periods import Period, quarter_label
 from tidegraph.schema.season import SeasonInParts, SeasonRequest, SeasonResult, StoredReport
 from tidegraph.schema.watchlists import PREFIX, WatchlistName
@@ -61,14 +63,17 @@ async def get_a_season_report_in_parts(
     """With each section's sentences apart from its tables."""
     report = await season_reports.get(backend.pool, collection, explanation_id)
     stored = await explanations.get_explanation(backend.pool, collection, explanation_id)
-    return Reply(data=in_parts(report, stored.created_at))
+    return Reply(data=await asyncio.to_thread(in_parts, report, stored.created_at))
 
 
 async def _current(
     backend: Served, collection: Collection, period: Period | None = None, watchlist: WatchlistName | None = None
 ) -> SeasonResult:
     request = SeasonRequest(collection=collection, period=period, holders=[PREFIX + watchlist] if watchlist else None)
-    return await backend.seasons.get(backend.pool, request)
+    try:
+        return await asyncio.wait_for(backend.seasons.get(backend.pool, request), backend.settings.http_wait_seconds)
+    except TimeoutError:
+        raise Unavailable("The report takes longer than this server waits. Write a stored one instead.") from None
 
 
 _Current = Annotated[SeasonResult, Depends(_current)]
@@ -77,7 +82,7 @@ _Current = Annotated[SeasonResult, Depends(_current)]
 @router.get("/season")
 async def get_the_season(report: _Current) -> Reply[SeasonInParts]:
     """The report on today's data, in parts. It starts no run and stores nothing."""
-    return Reply(data=in_parts(report))
+    return Reply(data=await asyncio.to_thread(in_parts, report))
 
 
 @router.get("/season/export", responses=_FILES)

@@ -109,6 +109,8 @@ def _add_start_route(name: str, workflow: WorkflowType) -> None:
         listed: Listed = True,
     ) -> Reply[RunState]:
         given = input_of(body, collection)
+        if not listed and (idempotency_key or not given.get("dry_run")):
+            raise InvalidInput("`listed`: only a dry run with no Idempotency-Key can be kept off the lists of runs")
         await _require_uploads(backend, given)
         run = await backend.start(name, given, idempotency_key, listed=listed)
         return Reply(data=await run.describe())

@@ -1,5 +1,6 @@
 // What a node is linked to.
 import { h } from "../../dom.js";
+import { decimal } from "../../format.js";
 import { footnote, tag } from "../../parts.js";
 import { table } from "../../table.js";
 import { inOneLine } from "../documents/markdown.js";
@@ -27,7 +28,7 @@ export function linksTable(page, { resolved: [subject], nodes, edges, period, tr
     table(`Links of ${subject.display_name}`, [
       { title: "Linked to", value: ({ other }) => other.display_name, cell: name },
       { title: "Relation", value: relationOf, cell: (edge) => tag(relationOf(edge)) },
-      { title: "Weight", value: ({ weight }) => weight, number: true, hidden: brief },
+      { title: "Weight", value: ({ weight }) => weight, number: true, format: decimal, hidden: brief },
       { title: "Description", value: ({ attrs }) => attrs.description, hidden: true },
     ], rows, { first: brief ? 12 : 15, none: "Nothing is linked to it." }),
     truncated && footnote("It has more links; these are the strongest."),
