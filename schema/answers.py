@@ -177,11 +177,17 @@ class Asked(Frozen):
     request: dict[str, Any]
 
 
+class CollectionState(Frozen):
+    version: int
+    graph: str = Field(description="Changes with the ownership graph alone. Empty if no build has made one.")
+
+
 class Recalled(Frozen):
     """The stored answer to a question, if there is one, and the key that a new one is stored under."""
 
     key: str
     answer: Answer | None = None
+    state: CollectionState | None = None
 
 
 class AnswerOrder(Frozen):
@@ -190,3 +196,5 @@ class AnswerOrder(Frozen):
     brief: Work
     key: str | None = None
     filters: dict[str, Any] = {}
+    state: CollectionState | None = Field(None, description="As it was before any evidence was read.")
+    asked_with: dict[str, Any] | None = None

@@ -82,3 +82,4 @@ class FilingRows(Frozen):
     as_filed_truncated: bool = False
     as_filed_note: str | None = Field(None, description="Why `as_filed` is empty although the filing has a table.")
     value_unit: str | None = Field(None, description="Such as dollars or thousands; null if it is not in force.")
+    edition: str | None = Field(None, description="Pages belong together only if this is the same.")

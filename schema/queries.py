@@ -99,6 +99,9 @@ class QueryResult(Answer):
 
     kind: Kind
     data: QueryData
+    edition: str | None = Field(
+        None, description="Pages belong together only if this is the same. Null when an answer was just written."
+    )
 
 
 class Refusal(Frozen):

@@ -7,6 +7,7 @@ from tidegraph.schema.jobs import Work
 from tidegraph.workflows.flow import Flow
 
 _LIMITS = {"dry_run", "max_tokens", "max_cost_usd"}
+_NOT_ASKED_WITH = {"collection", "question", "follows", "dry_run"}
 
 
 async def recall(flow: Flow, method: Method, request: SpendingRequest) -> Recalled:
@@ -16,7 +17,9 @@ async def recall(flow: Flow, method: Method, request: SpendingRequest) -> Recall
     )
 
 
-async def write_answer(flow: Flow, brief: Work, key: str) -> Answer:
-    """Write, check and store the answer. Only a complete one is kept under `key`: the next run tries again."""
+async def write_answer(flow: Flow, brief: Work, recalled: Recalled) -> Answer:
+    """Write, check and store the answer. Only a complete one is kept to be recalled: the next run tries again."""
     filters = flow.request.model_dump(mode="json", include=set(FILTERS), exclude_defaults=True)
-    return await flow.step(WRITE_ANSWER, AnswerOrder(brief=brief, key=key, filters=filters), stage="Writing the answer")
+    asked_with = flow.request.model_dump(mode="json", exclude=_NOT_ASKED_WITH, exclude_defaults=True)
+    order = AnswerOrder(brief=brief, key=recalled.key, filters=filters, state=recalled.state, asked_with=asked_with)
+    return await flow.step(WRITE_ANSWER, order, stage="Writing the answer")

@@ -42,7 +42,7 @@ class GlobalSearch(Flow):
             await self.fan_out(MAP_BATCH, batches, stage="Reading reports")
             search = search.model_copy(update={"batches": batches})
         brief = await self.step(REDUCE_POINTS, search)
-        return await self.finish(await write_answer(self, brief, recalled.key))
+        return await self.finish(await write_answer(self, brief, recalled))
 
     async def _read(self, search: Search) -> Search:
         """Read one round after another, until one adds nothing. Rounds double in size, so there are few."""

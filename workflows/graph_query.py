@@ -46,7 +46,7 @@ class GraphQuery(Flow):
         if recalled.answer and recalled.answer.outcome == "answered" and not plan.refusal:
             return await self._queried(plan.request, recalled.answer)
         explained = await self.step(EXPLAIN_QUERY, plan, stage="Gathering the evidence")
-        answer = await self._finished(explained.data, await write_answer(self, explained.brief, recalled.key))
+        answer = await self._finished(explained.data, await write_answer(self, explained.brief, recalled))
         return QueryResult(**dict(answer), kind=explained.data.kind, data=explained.data)
 
     async def _queried(self, request: QueryRequest, answer: Answer) -> QueryResult:

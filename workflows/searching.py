@@ -21,4 +21,4 @@ async def search(
         for warning in gathered.warnings:
             flow.warn(warning.code, warning.message, partial=warning.code == BudgetReached.code)
         return await flow.finish(Answer(method=method, passages=gathered.passages))
-    return await flow.finish(await write_answer(flow, gathered.brief, recalled.key))
+    return await flow.finish(await write_answer(flow, gathered.brief, recalled))

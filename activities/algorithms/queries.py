@@ -13,7 +13,7 @@ from tidegraph.llm.embeddings import Embedders
 from tidegraph.llm.tokens import load_counter
 from tidegraph.ownership import known_on
 from tidegraph.queries.query import Memo, Query
-from tidegraph.queries.running import run_to_json
+from tidegraph.queries.running import edition_of, run_to_json
 from tidegraph.queries.walked_quarters import WalkedQuarters
 from tidegraph.queries.watchlists import expanded_plan
 from tidegraph.questions import planning
@@ -46,7 +46,8 @@ async def plan_query(ctx: Context, request: QueryRequest) -> Plan:
 async def run_query(ctx: Context, request: QueryRequest) -> Verbatim:
     async with opened(ctx, request) as query:
         _, data = await run_to_json(query)
-    return Verbatim(text=b'{"data":%b}' % data)
+        edition = await edition_of(query)
+    return Verbatim(text=b'{"edition":"%b","data":%b}' % (edition.encode(), data))
 
 
 look_up = implements(LOOK_UP)(run_query.function)

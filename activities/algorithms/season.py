@@ -17,14 +17,16 @@ from tidegraph.season.scope import as_query, decide_scope
 from tidegraph.season.telling import title_of
 from tidegraph.season.writing import write_report
 from tidegraph.store import season_reports
+from tidegraph.store.graph import editions
 
 
 @implements(WRITE_SEASON_REPORT)
 async def write_season_report(ctx: Context, order: SeasonOrder) -> SeasonResult:
+    state = await editions.state(ctx.pool, ctx.job.collection)
     async with opened(ctx, as_query(order.request)) as query:
         report = await write_report(await decide_scope(query))
     title = title_of(report.data)
-    return await season_reports.save(ctx.pool, ctx.job.collection, title, report, by_refresh=order.by_refresh)
+    return await season_reports.save(ctx.pool, ctx.job.collection, title, report, state, by_refresh=order.by_refresh)
 
 
 @implements(KEEP_BASELINE)

@@ -13,6 +13,7 @@ from tidegraph.ids import stable_id
 from tidegraph.llm.reranking import NOT_RERANKED, Rerankers
 from tidegraph.schema.answers import Answer, AnswerOrder, Asked, Recalled
 from tidegraph.store import collections, explanations, watchlists
+from tidegraph.store.graph import editions
 from tidegraph.store.runs import streams, work
 
 
@@ -29,12 +30,13 @@ def _writer(ctx: Context) -> str:
 
 @implements(RECALL_ANSWER)
 async def recall_answer(ctx: Context, asked: Asked) -> Recalled:
-    collection = await collections.require(ctx.pool, ctx.job.collection)
+    await collections.require(ctx.pool, ctx.job.collection)
+    state = await editions.state(ctx.pool, ctx.job.collection)
     lists = await watchlists.revision(ctx.pool, ctx.job.collection) if asked.method == "graph" else None
     beside = {"follows": ctx.job.follows, "watchlists": lists}
     request = json.dumps(asked.request | {name: value for name, value in beside.items() if value}, sort_keys=True)
-    key = f"{stable_id(str(collection.version), ctx.shared(_release), asked.method, request)}:{_writer(ctx)}"
-    return Recalled(key=key, answer=await explanations.recall(ctx.pool, ctx.job.collection, key))
+    key = f"{stable_id(str(state.version), ctx.shared(_release), asked.method, request)}:{_writer(ctx)}"
+    return Recalled(key=key, answer=await explanations.recall(ctx.pool, ctx.job.collection, key), state=state)
 
 
 @implements(WRITE_ANSWER)
@@ -51,4 +53,6 @@ async def write_answer(ctx: Context, order: AnswerOrder) -> Answer:
     # The worker that made the key may have other models than this one, or this one none.
     is_whole = answer.status == "complete" and all(warning.code != NOT_RERANKED for warning in answer.warnings)
     key = order.key if is_whole and (order.key or "").endswith(_writer(ctx)) else None
-    return await explanations.save(ctx.pool, ctx.job.collection, brief.question, answer, key)
+    return await explanations.save(
+        ctx.pool, ctx.job.collection, brief.question, answer, key, order.state, order.asked_with
+    )

@@ -17,6 +17,7 @@ from tidegraph.schema.search import AskRequest
 from tidegraph.store import explanations
 from tidegraph.store.documents import catalog
 from tidegraph.store.explanations import Explanation
+from tidegraph.store.graph import editions
 
 
 @implements(RESTATE_QUESTION)
@@ -32,7 +33,8 @@ async def restate_question(ctx: Context, request: AskRequest) -> Standalone:
     except Unclear as unclear:
         answer = await unclear_follow_up(request, earlier[-1].question, unclear)
         if not ctx.job.dry_run:
-            answer = await explanations.save(ctx.pool, request.collection, request.question, answer, None)
+            state = await editions.state(ctx.pool, request.collection)
+            answer = await explanations.save(ctx.pool, request.collection, request.question, answer, None, state)
         return Standalone(question=request.question, refusal=answer, warnings=warnings)
     before = earlier[-1].answer.filters
     filters = kept_filters(before, earlier[-1].question, Question(question, companies))

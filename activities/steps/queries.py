@@ -33,7 +33,7 @@ class Explained(QueryOutput):
 
 PLAN_QUERY = Step("plan_query", QueryRequest, Plan, lane="quick")
 PLAN_BY_MODEL = Step("plan_by_model", Plan, Plan, lane="llm")
-# These two give a `QueryOutput`, which may be a megabyte that the workflow only passes on.
+# These two give a `QueryOutput` and its `edition`, which may be a megabyte that the workflow only passes on.
 LOOK_UP = Step("look_up", QueryRequest, Verbatim, lane="quick")
 RUN_QUERY = Step("run_query", QueryRequest, Verbatim, lane="query", leaves_nothing=True)
 EXPLAIN_QUERY = Step("explain_query", Plan, Explained, lane="query")

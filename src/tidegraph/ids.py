@@ -1,5 +1,6 @@
 """Ids are hashes of the collection and a natural key, so a rebuild gives the same nodes and edges."""
 
+from contextlib import suppress
 from datetime import date
 from hashlib import md5
 from uuid import UUID
@@ -7,6 +8,12 @@ from uuid import UUID
 
 def stable_id(*parts: str) -> UUID:
     return UUID(bytes=md5("\x1f".join(parts).encode(errors="replace"), usedforsecurity=False).digest())
+
+
+def as_uuid(text: str) -> UUID | None:
+    with suppress(ValueError):
+        return UUID(text)
+    return None
 
 
 def node_id(collection: str, kind: str, key: str) -> UUID:

@@ -13,12 +13,13 @@ from scripts.record_release import KEPT, RELEASES, RENAMED, WATCHED
 from tests.harness import serve
 from tidegraph import sample
 from tidegraph.activities.processes import Processes
+from tidegraph.answers.reviewing import reviewed
 from tidegraph.local import backups, programs
 from tidegraph.queries.browsing import filing_rows
 from tidegraph.schema.catalog import WORKFLOWS
 from tidegraph.schema.jobs import Item, Job, Slice
 from tidegraph.season.showing import in_parts
-from tidegraph.store import alerts, season_reports, watchlists
+from tidegraph.store import alerts, explanations, season_reports, watchlists
 from tidegraph.store.database import connected
 from tidegraph.store.documents import corrections, originals
 from tidegraph.store.runs import sources
@@ -74,6 +75,16 @@ async def check_what_users_added(pool):
         assert key.endswith(".md") and b"".join(kept).startswith(b"#")
 
 
+async def check_its_answers(pool):
+    """Nothing has changed under them, and none says so."""
+    listed = await explanations.latest_explanations(pool, KEPT, limit=1000)
+    assert listed
+    async with pool.acquire() as conn:
+        for entry in listed:
+            found = await reviewed(conn, KEPT, await explanations.get_explanation(conn, KEPT, entry.explanation_id))
+            assert (found.changes, found.gone, found.graph_changed) == ([], [], False), entry.question
+
+
 def test_every_workflow_has_a_recorded_history():
     started = [each for release in RECORDED for each in attributes(release, "workflowExecutionStartedEventAttributes")]
     assert {each["workflowType"]["name"] for each in started} == {*WORKFLOWS, "fanOut", "alertDelivery"} - UNRELEASED
@@ -118,6 +129,7 @@ async def test_its_database_opens_gives_the_same_results_and_needs_no_model_call
     ):
         for query in read(release / "queries.json.xz"):
             assert within(query["data"], (await service.run("graphQuery", collection=KEPT, **query["input"]))["data"])
+        await check_its_answers(pool)
         if release != FIRST:
             await check_what_users_added(pool)
         # With its reports on holders gone, the prompts that are made for them still find the replies.

@@ -5,8 +5,10 @@ from itertools import count
 import pytest
 
 from tests.ownership.graphs import ALDER, BIRCH, CEDAR, Q1, Q4, Report, write_lines, write_reports
+from tidegraph.activities.llm import answers
 from tidegraph.answers.changes import changes, gone
 from tidegraph.store import cited, explanations
+from tidegraph.store.graph import editions
 
 STORY = (
     "Mara Quill keeps the lighthouse at Port Selwyn. Every night Mara Quill lights the lamp for Tobias Venn, "
@@ -40,15 +42,85 @@ def causes(http, pool, collection):
     return read
 
 
-async def test_an_amendment_and_another_derivation_are_noticed_and_another_filer_is_not(
-    service, collection, tmp_path, ask, causes, http
-):
+@pytest.fixture
+def review(http, collection):
+    async def get(key):
+        return (await http.get(f"/collections/{collection}/explanations/{key}")).raise_for_status().json()["data"]
+
+    return get
+
+
+@pytest.fixture
+def build(service, collection, tmp_path):
     numbers = count()
 
-    async def build(*reports):
+    async def run(*reports):
         source = write_reports(tmp_path / f"{next(numbers)}.zip", *reports)
         await service.run("graphBuild", collection=collection, sources=[source])
 
+    return run
+
+
+async def test_a_build_that_publishes_while_an_answer_is_written_is_noticed(build, ask, review, monkeypatch):
+    await build(Report(9800001, Q4, {ALDER: (1000, 10)}), Report(9800001, Q1, {ALDER: (1400, 10)}))
+    write = answers.write
+
+    async def overtaken(*given):
+        await build(Report(9800001, Q1, {ALDER: (1900, 10)}, "RESTATEMENT", days_late=90))
+        return await write(*given)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(answers, "write", overtaken)
+        stale = await review(await ask("Who bought Alder in Q1 2024?"))
+    assert "400 shares" in stale["answer"]["answer"]
+    assert (stale["built_since"], stale["graph_changed"], stale["changes"][0]["cause"]) == (True, True, "filing")
+    fresh = await review(await ask("Who bought Alder in Q1 2024?"))
+    assert (fresh["built_since"], fresh["graph_changed"], fresh["changes"]) == (False, False, [])
+
+
+async def test_a_late_filer_other_dollars_and_a_doubt_are_noticed_and_a_document_is_not(
+    build, ask, review, service, pool, collection, tmp_path
+):
+    await build(Report(9800001, Q1, {ALDER: (1400, 10)}))
+    key = await ask("Who held Alder in Q1 2024?")
+
+    async def noticed():
+        found = await review(key)
+        return found["built_since"], found["graph_changed"], [change["cause"] for change in found["changes"]]
+
+    await service.run("graphBuild", collection=collection, sources=[write_lines(tmp_path / "story.txt", STORY)])
+    assert await noticed() == (True, False, [])
+    await build(Report(9800002, Q1, {ALDER: (70, 10)}))
+    assert await noticed() == (True, True, [])
+    edge = (await review(key))["answer"]["sources"][0]["id"]
+    attrs = await pool.fetchval("SELECT attrs FROM graph_edges WHERE edge_id = $1", edge)
+    for inferred in ({"valueUsd": 14_000_000}, {"confidence": 0.3, "doubt": "price_outlier"}):
+        await pool.execute("UPDATE graph_edges SET attrs = $2 WHERE edge_id = $1", edge, attrs | inferred)
+        assert await noticed() == (True, True, ["trade"])
+
+
+@pytest.mark.parametrize(
+    ("route", "fields"),
+    [
+        ("query", {"search_type": "graph", "period": "2024Q1", "max_cost_usd": 2}),
+        ("graph", {"period": "2024Q1", "holders": ["Berkshire"]}),
+        ("graph", {"period": "2024Q1", "top_k": 2}),
+    ],
+)
+async def test_a_question_is_asked_again_with_its_fields(http, market, route, fields):
+    async def post(route, fields):
+        body = {"question": "Who sold Apple?", **fields}
+        return (await http.post(f"/collections/{market}/{route}", json=body)).raise_for_status().json()["data"]
+
+    first = await post(route, fields)
+    again = (await http.get(f"/collections/{market}/explanations/{first['explanation_id']}")).json()["data"]["again"]
+    assert (again["route"], again["fields"].keys()) == (route, fields.keys())
+    assert (await post(**again))["plan"] == first["plan"]
+
+
+async def test_an_amendment_and_another_derivation_are_noticed_and_another_filer_is_not(
+    service, collection, tmp_path, ask, causes, http, build
+):
     await build(Report(9800001, Q4, {ALDER: (1000, 10), BIRCH: (50, 20)}))
     await build(Report(9800001, Q1, {ALDER: (1400, 10), BIRCH: (50, 20)}))
     bought = await ask("Who bought Alder in Q1 2024?")
@@ -85,7 +157,8 @@ async def test_a_merge_a_rewritten_report_and_a_removal_are_noticed_and_another_
     async def citing(kind, key, title, text=""):
         source = answer.sources[0].model_copy(update={"type": kind, "id": str(key), "title": title, "text": text})
         own = answer.model_copy(update={"sources": [source.model_copy(update={"document": None})]})
-        return (await explanations.save(pool, collection, title, own, None)).explanation_id
+        state = await editions.state(pool, collection)
+        return (await explanations.save(pool, collection, title, own, None, state)).explanation_id
 
     listed = (await http.get(f"{path}/entities", params={"search": "Quill"})).json()["data"]["entities"]
     entities = [await citing("Entities", one["node_id"], one["name"]) for one in listed]

@@ -63,7 +63,7 @@ class _Comparison:
         return day
 
     def _differs(self, key: str, by_its_copy: bool) -> bool:
-        """An answer from before there were marks has only its copy of the evidence to go by."""
+        """An answer without marks has only its copy of the evidence to go by."""
         then = self.stored.marks
         return by_its_copy if then is None else key in then and then[key] != self._marks.get(key)
 

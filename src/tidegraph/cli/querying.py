@@ -33,7 +33,7 @@ def run_query(request: QueryRequest, export: Path | None, *, as_json: bool) -> N
         request = request.model_copy(update={"limit": _ROWS_ON_SCREEN})
     result = run_workflow("graphQuery", request, QueryResult)
     if export and file_format:
-        _write(export, file_format, _all_pages(request, result.data) if paged else [result.data])
+        _write(export, file_format, _all_pages(request, result) if paged else [result.data])
     if as_json:
         show_json(result)
     elif not export:
@@ -54,11 +54,11 @@ def _format_of(kind: Kind, path: Path) -> exports.Format:
     return file_format
 
 
-def _all_pages(request: QueryRequest, first: QueryData) -> list[QueryData]:
-    pages = [first]
+def _all_pages(request: QueryRequest, first: QueryResult) -> list[QueryData]:
+    pages = [first.data]
     while offset := pages[-1].next_offset:
-        pages.append(run_workflow("graphQuery", request.model_copy(update={"offset": offset}), QueryResult).data)
-        exports.check_same_graph(first, pages[-1])
+        page = run_workflow("graphQuery", request.model_copy(update={"offset": offset}), QueryResult)
+        pages.append(exports.of_same_graph(first, page))
     return pages
 
 

@@ -7,12 +7,12 @@ from pydantic import Field
 
 from tidegraph.documents.browsing import ListedDocument, one_document
 from tidegraph.documents.paging import PAGED_FORMATS
+from tidegraph.ids import as_uuid
 from tidegraph.ids import node_id as id_of
 from tidegraph.schema.common import Frozen, Input
 from tidegraph.schema.errors import NotFound
 from tidegraph.store.database import Database
 from tidegraph.store.documents import catalog, originals
-from tidegraph.store.documents.replacing import as_uuid
 
 _SUFFIXES = {"pdf": ".pdf", "docx": ".docx", "pptx": ".pptx"}
 _OTHER_SUFFIXES = {"html": ".html", "spreadsheet": ".xlsx", "table": ".csv", "json": ".json", "image": ".png"}

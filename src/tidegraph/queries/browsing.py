@@ -23,7 +23,7 @@ from tidegraph.schema.periods import quarter_end
 from tidegraph.schema.query_data import Node
 from tidegraph.store import collections
 from tidegraph.store.database import Connection, Pool, snapshot
-from tidegraph.store.graph import lookup
+from tidegraph.store.graph import editions, lookup
 from tidegraph.store.graph.lookup import KINDS, NodeRow
 from tidegraph.store.ownership import facts, positions
 from tidegraph.store.ownership.positions import EdgeRow
@@ -124,6 +124,7 @@ async def filing_rows(
 
         filed = await rows_as_filed(conn, collection, filing, [nodes[edge.dst] for edge in chosen], wanted, window)
         splits = await splits_of(conn, collection, {edge.dst for edge in chosen[window]})
+        edition = await editions.of_pages(conn, collection)
     truncated = max(len(chosen), filed.securities) > window.stop
     return FilingRows(
         filing=node_of(filing),
@@ -141,6 +142,7 @@ async def filing_rows(
         as_filed_truncated=most_filed is not None and len(filed.rows) > most_filed,
         as_filed_note=filed.note,
         value_unit=filing.meta.get("unit"),
+        edition=edition,
     )
 
 

@@ -11,6 +11,7 @@ from xml.etree import ElementTree
 
 from tidegraph.queries.flat_tables import Row, columns_of, flat_rows
 from tidegraph.schema.errors import InvalidInput, Unavailable
+from tidegraph.schema.queries import QueryResult
 from tidegraph.schema.query_data import Kind, Neighborhood, Paths, QueryData
 from tidegraph.schema.query_kinds import KINDS
 
@@ -18,7 +19,6 @@ Format = Literal["csv", "parquet", "xlsx", "graphml", "json"]
 FORMATS: tuple[Format, ...] = get_args(Format)
 SUBGRAPH_FORMATS: tuple[Format, ...] = ("graphml", "json")
 
-_OF_ONE_PAGE = ("truncated", "next_offset")
 _FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r\n]")
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 _GRAPHML = "http://graphml.graphdrawing.org/xmlns"
@@ -26,11 +26,7 @@ _GRAPHML = "http://graphml.graphdrawing.org/xmlns"
 
 def export(data: QueryData, file_format: Format, further_pages: Sequence[QueryData] = ()) -> bytes:
     """Return the file's bytes. `further_pages` are the results for each `next_offset`."""
-    if file_format not in formats_of(data.kind):
-        advice = ", or ask for its `subgraph`" if data.kind == "screen" else ""
-        raise InvalidInput(
-            f"Only a subgraph exports as {file_format}. Export {data.kind} as csv, parquet or xlsx{advice}."
-        )
+    check_format(data.kind, file_format)
     if isinstance(data, Neighborhood | Paths) and file_format in SUBGRAPH_FORMATS:
         graph = _node_link(data)
         for page in (_node_link(one) for one in further_pages if isinstance(one, Neighborhood)):
@@ -41,13 +37,17 @@ def export(data: QueryData, file_format: Format, further_pages: Sequence[QueryDa
     return _TABLES[file_format](columns_of(data), flat_rows([data, *further_pages]))
 
 
-def check_same_graph(first: QueryData, page: QueryData) -> None:
-    if _totals(page) != _totals(first):
-        raise Unavailable("A build changed the collection during the export, so nothing was written. Run it again.")
+def check_format(kind: Kind, file_format: Format) -> None:
+    if file_format not in formats_of(kind):
+        advice = ", or ask for its `subgraph`" if kind == "screen" else ""
+        raise InvalidInput(f"Only a subgraph exports as {file_format}. Export {kind} as csv, parquet or xlsx{advice}.")
 
 
-def _totals(page: QueryData) -> dict[str, object]:
-    return {name: value for name, value in page if not isinstance(value, list) and name not in _OF_ONE_PAGE}
+def of_same_graph(first: QueryResult, page: QueryResult) -> QueryData:
+    """Return a further page's data, unless joining it to the first could repeat or drop rows."""
+    if page.edition != first.edition:
+        raise Unavailable("The collection changed during the export, so nothing was written. Run it again.")
+    return page.data
 
 
 def formats_of(kind: Kind) -> list[Format]:

@@ -6,8 +6,10 @@ from pydantic_core import to_json
 
 from tidegraph.queries.kinds import file_of
 from tidegraph.queries.query import Query
-from tidegraph.queries.watchlists import expanded
+from tidegraph.queries.watchlists import expanded, expansion
 from tidegraph.schema.query_data import QueryData
+from tidegraph.store import watchlists
+from tidegraph.store.graph import editions
 
 # A payload may have 2 MiB, and the answer and its sources travel with the data.
 _MOST_BYTES = 1_300_000
@@ -19,6 +21,12 @@ def fits_a_result(data: QueryData) -> bool:
 
 async def run(query: Query) -> QueryData:
     return (await run_to_json(query))[0]
+
+
+async def edition_of(query: Query) -> str:
+    """Return what changes with the ownership graph, and with the watchlists if the query names one."""
+    lists = await watchlists.revision(query.conn, query.collection) if (await expansion(query)).saved else None
+    return await editions.of_pages(query.conn, query.collection, lists)
 
 
 async def run_to_json(query: Query) -> tuple[QueryData, bytes]:

@@ -1,7 +1,6 @@
 """How the things that an answer cites stand now."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date, datetime
 from typing import NamedTuple
@@ -9,10 +8,11 @@ from uuid import UUID
 
 from asyncpg import Record
 
-from tidegraph.ids import node_id, stable_id
+from tidegraph.ids import as_uuid, node_id, stable_id
 from tidegraph.schema.answers import Evidence
 from tidegraph.store.communities.hierarchy import get_communities
 from tidegraph.store.database import Database
+from tidegraph.store.graph.doubts import DOUBT
 
 
 class Document(NamedTuple):
@@ -34,7 +34,8 @@ class Edge(NamedTuple):
     shares: float | None
     """None unless it is a holding or a trade."""
     options: float | None
-    doubtful: bool
+    value_usd: float | None
+    doubt: str | None
 
 
 class Filing(NamedTuple):
@@ -62,14 +63,14 @@ class Standing:
     def marks(self) -> dict[str, str]:
         """What must be the same later for a source to be unchanged.
 
-        A trade's dollars and an entity's description are left out: other filers and other documents move those.
+        An entity's description is left out: other documents move that.
         """
         marks: dict[str, object] = {
             **dict.fromkeys(self.passages),
             **{text_of(key): one.digest for key, one in self.documents.items()},
             **{labels_of(key): one.labels for key, one in self.documents.items()},
             **{key: (one.name, str(one.corrected_at)) * (one.kind == "entity") for key, one in self.nodes.items()},
-            **{key: (one.shares, one.options, one.doubtful) for key, one in self.edges.items()},
+            **{key: (one.shares, one.options, one.value_usd, one.doubt) for key, one in self.edges.items()},
             **{key: (one.superseded, sorted(one.in_force)) for key, one in self.filings.items()},
             **self.reports,
         }
@@ -91,23 +92,16 @@ def within(evidence: Iterable[Evidence]) -> Iterator[Evidence]:
         yield from within(item.passages)
 
 
-def as_uuid(text: str) -> UUID | None:
-    with suppress(ValueError):
-        return UUID(text)
-    return None
-
-
 _PASSAGES = "SELECT chunk_id::text FROM filing_chunks WHERE collection = $1 AND chunk_id = ANY($2)"
 _DOCUMENTS = "SELECT key, md5(text), labels::text FROM documents WHERE collection = $1 AND document_id = ANY($2)"
 _NODES = """
     SELECT node_id::text, kind, name, (
         SELECT max(created_at) FROM entity_corrections WHERE collection = $1 AND entity_id = node_id AND NOT undone
     ) FROM graph_nodes WHERE collection = $1 AND node_id = ANY($2)"""
-_EDGES = """
+_EDGES = f"""
     SELECT edge_id::text, src, dst, relation, asof, CASE WHEN attrs ? 'equityShares' THEN weight::float8 END,
-           (attrs ->> 'optionsShares')::float8,
-           relation IN ('bought', 'sold') AND coalesce((attrs ->> 'confidence')::float8 <= 0.5, false)
-    FROM graph_edges WHERE collection = $1 AND edge_id = ANY($2)"""
+           (attrs ->> 'optionsShares')::float8, (attrs ->> 'valueUsd')::float8, {DOUBT}
+    FROM graph_edges e WHERE collection = $1 AND edge_id = ANY($2)"""
 _FILINGS = """
     SELECT f.key_txt, filer.node_id, filer.name, f.meta ->> 'asof', f.meta @> '{"state": "superseded"}', (
         SELECT coalesce(jsonb_object_agg(own.key_txt, own.meta ->> 'filed'), '{}') FROM books b

@@ -4,12 +4,13 @@ from datetime import datetime
 from typing import Any
 from uuid import UUID
 
-from tidegraph.ids import stable_id
+from tidegraph.ids import as_uuid, stable_id
 from tidegraph.sample import is_made_up
-from tidegraph.schema.answers import Answer
+from tidegraph.schema.answers import Answer, CollectionState
 from tidegraph.schema.common import Frozen
 from tidegraph.schema.errors import NotFound
-from tidegraph.store.cited import as_uuid, standing
+from tidegraph.store import collections
+from tidegraph.store.cited import standing
 from tidegraph.store.database import Database
 
 _LONGEST_CONVERSATION = 12
@@ -31,13 +32,28 @@ class Explanation(ExplanationEntry):
 
 
 class Stored(Explanation):
+    """With what it was last written from, none of which 0.1.0 kept."""
+
+    version: int | None = None
+    graph: str | None = None
     marks: dict[str, str] | None = None
-    """How its sources stood at `marked_at`, which is when the same answer was last written."""
-    marked_at: datetime | None = None
+    """How its sources stood at that version, if that is known."""
+    asked_with: dict[str, Any] | None = None
 
 
-async def save(database: Database, collection: str, question: str, answer: Answer, key: str | None) -> Answer:
-    """Store an answer under a hash of its content, and return it with that id. With a `key`, `recall` finds it."""
+async def save(
+    database: Database,
+    collection: str,
+    question: str,
+    answer: Answer,
+    key: str | None,
+    state: CollectionState | None = None,
+    asked_with: dict[str, Any] | None = None,
+) -> Answer:
+    """Store an answer under a hash of its content, and return it with that id. With a `key`, `recall` finds it.
+
+    `state` must have been taken before the evidence was read. Without one, the answer never passes for current.
+    """
     explanation_id = stable_id(collection, question, answer.model_dump_json())
     answer = answer.model_copy(update={"explanation_id": str(explanation_id)})
     cited = [item for source in answer.sources for item in (source, *source.passages)]
@@ -45,19 +61,30 @@ async def save(database: Database, collection: str, question: str, answer: Answe
     await database.execute(
         """
         WITH saved AS (
-            INSERT INTO graph_explanations
-                (collection, explanation_id, question, edge_ids, accessions, content, answer, marks, marked_at)
-            VALUES ($1, $2, $3, $4, $5, $6, $7, $9, now())
-            ON CONFLICT (collection, explanation_id) DO UPDATE SET marks = excluded.marks, marked_at = now()
+            INSERT INTO graph_explanations AS old
+                (collection, explanation_id, question, edge_ids, accessions, content, answer,
+                 version, graph, marks, asked_with)
+            VALUES ($1, $2, $3, $4, $5, $6, $7, $9, $10, $11, $12)
+            ON CONFLICT (collection, explanation_id) DO UPDATE
+            SET version = $9, graph = $10, marks = $11, asked_with = $12 WHERE $9 >= coalesce(old.version, 0)
         )
         INSERT INTO answered_questions SELECT $1, $8::text, $2 WHERE $8 IS NOT NULL ON CONFLICT DO NOTHING
         """,
         *(collection, explanation_id, question, list(dict.fromkeys(filter(None, edge_ids)))),
         sorted({accession for item in cited for accession in item.accessions}),
         *(answer.answer, answer.model_dump(mode="json"), key),
-        (await standing(database, collection, answer.sources)).marks,
+        *((state.version, state.graph) if state else (0, None)),
+        await _marks(database, collection, answer, state.version) if state else None,
+        asked_with,
     )
     return answer
+
+
+async def _marks(database: Database, collection: str, answer: Answer, version: int) -> dict[str, str] | None:
+    """Return None if anything was published since that version, since the marks might then be of other evidence."""
+    marks = (await standing(database, collection, answer.sources)).marks
+    now = await collections.find(database, collection)
+    return marks if now and now.version == version else None
 
 
 async def recall(database: Database, collection: str, key: str) -> Answer | None:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from datetime import date
 from uuid import UUID
 
+from tidegraph.schema.answers import CollectionState
 from tidegraph.schema.errors import NotFound
 from tidegraph.schema.periods import quarter_label
 from tidegraph.schema.season import SeasonResult, StoredReport
@@ -21,7 +22,15 @@ class RefreshReport:
     """It covers fewer than half of the books that its quarter has now."""
 
 
-async def save(pool: Pool, collection: str, title: str, report: SeasonResult, *, by_refresh: bool) -> SeasonResult:
+async def save(
+    pool: Pool,
+    collection: str,
+    title: str,
+    report: SeasonResult,
+    state: CollectionState | None = None,
+    *,
+    by_refresh: bool,
+) -> SeasonResult:
     """Store the report and return it with its id. Refreshes get one a quarter: the first, until it is thin."""
     period = report.data.period
     async with pool.acquire() as conn, conn.transaction():
@@ -33,7 +42,7 @@ async def save(pool: Pool, collection: str, title: str, report: SeasonResult, *,
             await conn.execute(
                 "UPDATE season_reports SET by_refresh = false WHERE collection = $1 AND period = $2", collection, period
             )
-        key = (await explanations.save(conn, collection, title, report, None)).explanation_id
+        key = (await explanations.save(conn, collection, title, report, None, state)).explanation_id
         await conn.execute(
             """INSERT INTO season_reports AS old (collection, explanation_id, period, by_refresh)
                VALUES ($1, $2, $3, $4) ON CONFLICT (collection, explanation_id)

@@ -21,6 +21,7 @@ from tidegraph.web.run_names import summary_of
 
 _Data = TypeVar("_Data")
 _Result = TypeVar("_Result", bound=BaseModel)
+_EXPORTS_AT_ONCE = 2
 
 
 class WebSettings(Environment):
@@ -57,6 +58,8 @@ class Backend:
     settings: WebSettings
     processes: Processes = field(default_factory=Processes)
     seasons: CurrentReports = field(default_factory=CurrentReports)
+    long_exports: asyncio.Semaphore = field(default_factory=lambda: asyncio.Semaphore(_EXPORTS_AT_ONCE))
+    """Each holds all its rows in memory."""
 
     async def start(
         self, workflow_type: str, given: dict[str, Any], key: str | None, *, listed: bool

@@ -4,6 +4,7 @@ import pytest
 from playwright.async_api import expect
 
 from scripts.take_picture import settled
+from tests.ownership.graphs import ALDER, Q1, Q4, Report, write_reports
 from tests.web.page.using import card, check_manners, exported, table
 
 
@@ -142,6 +143,28 @@ async def test_an_answer_says_that_its_document_was_replaced_and_is_asked_again(
     await page.get_by_role("button", name="Ask again").click()
     await expect(card(page, "Answer")).to_contain_text("$55")
     await expect(page.get_by_role("note")).to_have_count(0)
+
+
+@pytest.mark.slow
+async def test_a_late_filer_is_noticed_and_the_question_is_asked_again_as_it_was(
+    page, http, service, collection, tmp_path
+):
+    async def file(cik):
+        books = (Report(cik, period, {ALDER: (shares, 10)}) for period, shares in ((Q4, 900), (Q1, 700)))
+        await service.run("graphBuild", collection=collection, sources=[write_reports(tmp_path / f"{cik}.zip", *books)])
+
+    await file(9800001)
+    asked = {"question": "Who held Alder?", "period": "2023Q4", "limit": 5}
+    reply = await http.post(f"/collections/{collection}/graph", json=asked)
+    await file(9800002)
+    await page.goto(f"/c/{collection}/answer/{reply.json()['data']['explanation_id']}")
+    await expect(page.get_by_role("note")).to_contain_text("The ownership data has changed")
+    await check_manners(page)
+    await page.screenshot(path="/tmp/stale-d.png"); await page.set_viewport_size({"width":360,"height":700}); await page.screenshot(path="/tmp/stale-p.png")
+    await page.get_by_role("button", name="Ask again").click()
+    await expect(card(page, "Answer")).to_contain_text("9800002")
+    await expect(card(page, "Answer").locator(".reading")).to_contain_text("2023Q4")
+    await expect(page.get_by_role("button", name="Ask again")).to_have_count(0)
 
 
 async def test_markdown_gives_structure_but_no_link_image_or_markup(page):

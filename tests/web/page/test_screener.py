@@ -111,6 +111,12 @@ async def test_every_row_is_reached_and_exported(page, http, market):
     with path.open(encoding="utf-8-sig", newline="") as file:
         assert len({(row["cik"], row["cusip"]) for row in csv.DictReader(file)}) == count > 2000
 
+    await page.reload()
+    await expect(card(page, "Rows").get_by_role("status")).to_have_text("1,000 rows so far")
+    await page.route("**/graph?*", lambda route: route.fulfill(json={"data": {"edition": "of a later build"}}))
+    await page.get_by_role("button", name="Export Rows").click()
+    await expect(page.get_by_role("alert")).to_contain_text("has changed since the first rows were loaded")
+
 
 @pytest.mark.slow
 async def test_each_starting_point_and_each_kind_of_query_has_rows(page, sample):

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from uuid import UUID
 
-from tidegraph.ids import node_id
+from tidegraph.ids import as_uuid, node_id
 from tidegraph.schema.documents import Spared
 from tidegraph.schema.jobs import Work
 from tidegraph.store.database import Connection, Database
@@ -63,13 +63,6 @@ async def named(database: Database, collection: str, names: Sequence[str]) -> di
         for name in (str(row[0]), *row[1:]):
             found[name].add(row[0])
     return {name: sorted(found[name] | found[path]) for name, path in paths.items()}
-
-
-def as_uuid(text: str) -> UUID | None:
-    try:
-        return UUID(text)
-    except ValueError:
-        return None
 
 
 async def plan_by_size(conn: Connection) -> None:

@@ -1,5 +1,5 @@
 // What a view is given: /c/{collection}/{view}/{subject}?{query}, the collection's API, and ways to link.
-import { connect, withQuery } from "./api.js";
+import { ApiError, connect, withQuery } from "./api.js";
 import { go, reload } from "./history.js";
 
 const VIEW_OF_KIND = { manager: "manager", fund: "manager", etf: "manager", security: "security", issuer: "security" };
@@ -7,6 +7,13 @@ const MOST_ROWS = 2000;
 
 /** A node's name in a query or an address. */
 export const handleOf = ({ kind, key }) => `${kind}:${key}`;
+
+/** A reply that is to be shown with the `first`. Across a build that could repeat or drop rows, so it is refused. */
+export function ofSameGraph(first, reply) {
+  if (reply.edition === first.edition) return reply;
+  const message = "The collection has changed since the first rows were loaded, so the others may not fit them. Reload the page.";
+  throw new ApiError(409, { code: "changed", message });
+}
 
 export const collectionHref = (collection, parts = [], query = {}) =>
   withQuery(`/${["c", collection, ...parts].map(encodeURIComponent).join("/")}`, query);
@@ -23,7 +30,7 @@ export function pageAt({ pathname, search }, signal) {
     const result = await graph(kind, { ...fields, limit: MOST_ROWS });
     const { data } = result;
     while (data.next_offset != null) {
-      const { data: more } = await graph(kind, { ...fields, limit: MOST_ROWS, offset: data.next_offset });
+      const { data: more } = ofSameGraph(result, await graph(kind, { ...fields, limit: MOST_ROWS, offset: data.next_offset }));
       for (const list of lists) data[list] = data[list].concat(more[list]);
       Object.assign(data, { next_offset: more.next_offset, truncated: more.truncated });
     }

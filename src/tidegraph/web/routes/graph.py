@@ -1,6 +1,8 @@
 """Graph queries, and the nodes, filings and communities that their results name."""
 
 import asyncio
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 from typing import Annotated
 
 from fastapi import APIRouter, Query, Response
@@ -10,12 +12,13 @@ from tidegraph.queries import browsing, company_classes, exports
 from tidegraph.schema.browsing import FilingRows, ShareClasses, Suggestion
 from tidegraph.schema.common import NodeName
 from tidegraph.schema.communities import Basis, Community, CommunityGraph, Members
-from tidegraph.schema.errors import InvalidInput
+from tidegraph.schema.errors import InvalidInput, Unavailable
 from tidegraph.schema.periods import Period
 from tidegraph.schema.queries import FIELDS, MAX_ROWS, QueryRequest, QueryResult
+from tidegraph.schema.query_data import QueryData
 from tidegraph.store.communities import hierarchy
 from tidegraph.store.database import snapshot
-from tidegraph.web.backend import Collection, InPath, Listed, Reply, Served, input_of
+from tidegraph.web.backend import Backend, Collection, InPath, Listed, Reply, Served, input_of
 
 router = APIRouter(prefix="/collections/{id}", tags=["The graph"])
 
@@ -55,26 +58,52 @@ async def export_a_query(
 ) -> Response:
     """The same query as a file. `graphml` and `json` (node-link) are for subgraphs.
 
-    With `every_row`, a `kind` that has pages and was given no `limit` or `top_k` is read to its end.
+    With `every_row`, a `kind` that has pages and was given no `question`, `limit` or `top_k` is read to its end.
     """
     given = input_of(body, collection)
-    paged = every_row and body.kind and "offset" in FIELDS[body.kind] and not (body.limit or body.top_k)
+    paged = every_row and body.kind and "offset" in FIELDS[body.kind]
+    paged = paged and not (body.question or body.limit or body.top_k)
     if paged:
         given["limit"] = MAX_ROWS
-    result = await backend.result_of("graphQuery", given, QueryResult)
-    pages = [result.data]
-    while paged and (offset := pages[-1].next_offset):
-        if offset >= _MOST_EXPORTED:
-            raise InvalidInput(f"That is over {_MOST_EXPORTED:,} rows. Narrow it, or export it with the command line.")
-        page = await backend.result_of("graphQuery", given | {"offset": offset}, QueryResult, listed=False)
-        pages.append(page.data)
-        exports.check_same_graph(result.data, pages[-1])
+    first = await backend.result_of("graphQuery", given, QueryResult)
+    exports.check_format(first.data.kind, format)
+    if not (paged and first.data.next_offset):
+        return await _file([first.data], format)
+
+    async def page(**window: int) -> QueryData:
+        found = await backend.result_of("graphQuery", given | window, QueryResult, listed=False)
+        return exports.of_same_graph(first, found)
+
+    # Not every kind counts its rows, but each says whether any follow the last that is allowed.
+    if (await page(offset=(body.offset or 0) + _MOST_EXPORTED - 1, limit=1)).next_offset:
+        raise InvalidInput(f"That is over {_MOST_EXPORTED:,} rows. Narrow it, or export it with the command line.")
+    async with _turn_to_export(backend):
+        pages = [first.data]
+        while offset := pages[-1].next_offset:
+            pages.append(await page(offset=offset))
+        return await _file(pages, format)
+
+
+@asynccontextmanager
+async def _turn_to_export(backend: Backend) -> AsyncIterator[None]:
+    try:
+        async with asyncio.timeout(backend.settings.http_wait_seconds):
+            await backend.long_exports.acquire()
+    except TimeoutError:
+        raise Unavailable("Other large exports are still being written. Try again when they are done.") from None
+    try:
+        yield
+    finally:
+        backend.long_exports.release()
+
+
+async def _file(pages: list[QueryData], file_format: exports.Format) -> Response:
     headers = {
-        "Content-Disposition": f'attachment; filename="{result.kind}.{format}"',
+        "Content-Disposition": f'attachment; filename="{pages[0].kind}.{file_format}"',
         "Tidegraph-Truncated": str(pages[-1].truncated).lower(),
     }
-    content = await asyncio.to_thread(exports.export, result.data, format, pages[1:])
-    return Response(content, 200, headers, _MEDIA_TYPES[format])
+    content = await asyncio.to_thread(exports.export, pages[0], file_format, pages[1:])
+    return Response(content, 200, headers, _MEDIA_TYPES[file_format])
 
 
 @router.get("/nodes")

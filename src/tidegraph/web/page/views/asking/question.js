@@ -47,11 +47,17 @@ async function streamed(page, request, place) {
   throw new TypeError("The stream ended");
 }
 
+/** For a question with the fields of a query, which the stream does not take. */
+function queried(page, request, place) {
+  show(place, loading("Gathering the evidence"));
+  return page.api.post("/graph", request);
+}
+
 const BROKEN_OFF = { message: "The connection broke off. If the answer is finished all the same, it will be among the earlier answers." };
 
 /**
  * The form. An address only fills it in: asking may cost money, so a link from elsewhere must not do it.
- * With `follows` it goes on from that answer, and the caller places its `pending`. `put(question, fields)` asks one.
+ * With `follows` it goes on from that answer, and the caller places its `pending`. `put(question, fields, route)` asks one.
  */
 export function questionForm(page, question, examples = [], follows = undefined) {
   const placeholder = follows ? "Ask a follow-up" : "Ask about this collection";
@@ -60,13 +66,14 @@ export function questionForm(page, question, examples = [], follows = undefined)
   const button = h("button.primary", {}, "Ask");
   const pending = h("div.stack.pending", { hidden: true });
 
-  async function put(text, fields) {
+  async function put(text, fields, route) {
     if (button.ariaDisabled) return;
     button.ariaDisabled = true;
     input.value = text;
     const place = h("div");
     show(pending, follows && h("h2.asked", {}, text), place).hidden = false;
-    const answering = streamed(page, { question: text, search_type: method.value, answer_format: format.value, follows, ...fields }, place);
+    const request = { question: text, answer_format: format.value, follows, ...fields };
+    const answering = route === "graph" ? queried(page, request, place) : streamed(page, { search_type: method.value, ...request }, place);
     pending.scrollIntoView({ block: follows ? "center" : "nearest" });
     try {
       const reply = await answering;
@@ -74,8 +81,8 @@ export function questionForm(page, question, examples = [], follows = undefined)
       await page.go(page.href(["answer", reply.explanation_id]));
     } catch (error) {
       if (page.signal.aborted) return;
-      const choose = (asked, { name }) => put(text.replace(asked, () => name), fields);
-      show(place, candidates(error, choose, text) ?? failure(error instanceof TypeError ? BROKEN_OFF : error, () => put(text, fields)));
+      const choose = (asked, { name }) => put(text.replace(asked, () => name), fields, route);
+      show(place, candidates(error, choose, text) ?? failure(error instanceof TypeError ? BROKEN_OFF : error, () => put(text, fields, route)));
     } finally {
       button.ariaDisabled = null;
     }

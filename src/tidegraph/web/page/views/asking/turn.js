@@ -12,15 +12,20 @@ const HOW = { graph: "From the filings", local: "Local search", basic: "Basic se
 // One repeats the answer, and the other is about rows that the page fetches for itself.
 const NOT_FOR_THE_PAGE = ["not_answered", "truncated"];
 const CHANGES_SHOWN = 5;
+const OF_THE_GRAPH = {
+  true: "The ownership data has changed since this answer was written, so its counts, totals and rankings may be out of date.",
+  null: "The collection has changed since this answer was written, so its figures may be out of date.",
+};
 
-function changeNotice({ question, changes, answer: { follows, filters, method } }, put) {
+function changeNotice({ question, changes, graph_changed, again }, put) {
+  const [first, second] = [changes.length > 0 && "The sources of this answer have changed since it was written.", OF_THE_GRAPH[graph_changed]].filter(Boolean);
   const items = changes.map(({ message }) => h("li", {}, message));
-  const again = () => put(question, { ...filters, follows: follows ?? undefined, search_type: method ?? "graph" });
-  return h("div.notices.changed", { role: "note" },
-    h("strong", {}, "The sources of this answer have changed since it was written."),
-    h("ul", {}, items.slice(0, CHANGES_SHOWN)),
+  return first && h("div.notices.changed", { role: "note" },
+    h("strong", {}, first),
+    items.length > 0 && h("ul", {}, items.slice(0, CHANGES_SHOWN)),
     items.length > CHANGES_SHOWN && h("details", {}, h("summary", {}, `${count(items.length - CHANGES_SHOWN)} more`), h("ul", {}, items.slice(CHANGES_SHOWN))),
-    h("button", { onclick: again }, "Ask again"));
+    second && h("span", {}, second),
+    h("button", { onclick: () => put(question, { follows: undefined, ...again.fields }, again.route) }, "Ask again"));
 }
 
 /** The plan is run anew, so after a build its rows stay behind a button that says so. */
@@ -48,7 +53,7 @@ export function turn(page, stored, options) {
   const suggestion = (text) => h("button.small", { onclick: () => options.put(text) }, text);
   return h("article.stack.turn", {},
     !options.isFirst && h("h2.asked", {}, question),
-    changes.length > 0 && changeNotice(stored, options.put),
+    changeNotice(stored, options.put),
     notices(warnings.filter(({ code }) => !NOT_FOR_THE_PAGE.includes(code))),
     h("div.with-side", {},
       h("div.stack", {},

@@ -1,6 +1,7 @@
 // What the views of securities, managers and filings share.
 import { h } from "../../dom.js";
 import { count, plural, quarter } from "../../format.js";
+import { ofSameGraph } from "../../page.js";
 import { card, notices } from "../../parts.js";
 import { table } from "../../table.js";
 import { aside, holderColumns, holderLink, onPhones, securityColumns, securityLink, sharesColumn, valueColumn } from "./columns.js";
@@ -18,7 +19,7 @@ export const APART = ["doubtful", "first_reported"];
 export async function firstRows(page, kind, fields, lists) {
   const result = await page.graph(kind, { ...fields, limit: FIRST_ROWS });
   let whole;
-  const rest = (pick) => (result.data.truncated ? (whole ??= page.everyRow(kind, fields, lists)).then(({ data }) => pick(data)) : null);
+  const rest = (pick) => (result.data.truncated ? (whole ??= page.everyRow(kind, fields, lists)).then((all) => pick(ofSameGraph(result, all).data)) : null);
   return { ...result, warnings: result.warnings.filter(({ code }) => code !== "truncated"), rest };
 }
 

@@ -1,6 +1,7 @@
 // A filing's page, and the panel that shows the filings behind a figure.
 import { h } from "../../dom.js";
 import { plural, quarter } from "../../format.js";
+import { ofSameGraph } from "../../page.js";
 import { drawer } from "../../panels.js";
 import { card, facts, heading, later, notices, outside, tag } from "../../parts.js";
 import { filedTable } from "./filed.js";
@@ -20,7 +21,7 @@ function load(page, accession, cusips, limit, offset = 0) {
 
 async function withEveryRow(page, found) {
   while (found.next_offset != null) {
-    const more = await load(page, found.filing.key, [], MOST_POSITIONS, found.next_offset);
+    const more = ofSameGraph(found, await load(page, found.filing.key, [], MOST_POSITIONS, found.next_offset));
     found = { ...more, rows: found.rows.concat(more.rows), as_filed: found.as_filed.concat(more.as_filed) };
   }
   return found;

@@ -1,5 +1,6 @@
 // Who holds a security, how much of its book that is, and since when.
 import { count, percent, quarter } from "../../format.js";
+import { ofSameGraph } from "../../page.js";
 import { card, footnote } from "../../parts.js";
 import { classesIn } from "./classes.js";
 import { aside, belowStake, cautionOf, holderColumns, onPhones, sharesColumn, stakeColumns } from "./columns.js";
@@ -9,13 +10,13 @@ import { filingsColumns } from "./filing.js";
 const MOST_NAMES = 400;
 
 /** When each holder's unbroken run began. A screen counts funds only if it is given them by name. */
-async function runsOf(page, node, period, { holders, funds }) {
+async function runsOf(page, node, period, { holders, funds }, first) {
   const screen = { securities: [node], where: ["held"], group_by: ["holder", "stock"], measures: ["held_since", "first_book"] };
   const named = [...new Set(funds.map(({ node_id }) => node_id))];
   const screens = holders.length ? [screen] : [];
   while (named.length) screens.push({ ...screen, holders: named.splice(0, MOST_NAMES) });
   const results = await Promise.all(screens.map((screen) => page.everyRow("screen", { screen, period }, ["rows"])));
-  return Map.groupBy(results.flatMap(({ data }) => data.rows), (row) => row.holder_id);
+  return Map.groupBy(results.flatMap((result) => ofSameGraph(first, result).data.rows), (row) => row.holder_id);
 }
 
 /** A screen's row names only the first of the classes that it sums, which the holder may not have. */
@@ -42,7 +43,7 @@ export async function holders(page, stock, period, told) {
   // With no quarter chosen, stakes that were declared since the last one are listed too.
   const first = await firstRows(page, "holders", { node, period: page.query.period }, ["holders", "funds", "beneficial_owners"]);
   const { data } = first;
-  const rest = Promise.resolve(first.rest((all) => all) ?? data).then(async (all) => withRuns(all, await runsOf(page, node, period, all)));
+  const rest = Promise.resolve(first.rest((all) => all) ?? data).then(async (all) => withRuns(all, await runsOf(page, node, period, all, first)));
   const below = (row) => [classesIn(stock, row) && aside(classesIn(stock, row)), belowStake(row), row.shares > 0 && onPhones(`Since ${since(row)}`)];
   const columns = [
     ...holderColumns(page, period, below),

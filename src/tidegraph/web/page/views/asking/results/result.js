@@ -3,6 +3,7 @@ import { h } from "../../../dom.js";
 import { saveFile } from "../../../files.js";
 import { action } from "../../../forms.js";
 import { percent, signed } from "../../../format.js";
+import { ofSameGraph } from "../../../page.js";
 import { card, footnote } from "../../../parts.js";
 import { table } from "../../../table.js";
 import { caveats, corporateActions, coverageNote, setApart } from "../../ownership/common.js";
@@ -35,7 +36,7 @@ export async function result(page, given, { kinds }, { chartOnly, key } = {}) {
   const plan = tidied(given);
   const paged = kinds[plan.kind].includes("offset") && !plan.limit && !plan.top_k;
   const fetched = (fields) => page.graph(plan.kind, { ...plan, ...(paged && { limit: PAGE }), ...fields });
-  const { data, warnings } = await fetched(plan.screen && { screen: { ...plan.screen, totals: true } });
+  const { data, warnings, edition } = await fetched(plan.screen && { screen: { ...plan.screen, totals: true } });
   const chart = chartOf(plan) && chartOf(plan)(page, data, plan);
   if (chartOnly) return chart;
 
@@ -43,7 +44,7 @@ export async function result(page, given, { kinds }, { chartOnly, key } = {}) {
   function moreAfter(last, offset, rowsIn) {
     const next = last.next_offset;
     return paged && next != null && rowsIn(last).length >= next - offset && (async () => {
-      const { data: more } = await fetched({ offset: next });
+      const { data: more } = ofSameGraph({ edition }, await fetched({ offset: next }));
       return { rows: rowsIn(more), more: moreAfter(more, next, rowsIn) };
     });
   }
