@@ -18,6 +18,8 @@ export const plural = (number, one, many = `${one}s`) => `${count(number)} ${num
 export const quarter = (period) => period.replace(/^(\d{4})(Q\d)$/, "$2 $1");
 export const moment = (time) => new Date(time).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" }).replace(/\s/g, "\u00a0");
 export const shorten = (text, length) => (text.length > length ? `${text.slice(0, length - 1).trimEnd()}…` : text);
+/** A pattern that matches `text` itself. */
+export const literally = (text) => text.replace(/[.*+?^${}()|[\]\\]/g, "\\$&");
 export const sum = (rows, field) => rows.reduce((total, row) => total + Number(row[field]), 0);
 
 export const seconds = (start, end) => Math.max(((end ? new Date(end) : new Date()) - new Date(start)) / 1000, 0);

@@ -10,8 +10,8 @@ const [parser, quotingParser] = [parserOf(RULES), parserOf([...RULES, "link", "i
 // A quotation may begin or end inside a bold stretch.
 const withoutLoneStars = (quote) => (quote.split("**").length % 2 ? quote : quote.replace(/(?<![\w*])\*\*(?=\p{L})(?!.*\*\*)|(?<=^[^*]*\S)\*\*(?![\w*])/u, ""));
 
-/** Append the elements of markdown-it's `tokens` to `root`, and return it. */
-function build(root, tokens, cite, quoting) {
+/** Append the elements of markdown-it's `tokens` to `root`, and return it. `words(text)` gives the nodes of plain text. */
+export function build(root, tokens, { words = (text) => [text], quoting }) {
   const open = [root];
   for (const token of tokens.filter(({ hidden }) => !hidden)) {
     const { type, tag, nesting, markup, content } = token;
@@ -25,11 +25,11 @@ function build(root, tokens, cite, quoting) {
       });
       parent.append(tag === "table" ? h("div.scroll", {}, element) : element);
       open.push(element);
-    } else if (token.children) build(parent, token.children, cite, quoting);
+    } else if (token.children) build(parent, token.children, { words, quoting });
     else if (type === "fence") parent.append(h("pre", {}, content.trimEnd()));
     else if (type === "code_inline") parent.append(h("code", {}, content));
     else if (type.endsWith("break")) parent.append(" ");
-    else parent.append(...withCitations(content, cite));
+    else parent.append(...words(content));
   }
   return root;
 }
@@ -59,5 +59,5 @@ const references = (citation) =>
  */
 export function prose(text, cite = () => [], { quoting = false } = {}) {
   const tokens = quoting ? quotingParser.parse(text.replace(/“[^“”\n]*”/g, withoutLoneStars), {}) : parser.parse(text, {});
-  return [...build(h("div"), tokens, cite, quoting).children];
+  return [...build(h("div"), tokens, { words: (words) => withCitations(words, cite), quoting }).children];
 }

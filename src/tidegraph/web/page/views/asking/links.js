@@ -1,7 +1,6 @@
 // The names in an answer's text, as links to their pages.
 import { h } from "../../dom.js";
-
-const escaped = (text) => text.replace(/[.*+?^${}()|[\]\\]/g, "\\$&");
+import { literally } from "../../format.js";
 
 function textsIn(element) {
   const walker = document.createTreeWalker(element, NodeFilter.SHOW_TEXT);
@@ -14,7 +13,7 @@ function textsIn(element) {
 export function linkNames(page, elements, names) {
   if (!names.length) return;
   const nodes = new Map(names.map((node) => [node.written, node]));
-  const longestFirst = [...nodes.keys()].sort((a, b) => b.length - a.length).map(escaped).join("|");
+  const longestFirst = [...nodes.keys()].sort((a, b) => b.length - a.length).map(literally).join("|");
   const pattern = new RegExp(`(?<![\\p{L}\\p{N}-]|(?!The )\\b\\p{Lu}\\p{L}* )(${longestFirst})(?![\\p{L}\\p{N}-]|,? (?:Inc|LLC)\\b| [\\p{Lu}&])`, "u");
   for (const element of elements) {
     const linked = new Set();

@@ -1,7 +1,7 @@
 // Find in a document. Only the sheet of the current match is marked, so that a long one stays quick.
 import { h, show } from "../../dom.js";
-import { count } from "../../format.js";
-import { literally, markAll, readText, unmark } from "./marks.js";
+import { count, literally } from "../../format.js";
+import { markAll, readText, unmark } from "./marks.js";
 import { reveal } from "./sheets.js";
 
 const patternOf = (words) =>

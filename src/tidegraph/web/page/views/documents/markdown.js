@@ -1,5 +1,6 @@
 // A line of a Markdown source as what it means. Links and images give only their words, and markup stays text.
 import { h } from "../../dom.js";
+import { build } from "../../prose.js";
 import markdownIt from "../../vendor/markdown-it.js";
 
 const parser = markdownIt("zero").enable(["emphasis", "backticks", "escape", "entity", "link", "image"]).disable("text_join");
@@ -7,23 +8,10 @@ const MAY_BE_MARKED = /[*_`\\[&]/;
 // Marks that mean themselves: a product such as 2*3*4, the blanks of a form, and the two slashes of a network path.
 const LITERAL = /(?<=\d)\*(?=\d)|_{3,}|\\\\(?=\w)/g;
 
-function build(root, tokens) {
-  const open = [root];
-  for (const { type, tag, nesting, content, children } of tokens) {
-    const parent = open.at(-1);
-    if (type.startsWith("link_")) continue;
-    if (nesting < 0) open.pop();
-    else if (nesting > 0) open.push(parent.appendChild(h(tag)));
-    else if (children) build(parent, children);
-    else parent.append(type === "code_inline" ? h("code", {}, content) : content);
-  }
-  return root;
-}
-
 export function inline(text) {
   if (!MAY_BE_MARKED.test(text)) return [text];
   const guarded = text.split(/(`[^`]*`)/).map((part, index) => (index % 2 ? part : part.replace(LITERAL, (marks) => marks.replace(/./g, "\\$&"))));
-  return [...build(h("span"), parser.parseInline(guarded.join(""), {})).childNodes];
+  return [...build(h("span"), parser.parseInline(guarded.join(""), {}), { quoting: true }).childNodes];
 }
 
 export const withoutMarkup = (text) => h("span", {}, inline(text)).textContent;

@@ -1,5 +1,6 @@
 // Marking words in drawn text: those that an answer quotes, and those that the user looks for.
 import { h } from "../../dom.js";
+import { literally } from "../../format.js";
 import { cellsOf } from "./blocks.js";
 import { withoutMarkup } from "./markdown.js";
 
@@ -7,7 +8,6 @@ const SHORTEST_QUOTE = 12;
 const WORD = /[\p{L}\p{N}]+/gu;
 const wordsOf = (text) => text.toLowerCase().match(WORD) ?? [];
 const unescaped = (text) => text.replace(/\\([^\w\s])/g, "$1");
-export const literally = (text) => text.replace(/[.*+?^${}()|[\]\\]/g, "\\$&");
 
 /** The text of `roots`, a line for each paragraph or cell, and where each of their text nodes begins in it. */
 export function readText(roots) {
