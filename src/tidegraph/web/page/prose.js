@@ -49,7 +49,7 @@ function cited(text, marks) {
 }
 
 /** "[Data: Sources (4), Entities (5, 7)]" as [{ type: "Sources", number: 4 }, …]. */
-const references = (citation) =>
+export const references = (citation) =>
   [...citation.matchAll(/(\w+) \(([^)]*)\)/g)].flatMap(([, type, numbers]) =>
     (numbers.match(/\d+/g) ?? []).map((number) => ({ type, number: Number(number) })));
 

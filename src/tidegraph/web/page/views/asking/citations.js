@@ -3,6 +3,7 @@ import { h } from "../../dom.js";
 import { drawer } from "../../panels.js";
 import { footnote, tag } from "../../parts.js";
 import { prose } from "../../prose.js";
+import { citing } from "../documents/citing.js";
 import { openPassage, whereFrom } from "../documents/passage.js";
 import { fromQuote, quotation } from "../documents/quotation.js";
 import { filingRows } from "../ownership/filing.js";
@@ -51,11 +52,12 @@ export function sourceList(page, answer, changes) {
       h("button.link", { onclick: () => openSource(page, source, answer.raw_answer) },
         h("span.clamp", {}, (source.title || TYPES[source.type]) + (source.file ? ` (${source.file})` : ""), source.page && `, page ${source.page}`)),
       changed.has(source.id) && [" ", tag("changed", "partial")],
-      h("div.muted.small.clamp", {}, fromQuote(source.text, answer.raw_answer))));
+      h("div.muted.small.clamp", {}, fromQuote(source.text, citing(asMarkdown(answer.raw_answer), source)))));
   return h("ul.list.sources", {}, answer.sources.map(item));
 }
 
-export function openSource(page, source, answer) {
+export function openSource(page, source, rawAnswer) {
+  const answer = citing(asMarkdown(rawAnswer), source);
   const { type, id, title, text, passages, cusips } = source;
   if (type === "Sources") return openPassage(page, source, answer);
   const gone = goneBeside.get(source) ?? new Set();
