@@ -19,14 +19,15 @@ export function withQuery(path, query = {}) {
 
 /** The HTTP API below `prefix`. Its requests end when `signal` does, which is when the user leaves the view. */
 export function connect(prefix, signal) {
-  async function send(method, path, body) {
+  async function send(method, path, body, sooner) {
+    const ending = AbortSignal.any([signal, sooner].filter(Boolean));
     const headers = hasToken() ? { Authorization: `Bearer ${sessionStorage.getItem(TOKEN)}` } : {};
     if (body && !(body instanceof FormData)) {
       headers["Content-Type"] = "application/json";
       body = JSON.stringify(body);
     }
-    const reply = await fetch(`/api/v2${prefix}${path}`, { method, headers, body, signal }).catch((error) => {
-      if (signal?.aborted) throw error;
+    const reply = await fetch(`/api/v2${prefix}${path}`, { method, headers, body, signal: ending }).catch((error) => {
+      if (ending.aborted) throw error;
       throw new ApiError(0, { code: "offline", message: "The server can't be reached. `tidegraph up` starts it." });
     });
     if (reply.ok) return reply;
@@ -41,8 +42,8 @@ export function connect(prefix, signal) {
     put: (path, body) => data("PUT", path, body),
     delete: (path) => send("DELETE", path),
 
-    /** The reply as a Blob. With a `body` it is posted for. */
-    file: async (path, body) => (await send(body ? "POST" : "GET", path, body)).blob(),
+    /** The reply as a Blob. With a `body` it is posted for. The signal `sooner` ends it too. */
+    file: async (path, body, sooner) => (await send(body ? "POST" : "GET", path, body, sooner)).blob(),
 
     /** Server-sent events as { event, data }. EventSource could send neither a token nor a `body`. */
     async *events(path, body) {
