@@ -1,10 +1,12 @@
 """A document's own file: how long it is kept, who reaches it, and its pages as pictures."""
 
+import asyncio
 import io
 import os
 from contextlib import closing
 from functools import partial
-from unittest.mock import ANY
+from unittest.mock import ANY, AsyncMock, Mock
+from uuid import UUID
 
 import pytest
 from PIL import Image
@@ -16,6 +18,7 @@ from tidegraph.documents.opening import file_name
 from tidegraph.documents.pictures import draw_page
 from tidegraph.store.backups.upkeep import passing_tables
 from tidegraph.store.runs import sources
+from tidegraph.web.backend import Backend, WebSettings
 from tidegraph.web.routes import originals
 
 LINES = drawn.lines(72, 100, "Sales were 146,298 in all.", "Said twice over.", "Said twice over.")
@@ -119,6 +122,24 @@ async def test_only_words_that_a_page_has_once_are_marked_and_a_crash_costs_one_
     sizes = [Image.open(io.BytesIO((await http.get(f"{path}/pages/1?turns={n}")).content)).size for n in (0, 1)]
     assert sizes == [pytest.approx((2200, 1700), abs=1), pytest.approx((1700, 2200), abs=1)]
     assert (await http.get(f"{path}/pages/2")).status_code == 404
+
+
+async def test_a_picture_waits_for_its_turn_before_its_file_is_copied_and_not_for_a_caller_who_has_left(
+    http, service, pool, collection, monkeypatch
+):
+    await build(http, service, collection, {"files": ("a.pdf", PDF)})
+    original = await originals.originals.find(pool, collection, UUID((await only_document(http, collection))[-36:]))
+    chunks = Mock(wraps=originals.originals.chunks)
+    monkeypatch.setattr(originals.originals, "chunks", chunks)
+    processes = Mock(run_now=AsyncMock(return_value=b"picture"))
+    backend = Backend(service.client, pool, WebSettings(), processes, drawing=asyncio.Semaphore(0))
+    callers = [Mock(is_disconnected=AsyncMock(return_value=has_left)) for has_left in (True, False)]
+    gone, waiting = (asyncio.create_task(originals.draw_a_page(caller, backend, original, 1)) for caller in callers)
+    await asyncio.sleep(0)
+    assert not chunks.called
+    backend.drawing.release()
+    assert (await waiting).body == b"picture"
+    assert (gone.exception().status_code, chunks.call_count) == (408, 1)
 
 
 async def test_a_scan_is_drawn_by_the_page(tmp_path):

@@ -19,6 +19,8 @@ from tidegraph.store import collections
 from tidegraph.store.database import Pool
 from tidegraph.web.run_names import summary_of
 
+# Each has a copy of its whole file on disk, and a process.
+_PAGES_AT_ONCE = 2
 _Data = TypeVar("_Data")
 _Result = TypeVar("_Result", bound=BaseModel)
 _EXPORTS_AT_ONCE = 2
@@ -57,6 +59,7 @@ class Backend:
     pool: Pool
     settings: WebSettings
     processes: Processes = field(default_factory=Processes)
+    drawing: asyncio.Semaphore = field(default_factory=lambda: asyncio.Semaphore(_PAGES_AT_ONCE))
     seasons: CurrentReports = field(default_factory=CurrentReports)
     long_exports: asyncio.Semaphore = field(default_factory=lambda: asyncio.Semaphore(_EXPORTS_AT_ONCE))
     """Each holds all its rows in memory."""

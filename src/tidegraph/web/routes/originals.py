@@ -1,7 +1,8 @@
 """The file that a document was read from: its bytes, and its pages as pictures."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
 from functools import partial
 from pathlib import Path
 from tempfile import NamedTemporaryFile
@@ -9,7 +10,7 @@ from typing import Annotated, Any, TypeVar
 from urllib.parse import quote
 from uuid import UUID
 
-from fastapi import APIRouter, Depends, Query, Response
+from fastapi import APIRouter, Depends, HTTPException, Query, Request, Response
 from fastapi import Path as InPath
 from fastapi.responses import StreamingResponse
 from pydantic import Field
@@ -60,34 +61,51 @@ async def download_its_file(backend: Served, original: Kept) -> Response:
 
 @router.get("/pages/{number}", response_class=Response, responses={200: {"content": {"image/png": {}}}})
 async def draw_a_page(
+    request: Request,
     backend: Served,
     original: Kept,
     number: Annotated[int, InPath(ge=1, le=MAX_PAGES)],
     turns: Annotated[int, Query(ge=0, le=3, description="Quarter turns clockwise.")] = 0,
 ) -> Response:
     """A page of a PDF or of a scanned image, counted from the first in the file."""
-    return Response(await _apart(backend, original, draw_page, number, turns), media_type="image/png")
+    return Response(await _apart(request, backend, original, draw_page, number, turns), media_type="image/png")
 
 
 @router.post("/pages")
-async def find_words_on_its_pages(backend: Served, original: Kept, body: Quotes) -> Reply[Pages]:
+async def find_words_on_its_pages(request: Request, backend: Served, original: Kept, body: Quotes) -> Reply[Pages]:
     """How many pages it has, and the place of each quote that the given pages have exactly once."""
     numbers = range(body.page, body.page + body.pages)
-    return Reply(data=await _apart(backend, original, find_quotes, numbers, body.quotes))
+    return Reply(data=await _apart(request, backend, original, find_quotes, numbers, body.quotes))
 
 
-async def _apart(backend: Backend, original: Original, work: Callable[..., _Value], *arguments: Any) -> _Value:
+async def _apart(
+    request: Request, backend: Backend, original: Original, work: Callable[..., _Value], *arguments: Any
+) -> _Value:
     """Do `work` on a copy of the file in another process, whose crash or hang costs only this request."""
     if original.format not in PAGED_FORMATS:
         raise NotFound("Only a PDF or a scanned image has pictures of its pages.")
-    with NamedTemporaryFile(prefix="tidegraph-") as copy:
-        async for chunk in originals.chunks(backend.pool, original):
-            await asyncio.to_thread(copy.write, chunk)
-        copy.flush()
+    async with backend.drawing, _copy(request, backend, original) as path:
         try:
             async with asyncio.timeout(_PATIENCE_SECONDS):
-                return await backend.processes.run(partial(work, Path(copy.name), original.format, *arguments))
+                return await backend.processes.run_now(partial(work, path, original.format, *arguments))
         except TimeoutError:
             raise Unreadable(f"This page can't be shown: it took more than {_PATIENCE_SECONDS} seconds.") from None
         except (Crashed, Unreadable) as error:
             raise Unreadable(f"This page can't be shown: {error}.") from None
+
+
+@asynccontextmanager
+async def _copy(request: Request, backend: Backend, original: Original) -> AsyncIterator[Path]:
+    """A reader who turns pages quickly gives up on most of them, and those are copied no further."""
+    await _require_caller(request)
+    with NamedTemporaryFile(prefix="tidegraph-") as copy:
+        async for chunk in originals.chunks(backend.pool, original):
+            await asyncio.to_thread(copy.write, chunk)
+            await _require_caller(request)
+        copy.flush()
+        yield Path(copy.name)
+
+
+async def _require_caller(request: Request) -> None:
+    if await request.is_disconnected():
+        raise HTTPException(408, "The caller has stopped waiting.")

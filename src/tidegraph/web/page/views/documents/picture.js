@@ -16,8 +16,8 @@ function box(corners, turns) {
   return h("i", { style: { left: percent(left), top: percent(top), width: percent(right - left), height: percent(bottom - top) } });
 }
 
-async function fetchPicture(page, path, alt) {
-  const image = h("img", { alt, src: URL.createObjectURL(await page.api.file(path)) });
+async function fetchPicture(page, path, alt, signal) {
+  const image = h("img", { alt, src: URL.createObjectURL(await page.api.file(path, null, signal)) });
   await new Promise((resolve, reject) => Object.assign(image, { onload: resolve, onerror: () => reject(new Error("The picture can't be shown.")) }))
     .finally(() => URL.revokeObjectURL(image.src));
   return image;
@@ -59,16 +59,17 @@ function viewer(page, file, { count: last, marks }, first, isRow) {
   }
 
   async function draw() {
-    const own = (latest = {});
+    latest?.abort();
+    const { signal } = (latest = new AbortController());
     showState();
     show(frame, loading(`Drawing page ${number}`));
     try {
-      const image = await fetchPicture(page, withQuery(`${pathOf(file)}/pages/${number}`, { turns }), `Page ${number} of ${file.title}`);
-      if (own !== latest) return;
+      const image = await fetchPicture(page, withQuery(`${pathOf(file)}/pages/${number}`, { turns }), `Page ${number} of ${file.title}`, signal);
+      if (signal.aborted) return;
       show(frame, h("div.leaf", {}, image, marks.filter((mark) => mark.page === number).map((mark) => box(mark.box, turns))));
       toMark();
     } catch (error) {
-      if (own === latest && error.name !== "AbortError") show(frame, failure(error, draw));
+      if (!signal.aborted && error.name !== "AbortError") show(frame, failure(error, draw));
     }
   }
 
@@ -77,8 +78,8 @@ function viewer(page, file, { count: last, marks }, first, isRow) {
     draw();
   }
 
-  // A frame that is hidden has nowhere to scroll to until it is shown.
-  new ResizeObserver(toMark).observe(frame);
+  // A frame that is hidden has nowhere to scroll to until it is shown. One that is gone needs no picture.
+  new ResizeObserver(() => (frame.isConnected ? toMark() : latest.abort())).observe(frame);
   draw();
   return [h("div.row", {}, back, field, h("span.muted", {}, `of ${count(last)}`), on, h("span.gap"), smaller, larger, tool("Rotate", "↻", rotate)), frame];
 }
