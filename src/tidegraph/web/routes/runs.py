@@ -20,6 +20,7 @@ from tidegraph.web.streaming import answer_events
 
 router = APIRouter(prefix="/collections/{id}", tags=["Runs"])
 
+_FIRST_POLL_SECONDS = 0.1
 _POLL_SECONDS = 1
 _UPLOADED = re.compile(rf"{STAGED}([0-9a-f]+)")
 
@@ -56,8 +57,10 @@ async def get_a_run(run: OwnRun) -> Reply[RunState]:
 async def follow_a_run(backend: Served, run: OwnRun) -> AsyncIterator[RunState]:
     """Server-sent events: the run each time that it changes. The last has its result or its error."""
     yield run
+    pause = _FIRST_POLL_SECONDS
     while run.status == "running":
-        await asyncio.sleep(_POLL_SECONDS)
+        await asyncio.sleep(pause)
+        pause = min(pause * 1.25, _POLL_SECONDS)  # A short run's end is seen soon, and a long run is asked seldom.
         try:
             before, run = run, await backend.client.attach(run.id).describe()
         except Unavailable:  # The run outlives an outage, and so does its stream.
