@@ -3,16 +3,23 @@ import { h, show } from "../../dom.js";
 import { cost, count, plural } from "../../format.js";
 import { confirmed } from "../../panels.js";
 import { loading } from "../../parts.js";
-import { resultOf } from "../runs/progress.js";
+import { resultOf, runHref } from "../runs/progress.js";
 
-// An estimate is a step of the change, and no run of the user's.
-const run = async (page, type, request, place) =>
-  resultOf(page, await page.api.post(`/workflows/${type}?listed=${!request.dry_run}`, request), place);
+const STAY = "Checking what it will cost. If you leave this page now, nothing is changed.";
 
-/** An estimate reads every file, so a dry run of nothing first asks the worker whether it has a model at all. */
+/** A dry run is a step of the change, and no run of the user's. */
+async function runDry(page, type, request, place) {
+  const started = await page.api.post(`/workflows/${type}?listed=false`, { ...request, dry_run: true });
+  return resultOf(page, started, place, h("span.small.muted", {}, STAY));
+}
+
+/**
+ * An estimate reads every file, so a dry run of nothing first asks the worker whether it has a model at all.
+ * Only the worker knows, and it may have been restarted with one since the last change.
+ */
 async function estimate(page, request, place) {
-  const { has_model } = await run(page, "graphBuild", { dry_run: true, by_rule: false }, h("div"));
-  return has_model ? (await run(page, "graphRefresh", { ...request, dry_run: true }, place)).usage : null;
+  const { has_model } = await runDry(page, "graphBuild", { by_rule: false }, place);
+  return has_model ? (await runDry(page, "graphRefresh", request, place)).usage : null;
 }
 
 function priceOf({ calls, prompt_tokens, completion_tokens, cost_usd }) {
@@ -25,11 +32,12 @@ function priceOf({ calls, prompt_tokens, completion_tokens, cost_usd }) {
 /** Run `request`, with its progress in `place`. Return its result, or null if the user won't pay for it. */
 export async function build(page, request, place) {
   try {
-    show(place, loading("Checking what it will cost")).scrollIntoView({ block: "nearest" });
+    show(place, loading(STAY)).scrollIntoView({ block: "nearest" });
     const usage = await estimate(page, request, place);
     if (usage && (usage.calls > 0 || usage.prompt_tokens > 0) && !await confirmed("Estimated cost", priceOf(usage), "Go on")) return null;
     show(place, loading("Starting"));
-    return await run(page, "graphRefresh", request, place);
+    const started = await page.api.post("/workflows/graphRefresh", request);
+    return await resultOf(page, started, place, h("a.small", { href: runHref(page, started) }, "It carries on if you leave this page"));
   } finally {
     show(place);
   }

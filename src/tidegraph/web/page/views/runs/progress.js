@@ -20,11 +20,11 @@ export async function* updates(page, { id }) {
   throw new Error("The server stopped reporting on this run. The run itself carries on.");
 }
 
-/** Show a run's progress in `place`, and return its result or throw its error. */
-export async function resultOf(page, started, place) {
+/** Show a run's progress in `place`, and return its result or throw its error. `note` says what leaving the page does. */
+export async function resultOf(page, started, place, note) {
   for await (const run of updates(page, started)) {
     const underWay = run.status === "running";
-    show(place, underWay && [progressBar(run), h("a.small", { href: runHref(page, run) }, "It carries on if you leave this page")]);
+    show(place, underWay && [progressBar(run), note]);
     if (run.error) throw Object.assign(new Error(run.error.message), { code: run.error.code });
     if (!underWay) return run.result;
   }
