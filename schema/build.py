@@ -75,11 +75,26 @@ class Unbuilt(Frozen):
     entities: int = Field(0, description="Distinct names in edge lists and in new passages.")
 
 
+class Tally(Frozen):
+    added: int = 0
+    replaced: int = 0
+    unchanged: int = Field(0, description="Given again, and the same as before.")
+    removed: int = Field(0, description="By `remove`, or because the new version of their file lacks them.")
+
+
+class Loaded(Frozen):
+    """What one build did with its inputs. What it rejected is in no count."""
+
+    documents: Tally = Tally()
+    data_sources: Tally = Field(Tally(), description="A 13F filing, a whole data set or a table counts as one.")
+
+
 class BuildResult(Result):
     nodes: int = Field(0, description="In the collection after the build, as are `edges`, `filings` and `documents`.")
     edges: int = 0
     filings: int = 0
     documents: int = 0
+    loaded: Loaded | None = Field(None, description="Unknown in a dry run, and in one that release 0.1.0 began.")
     rejected: list[Rejected] = Field([], description=f"The first {MAX_REJECTED}; a warning says if there are more.")
     edges_written: int = Field(0, description="Ownership edges that this run wrote; 0 when nothing changed.")
     stale: list[Stale] = Field(

@@ -14,7 +14,7 @@ from tidegraph.activities.steps.build import (
 )
 from tidegraph.activities.steps.documents import KEEP_RULE_CHOICE, RuleChoice
 from tidegraph.activities.steps.staging import STAGE, Sources
-from tidegraph.schema.build import MAX_REJECTED, BuildRequest, BuildResult, ReadingOptions
+from tidegraph.schema.build import MAX_REJECTED, BuildRequest, BuildResult, Loaded, ReadingOptions
 from tidegraph.schema.jobs import Nothing
 from tidegraph.workflows.alert_delivery import raise_alerts
 from tidegraph.workflows.flow import Flow
@@ -56,6 +56,8 @@ class GraphBuild(Flow):
         found = {"rejected": rejected, "edges_written": published.edges_written, "warnings": published.warnings}
         found |= {"corrections": indexed.corrections, "entity_types": indexed.entity_types, "alerts": alerts}
         found["by_rule"] = counted.by_rule if request.by_rule is None else request.by_rule
+        if published.tally and indexed.tally:
+            found["loaded"] = Loaded(documents=indexed.tally, data_sources=published.tally)
         if published.unbuilt:
             foreseen = {
                 "passage_tokens": indexed.new_tokens,

@@ -25,7 +25,7 @@ from tidegraph.activities.steps.documents import (
     Queueing,
     Reading,
 )
-from tidegraph.schema.build import BuildRequest
+from tidegraph.schema.build import BuildRequest, Tally
 from tidegraph.schema.documents import AUTO, PAGES_LOST, IndexOptions
 from tidegraph.schema.jobs import Nothing, Work
 from tidegraph.workflows import replay
@@ -40,7 +40,7 @@ async def index_documents(flow: Flow, request: BuildRequest, bundles: Work) -> I
     A passage that fails, or that the budget does not reach, is published with no entities. The next run does it.
     """
     if not (bundles.count or request.remove or request.labels or request.corrections):
-        return Indexed()
+        return Indexed(tally=Tally())
     options = IndexOptions(**request.model_dump(include=set(IndexOptions.model_fields)))
     await check_embedding(flow)
     files = await _read_files(flow, bundles, request)

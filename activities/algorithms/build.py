@@ -95,13 +95,14 @@ async def _publish(conn: Connection, job: Job, given: OwnershipToPublish) -> Pub
     rejected = await work.items(conn, given.sorted.rejected, Rejected)
     rejected += [rejection for receipt in receipts for rejection in receipt.rejected]
     warnings = [warning for receipt in receipts for warning in receipt.warnings]
-    written, new = 0, None
+    written, new, tally = 0, None, None
     if job.dry_run:
         loaded = await facts.sources(conn, collection)
         new = unbuilt(receipt for receipt in receipts if receipt.source not in loaded)
         removed = [entry for entry in given.remove if sources_under(entry, loaded)]
     else:
-        written, removed, found, changed = await publish(conn, collection, receipts, given.remove, given.rotations)
+        done = await publish(conn, collection, receipts, given.remove, given.rotations)
+        written, removed, found, tally, changed = done
         warnings += found + await short_interest.conflicts(conn, collection, [one.source for one in receipts])
         if changed:
             await link_issuers(conn, collection)
@@ -109,6 +110,7 @@ async def _publish(conn: Connection, job: Job, given: OwnershipToPublish) -> Pub
     in_documents = await replacing.named(conn, collection, removed) if removed else {}
     return Published(
         edges_written=written,
+        tally=tally,
         removed=[entry for entry in removed if not in_documents[entry]],
         unbuilt=new,
         watched=not job.dry_run and await watchlists.any_to_check(conn, collection),

@@ -21,7 +21,7 @@ from tidegraph.communities.imported import import_communities
 from tidegraph.documents.correcting import correct, namesakes
 from tidegraph.documents.entities.rule_extraction import RULES, extract_all
 from tidegraph.documents.publishing import Publisher
-from tidegraph.schema.build import MAX_REJECTED, Rejected
+from tidegraph.schema.build import MAX_REJECTED, Rejected, Tally
 from tidegraph.schema.common import Notice
 from tidegraph.schema.entities import Correction
 from tidegraph.schema.jobs import Item, Nothing, Work
@@ -76,14 +76,16 @@ async def publish_documents(ctx: Context, request: DocumentsToPublish) -> Indexe
             Rejected(source=f"{loser}, id {key}", reason=_SAME_ID.format(holder=holder))
             for key, loser, holder in await drafts.outranked(conn, request.files, removing)
         ]
+        tally = None
         if not ctx.job.dry_run:
-            warnings += await _publish(ctx, conn, request, reads, removing)
+            tally, noticed = await _publish(ctx, conn, request, reads, removing)
+            warnings += noticed
             files = {place: read.file for place, read in by_place.items() if read.file}
             await originals.keep(conn, ctx.job.collection, request.files, files)
         made, shared = await _correct(ctx, conn, request)
         warnings += shared
         indexed = Indexed(
-            rejected=rejected[:MAX_REJECTED], rejections=len(rejected), warnings=warnings, corrections=made
+            tally=tally, rejected=rejected[:MAX_REJECTED], rejections=len(rejected), warnings=warnings, corrections=made
         )
         await work.put_receipt(conn, receipt, indexed)
     return indexed
@@ -139,7 +141,7 @@ async def _to_remove(conn: Connection, collection: str, request: DocumentsToPubl
 
 async def _publish(
     ctx: Context, conn: Connection, request: DocumentsToPublish, reads: list[Read], removing: list[UUID]
-) -> list[Notice]:
+) -> tuple[Tally, list[Notice]]:
     collection = ctx.job.collection
     sparing: dict[UUID, str] = {}
     for read in reads:
@@ -174,7 +176,7 @@ async def _publish(
             f"{listed(list(waiting), 10)}. Load the same files again to extract only those."
         )
         warnings.append(Notice(code="passages_unextracted", message=message))
-    return warnings
+    return published.tally, warnings
 
 
 @implements(PUBLISH_SUMMARIES)

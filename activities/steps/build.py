@@ -1,7 +1,7 @@
 """The steps of graphBuild that sort the sources, read ownership data and publish it."""
 
 from tidegraph.activities.steps import Step
-from tidegraph.schema.build import BuildResult, ReadingOptions, Rejected, Unbuilt
+from tidegraph.schema.build import BuildResult, ReadingOptions, Rejected, Tally, Unbuilt
 from tidegraph.schema.common import Frozen, Notice
 from tidegraph.schema.jobs import Item, Nothing, Work
 
@@ -29,6 +29,7 @@ class OwnershipToPublish(Frozen):
 
 class Published(Frozen):
     edges_written: int = 0
+    tally: Tally | None = None
     removed: list[str] = []
     """The entries of `remove` that named ownership data and no document."""
     rejected: list[Rejected] = []

@@ -6,7 +6,7 @@ from uuid import UUID
 from pydantic import Field
 
 from tidegraph.activities.steps import Step
-from tidegraph.schema.build import Rejected
+from tidegraph.schema.build import Rejected, Tally
 from tidegraph.schema.common import Frozen, Notice
 from tidegraph.schema.communities import OutsideCommunity
 from tidegraph.schema.documents import IndexOptions, LabelRow, ReadFile, Spared
@@ -65,6 +65,7 @@ class DocumentsToPublish(Indexing):
 
 
 class Indexed(Frozen):
+    tally: Tally | None = None
     rejected: list[Rejected] = []
     rejections: int = Field(0, description="`rejected` lists the first of them.")
     warnings: list[Notice] = []

@@ -94,7 +94,10 @@ async def test_any_order_and_batching_gives_the_same_graph(build, graph, pool, t
 async def test_running_twice_changes_nothing(build, graph, pool, tmp_path):
     paths = files(tmp_path, random.Random(86))
     first, before = await build(*paths), (await graph.dump(), await collections.find(pool, graph.collection))
-    assert await build(*paths) == first | {"edges_written": 0}
+    tally = first["loaded"]["data_sources"]
+    assert tally == {"added": len(paths), "replaced": 0, "unchanged": 0, "removed": 0}
+    loaded = first["loaded"] | {"data_sources": tally | {"added": 0, "unchanged": len(paths)}}
+    assert await build(*paths) == first | {"edges_written": 0, "loaded": loaded}
     assert (await graph.dump(), await collections.find(pool, graph.collection)) == before
 
 

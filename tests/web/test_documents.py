@@ -27,6 +27,20 @@ async def test_an_upload_is_labelled_and_says_what_it_replaces(http, service, co
     assert "is not a fiscal period" in bad.json()["error"]["message"]
 
 
+async def test_a_build_counts_what_it_added_replaced_removed_and_found_unchanged(http, service, collection):
+    async def loaded(files):
+        _, built = await build(http, service, collection, [("files", file) for file in files.items()])
+        return [{fate: n for fate, n in tally.items() if n} for tally in built["loaded"].values()]
+
+    east, west = b'{"id": "e", "text": "East."}\n', b'{"id": "w", "text": "West."}\n'
+    files = {"a.md": b"A note.", "b.jsonl": east + west, "c.csv": b"source,target\nAlder,Birch\n"}
+    assert await loaded(files) == [{"added": 3}, {"added": 1}]
+    files = {"a.md": TABLE, "b.jsonl": east, "c.csv": b"source,target\nAlder,Cedar\n"}
+    assert await loaded(files) == [{"replaced": 1, "unchanged": 1, "removed": 1}, {"replaced": 1}]
+    unreadable = b"cik,cusip,date,shares,value\n7,037833100,never,many,much\n"
+    assert await loaded({"a.md": b"%PDF-1.7 cut", "c.csv": unreadable}) == [{}, {}]
+
+
 @pytest.mark.slow
 async def test_tagged_facts_are_exact_outlast_a_label_and_go_with_their_document(
     http, service, pool, collection, shared

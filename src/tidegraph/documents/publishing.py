@@ -16,6 +16,7 @@ from tidegraph.documents.entities.settling import settle_all
 from tidegraph.documents.identity.issuers import link_issuers
 from tidegraph.ids import node_id
 from tidegraph.llm.tokens import pack
+from tidegraph.schema.build import Tally
 from tidegraph.schema.fiscal import FiscalPeriod
 from tidegraph.schema.jobs import Work
 from tidegraph.store.database import Connection
@@ -37,6 +38,7 @@ _ANALYZE_FROM = 500
 @dataclass(frozen=True)
 class Publication:
     changed: bool
+    tally: Tally
     by_rule: int
     """Passages that the rules extracted just now, in a collection where a model did others."""
 
@@ -73,7 +75,7 @@ class Publisher:
             await replacing.analyze(conn)
         changed = bool(replacement.before or replacement.after or extracted)
         by_rule = await replacing.by_rule_beside_model(conn, collection, extracted, rules)
-        return Publication(changed, by_rule)
+        return Publication(changed, replacement.tally, by_rule)
 
     async def follow(self, correction: CorrectionRule, documents: set[UUID]) -> None:
         """Bring the graph in line with a correction that was just made or undone. A split bears on `documents`."""

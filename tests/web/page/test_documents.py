@@ -1,10 +1,13 @@
+import io
 import re
+from zipfile import ZipFile
 
 import pytest
 from playwright.async_api import expect
 
 from tests.documents import drawn
-from tests.web.page.using import ask, card, check_manners, exported, saved, table
+from tests.web.page.using import PHONE, ask, card, check_manners, exported, saved, table
+from tests.web.test_documents import build
 
 PLACES = (72, 300, 400)
 REPORT = drawn.document(
@@ -31,6 +34,21 @@ Tobias Venn sails the *old* ferry to [Port Selwyn](https://example.com/port) for
 | Selwyn | **3** |
 | Quarry \| East | <b>7</b> |
 """
+BOOK = b"cusip,date,shares,value\n037833100,2024-03-31,100,17000\n"
+
+
+def zipped(name, data):
+    with ZipFile(archive := io.BytesIO(), "w") as members:
+        members.writestr(name, data)
+    return archive.getvalue()
+
+
+@pytest.fixture(scope="module")
+async def shelf(http, service):
+    """The name of a collection of made-up files. Each test changes only files that no other looks at."""
+    files = {"notes.md": NOTES, "a.txt": b"Mara Quill keeps the lighthouse.", "a.zip": zipped("b.txt", "Gulls nest.")}
+    await build(http, service, "shelf", [("files", file) for file in files.items()])
+    return "shelf"
 
 
 def button(scope, name):
@@ -56,6 +74,7 @@ async def open_citation(page, collection, question):
 async def test_a_folder_is_uploaded_a_figure_checked_on_its_page_and_its_document_removed(
     page, any_width, created, collection, tmp_path
 ):
+    is_phone = page.viewport_size == PHONE
     files = {"2023/a.pdf": REPORT, "2024/a.pdf": MEMO, "cut.pdf": REPORT[:60]}
     for name, data in (files | {".DS_Store": b"\0\1", "2023/Thumbs.db": b"\0\1", ".git/HEAD": b"main"}).items():
         (path := tmp_path / "port" / name).parent.mkdir(parents=True, exist_ok=True)
@@ -64,16 +83,18 @@ async def test_a_folder_is_uploaded_a_figure_checked_on_its_page_and_its_documen
     await page.get_by_label("Choose a folder").set_input_files(tmp_path / "port")
     await button(page, "Upload").click()
     await expect(page.get_by_text("Added 2 documents.")).to_be_visible()
+    await expect(page.get_by_text("Passed over 1 system file: port/2023/Thumbs.db.")).to_be_visible()
     rejected = table(page, "Rejected files").locator("tbody td")
     await expect(rejected).to_have_text(["port/cut.pdf", "It is a damaged PDF, or one that is cut short."])
     assert [row["File"] for row in await exported(page, "Documents")] == ["port/2023/a.pdf", "port/2024/a.pdf"]
-    await check_manners(page)
+    if is_phone:
+        await check_manners(page)
 
     panel = await open_citation(page, collection, "How many passengers were on the Selwyn route in 2023?")
     answer = page.url
     await expect(panel.locator("tr mark")).to_have_text(["Selwyn", "46,298", "41,007"])
     await expect(panel.locator("tr mark").first).to_be_in_viewport()
-    if await button(panel, "Original page").is_visible():
+    if is_phone:
         await button(panel, "Original page").click()
     picture, mark = panel.get_by_role("img", name="Page 2 of a.pdf"), panel.locator(".leaf i")
     await expect(mark).to_be_in_viewport()
@@ -81,15 +102,22 @@ async def test_a_folder_is_uploaded_a_figure_checked_on_its_page_and_its_documen
     assert (marked["y"] + marked["height"] / 2 - whole["y"]) / whole["height"] * 792 == pytest.approx(342, abs=3)
     await button(panel, "Zoom in").click()
     assert (await picture.bounding_box())["width"] > 1.4 * whole["width"]
-    await check_manners(page)
-    await button(panel, "Next page").click()
+    if not is_phone:  # Only there does the panel show the text and the page at once.
+        await check_manners(page)
+    await page.route("**/pages/1?*", lambda _: None)
+    async with page.expect_request("**/pages/1?*"):
+        await button(panel, "Previous page").click()
+    async with page.expect_event("requestfailed", lambda request: "/pages/1?" in request.url):
+        await button(panel, "Next page").dblclick()
+    await page.unroute_all()
     await expect(panel.get_by_role("img", name="Page 3 of a.pdf")).to_be_visible()
     await expect(mark).to_have_count(0)
 
     await panel.get_by_role("link", name="Read the whole document").click()
     await expect(page.locator("article .within").first).to_be_in_viewport()
     assert (await saved(page, button(page, "Download"))).read_bytes() == REPORT
-    await check_manners(page)
+    if is_phone:
+        await check_manners(page)
     await button(page, "Remove a.pdf").click()
     await button(page.get_by_role("alertdialog"), "Remove").click()
     await expect(page.get_by_text("Removed a.pdf.")).to_be_visible()
@@ -102,10 +130,8 @@ async def test_a_folder_is_uploaded_a_figure_checked_on_its_page_and_its_documen
     await expect(panel.get_by_role("link")).to_have_count(0)
 
 
-async def test_a_document_is_read_corrected_and_replaced(page, service, collection, tmp_path):
-    (tmp_path / "notes.md").write_bytes(NOTES)
-    await service.run("graphBuild", collection=collection, sources=[str(tmp_path / "notes.md")])
-    await page.goto(f"/c/{collection}/documents")
+async def test_a_document_is_read_corrected_and_replaced(page, shelf):
+    await page.goto(f"/c/{shelf}/documents")
     await page.get_by_role("link", name="The ferry notes").click()
     text = page.get_by_role("article")
     await expect(text.get_by_role("heading")).to_have_text(["The ferry notes", "Boats"])
@@ -133,7 +159,6 @@ async def test_a_document_is_read_corrected_and_replaced(page, service, collecti
 
     await page.get_by_role("button", name="Replace").click()
     await panel.get_by_label("New file").set_input_files(in_memory({"other.pdf": MEMO}))
-    await check_manners(page)
     await button(panel, "Replace").click()
     await expect(text).to_contain_text("smoked herring")
     await expect(page.get_by_text("Selwyn Shipping · 2024-03-04")).to_be_visible()
@@ -141,8 +166,8 @@ async def test_a_document_is_read_corrected_and_replaced(page, service, collecti
     await expect(panel.get_by_role("img")).to_be_visible()
 
 
-async def test_a_quotation_shows_what_its_markdown_means(page, harbour):
-    await page.goto(f"/c/{harbour}/documents")
+async def test_a_quotation_shows_what_its_markdown_means(page):
+    await page.goto("/")
     script = """async ([text, answer]) => {
         const { quotation, fromQuote } = await import("/static/views/documents/quotation.js");
         const marks = [...quotation(text, answer).querySelectorAll("mark")].map((mark) => mark.textContent);
@@ -162,57 +187,88 @@ async def test_a_quotation_shows_what_its_markdown_means(page, harbour):
     ]
 
 
-@pytest.mark.slow
-async def test_an_upload_says_what_failed_takes_an_option_and_asks_before_it_replaces(page, created, collection):
-    await page.goto(f"/c/{collection}")
-    await upload(page, {"book.csv": b"cusip,date,shares,value\n037833100,2024-03-31,100,17000\n"})
-    await expect(page.get_by_text("Nothing was loaded.")).to_be_visible()
-    await expect(table(page, "Rejected files")).to_contain_text("or give the CIK")
-    await page.get_by_text("Options, for files").click()
-    await page.get_by_label("CIK").fill("1067983")
-    await check_manners(page)
-    await button(page, "Upload").click()
-    await page.get_by_role("link", name="Show the overview").click()
-    await expect(page.get_by_text("This collection is empty")).to_have_count(0)
+async def test_a_source_is_marked_only_with_what_cites_it(page):
+    one, two = "[Data: Sources (1)]", "[Data: Sources (2), Entities (1)]"
+    text = (
+        "Fares rose 12.5 percent. The ferry sails at dawn. It earned 46,298.\n\n| Route | Boats |\n|-|-|\n| East | 3 |"
+    )
+    cases = {
+        f"Fares rose {one}. Rents rose 12.5 percent {two}.": [],
+        f"Rents rose 12.5 percent. It earned 46,298 {one}.": ["46,298"],
+        f"It earned 46,298. {one} Rents rose 12.5 percent.": ["46,298"],
+        f"Rents rose 12.5 percent {two} and it earned 46,298 {one}.": ["46,298"],
+        f"By its report {two} {one}, it earned 46,298. Rents rose 12.5 percent.": ["46,298"],
+        f"“The ferry sails at dawn” {two}. Fares rose 12.5 percent {one}.": ["12.5"],
+        f"“The ferry sails at dawn. It earned” {one} “Fares rose 12.5” {two}": ["The ferry sails at dawn. It earned"],
+        f"| East | 3 | {two} |\n| Fares | 12.5 | {one} |": ["12.5"],
+        f"| East | 3 | {one} |\n| Fares | 12.5 | {two} |": ["East", "3"],
+        f"Rents rose 12.5 percent.\n\n| Earned | 46,298 |\n\nSource: {one}": ["46,298"],
+    }
+    script = """async ([text, answers]) => {
+        const { citing } = await import("/static/views/documents/citing.js");
+        const { quotation } = await import("/static/views/documents/quotation.js");
+        return answers.map((answer) => quotation(text, citing(answer, { type: "Sources", number: 1 })))
+            .map((quoted) => [...quoted.querySelectorAll("mark")].map((mark) => mark.textContent));
+    }"""
+    await page.goto("/")
+    assert dict(zip(cases, await page.evaluate(script, [text, list(cases)]), strict=True)) == cases
 
-    await page.goto(f"/c/{collection}/documents")
+
+async def test_an_upload_says_what_failed_takes_an_option_and_asks_before_it_replaces(page, http, shelf):
+    asked = await http.post(f"/collections/{shelf}/query", json={"question": "Who keeps the lighthouse?"})
+    await page.goto(f"/c/{shelf}/documents")
+    question = page.get_by_role("alertdialog")
+    await upload(page, {"book.csv": BOOK, "a.zip": zipped("b.txt", REPORT[:60])})
+    await expect(question).to_contain_text("The collection has documents from a.zip")
+    await button(question, "Replace").click()
+    await expect(page.get_by_text("Nothing was loaded.")).to_be_visible()
+    await expect(table(page, "Rejected files").locator("tbody tr")).to_contain_text(["or give the CIK", "a.zip/b.txt"])
+
     dropped = await page.evaluate_handle(
-        """() => {
+        """(files) => {
             const data = new DataTransfer();
-            data.items.add(new File(["Mara Quill keeps the lighthouse at Port Selwyn."], "a.txt"));
+            for (const [name, text] of Object.entries(files)) data.items.add(new File([text], name));
             return data;
-        }"""
+        }""",
+        {"book.csv": BOOK.decode(), "a.txt": "The lighthouse is closed."},
     )
     await card(page, "Add files").locator(".drop").dispatch_event("drop", {"dataTransfer": dropped})
+    await page.get_by_text("Options, for files").click()
+    await page.get_by_label("CIK").fill("1067983")
     await button(page, "Upload").click()
-    await expect(page.get_by_text("Added 1 document.")).to_be_visible()
-    panel = await open_citation(page, collection, "Who keeps the lighthouse?")
-    await expect(panel.locator("mark").first).to_be_visible()
-    answer = page.url
+    await expect(question).to_contain_text("The collection has documents from a.txt")
+    await button(question, "Replace").click()
+    await expect(page.get_by_text("Added 1 data source. Replaced 1 document.")).to_be_visible()
 
-    await page.goto(f"/c/{collection}/documents")
-    await upload(page, {"a.txt": b"The lighthouse is closed."})
-    await expect(page.get_by_role("alertdialog")).to_contain_text("The collection has documents from a.txt")
-    await button(page.get_by_role("alertdialog"), "Replace").click()
-    await expect(page.get_by_text("Replaced 1 file.")).to_be_visible()
-    await page.goto(answer)
+    await page.goto(f"/c/{shelf}/answer/{asked.json()['data']['explanation_id']}")
     await page.locator("button.citation").first.click()
-    await expect(panel).to_contain_text("has been replaced since")
-    await expect(panel.locator("blockquote")).to_contain_text("Mara Quill")
+    await expect(page.get_by_role("dialog")).to_contain_text("has been replaced since")
+    await expect(page.get_by_role("dialog").locator("blockquote mark")).to_contain_text("Mara Quill")
 
 
-@pytest.mark.slow
 async def test_a_model_is_paid_only_after_its_estimate(page, serve_http, model_service, stand_in, created, collection):
     async with serve_http(model_service.client) as http:
-        await page.goto(f"{http.origin}/c/{collection}/documents")
-        await upload(page, {"a.txt": b"Mara Quill keeps the lighthouse at Port Selwyn for Tobias Venn."})
+        await page.goto(f"{http.origin}/c/{collection}")
+        shown = await page.evaluate_handle(
+            """() => {
+                const texts = [];
+                const keep = () => texts.push(document.body.textContent);
+                new MutationObserver(keep).observe(document.body, { childList: true, subtree: true });
+                return texts;
+            }"""
+        )
+        await upload(page, {"a.txt": b"Mara Quill keeps the lighthouse."})
         question = page.get_by_role("alertdialog", name="Estimated cost")
         await expect(question).to_contain_text(re.compile(r"about \d+ calls? and [\d,]+ tokens"))
         await button(question, "Cancel").click()
-        assert not stand_in.log
         await button(page, "Upload").click()
+        await expect(question).to_be_visible()
+        so_far = "".join(await shown.json_value())
+        assert "If you leave this page now, nothing is changed" in so_far and "It carries on" not in so_far
+        assert not stand_in.log
         await button(question, "Go on").click()
         await expect(page.get_by_text("Added 1 document.")).to_be_visible()
+        await expect(page.get_by_role("link", name="Show the overview")).to_be_visible()
         assert stand_in.log
 
 

@@ -39,6 +39,7 @@ async def test_a_build_of_which_nothing_was_loaded_does_not_say_otherwise(page, 
     run = await load(collection, {"noise.bin": bytes(range(256)) * 9})
     await page.goto(f"/c/{collection}/run/{run}")
     await expect(card(page, "What it was asked")).to_contain_text("noise.bin")
+    await expect(card(page, "Result")).to_contain_text("Nothing was loaded.")
     await expect(card(page, "Not loaded")).to_contain_text("noise.bin")
     await expect(page.locator("#view")).not_to_contain_text(re.compile("rest was loaded|done", re.I))
     await check_manners(page)

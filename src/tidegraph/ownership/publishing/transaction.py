@@ -8,7 +8,7 @@ from tidegraph.ownership.findings import BuildFinding
 from tidegraph.ownership.intake import RECEIPT, ROTATION_TABLE, Receipt, content_of, pack_rotation_table, rotation_span
 from tidegraph.ownership.publishing.deriving import derive, is_outdated
 from tidegraph.ownership.versions import superseded
-from tidegraph.schema.build import ReadingOptions
+from tidegraph.schema.build import ReadingOptions, Tally
 from tidegraph.store import collections
 from tidegraph.store.database import Connection
 from tidegraph.store.ownership import derivations, facts
@@ -18,6 +18,7 @@ class PublishedBuild(NamedTuple):
     edges_written: int
     removed: list[str]
     findings: list[BuildFinding]
+    tally: Tally
     changed: bool = False
 
 
@@ -40,7 +41,7 @@ async def publish(
             findings.append(BuildFinding("no_rotation_edges", message))
     gone -= names.keys()
     if not (names or gone or await is_outdated(conn, collection)):
-        return PublishedBuild(0, [], findings)
+        return PublishedBuild(0, [], findings, Tally())
 
     kept = {source: name for source, name in loaded.items() if source not in gone}
     outdated, found = await _earlier_versions(conn, collection, names, kept)
@@ -52,7 +53,20 @@ async def publish(
         await collections.bump(conn, collection)
     findings += [BuildFinding(*row) for row in await derivations.findings_of(conn, collection, list(names))]
     removed = [entry for entry in remove if sources_under(entry, loaded)]
-    return PublishedBuild(written or 0, removed, findings, changed=written is not None)
+    return PublishedBuild(written or 0, removed, findings, _tally(names, loaded, gone), changed=written is not None)
+
+
+def _tally(names: Mapping[str, str], loaded: Mapping[str, str], gone: set[str]) -> Tally:
+    """A new source replaces one that goes if it has its name, or is a new reading of its content."""
+    new = {source: name for source, name in names.items() if source not in loaded}
+    old = {source: loaded[source] for source in gone}
+
+    def matched(these: Mapping[str, str], those: Mapping[str, str]) -> int:
+        known = {*those.values(), *map(content_of, those)}
+        return sum(name in known or content_of(source) in known for source, name in these.items())
+
+    replaced, removed = matched(new, old), len(old) - matched(old, new)
+    return Tally(added=len(new) - replaced, replaced=replaced, unchanged=len(names) - len(new), removed=removed)
 
 
 def sources_under(entry: str, loaded: Mapping[str, str]) -> list[str]:

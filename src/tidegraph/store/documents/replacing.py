@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from uuid import UUID
 
 from tidegraph.ids import as_uuid, node_id
+from tidegraph.schema.build import Tally
 from tidegraph.schema.documents import Spared
 from tidegraph.schema.jobs import Work
 from tidegraph.store.database import Connection, Database
@@ -38,6 +39,18 @@ class Replacement:
     """The documents that were added or changed, as they are."""
     dropped: dict[UUID, str]
     """The passages that are gone, with the hash of their content."""
+    read: set[UUID]
+    """The documents that the run's files give. The others of `after` only got new labels."""
+
+    @property
+    def tally(self) -> Tally:
+        before, after = ({header.document_id for header in side} for side in (self.before, self.after))
+        return Tally(
+            added=len(after - before),
+            replaced=len(after & before & self.read),
+            unchanged=len(self.read - after),
+            removed=len(before - after),
+        )
 
 
 async def named(database: Database, collection: str, names: Sequence[str]) -> dict[str, list[UUID]]:
@@ -166,6 +179,7 @@ async def replace(
         [DocumentHeader(*row) for row in before],
         [DocumentHeader(*row) for row in after],
         {row[0]: row[1] for row in dropped},
+        {row[0] for row in await conn.fetch("SELECT document_id FROM incoming WHERE index >= 0")},
     )
 
 

@@ -6,7 +6,7 @@ import { remembered } from "../../history.js";
 import { confirmed, drawer } from "../../panels.js";
 import { card, loading, notices, problem } from "../../parts.js";
 import { build, stage } from "./building.js";
-import { isRejected, outcome } from "./outcome.js";
+import { changedNothing, outcome, summaryOf } from "./outcome.js";
 import { pathOf } from "./sheets.js";
 
 const LABELS = [
@@ -83,8 +83,12 @@ async function replace(page, listed) {
     // A file of records takes the document's place under other ids.
     const now = await page.api.get(pathOf(file)).catch((error) => (error.status === 404 ? null : Promise.reject(error)));
     const isOld = now?.documents_in_file === 1 && now.original?.sha256 !== sha256;
-    const refusal = isRejected(file.source, result) ? result.build.rejected[0].reason : isOld && "it is not one document with text";
-    if (refusal) throw new Error(`The document stays as it was. ${chosen.name} did not take its place: ${refusal}.`);
+    const { loaded, rejected } = result.build;
+    if (isOld || (loaded && !["replaced", "unchanged", "removed"].some((fate) => loaded.documents[fate]))) {
+      const reason = rejected[0]?.reason ?? "it is not one document with text";
+      const instead = changedNothing(result.build) ? "" : summaryOf(result.build) ?? "";
+      throw new Error(`The document stays as it was. ${chosen.name} did not take its place: ${reason}. ${instead}`.trim());
+    }
     showOutcome(page, { summary: `Loaded ${chosen.name} in the place of ${file.title}.`, result }, { inList: !now && page.view !== "documents" });
   }
 

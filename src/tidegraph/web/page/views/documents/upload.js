@@ -1,21 +1,17 @@
 // Files on their way into this collection.
 import { h, show } from "../../dom.js";
-import { count, plural, shorten } from "../../format.js";
+import { count, plural } from "../../format.js";
 import { choice, field, form } from "../../forms.js";
 import { confirmed } from "../../panels.js";
 import { card, loading, problem } from "../../parts.js";
 import { build, stage } from "./building.js";
 import { showOutcome } from "./changing.js";
 import { dropZone } from "./choosing.js";
-import { outcome, reportOf } from "./outcome.js";
+import { changedNothing, named, outcome, summaryOf } from "./outcome.js";
 
 // What one request takes. A larger folder is sent in several, and built as one.
 const MOST_FILES = 500;
 const MOST_BYTES = 64 * 2 ** 20;
-const MOST_NAMED = 5;
-
-const named = (names) => names.slice(0, MOST_NAMED).map((name) => shorten(name, 80)).join(", ")
-  + (names.length > MOST_NAMED ? ` and ${count(names.length - MOST_NAMED)} more` : "");
 
 /** Files of one name stay together, since the server numbers those of one request. */
 function inRequests(files) {
@@ -43,7 +39,7 @@ async function stageAll(page, files, place) {
   }
   show(place);
   const all = (list) => uploads.flatMap((upload) => upload[list]);
-  return { sources: all("source"), names: all("files").map(({ name }) => name), replaces: all("replaces"), updates: all("updates"), copies: all("copies") };
+  return { sources: all("source"), replaces: all("replaces"), updates: all("updates"), copies: all("copies"), passedOver: all("passed_over") };
 }
 
 function mayReplace({ replaces, updates }) {
@@ -96,19 +92,17 @@ export function uploadCard(page) {
     show(done);
     const staged = await stageAll(page, files, place);
     if (!await mayReplace(staged) || !await mayRepeat(staged)) return;
-    const counts = async () => (await page.api.get("")).nodes;
-    const before = await counts();
     const result = await build(page, { sources: staged.sources, ...options.given() }, place);
     if (!result) return;
-    const after = await counts();
-    const report = reportOf(before, after, staged, result);
+    const summary = summaryOf(result.build) ?? (result.build.loaded ? "Nothing was loaded." : "The files were read.");
+    const report = { summary, result, passedOver: staged.passedOver };
     // After a failure the files stay chosen, to be sent again with an option.
-    const isChanged = !report.failed;
+    const isChanged = !changedNothing(result.build) || !result.build.rejected.length;
     if (page.view === "documents" && isChanged) return showOutcome(page, report);
     sending.hidden = isChanged;
     if (isChanged) show(chosen, "or drop them here");
     show(done, outcome(report, isChanged && h("div.row.links", {},
-      h("a", { href: page.href([]) }, "Show the overview"), after.document > 0 && h("a", { href: page.href(["documents"]) }, "Show the documents"))));
+      h("a", { href: page.href([]) }, "Show the overview"), result.build.documents > 0 && h("a", { href: page.href(["documents"]) }, "Show the documents"))));
   }
 
   const sending = form("Upload", send, options.element);

@@ -7,7 +7,7 @@ import { confirmed } from "../../panels.js";
 import { card, empty, failure, figures, heading, plainly } from "../../parts.js";
 import { markFocus } from "../../place.js";
 import { table } from "../../table.js";
-import { rejectedTable } from "../documents/outcome.js";
+import { rejectedTable, summaryOf } from "../documents/outcome.js";
 import { kindOf, stateTag, storedLink, temporalLink } from "./common.js";
 import { progressBar, updates } from "./progress.js";
 
@@ -50,12 +50,13 @@ function outcome(page, run) {
   const { id, started_at, closed_at, result, usage } = run;
   const built = result.build ?? result;
   const { rejected = [] } = built;
+  const summary = summaryOf(built);
   const warnings = result.warnings.filter(({ code }) => code !== "rejected" || !rejected.length);
   const link = (view, text) => h("a", { href: page.href(view) }, text);
   const held = (label, value) => typeof value === "number" && { label, value: count(value), note: "now in the collection" };
   const save = () => saveFile(`${id}.json`, new Blob([JSON.stringify(result, null, 2)], { type: "application/json" }));
   return [
-    card("Result", null, h("div.row.links", {},
+    card("Result", null, summary && h("p", {}, h("strong", {}, summary)), h("div.row.links", {},
       storedLink(page, run),
       built.documents > 0 && link(["documents"], "The documents"),
       built.filings > 0 && link([], "The overview"),
