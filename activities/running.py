@@ -109,6 +109,7 @@ def _classified(error: Exception, ctx: Context, *, reachable: bool) -> Applicati
     delay = error.retry_after if isinstance(error, Passing) else None
     return ApplicationError(
         str(error)[:_MESSAGE_CHARACTERS],
+        *error.carried(),
         type=error.code,
         non_retryable=not isinstance(error, Passing),
         next_retry_delay=timedelta(seconds=delay) if delay else None,

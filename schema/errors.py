@@ -1,10 +1,50 @@
 """Every failure is classified once, where it is raised: permanent or passing."""
 
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Any
+
+from pydantic import Field, ValidationError
+
+from tidegraph.schema.common import Frozen
+
+
+class Meaning(Frozen):
+    """What a name that is ambiguous or unknown may have meant."""
+
+    label: str
+    name: str | None = Field(None, description="What to ask for in its place; null if it can't play that role.")
+    node: str | None = Field(None, description="Its `kind:key`, where that is more exact than `name`.")
+    note: str | None = Field(None, description="What tells it from the others.")
+
+
+class WrongField(Frozen):
+    name: str = Field(description="Its path in the input, such as `screen.limit`.")
+    message: str = Field(description="What is wrong with it, without its name.")
+
+
+class Details(Frozen):
+    """What an error's message says, for a program to act on."""
+
+    asked: str | None = Field(None, description="The name that is ambiguous or unknown.")
+    candidates: list[Meaning] = []
+    unlisted: int = Field(0, description="How many more the name fits.")
+    fields: list[WrongField] = []
+
 
 class TidegraphError(Exception):
     """A permanent failure. The message says what was wrong, where, and what to do; `code` is stable."""
 
     code = "failed"
+
+    def __init__(self, *args: object, details: Details | None = None) -> None:
+        super().__init__(*args)
+        self.details = details or Details()
+
+    def carried(self) -> list[dict[str, Any]]:
+        """Return its details as they cross Temporal."""
+        given = self.details.model_dump(exclude_defaults=True)
+        return [given] if given else []
 
 
 class InvalidInput(TidegraphError):
@@ -107,9 +147,11 @@ class Internal(TidegraphError):
     code = "internal"
 
 
-def error_for(code: str | None, message: str) -> TidegraphError:
-    """Rebuild an error from the code under which it crossed Temporal."""
+def error_for(code: str | None, message: str, carried: Sequence[object] = ()) -> TidegraphError:
+    """Rebuild an error from what crossed Temporal. An earlier release carried nothing beside the message."""
     kinds = {kind.code: kind for kind in TidegraphError.__subclasses__() if kind.__module__ == __name__}
     error = kinds.get(code or "", TidegraphError)(message)
     error.code = code or error.code
+    with suppress(IndexError, ValidationError):  # Another program's workflow may carry anything.
+        error.details = Details.model_validate(carried[0])
     return error

@@ -59,7 +59,7 @@ class Condition(Input):
 
     measure: MeasureName
     op: Operator = ">"
-    value: float | Period = 0
+    value: float | Period = 0.0
 
     @model_validator(mode="before")
     @classmethod

@@ -10,12 +10,14 @@ from pydantic_core import ErrorDetails
 
 from tidegraph.schema import patterns
 from tidegraph.schema.common import Input
-from tidegraph.schema.errors import Internal, InvalidInput
+from tidegraph.schema.errors import Details, Internal, InvalidInput, WrongField
 
 _Model = TypeVar("_Model", bound=BaseModel)
 _LISTED_PROBLEMS = 5
 _PYDANTIC_OPENING = re.compile(r"^(?:Input|String|List|Tuple|Dictionary|Value) should")
 _IN_WORDS = {
+    "missing": "it is required",
+    "extra_forbidden": "it is not a field",
     "int_parsing": "it must be a whole number",
     "int_from_float": "it must be a whole number",
     "float_parsing": "it must be a number",
@@ -33,7 +35,7 @@ def validated(model: type[_Model], given: object) -> _Model:
     try:
         return model.model_validate(given)
     except ValidationError as error:
-        raise InvalidInput(describe(error, model)) from None
+        raise refusal(error.errors(), list(model.model_fields)) from None
 
 
 def describe(error: ValidationError, model: type[BaseModel] | None = None) -> str:
@@ -53,8 +55,26 @@ def describe_problems(problems: Sequence[ErrorDetails], fields: Sequence[str] = 
     return "; ".join(_problem(details, fields) for details in problems[:_LISTED_PROBLEMS])
 
 
+def refusal(problems: Sequence[ErrorDetails], fields: Sequence[str] = ()) -> InvalidInput:
+    wrong = [
+        WrongField(name=encodable(_path(details)), message=encodable(in_words(details)))
+        for details in problems[:_LISTED_PROBLEMS]
+        if details["loc"]
+    ]
+    return InvalidInput(describe_problems(problems, fields), details=Details(fields=wrong))
+
+
+def encodable(text: str) -> str:
+    """It may quote a lone surrogate from the request, which UTF-8 cannot carry."""
+    return text.encode(errors="replace").decode()
+
+
+def _path(details: ErrorDetails) -> str:
+    return ".".join(str(part)[:80] for part in details["loc"])
+
+
 def _problem(details: ErrorDetails, fields: Sequence[str]) -> str:
-    field = ".".join(str(part)[:80] for part in details["loc"])
+    field = _path(details)
     if details["type"] == "missing":
         return f"`{field}` is required"
     if details["type"] == "extra_forbidden":

@@ -41,4 +41,4 @@ class _Inbound(WorkflowInboundInterceptor):
 
 
 def _failure(error: TidegraphError) -> ApplicationError:
-    return ApplicationError(str(error), type=error.code, non_retryable=True)
+    return ApplicationError(str(error), *error.carried(), type=error.code, non_retryable=True)

@@ -88,7 +88,7 @@ async def attempt(task: Task[Out], announce: Callable[[str | None], None]) -> Ou
 def cause_of(failure: FailureError) -> TidegraphError | None:
     """Return the error that a step or child raised. A cancellation has none."""
     cause = failure if isinstance(failure, ApplicationError) else failure.cause
-    return error_for(cause.type, cause.message) if isinstance(cause, ApplicationError) else None
+    return error_for(cause.type, cause.message, cause.details) if isinstance(cause, ApplicationError) else None
 
 
 class _CutShort(Exception):

@@ -78,6 +78,21 @@ async def test_a_failure_names_its_cause(http, harbour, path, body, status, caus
     assert cause in reply.json()["error"]["message"]
 
 
+async def test_a_failure_gives_its_candidates_and_its_fields_as_data(http, market):
+    async def error(**body):
+        return (await http.post(f"/collections/{market}/graph", json=body)).json()["error"]
+
+    several = await error(kind="holders", node="Liberty")
+    assert (several["code"], several["asked"]) == ("ambiguous", "Liberty")
+    assert "Liberty Media Corp" in [one["label"] for one in several["candidates"]]
+    assert len({one["node"] for one in several["candidates"]}) == len(several["candidates"]) > 1
+    misspelled = await error(question="What does Berkshier hold?")
+    assert (misspelled["asked"], misspelled["candidates"][0]["name"]) == ("Berkshier", "Berkshire Hathaway Inc")
+    wrong = await error(kind="screen", screen={"limit": 1.5})
+    assert set(wrong) == {"code", "message", "fields"}
+    assert wrong["fields"] == [{"name": "screen.limit", "message": "it must be a whole number"}]
+
+
 async def test_an_upload_is_built_once_and_followed_to_its_end(http, collection):
     path = f"/collections/{collection}"
     files = [("files", ("links.csv", b"source,target\na,b\nb,c\n")), ("files", ("noise.bin", bytes(range(256)) * 9))]

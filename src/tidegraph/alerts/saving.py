@@ -154,7 +154,8 @@ async def _member(query: Query, asked: str, role: Role, *, must_exist: bool) -> 
         return await member_called(query, asked, role)
     except NotFound as error:
         if must_exist and not _CIK_OR_CUSIP.fullmatch(asked):
-            raise NotFound(f"{error} Nothing was saved. To wait for it to appear, add --allow-unknown.") from None
+            message = f"{error} Nothing was saved. To wait for it to appear, add --allow-unknown."
+            raise NotFound(message, details=error.details) from None
         return Member(asked=asked)
 
 

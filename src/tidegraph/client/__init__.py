@@ -32,13 +32,18 @@ from tidegraph.client.workers import live_workers
 from tidegraph.schema.answers import Answer, GlobalSearchRequest, SearchRequest
 from tidegraph.schema.build import BuildRequest, BuildResult
 from tidegraph.schema.catalog import WORKFLOWS
+from tidegraph.schema.common import Notice as Notice
+from tidegraph.schema.common import Result as Result
 from tidegraph.schema.communities import DetectRequest, DetectResult, SummarizeRequest, SummarizeResult
 from tidegraph.schema.endpoints import Endpoints, find_endpoints, temporal_variables
+from tidegraph.schema.errors import Cancelled as Cancelled
 from tidegraph.schema.errors import NotFound, TidegraphError, Unavailable
 from tidegraph.schema.input_size import check_size
+from tidegraph.schema.jobs import Progress as Progress
 from tidegraph.schema.queries import QueryRequest, QueryResult
 from tidegraph.schema.refresh import RefreshRequest, RefreshResult
 from tidegraph.schema.runs import COLLECTION_ATTRIBUTE, PAGE_VIEW, RunSummary, asked, cut_summary
+from tidegraph.schema.runs import RunState as RunState
 from tidegraph.schema.search import AskRequest, AskResult, DriftRequest
 from tidegraph.schema.season import SeasonRequest, SeasonResult
 

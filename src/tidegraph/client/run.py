@@ -160,7 +160,7 @@ class Run(Generic[_Result]):
 
     def _error(self, cause: BaseException) -> TidegraphError:
         if isinstance(cause, ApplicationError):
-            return error_for(cause.type, cause.message)
+            return error_for(cause.type, cause.message, cause.details)
         if isinstance(cause, TerminatedError):
             reason = f" ({cause.message})" if cause.message else ""
             return Terminated(f"The run {self.id} was terminated{reason}. Whatever it had published stays.")

@@ -17,10 +17,10 @@ from tidegraph.queries.resolve import close_spellings, meanings
 from tidegraph.queries.rows import as_security, as_stake, by_value, node_of
 from tidegraph.queries.split_marks import since, splits_of
 from tidegraph.sample import is_made_up
-from tidegraph.schema.browsing import FiledPosition, FilingRows, Split, Suggestion
+from tidegraph.schema.browsing import Suggestion
 from tidegraph.schema.errors import NotFound
 from tidegraph.schema.periods import quarter_end
-from tidegraph.schema.query_data import Node
+from tidegraph.schema.query_data import FiledPosition, FilingRows, Node, Split
 from tidegraph.store import collections
 from tidegraph.store.database import Connection, Pool, snapshot
 from tidegraph.store.graph import editions, lookup

@@ -90,7 +90,8 @@ class Query:
                 close = get_close_matches(
                     key_of(text), await watchlists.keys(self.conn, self.collection), n=1, cutoff=0.8
                 )
-                raise NotFound(f"{error} There is a watchlist {close[0]!r}.") if close else error from None
+                hint = f" There is a watchlist {close[0]!r}." if close else ""
+                raise NotFound(f"{error}{hint}", details=error.details) from None
             found = replace(await resolve(self.conn, self.collection, key, role, since, last, whole=whole), asked=text)
         self.subjects.append(found)
         if found.note:

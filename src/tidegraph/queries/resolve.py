@@ -14,7 +14,7 @@ from tidegraph.queries.companies import by_company, completed
 from tidegraph.queries.known_names import KnownName, all_names
 from tidegraph.queries.name_matching import SHARE_CLASS, Candidate, Fit, Role, choose, contenders, roles
 from tidegraph.queries.name_search import KINDS_IN, Matches, match, match_all
-from tidegraph.schema.errors import Ambiguous, NotFound
+from tidegraph.schema.errors import Ambiguous, Details, Meaning, NotFound
 from tidegraph.schema.periods import quarter_end, quarter_label
 from tidegraph.store.database import Connection
 from tidegraph.store.graph import lookup
@@ -26,7 +26,7 @@ from tidegraph.wording import counted, dollars, listed
 
 _CALLED: dict[Role, str] = {"holder": "manager, fund or ETF", "security": "security or issuer", "any": "node"}
 _POSSESSIVE = re.compile(r"['’]s$", re.IGNORECASE)
-_LISTED = 8
+_LISTED, _OFFERED = 8, 20
 _MOST_COMPARED = 200
 _CLOSE_SPELLING, _SUGGESTED = 75, 3
 # A suggestion whose score is this far below the best one's is noise.
@@ -71,7 +71,7 @@ async def resolve(
     if role != "holder" and (wanted := SHARE_CLASS.search(text)):
         issuer = await resolve(conn, collection, text[: wanted.start()], "security", since, until)
         return _one_class(replace(issuer, asked=text), wanted[1].upper())
-    raise NotFound(await _unknown(conn, collection, matches, role))
+    raise await _unknown(conn, collection, matches, role)
 
 
 async def meanings(conn: Connection, collection: str, matches: Matches) -> list[Subject]:
@@ -92,7 +92,7 @@ async def names_a_holder(conn: Connection, collection: str, text: str) -> bool:
     matches = await _matches(conn, collection, SHARE_CLASS.sub("", text))
     holder, security = matches.fitting("holder"), matches.fitting("security")
     if not holder and not security:
-        raise NotFound(await _unknown(conn, collection, matches, "any"))
+        raise await _unknown(conn, collection, matches, "any")
     if security and SHARE_CLASS.search(text):
         return False
     if matches.holder_first:
@@ -101,7 +101,9 @@ async def names_a_holder(conn: Connection, collection: str, text: str) -> bool:
     return not security
 
 
-async def close_spellings(conn: Connection, collection: str, text: str, role: Role) -> list[tuple[str, NodeRow | None]]:
+async def close_spellings(
+    conn: Connection, collection: str, text: str, role: Role
+) -> list[tuple[Meaning, NodeRow | None]]:
     """Return what `text` may be a misspelling of. A name from a table has no node if the collection lacks it."""
     asked = name_words(text[:100])
     filed = await lookup.spellings(conn, collection, [kind for kind in KINDS_IN[role] if kind != "filing"])
@@ -112,17 +114,20 @@ async def close_spellings(conn: Connection, collection: str, text: str, role: Ro
     places = [place for _, score, place in hits if score >= hits[0][1] - _NEARLY_AS_CLOSE]
     nodes = await lookup.by_ids(conn, collection, [filed[n - len(known)][0] for n in places if n >= len(known)])
     named = await match_all(conn, collection, [known[n].said for n in places if n < len(known)])
-    close: dict[str, tuple[str, NodeRow | None]] = {}
+    close: dict[str, tuple[Meaning, NodeRow | None]] = {}
     for place in places:
         if place < len(known):
             one = known[place]
             node = next((found.node for found in named[one.said].named if found.known == one), None)
             name = node.name if node else one.firm
-            label = name if name_key(name).startswith(name_key(one.said)) else f"{one.said} ({name})"
+            is_its_name = name_key(name).startswith(name_key(one.said))
+            meaning = (
+                Meaning(label=name, name=name) if is_its_name else Meaning(label=one.said, name=one.said, note=name)
+            )
         else:
             node = nodes[filed[place - len(known)][0]]
-            name, label = node.name, node.name + (f" ({node.ticker})" if node.ticker else "")
-        close.setdefault(name_key(name), (label, node))
+            name, meaning = node.name, Meaning(label=node.name, name=node.name, note=node.ticker)
+        close.setdefault(name_key(name), (meaning, node))
     return list(close.values())[:_SUGGESTED]
 
 
@@ -168,12 +173,7 @@ async def _choose(
         # The user gave this name to each of them, so neither size nor presence can tell which is meant.
         left = rivals if all(one.known and one.known.is_own for one in rivals) else choose(rivals, since)
     if len(left) > 1:
-        options = [_option(one) for one in left[:_LISTED]]
-        more = f"; and {len(left) - _LISTED:,} more" if len(left) > _LISTED else ""
-        raise Ambiguous(
-            f"{text!r} fits {counted(len(left), 'node')}. Give more of the name, or one of these keys: "
-            f"{'; '.join(options)}{more}."
-        )
+        raise _ambiguous(text, left)
     # A namesake that never holds and is never held is no rival worth naming.
     rivals.sort(key=lambda one: -one.dollars)
     others = [one.node for one in rivals if one.last_present and one.node.node_id != left[0].node.node_id]
@@ -269,28 +269,56 @@ async def _with_presence(conn: Connection, collection: str, rivals: list[Candida
     return weighed
 
 
-def _option(candidate: Candidate) -> str:
-    details = [candidate.node.handle, candidate.node.ticker, dollars(candidate.dollars) if candidate.dollars else None]
-    return f"{candidate.node.display_name} ({', '.join(filter(None, details))})"
+def _ambiguous(text: str, left: list[Candidate]) -> Ambiguous:
+    options = [f"{one.node.display_name} ({', '.join([one.node.handle, *_marks(one)])})" for one in left[:_LISTED]]
+    more = f"; and {len(left) - _LISTED:,} more" if len(left) > _LISTED else ""
+    uses = Counter(name.casefold() for name in (text, *(one.node.display_name for one in left)))
+
+    def meaning(one: Candidate) -> Meaning:
+        # A company with no node of its own stands under one of its classes, whose key would give just that one.
+        is_company = one.node.kind == "security" and len(one.securities) > 1
+        label, node = one.node.display_name, f"issuer:{one.node.key}" if is_company else one.node.handle
+        name, marks = label, _marks(one)
+        if uses[label.casefold()] > 1:
+            name, marks = node, [*marks, f"{one.node.kind} {one.node.key}"]
+        return Meaning(label=label, name=name, node=node, note=", ".join(marks) or None)
+
+    offered = list(map(meaning, left[:_OFFERED]))
+    return Ambiguous(
+        f"{text!r} fits {counted(len(left), 'node')}. Give more of the name, or one of these keys: "
+        f"{'; '.join(options)}{more}.",
+        details=Details(asked=text, candidates=offered, unlisted=len(left) - len(offered)),
+    )
 
 
-async def _unknown(conn: Connection, collection: str, matches: Matches, role: Role) -> str:
+def _marks(candidate: Candidate) -> list[str]:
+    return list(filter(None, [candidate.node.ticker, dollars(candidate.dollars) if candidate.dollars else None]))
+
+
+async def _unknown(conn: Connection, collection: str, matches: Matches, role: Role) -> NotFound:
+    message, candidates = await _why_unknown(conn, collection, matches, role)
+    return NotFound(message, details=Details(asked=matches.text, candidates=candidates))
+
+
+async def _why_unknown(conn: Connection, collection: str, matches: Matches, role: Role) -> tuple[str, list[Meaning]]:
     text = matches.text
     if person := matches.person_for(role):
-        return f"{person.said} is {person.firm}, a holder and no security. Ask what it holds, or traded."
+        return f"{person.said} is {person.firm}, a holder and no security. Ask what it holds, or traded.", []
     if known := matches.absent(role):
         lacks = {"holder": "has no filings", "security": "is in no filing", None: "is not"}[known.role]
         is_firm = name_key(known.said) == name_key(known.firm)
-        return f"{known.firm if is_firm else f'{known.said} is {known.firm}, which'} {lacks} in this collection."
+        return f"{known.firm if is_firm else f'{known.said} is {known.firm}, which'} {lacks} in this collection.", []
     message = f"No {_CALLED[role]} is called {text[:100]!r} in the collection {collection!r}."
     if role != "any" and (others := contenders(matches.fitting("any"), "any")):
         other = min(others, key=lambda one: (KINDS.index(one.node.kind), one.node.key))
         if other.fit >= Fit.FIRST_WORDS:
             instead = {"holder": " Ask who holds it, or who traded it.", "security": " Ask what it holds, or traded."}
             advice = instead[role] if len(roles(other.node)) > 1 else ""
-            return f"{message} There is the {other.node.kind} {other.node.name}.{advice}"
+            meaning = Meaning(label=other.node.display_name, node=other.node.handle, note=other.node.kind)
+            return f"{message} There is the {other.node.kind} {other.node.name}.{advice}", [meaning]
     if matches.absent("any"):
-        return f"{message} {await _unknown(conn, collection, matches, 'any')}"
-    if close := await close_spellings(conn, collection, text, role):
-        return f"{message} Did you mean {' or '.join(label for label, _ in close)}?"
-    return f"{message} Give a name as it is filed, a ticker, a CUSIP or a CIK. Most tickers need a reference table."
+        return f"{message} {await _unknown(conn, collection, matches, 'any')}", []
+    if close := [meaning for meaning, _ in await close_spellings(conn, collection, text, role)]:
+        labels = [f"{one.label} ({one.note})" if one.note else one.label for one in close]
+        return f"{message} Did you mean {' or '.join(labels)}?", close
+    return f"{message} Give a name as it is filed, a ticker, a CUSIP or a CIK. Most tickers need a reference table.", []

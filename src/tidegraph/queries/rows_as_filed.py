@@ -7,7 +7,7 @@ import polars as pl
 
 from tidegraph.ownership.filed_rows import filed_report
 from tidegraph.ownership.manager_cells import manager_numbers
-from tidegraph.schema.browsing import FiledRow
+from tidegraph.schema.query_data import FiledRow
 from tidegraph.store.database import Connection
 from tidegraph.store.graph.lookup import NodeRow
 

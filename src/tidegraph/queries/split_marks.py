@@ -6,9 +6,9 @@ from uuid import UUID
 from tidegraph.queries.netting import a_split, split_in_words
 from tidegraph.queries.rows import optional
 from tidegraph.queries.screening.lineage import split_ratio
-from tidegraph.schema.browsing import Split, SplitOfPosition
 from tidegraph.schema.doubts import MOST_CONFIDENCE
 from tidegraph.schema.periods import quarter_end
+from tidegraph.schema.query_data import Split, SplitOfPosition
 from tidegraph.store.database import Connection
 from tidegraph.store.graph import lookup
 from tidegraph.store.ownership.positions import EdgeRow, StoredAction

@@ -15,13 +15,13 @@ from pydantic_core import to_json, to_jsonable_python
 from tidegraph.client import Client
 from tidegraph.documents.browsing import list_documents
 from tidegraph.queries import browsing
-from tidegraph.schema.browsing import FilingRows
 from tidegraph.schema.common import NodeName, Request
 from tidegraph.schema.documents import DocumentFilter
 from tidegraph.schema.endpoints import Endpoints
 from tidegraph.schema.errors import NotFound, TidegraphError
 from tidegraph.schema.measures import MEASURES
 from tidegraph.schema.queries import QueryRequest
+from tidegraph.schema.query_data import FilingRows
 from tidegraph.schema.query_kinds import KINDS
 from tidegraph.schema.search import AskRequest
 from tidegraph.schema.season import SeasonRequest

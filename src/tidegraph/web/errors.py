@@ -1,4 +1,4 @@
-"""Every failure leaves as `{"error": {"code", "message"}}`, under the status that fits it."""
+"""Every failure leaves as `{"error": {"code", "message"}}` and any details, under the status that fits it."""
 
 import json
 from collections.abc import Mapping
@@ -11,9 +11,9 @@ from fastapi.responses import JSONResponse
 from starlette.exceptions import HTTPException
 
 from tidegraph.schema.common import Frozen, Notice
-from tidegraph.schema.errors import InvalidInput, TidegraphError
+from tidegraph.schema.errors import Details, InvalidInput, TidegraphError
 from tidegraph.schema.input_size import check_size, pruned
-from tidegraph.schema.validation import describe_problems
+from tidegraph.schema.validation import encodable, refusal
 from tidegraph.store.postgres.outages import is_passing
 
 _STATUSES = {
@@ -30,8 +30,12 @@ _STATUSES = {
 _RUN_FAILED = 502
 
 
+class Failure(Details, Notice):
+    """A detail that does not apply is left out."""
+
+
 class Problem(Frozen):
-    error: Notice
+    error: Failure
 
 
 RESPONSES: dict[int | str, dict[str, Any]] = {
@@ -60,16 +64,19 @@ STREAM_RESPONSES: dict[int | str, dict[str, Any]] = {
 
 
 def problem(status: int, code: str, message: str, headers: Mapping[str, str] | None = None) -> JSONResponse:
-    # The message may quote a lone surrogate from the request, which UTF-8 cannot carry.
-    error = {"code": code, "message": message.encode(errors="replace").decode()}
-    return JSONResponse({"error": error}, status, headers)
+    return JSONResponse({"error": {"code": code, "message": encodable(message)}}, status, headers)
+
+
+def body_of(error: TidegraphError) -> dict[str, Any]:
+    failure = Failure(code=error.code, message=encodable(str(error)), **dict(error.details))
+    return Problem(error=failure).model_dump(exclude_defaults=True)
 
 
 async def respond(request: Request, error: Exception) -> JSONResponse:
-    if isinstance(error, TidegraphError):
-        return problem(_STATUSES.get(error.code, _RUN_FAILED), error.code, str(error))
     if isinstance(error, RequestValidationError):
-        return problem(422, "invalid_input", _describe(error))
+        error = _refusal(error)
+    if isinstance(error, TidegraphError):
+        return JSONResponse(body_of(error), _STATUSES.get(error.code, _RUN_FAILED))
     if isinstance(error, HTTPException) and isinstance(error.__cause__, RecursionError):
         return problem(422, "invalid_input", _too_deep(await request.body()))
     if isinstance(error, HTTPException):
@@ -89,11 +96,11 @@ def _too_deep(body: bytes) -> str:
     return "The body is nested too deep"
 
 
-def _describe(error: RequestValidationError) -> str:
+def _refusal(error: RequestValidationError) -> InvalidInput:
     first = error.errors()[0]
     if first["type"] == "json_invalid":
-        return f"The body is not JSON: {first['ctx']['error']}, at character {first['loc'][1]}"
+        return InvalidInput(f"The body is not JSON: {first['ctx']['error']}, at character {first['loc'][1]}")
     if first["loc"] == ("body",) and first["type"] != "value_error":
-        return "The body must be one JSON object, sent with 'Content-Type: application/json'"
+        return InvalidInput("The body must be one JSON object, sent with 'Content-Type: application/json'")
     # A location starts with where the field was, such as "body" or "query".
-    return describe_problems([details | {"loc": details["loc"][1:]} for details in error.errors()])
+    return refusal([details | {"loc": details["loc"][1:]} for details in error.errors()])

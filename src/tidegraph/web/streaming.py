@@ -7,11 +7,10 @@ from typing import Any
 from fastapi.sse import ServerSentEvent
 
 from tidegraph.schema.answers import Piece
-from tidegraph.schema.common import Notice
 from tidegraph.schema.errors import TidegraphError
 from tidegraph.store.database import Pool
 from tidegraph.store.runs.streams import read_until
-from tidegraph.web.errors import Problem
+from tidegraph.web.errors import body_of
 
 
 async def answer_events(pool: Pool, run_id: str, waiting: Coroutine[Any, Any, Any]) -> AsyncIterator[ServerSentEvent]:
@@ -23,6 +22,6 @@ async def answer_events(pool: Pool, run_id: str, waiting: Coroutine[Any, Any, An
             yield ServerSentEvent(event="text" if isinstance(event, Piece) else "restart", data=event)
         yield ServerSentEvent(event="result", data={"data": result.result()})
     except TidegraphError as error:
-        yield ServerSentEvent(event="error", data=Problem(error=Notice(code=error.code, message=str(error))))
+        yield ServerSentEvent(event="error", data=body_of(error))
     finally:
         result.cancel()

@@ -83,6 +83,33 @@ async def test_no_part_of_a_plan_is_lost_in_the_editor(page, market):
     assert plan_in(page) == plan | {"screen": screen | {"limit": 1}}
 
 
+async def test_a_wrong_field_is_named_a_name_is_chosen_and_a_doubtful_position_is_marked(page, market):
+    await page.goto(address(market, {"kind": "holdings", "node": "Bridgewatr", "period": "2024Q2", "limit": 1.5}))
+    await expect(page.get_by_role("alert")).to_contain_text("Limit: it must be a whole number")
+    await page.get_by_role("spinbutton", name="Limit").fill("")
+    await page.get_by_role("button", name="Run", exact=True).click()
+    await page.get_by_role("alert").get_by_role("button", name=re.compile("Bridgewater", re.I)).first.click()
+    await page.get_by_label("Search Positions").fill("Canadian Natural")
+    await expect(table(page, "Positions")).to_contain_text("Doubtful trade because a split could explain it")
+
+
+async def test_a_row_that_sums_classes_leads_to_the_company_even_if_that_has_no_node(page, market):
+    await page.goto(f"/c/{market}/screen")
+    link = """async (stock) => {
+        const { stockLink } = await import(new URL("columns/names.js", document.querySelector("script[src]").src));
+        const [a] = stockLink({ href: ([, node]) => `/${node}` }, stock);
+        return [a.getAttribute("href"), a.textContent];
+    }"""
+    one, other = {"cusip": "A1", "display_name": "Alder Class A"}, {"cusip": "B2", "display_name": "Alder Class B"}
+    for stock, expected in [
+        (one, ["/security:A1", "Alder Class A"]),
+        (one | {"summed": {"name": "Alder", "issuer_cik": None}}, ["/issuer:A1", "Alder"]),
+        (one | {"summed": {"name": "Alder", "issuer_cik": "7"}}, ["/issuer:7", "Alder"]),
+        (one | {"classes": [one, other], "issuer": None}, ["/issuer:A1", "Alder Class A, with 1 more class"]),
+    ]:
+        assert await page.evaluate(link, stock) == expected
+
+
 @pytest.mark.slow
 async def test_a_wrong_screen_is_refused_in_the_forms_words_and_a_link_asks_no_question(page, market):
     await page.goto(address(market, {"kind": "screen", "screen": {"group_by": ["sector"], "measures": ["turnover"]}}))

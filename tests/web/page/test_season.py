@@ -1,8 +1,10 @@
 """The overview, the season's report, watchlists and back-tests."""
 
+import json
 import re
 from datetime import date
 from math import prod
+from urllib.parse import urlencode
 
 import pytest
 from playwright.async_api import expect
@@ -115,10 +117,17 @@ async def test_a_new_filing_raises_an_alert_and_changes_the_report_but_not_its_k
 
 async def test_a_back_test_keeps_its_choices_in_the_address_and_its_curve_compounds_its_quarters(page, market):
     await page.set_viewport_size(PHONE)
-    await page.goto(f"/c/{market}/backtest?node=manager:0001067983&from=2023Q1&to=2023Q4")
+    plan = {"node": "manager:0001067983", "top_k": 3, "period_start": "2023Q1", "period_end": "2023Q4"}
+    plan |= {"kind": "backtest", "known_on": "2024-12-31"}
+    await page.goto(f"/c/{market}/screen?{urlencode({'plan': json.dumps(plan)})}")
+    async with page.expect_request("**/graph?*") as curve_query:
+        await page.get_by_role("link", name="Show its curve").click()
+    assert (await curve_query.value).post_data_json == plan | {"top_k": "3"}
+    await expect(table(page, "Picks").locator("tbody tr")).to_have_count(3)
     await page.get_by_label("Positions").fill("5")
     await button(page, "Run").click()
-    await expect(page).to_have_url(re.compile("node=manager%3A0001067983&top=5&from=2023Q1&to=2023Q4"))
+    kept = "node=manager%3A0001067983&top_k=5&period_start=2023Q1&period_end=2023Q4&known_on=2024-12-31"
+    await expect(page).to_have_url(re.compile(kept))
     await expect(table(page, "Picks").locator("tbody tr")).to_have_count(5)
     quarters = await exported(page, "Quarters")
     total = prod(1 + float(row["Return"]) for row in quarters) - 1

@@ -3,9 +3,10 @@ import { createParser } from "./vendor/eventsource-parser.js";
 const TOKEN = "tidegraph-token";
 
 export class ApiError extends Error {
-  constructor(status, { code, message }) {
+  /** `details` are those of the API's error: `asked`, `candidates` and `fields`. */
+  constructor(status, { code, message, ...details }) {
     super(message);
-    Object.assign(this, { status, code });
+    Object.assign(this, details, { status, code });
   }
 }
 

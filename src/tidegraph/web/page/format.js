@@ -16,6 +16,7 @@ export const percent = orUnknown((share) => (share > 0 && share < 0.0005 ? "<0.1
 export const signed = (format, value) => (value > 0 ? "+" : "") + format(value);
 export const plural = (number, one, many = `${one}s`) => `${count(number)} ${number === 1 ? one : many}`;
 export const quarter = (period) => period.replace(/^(\d{4})(Q\d)$/, "$2 $1");
+export const span = ({ period, period_start }) => [period_start, period].filter(Boolean).map(quarter).join(" to ");
 export const moment = (time) => new Date(time).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" }).replace(/\s/g, "\u00a0");
 export const shorten = (text, length) => (text.length > length ? `${text.slice(0, length - 1).trimEnd()}…` : text);
 /** A pattern that matches `text` itself. */

@@ -35,17 +35,32 @@ async function busyWith(button, work, onfailure) {
   }
 }
 
+/** The label of the innermost part of `path` that has a control. A fieldset may be named for several fields. */
+function labelOf(path, within) {
+  const control = path.split(".").reverse().map((name) => within.querySelector(`[name~="${CSS.escape(name)}"]`)).find(Boolean);
+  const group = control?.matches("fieldset, [type=checkbox]") && control.closest("fieldset")?.querySelector("legend");
+  return group ? group.textContent : control?.ariaLabel ?? control?.labels?.[0]?.firstChild.textContent;
+}
+
+/** `error`, with each wrong field called what its control in `within` is. */
+export function labelled(error, within) {
+  const wrong = (error.fields ?? []).map(({ name, message }) => [labelOf(name, within), message]);
+  if (!wrong.some(([label]) => label)) return error;
+  return { ...error, message: [...new Set(wrong.map((words) => words.filter(Boolean).join(": ")))].join("; ") };
+}
+
 /** A form whose button says `verb`. `send(place)` may show its progress in `place`, where a failure is shown too. */
 export function form(verb, send, ...fields) {
   const button = h("button.primary", {}, verb);
   const place = h("div.outcome");
+  const element = h("form.fields", { onsubmit }, fields, button, place);
 
   function onsubmit(event) {
     event.preventDefault();
-    busyWith(button, () => send(show(place)), (error) => show(place, problem(error)));
+    busyWith(button, () => send(show(place)), (error) => show(place, problem(labelled(error, element))));
   }
 
-  return h("form.fields", { onsubmit }, fields, button, place);
+  return element;
 }
 
 /** A button that does `work`, and says so if that fails. */

@@ -9,13 +9,13 @@ from fastapi import APIRouter, Query, Response
 
 from tidegraph.communities.reports.provenance import with_passages
 from tidegraph.queries import browsing, company_classes, exports
-from tidegraph.schema.browsing import FilingRows, ShareClasses, Suggestion
+from tidegraph.schema.browsing import ShareClasses, Suggestion
 from tidegraph.schema.common import NodeName
 from tidegraph.schema.communities import Basis, Community, CommunityGraph, Members
 from tidegraph.schema.errors import InvalidInput, Unavailable
 from tidegraph.schema.periods import Period
 from tidegraph.schema.queries import FIELDS, MAX_ROWS, QueryRequest, QueryResult
-from tidegraph.schema.query_data import QueryData
+from tidegraph.schema.query_data import FilingRows, QueryData
 from tidegraph.store.communities import hierarchy
 from tidegraph.store.database import snapshot
 from tidegraph.web.backend import Backend, Collection, InPath, Listed, Reply, Served, input_of

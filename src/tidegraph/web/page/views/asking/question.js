@@ -1,10 +1,10 @@
 // The box that a question is typed in, and its answer while that is being written.
 import { ApiError } from "../../api.js";
+import { whichOne } from "../../candidates.js";
 import { h, show } from "../../dom.js";
 import { choice } from "../../forms.js";
 import { card, failure, loading, tag } from "../../parts.js";
 import { prose } from "../../prose.js";
-import { candidates } from "./candidates.js";
 import { begunMarkdown } from "./text.js";
 
 const METHODS = {
@@ -82,7 +82,7 @@ export function questionForm(page, question, examples = [], follows = undefined)
     } catch (error) {
       if (page.signal.aborted) return;
       const choose = (asked, { name }) => put(text.replace(asked, () => name), fields, route);
-      show(place, candidates(error, choose, text) ?? failure(error instanceof TypeError ? BROKEN_OFF : error, () => put(text, fields, route)));
+      show(place, whichOne(error, choose, text) ?? failure(error instanceof TypeError ? BROKEN_OFF : error, () => put(text, fields, route)));
     } finally {
       button.ariaDisabled = null;
     }

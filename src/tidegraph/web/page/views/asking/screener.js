@@ -1,7 +1,8 @@
 // The screener: a plan's editor beside its rows. The plan is in the address.
+import { whichOne } from "../../candidates.js";
 import { h, show } from "../../dom.js";
+import { labelled } from "../../forms.js";
 import { card, empty, failure, heading, later } from "../../parts.js";
-import { candidates } from "./candidates.js";
 import { planHref, planIn } from "./plan/address.js";
 import { editor } from "./plan/editor.js";
 import { KINDS, offeredTo, partsOf } from "./plan/parts.js";
@@ -25,20 +26,20 @@ const starts = (page) =>
   card("Start from one of these", "or fill in the form", h("ul.list", {}, STARTS.map(([title, text, screen]) =>
     h("li", {}, h("div", {}, h("div", {}, h("a", { href: planHref(page, { kind: "screen", screen }) }, title)), h("div.muted.small", {}, text))))));
 
-/** The server names a field or a measure as the API does. */
+/** Within a sentence, the server names a field or a measure as the API does. */
 function inTheFormsWords(message, plan, offered) {
   const labels = Object.fromEntries(partsOf(plan, offered).flatMap(({ keys, label }) => keys.map((key) => [key, label])));
   return message.replace(/`(\w+)`(?!: )/g, (_, name) => `“${FIELDS[name] ?? labels[name] ?? offered.measures[name]?.title ?? name}”`);
 }
 
-async function outcome(page, plan, offered, run) {
+async function outcome(page, plan, offered, run, form) {
   try {
     return await result(page, plan, offered, { key: page.query.plan });
   } catch (error) {
     if (!(error.status >= 400 && error.status < 500)) throw error;
-    const choose = (asked, { key, name }) => run(JSON.parse(JSON.stringify(plan), (_, value) => (value === asked ? key ?? name : value)));
-    const worded = { ...error, message: inTheFormsWords(error.message, plan, offered) };
-    return card(null, null, candidates(error, choose, JSON.stringify(plan)) ?? failure(worded));
+    const choose = (asked, { node, name }) => run(JSON.parse(JSON.stringify(plan), (_, value) => (value === asked ? node ?? name : value)));
+    const worded = { ...error, message: inTheFormsWords(labelled(error, form).message, plan, offered) };
+    return card(null, null, whichOne(error, choose, JSON.stringify(plan)) ?? failure(worded));
   }
 }
 
@@ -54,11 +55,11 @@ export async function screener(page) {
   }
 
   const stale = h("div", { role: "status" });
-  const rows = h("div.stack", {},
-    text && !plan && card(null, null, empty("This address holds no screen", "It may have been cut short.")),
-    plan ? later(() => outcome(page, plan, offered, run), "Running") : starts(page));
   const onchange = (differs) => show(stale, plan && differs && h("p.notices", {}, "The form has changed, and these rows are from before. Press Run."));
   const form = card(null, null, editor(page, plan ?? EMPTY, offered, { verb: "Run", run, onchange }));
+  const rows = h("div.stack", {},
+    text && !plan && card(null, null, empty("This address holds no screen", "It may have been cut short.")),
+    plan ? later(() => outcome(page, plan, offered, run, form), "Running") : starts(page));
 
   function toForm() {
     form.scrollIntoView();

@@ -64,6 +64,7 @@ function readingOptions() {
     date_order: choice("Date order", [["", "As the file shows"], ["mdy", "Month first"], ["dmy", "Day first"]], ""),
     decimal_mark: choice("Decimal mark", [["", "As the file shows"], [".", "Point: 1,234.5"], [",", "Comma: 1.234,5"]], ""),
   };
+  for (const [name, control] of Object.entries(controls)) control.name = name;
   const element = h("details.wide", {}, h("summary", {}, "Options, for files that don't say"), h("div.fields.more", {},
     field("CIK", controls.cik, "Whose holdings they are"), field("Period", controls.period, "The quarter of the holdings"),
     field("Date order", controls.date_order), field("Decimal mark", controls.decimal_mark)));

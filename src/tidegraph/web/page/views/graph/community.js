@@ -1,11 +1,11 @@
 // One community: its report, and all its members.
+import { stockLink } from "../../columns/names.js";
 import { h } from "../../dom.js";
 import { count, plural } from "../../format.js";
 import { card, facts, footnote, notices, tag } from "../../parts.js";
 import { table } from "../../table.js";
 import { inOneLine } from "../documents/markdown.js";
 import { openPassage } from "../documents/passage.js";
-import { securityLink } from "../ownership/common.js";
 import { filingsButton } from "../ownership/filing.js";
 
 const MEMBERS = 5000;
@@ -20,7 +20,7 @@ export function overview(page, { title, size, report, parent_id, basis, period }
 
 export function findings(page, { report, profile: { holdings, bought, sold, lineage }, period, passages = [] }) {
   const names = (listed, total) => total > 0 && listed.join(", ") + (total > listed.length ? ` and ${count(total - listed.length)} more` : "");
-  const positions = (held) => held.length > 0 && held.slice(0, 5).map((row) => h("div", {}, securityLink(page, { ...row, cusip: row.key }, period)));
+  const positions = (held) => held.length > 0 && held.slice(0, 5).map((row) => h("div", {}, stockLink(page, { ...row, cusip: row.key }, period)));
   const cusipsOf = (citations) =>
     [...holdings, ...bought, ...sold].filter(({ edge_ids }) => citations.some(({ id }) => edge_ids.includes(id))).map(({ key }) => key);
   const passage = (behind) =>

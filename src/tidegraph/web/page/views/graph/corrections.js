@@ -18,7 +18,7 @@ async function correct(page, correction, place) {
   page.go(page.href(entity_id && !correction.undo ? ["entity", entity_id] : ["entities"]), { replace: page.view === "entities" });
 }
 
-const nameInput = (value) => h("input", { value, required: true, maxlength: 200 });
+const nameInput = (value) => h("input", { name: "name", value, required: true, maxlength: 200 });
 const panel = (title, ...body) => drawer(title, body, h("p.muted.small", {}, KEPT));
 
 function rename(page, { node_id, name }) {
@@ -41,7 +41,7 @@ function merge(page, { node_id, name }) {
 }
 
 function split(page, { node_id, name, names, documents }) {
-  const input = h("input", { maxlength: 200 });
+  const input = h("input", { name: "name", maxlength: 200 });
   const boxes = (legend, group, rows) => rows.length > 1 && h("fieldset.field", {}, h("legend", {}, legend), rows.map(([value, text, passages]) =>
     h("label.tick", {}, h("input", { type: "checkbox", name: group, value }), `${text} (${plural(passages, "passage")})`)));
 

@@ -19,6 +19,9 @@ function labelOf(stock, one) {
   return stock.classes.some((other) => other.cusip !== one.cusip && classOf(stock, other) === label) ? `${label}, CUSIP ${one.cusip}` : label;
 }
 
+/** What a query's own data tells of the stock that it is about. */
+export const stockIn = ({ resolved: [company], securities }) => ({ name: company.display_name, company, covered: securities, classes: securities, former: [] });
+
 export const tickersOf = ({ covered }) => [...new Set(covered.map(({ ticker }) => ticker).filter(Boolean))].sort();
 
 /** The classes that a row sums, where the page covers several. */

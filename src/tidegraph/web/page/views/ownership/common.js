@@ -1,13 +1,12 @@
 // What the views of securities, managers and filings share.
+import { holderColumns, stockColumns, stockLink } from "../../columns/names.js";
+import { aside, onPhones, sharesColumn, valueColumn } from "../../columns/positions.js";
 import { h } from "../../dom.js";
 import { count, plural, quarter } from "../../format.js";
 import { ofSameGraph } from "../../page.js";
 import { card, notices } from "../../parts.js";
 import { table } from "../../table.js";
-import { aside, holderColumns, holderLink, onPhones, securityColumns, securityLink, sharesColumn, valueColumn } from "./columns.js";
 import { filingsColumns } from "./filing.js";
-
-export { holderLink, securityLink };
 
 const FIRST_ROWS = 100;
 export const APART = ["doubtful", "first_reported"];
@@ -35,16 +34,16 @@ export function setApart(page, data, rest) {
   const said = (row) => `${row.name} ${seems(row)} ${count(row.shares)} shares of ${row.security.display_name} in ${quarter(row.period)}`;
   const why = (row) => (row.doubt ? `Doubtful because ${row.reason}.` : "It may have been held before it was listed.");
   const columns = [
-    ...holderColumns(page, null, (row) => [
-      onPhones(securityLink(page, row.security, row.period)),
+    ...holderColumns(page, null, { below: (row) => [
+      onPhones(stockLink(page, row.security, row.period)),
       row.doubt && aside(`Seems to have ${row.relation}. ${why(row)}`),
-    ]),
-    ...securityColumns(page, null, null, (row) => row.security).map((column) => ({ ...column, minor: true })),
+    ] }),
+    ...stockColumns(page, null, { of: (row) => row.security }).map((column) => ({ ...column, minor: true })),
     { ...sharesColumn, minor: false },
     { ...valueColumn, minor: true },
     { title: "Seems to have", hidden: true, value: (row) => row.doubt && row.relation },
     { title: "Reason", hidden: true, value: (row) => row.reason },
-    ...filingsColumns(page, said, (row) => [row.security.cusip], why),
+    ...filingsColumns(page, (row) => ({ title: said(row), security: row.security, caution: why(row) })),
   ];
 
   function list(title, field) {
@@ -75,6 +74,6 @@ export function corporateActions(page, result) {
     { title: "What happened", value: (row) => row.description },
     { title: "CUSIP", hidden: true, value: (row) => row.cusip },
     { title: "Shares", hidden: true, number: true, value: (row) => row.shares },
-    ...filingsColumns(page, (row) => `${row.holder} in ${row.display_name}`, (row) => [row.cusip], (row) => row.description),
+    ...filingsColumns(page, (row) => ({ title: `${row.holder} in ${row.display_name}`, security: row, caution: row.description })),
   ], result, once, { first: 5 }));
 }

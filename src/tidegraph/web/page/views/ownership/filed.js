@@ -1,11 +1,12 @@
 // A filing's positions, each with the rows as filed that it sums.
+import { stockColumns } from "../../columns/names.js";
+import { aside, besidesShares, cautionOf, marked, onPhones, optionColumns, sharesColumn, valueColumn, weightColumn } from "../../columns/positions.js";
 import { h } from "../../dom.js";
 import { saveCsv } from "../../files.js";
 import { count, quarter } from "../../format.js";
 import { action } from "../../forms.js";
 import { footnote, tag } from "../../parts.js";
 import { table } from "../../table.js";
-import { aside, besidesShares, cautionOf, marked, onPhones, optionColumns, securityColumns, sharesColumn, valueColumn, weightColumn } from "./columns.js";
 
 const VOTES = ["sole", "shared", "none"];
 const exactly = (value) => (value == null ? "unknown" : `$${count(value)}`.replace("$−", "−$"));
@@ -33,9 +34,9 @@ function described(row) {
 const amount = (row) => [count(row.amount), row.unit !== "shares" && ` ${row.unit}`, row.put_call && [" ", tag(row.put_call)]];
 
 function columnsOf(page, { period, value_unit }, brief) {
-  const [security, ...codes] = securityColumns(page, period, (row) => [
+  const [security, ...codes] = stockColumns(page, period, { below: (row) => [
     aside(`CUSIP ${row.cusip}`), onPhones(`${count(row.shares)} shares`), besidesShares(row), row.splits.map((split) => splitMark(split, period)),
-  ]);
+  ] });
   const summed = (cell) => (row) => !row.loose && cell(row);
   const asFiled = ({ value }) => (value_unit === "dollars" ? exactly(value) : value != null && `${count(value)}${value_unit === "thousands" ? "k" : ""}`);
   return [

@@ -1,4 +1,6 @@
 // A filing's page, and the panel that shows the filings behind a figure.
+import { hidden } from "../../columns/figures.js";
+import { cusipsOf, nameOf } from "../../columns/names.js";
 import { h } from "../../dom.js";
 import { plural, quarter } from "../../format.js";
 import { ofSameGraph } from "../../page.js";
@@ -84,8 +86,15 @@ export const filingsButton = (page, title, row, cusips, caution) =>
   row.accessions.length > 0 &&
   h("button.link", { onclick: () => openFilings(page, title, row, cusips, caution), "aria-label": `Filings: ${title}` }, "Filings");
 
-/** A table's button for each row's filings, and their accessions for its export. Each argument is a function of the row. */
-export const filingsColumns = (page, title, cusips, caution) => [
-  { title: "Accessions", hidden: true, value: (row) => row.accessions.join(" ") },
-  { title: "Filings", number: true, cell: (row) => filingsButton(page, title(row), row, cusips(row), caution?.(row)) },
-];
+/**
+ * A table's button for each row's filings, and their accessions for its export. `about(row)` gives the row's `holder`, its
+ * `security` or both, and any `caution` about it. It gives a `title`, `cusips` or `accessions` where those don't follow.
+ */
+export function filingsColumns(page, about = (row) => row) {
+  function cell(row) {
+    const { holder, security, title, cusips, caution, accessions = row.accessions } = about(row);
+    const named = [holder?.name, security && nameOf(security)].filter(Boolean).join(", ");
+    return filingsButton(page, title ?? named, { accessions }, cusips ?? (security ? cusipsOf(security) : []), caution);
+  }
+  return [hidden("Accessions", (row) => row.accessions.join(" ")), { title: "Filings", number: true, cell }];
+}

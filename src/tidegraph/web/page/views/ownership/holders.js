@@ -1,9 +1,11 @@
 // Who holds a security, how much of its book that is, and since when.
-import { count, percent, quarter } from "../../format.js";
+import { column, hidden } from "../../columns/figures.js";
+import { holderColumns } from "../../columns/names.js";
+import { aside, belowStake, cautionOf, onPhones, sharesColumn, stakeColumns } from "../../columns/positions.js";
+import { count, quarter } from "../../format.js";
 import { ofSameGraph } from "../../page.js";
 import { card, footnote } from "../../parts.js";
 import { classesIn } from "./classes.js";
-import { aside, belowStake, cautionOf, holderColumns, onPhones, sharesColumn, stakeColumns } from "./columns.js";
 import { firstRows, tableOf } from "./common.js";
 import { filingsColumns } from "./filing.js";
 
@@ -44,15 +46,10 @@ export async function holders(page, stock, period, told) {
   const first = await firstRows(page, "holders", { node, period: page.query.period }, ["holders", "funds", "beneficial_owners"]);
   const { data } = first;
   const rest = Promise.resolve(first.rest((all) => all) ?? data).then(async (all) => withRuns(all, await runsOf(page, node, period, all, first)));
-  const below = (row) => [classesIn(stock, row) && aside(classesIn(stock, row)), belowStake(row), row.shares > 0 && onPhones(`Since ${since(row)}`)];
-  const columns = [
-    ...holderColumns(page, period, below),
-    ...stakeColumns,
+  const columns = ownerColumns(page, period, stock, (row) => row.shares > 0 && onPhones(`Since ${since(row)}`), [
     { title: "Held since", minor: true, value: (row) => row.since, cell: since },
-    { title: "Held since its first book", hidden: true, value: (row) => row.since && (row.earlier ? "yes" : "no") },
-    { title: "CUSIP", hidden: true, value: (row) => row.cusips.join(" ") },
-    ...filingsColumns(page, (row) => `${row.name} in ${stock.name}`, (row) => row.cusips, cautionOf),
-  ];
+    hidden("Held since its first book", (row) => row.since && (row.earlier ? "yes" : "no")),
+  ]);
   return [
     card("Holders", `At the end of ${quarter(period)}`,
       tableOf("Holders", columns, { data }, (all) => [...all.holders, ...all.funds], { first: 10, rest, none: "No book in this collection holds it." }),
@@ -62,11 +59,23 @@ export async function holders(page, stock, period, told) {
   ];
 }
 
+/** `below(row)` is added under each holder's name, and the `more` columns after its stake. */
+export const ownerColumns = (page, period, stock, below, more = []) => [
+  ...holderColumns(page, period, { below: (row) => [classesIn(stock, row) && aside(classesIn(stock, row)), belowStake(row), below?.(row)] }),
+  ...stakeColumns,
+  ...more,
+  hidden("CUSIP", (row) => row.cusips.join(" ")),
+  ...filingsColumns(page, (row) => ({ title: `${row.name} in ${stock.name}`, cusips: row.cusips, caution: cautionOf(row) })),
+];
+
+export const declaredColumns = (page, period, stock) => [
+  ...holderColumns(page, period, { below: (row) => row.reported_by && aside(`jointly with ${row.reported_by}`) }),
+  sharesColumn,
+  column("Of the class", (row) => row.percent && row.percent / 100, "fraction"),
+  column("As of", "asof"),
+  ...filingsColumns(page, (row) => ({ title: `${row.name} declared ${count(row.shares)} shares`, cusips: stock.covered.map(({ cusip }) => cusip) })),
+];
+
 const largeStakes = (page, result, stock) =>
-  card("Declared stakes", "The latest Schedule 13D or 13G of each filer", tableOf("Declared stakes", [
-    ...holderColumns(page, result.data.period, (row) => row.reported_by && aside(`jointly with ${row.reported_by}`)),
-    sharesColumn,
-    { title: "Of the class", number: true, value: (row) => row.percent && row.percent / 100, format: percent },
-    { title: "As of", value: (row) => row.asof },
-    ...filingsColumns(page, (row) => `${row.name} declared ${count(row.shares)} shares`, () => stock.covered.map(({ cusip }) => cusip)),
-  ], result, (all) => all.beneficial_owners, { first: 5 }));
+  card("Declared stakes", "The latest Schedule 13D or 13G of each filer",
+    tableOf("Declared stakes", declaredColumns(page, result.data.period, stock), result, (all) => all.beneficial_owners, { first: 5 }));

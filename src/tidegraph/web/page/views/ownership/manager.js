@@ -1,19 +1,20 @@
 // A manager, fund or ETF: its book, what it changed, and who holds the like.
 import { quartersChart } from "../../charts/quarters.js";
+import { column, hidden } from "../../columns/figures.js";
+import { holderColumns, stockColumns } from "../../columns/names.js";
+import { aside, belowStake, cautionOf, marked, onPhones, stakeColumns, tradeColumns } from "../../columns/positions.js";
 import { h } from "../../dom.js";
-import { count, dollars, percent, plural, quarter } from "../../format.js";
+import { count, dollars, plural, quarter } from "../../format.js";
 import { quarterChoice } from "../../forms.js";
 import { handleOf } from "../../page.js";
 import { card, empty, failure, figures, heading, later, meter, tag } from "../../parts.js";
 import { watchButton } from "../season/watch.js";
-import { candidates } from "./candidates.js";
-import { aside, belowStake, cautionOf, holderColumns, marked, onPhones, securityColumns, stakeColumns, tradeColumns } from "./columns.js";
 import { APART, caveats, corporateActions, firstRows, setApart, tableOf } from "./common.js";
 import { filingsColumns } from "./filing.js";
+import { unresolved } from "./unresolved.js";
 
 const SIDES = { new: "bought", added: "bought", trimmed: "sold", exited: "sold" };
 const CHANGES = [...Object.keys(SIDES), "corporate_actions", ...APART];
-
 
 /** A history takes a name like NVIDIA for the stock. `changes` takes it for a holder, or says why it is none. */
 async function historyOf(page) {
@@ -28,7 +29,7 @@ export async function manager(page) {
   try {
     history = await historyOf(page);
   } catch (error) {
-    return candidates(page, error, ["manager", "fund", "etf"]);
+    return unresolved(page, error);
   }
   const period = page.query.period ?? history.quarters.findLast(({ reported }) => reported)?.period ?? history.period;
   const fields = { node: page.subject, period };
@@ -80,15 +81,18 @@ function withSplits(rows, { corporate_actions = [] } = {}) {
 
 const splitMark = (row) => row.split && marked("Split", "this quarter, and the change is in the new shares");
 
+export const positionColumns = (page, period, holder) => [
+  ...stockColumns(page, period, { below: (row) => [belowStake(row), splitMark(row)] }),
+  ...stakeColumns,
+  ...filingsColumns(page, (row) => ({ title: `${holder.name} in ${row.display_name}`, security: row, caution: cautionOf(row) })),
+];
+
 function positions(page, holder, holdings, changes) {
   const { data } = holdings;
   const whole = ({ data, rest }) => rest?.((all) => all) ?? data;
   const rest = (data.truncated || changes.data?.truncated) && Promise.all([whole(holdings), whole(changes)]).then(([all, changed]) => withSplits(all.positions, changed));
-  return tableOf("Holdings", [
-    ...securityColumns(page, data.period, (row) => [belowStake(row), splitMark(row)]),
-    ...stakeColumns,
-    ...filingsColumns(page, (row) => `${holder.name} in ${row.display_name}`, (row) => [row.cusip], cautionOf),
-  ], { data }, (first) => withSplits(first.positions, changes.data), { rest: rest || null, none: "The book is empty." });
+  return tableOf("Holdings", positionColumns(page, data.period, holder), { data },
+    (first) => withSplits(first.positions, changes.data), { rest: rest || null, none: "The book is empty." });
 }
 
 function trades(page, holder, changes) {
@@ -97,19 +101,22 @@ function trades(page, holder, changes) {
   const rows = (all) => withSplits(Object.keys(SIDES).flatMap((how) => all[how].map((row) => ({ ...row, how }))), all).sort((a, b) => b.value_usd - a.value_usd);
   const [shares, value, ofStake, ...others] = tradeColumns;
   return tableOf("Changes", [
-    ...securityColumns(page, data.period, (row) => [onPhones(h("span", { class: SIDES[row.how] }, row.how), ` ${count(row.shares)} shares`), splitMark(row)]),
+    ...stockColumns(page, data.period, { below: (row) => [onPhones(h("span", { class: SIDES[row.how] }, row.how), ` ${count(row.shares)} shares`), splitMark(row)] }),
     { title: "Trade", minor: true, value: (row) => row.how, cell: (row) => tag(row.how, SIDES[row.how]) },
     shares, value, { ...ofStake, hidden: true }, ...others,
-    ...filingsColumns(page, (row) => `${holder.name} ${SIDES[row.how]} ${count(row.shares)} shares of ${row.display_name}`, (row) => [row.cusip]),
+    ...filingsColumns(page, (row) => ({ title: `${holder.name} ${SIDES[row.how]} ${count(row.shares)} shares of ${row.display_name}`, security: row })),
   ], changes, rows, { first: 10, none: data.doubtful_count ? "No sure trade is known." : "It did not trade." });
 }
 
+const shared = (row) => row.shared.slice(0, 4).map(({ ticker, display_name }) => ticker ?? display_name).join(", ");
+
+export const similarColumns = (page, period) => [
+  ...holderColumns(page, period, { below: (row) => aside(`${count(row.shared_count)} in common: ${shared(row)}`) }),
+  hidden("In common", "shared_count", "count"),
+  column("Overlap", "overlap", "fraction", { cell: (row) => meter(row.overlap) }),
+];
+
 async function similar(page, period) {
   const { data } = await page.graph("similar", { node: page.subject, period });
-  const shared = (row) => row.shared.slice(0, 4).map(({ ticker, display_name }) => ticker ?? display_name).join(", ");
-  return tableOf("Similar managers", [
-    ...holderColumns(page, period, (row) => aside(`${count(row.shared_count)} in common: ${shared(row)}`)),
-    { title: "In common", hidden: true, number: true, value: (row) => row.shared_count },
-    { title: "Overlap", number: true, value: (row) => row.overlap, format: percent, cell: (row) => meter(row.overlap) },
-  ], { data }, ({ matches }) => matches, { none: "No other book shares a holding with this one." });
+  return tableOf("Similar managers", similarColumns(page, period), { data }, ({ matches }) => matches, { none: "No other book shares a holding with this one." });
 }

@@ -5,12 +5,12 @@ import { count, dollars, plural, quarter } from "../../format.js";
 import { quarterChoice } from "../../forms.js";
 import { card, failure, heading, later } from "../../parts.js";
 import { watchButton } from "../season/watch.js";
-import { candidates } from "./candidates.js";
 import { classLinks, covers, title } from "./classes.js";
 import { corporateActions, firstRows, setApart } from "./common.js";
 import { holders } from "./holders.js";
 import { sellersMoney } from "./sellers-money.js";
 import { LISTS, summary, trades, untold } from "./trades.js";
+import { unresolved } from "./unresolved.js";
 
 export async function security(page) {
   const { period } = page.query;
@@ -20,7 +20,7 @@ export async function security(page) {
   } catch (error) {
     // A wrong quarter is no fault of the name.
     if (error.code === "invalid_input" && page.subject) throw error;
-    return candidates(page, error, ["issuer", "security", "etf", "fund"]);
+    return unresolved(page, error);
   }
   const { node } = stock;
   const [history, rotation] = await Promise.all([

@@ -1,15 +1,17 @@
 // What a watchlist's members did in a quarter.
+import { column, minor, money, number } from "../../columns/figures.js";
+import { holderColumns, stockColumns } from "../../columns/names.js";
 import { h } from "../../dom.js";
-import { count, quarter } from "../../format.js";
+import { quarter } from "../../format.js";
 import { quarterChoice } from "../../forms.js";
 import { card, later } from "../../parts.js";
 import { table } from "../../table.js";
 import { caveats, setApart } from "../ownership/common.js";
-import { balance, filingsColumns, holderColumn, money, number, stockColumns } from "./columns.js";
+import { filingsColumns } from "../ownership/filing.js";
 
 const DEEDS = { new: "New", added: "Added", trimmed: "Trimmed", exited: "Exited" };
 const TRADES = { where: ["traded"], measures: ["traded_usd", "net_usd", "change", ...Object.keys(DEEDS)] };
-const holderOf = ({ holder, holder_id }) => ({ name: holder, node_id: holder_id });
+const holderOf = ({ holder, holder_id, cik }) => ({ name: holder, node_id: holder_id, cik });
 const securityOf = ({ security, security_id, ...row }) => ({ ...row, name: security, node_id: security_id });
 const deedOf = (row) => DEEDS[Object.keys(DEEDS).find((flag) => row[flag])];
 
@@ -34,11 +36,11 @@ const byManager = (page, period) => ({
   name: "Managers",
   screen: { group_by: ["holder"], measures: ["value_usd", "bought_usd", "sold_usd", "net_usd"] },
   columns: [
-    holderColumn(page, period, holderOf),
+    ...holderColumns(page, period, { of: holderOf }),
     money("Holds", "value_usd"),
     money("Bought", "bought_usd", { minor: true }),
     money("Sold", "sold_usd", { minor: true }),
-    balance("Net", "net_usd"),
+    column("Net", "net_usd", "flow"),
     ...filingsColumns(page, (row) => ({ holder: holderOf(row) })),
   ],
 });
@@ -47,11 +49,11 @@ const bySecurity = (page, period) => ({
   name: "Securities",
   screen: { group_by: ["security"], measures: ["holders", "buyers", "sellers", "net_usd"] },
   columns: [
-    ...stockColumns(page, period, securityOf),
+    ...stockColumns(page, period, { of: securityOf, title: "Stock" }),
     number("Holders", "holders", { minor: true }),
     number("Buyers", "buyers"),
     number("Sellers", "sellers"),
-    balance("Net", "net_usd"),
+    column("Net", "net_usd", "flow"),
   ],
 });
 
@@ -69,11 +71,11 @@ async function traded(page, period, whose, summary) {
   return h("div.stack", {},
     table(`${summary.name} in sum`, summary.columns, totals.data.rows, { none: "Nothing is reported for this quarter." }),
     h("div.titled", {}, h("h3", {}, "Trades, largest first"), table(`Trades of the list's ${summary.name.toLowerCase()}`, [
-      holderColumn(page, period, holderOf),
-      ...stockColumns(page, period, securityOf),
+      ...holderColumns(page, period, { of: holderOf }),
+      ...stockColumns(page, period, { of: securityOf, title: "Stock" }),
       { title: "Trade", value: deedOf, minor: true },
-      balance("Shares", "change", count, { minor: true }),
-      balance("Value", "net_usd"),
+      minor("Shares", "change", "change"),
+      column("Value", "net_usd", "flow"),
       ...filingsColumns(page, (row) => ({ holder: holderOf(row), security: securityOf(row) })),
     ], trades.data.rows, { first: 10, none: "No trade is known." })),
     caveats({ warnings: trades.warnings, data: { notes } }),

@@ -4,7 +4,7 @@ import { count, moment, plural, quarter } from "../../format.js";
 import { action } from "../../forms.js";
 import { card, footnote, later, notices, tag } from "../../parts.js";
 import { table } from "../../table.js";
-import { filingsColumns } from "./columns.js";
+import { filingsColumns } from "../ownership/filing.js";
 import { WHEN_ALERTS_COME, isCalled, watchlistHref } from "./watch.js";
 
 const STEP = 10;

@@ -1,24 +1,33 @@
 // What copying a manager's largest positions would have returned.
 import { growthChart } from "../../charts/growth.js";
+import { whichOne } from "../../candidates.js";
+import { FORMATS, column, minor, money, number } from "../../columns/figures.js";
+import { stockColumns } from "../../columns/names.js";
 import { h } from "../../dom.js";
-import { count, percent, plural, quarter, signed } from "../../format.js";
-import { choice, field, form } from "../../forms.js";
+import { count, plural, quarter } from "../../format.js";
+import { choice, field, form, labelled } from "../../forms.js";
 import { rewrite } from "../../history.js";
 import { nameBox } from "../../names.js";
 import { handleOf } from "../../page.js";
 import { card, empty, failure, figures, heading, notices, tone } from "../../parts.js";
 import { table } from "../../table.js";
-import { balance, filingsColumns, money, number, stockColumns } from "./columns.js";
+import { filingsColumns } from "../ownership/filing.js";
 import { ROLES, watchButton } from "./watch.js";
 
 const [USUAL_POSITIONS, MOST_POSITIONS] = [10, 500];
 const PRICES = [["", "The best at hand"], ["filings", "From the filings"], ["daily", "My daily prices"]];
-const gain = (value) => (value == null ? "unknown" : signed(percent, value));
+const FIELDS = ["node", "top_k", "period", "period_start", "period_end", "benchmark", "prices", "known_on"];
+const { gain } = FORMATS;
 const price = (value) => (value == null ? "unknown" : value.toLocaleString("en-US", { style: "currency", currency: "USD" }));
 const day = (date, planned) => (planned ? `${date} (planned)` : date);
 
+const fieldsIn = (given) => Object.fromEntries(FIELDS.map((name) => [name, given[name]]));
+
+/** The address has the fields of the query, under the API's names. */
+export const backtestHref = (page, plan) => page.href(["backtest"], fieldsIn(plan));
+
 export async function backtest(page) {
-  const { node, top, from, to, benchmark, prices } = page.query;
+  const { node, benchmark } = page.query;
   if (!node) {
     return [
       heading("Back-test", "What if you had copied a manager's largest positions, once each filing was public?"),
@@ -26,14 +35,17 @@ export async function backtest(page) {
       empty(null, "Choose a manager to see how its picks would have grown, quarter by quarter, beside a benchmark."),
     ];
   }
-  const fields = { node, top_k: top, period_start: from, period_end: to, benchmark, prices };
-  const { result, error } = await page.graph("backtest", fields).then((result) => ({ result }), (error) => ({ error }));
-  if (error) return [heading("Back-test"), choices(page, await namesOf(page, node, benchmark)), failure(error, page.reload)];
+  const { result, error } = await page.graph("backtest", fieldsIn(page.query)).then((result) => ({ result }), (error) => ({ error }));
+  if (error) {
+    const box = choices(page, await namesOf(page, node, benchmark));
+    const choose = (asked, one) => page.go(page.with({ [node.includes(asked) ? "node" : "benchmark"]: one.node ?? one.name }));
+    return [heading("Back-test"), box, whichOne(error, choose, `${node} ${benchmark ?? ""}`) ?? failure(labelled(error, box), page.reload)];
+  }
   const { data, warnings } = result;
   const [manager] = data.resolved;
   const copied = data.top_k === 1 ? "its largest position" : `its ${count(data.top_k)} largest positions, in equal weights`;
   return [
-    heading(`Copying ${manager.display_name}`, `A back-test of ${copied}`,
+    heading(`Copying ${manager.display_name}`, `A back-test of ${copied}${data.known_on ? `, as known on ${data.known_on}` : ""}`,
       h("a.onward", { href: page.hrefOf(manager) }, "Its holdings"), watchButton(page, manager)),
     choices(page, data.resolved),
     notices(warnings),
@@ -68,20 +80,22 @@ function choices(page, resolved) {
   const quarters = (label, none, chosen) => choice(label, [["", none], ...periods.map((period) => [period, quarter(period)])], chosen ?? "");
   const manager = box("Manager", query.node, ROLES.holder.kinds, "A manager or a fund", () => element.requestSubmit());
   const benchmark = box("Benchmark", query.benchmark, ROLES.security.kinds, "An S&P 500 fund");
-  const top = h("input", { type: "number", min: 1, max: MOST_POSITIONS, required: true, value: query.top ?? USUAL_POSITIONS });
-  const [from, to] = [quarters("First book", "The earliest", query.from), quarters("Last book", "The latest", query.to)];
+  const top = h("input", { type: "number", min: 1, max: MOST_POSITIONS, required: true, value: query.top_k ?? USUAL_POSITIONS });
+  const [from, to] = [quarters("First book", "The earliest", query.period_start ?? query.period), quarters("Last book", "The latest", query.period_end ?? query.period)];
   const prices = choice("Prices", PRICES, query.prices ?? "");
+  const known = h("input", { type: "date", value: query.known_on });
+  const controls = { node: manager.input, top_k: top, period_start: from, period_end: to, benchmark: benchmark.input, prices, known_on: known };
+  for (const [name, control] of Object.entries(controls)) control.name = name;
   manager.input.required = true;
 
   function send() {
     if (from.value && to.value && from.value > to.value) throw new Error("The first book must not be later than the last.");
-    const chosen = { node: manager.given(), top: top.value, from: from.value, to: to.value, benchmark: benchmark.given(), prices: prices.value };
-    return page.go(page.href(["backtest"], chosen));
+    return page.go(backtestHref(page, { ...Object.fromEntries(new FormData(element)), node: manager.given(), benchmark: benchmark.given() }));
   }
 
   const element = form("Run", send,
     field("Manager", manager), field("Positions", top), field("First book", from), field("Last book", to),
-    field("Benchmark", benchmark), field("Prices", prices));
+    field("Benchmark", benchmark), field("Prices", prices), field("As known on", known));
   element.classList.add("backtest");
   return card(null, null, element);
 }
@@ -115,7 +129,7 @@ const bookColumn = (page, manager) => ({
 });
 
 /** A return, or why there is none. */
-const returned = { ...balance("Return", "return", percent), cell: (row) => h("span", { class: tone(row.return), title: row.lacks }, gain(row.return)) };
+const returned = column("Return", "return", "gain", { cell: (row) => h("span", { class: tone(row.return), title: row.lacks }, gain(row.return)) });
 
 function quarters(page, { quarters, skipped, benchmark }, manager) {
   const rows = [...quarters, ...skipped.map(({ period, reason }) => ({ period, lacks: `Not copied: ${reason}`, accessions: [] }))];
@@ -128,8 +142,8 @@ function quarters(page, { quarters, skipped, benchmark }, manager) {
     dated("Bought", "bought_on", "purchase_planned"),
     dated("Sold", "sold_on", "sale_planned"),
     ifCopied(returned),
-    ...(benchmark ? [ifCopied(balance(benchmark, "benchmark_return", percent))] : []),
-    ifCopied(balance("So far", "total_so_far", percent, { minor: true })),
+    ...(benchmark ? [ifCopied(column(benchmark, "benchmark_return", "gain"))] : []),
+    ifCopied(minor("So far", "total_so_far", "gain")),
     { title: "Note", value: note, minor: true },
     ...filingsColumns(page, (row) => ({ holder: bookOf(manager, row) })),
   ], rows.sort((a, b) => a.period.localeCompare(b.period)), { first: 20 });
@@ -143,7 +157,7 @@ function picks(page, { quarters }, manager) {
     .flatMap(({ period, accessions, picks }) => picks.map((pick) => ({ ...pick, period, accessions })));
   const list = table("Picks", [
     bookColumn(page, manager),
-    ...stockColumns(page, null, (row) => row),
+    ...stockColumns(page, null, { title: "Stock" }),
     money("Position", "value_usd", { minor: true }),
     number("Bought at", "bought_at", { format: price, minor: true }),
     number("Worth when sold", "sold_at", { format: price, minor: true }),

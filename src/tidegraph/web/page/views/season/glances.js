@@ -1,9 +1,9 @@
 // The overview's small cards, each of which leads to a view of its own.
+import { number } from "../../columns/figures.js";
 import { h } from "../../dom.js";
 import { plural, quarter } from "../../format.js";
 import { card, later } from "../../parts.js";
 import { table } from "../../table.js";
-import { number } from "./columns.js";
 import { contentsOf, watchlistHref } from "./watch.js";
 
 const SHOWN = 6;

@@ -1,18 +1,26 @@
 // The tables of each section of a season's report.
+import { column, minor, money, number } from "../../columns/figures.js";
+import { holderColumns, holderLink, nameOf, stockColumns, stockLink } from "../../columns/names.js";
 import { h } from "../../dom.js";
 import { count } from "../../format.js";
-import { balance, filingsColumns, holderColumn, money, nameOf, number, stockColumns, stockLink, titled } from "./columns.js";
+import { table } from "../../table.js";
+import { filingsColumns } from "../ownership/filing.js";
 
 const FIRST = 5;
 const GROUP_CHANGES = { formed: "Formed", broke_up: "Broke up", merged: "Merged", gained: "Gained members" };
-const itself = (row) => row;
+const holderOf = (row) => row.holder;
+const stocks = (page, period) => stockColumns(page, period, { of: (row) => row.security, title: "Stock" });
 const halves = (...tables) => tables.some(Boolean) && h("div.halves", {}, tables);
 const some = (name, rows, total) => (total > rows.length ? `${name}: the largest ${count(rows.length)} of ${count(total)}` : name);
 
+/** A table under its name, or nothing if it has no rows. */
+const titled = (name, columns, rows, options) =>
+  rows.length > 0 && h("div.titled", {}, h("h3", {}, name), table(name, columns, rows, options));
+
 const moves = (page, { period }, name, rows, { holder = true, stock = true } = {}) =>
   titled(name, [
-    ...(holder ? [holderColumn(page, period)] : []),
-    ...(stock ? stockColumns(page, period) : []),
+    ...(holder ? holderColumns(page, period, { of: holderOf }) : []),
+    ...(stock ? stocks(page, period) : []),
     number("Shares", "shares", { minor: holder && stock }),
     money("Value", "value_usd"),
     ...filingsColumns(page),
@@ -20,7 +28,7 @@ const moves = (page, { period }, name, rows, { holder = true, stock = true } = {
 
 function filers(page, { period, filers }) {
   const list = (name, key, size, ...more) => titled(some(name, filers[key], filers[`${key}_count`]), [
-    holderColumn(page, period, itself),
+    ...holderColumns(page, period),
     ...more,
     money(size, "value_usd"),
     ...filingsColumns(page, (holder) => ({ holder })),
@@ -37,11 +45,11 @@ const positions = (page, data) => [
 ];
 
 const byStock = (page, { period }, name, rows, ...figures) =>
-  titled(name, [...stockColumns(page, period), ...figures, ...filingsColumns(page)], rows);
+  titled(name, [...stocks(page, period), ...figures, ...filingsColumns(page)], rows);
 
 export function consensus(page, data, most) {
   const list = (name, rows) => byStock(page, data, name, rows.slice(0, most),
-    number("Buyers", "buyers"), number("Sellers", "sellers"), balance("Net", "net_usd", undefined, { minor: true }));
+    number("Buyers", "buyers"), number("Sellers", "sellers"), minor("Net", "net_usd", "flow"));
   return halves(list("Consensus buys", data.consensus_buys), list("Consensus sales", data.consensus_sales));
 }
 
@@ -59,11 +67,11 @@ const sectors = (page, { period, sectors }) =>
     { title: "Sector", value: (row) => row.sector },
     money("Bought", "bought_usd", { minor: true }),
     money("Sold", "sold_usd", { minor: true }),
-    balance("Net", "net_usd"),
+    column("Net", "net_usd", "flow"),
     {
       title: "A large trade",
       value: ({ example }) => example && `${example.name} ${example.relation} ${example.security.display_name}`,
-      cell: ({ example }) => example && [holderColumn(page, period, itself).cell(example), ` ${example.relation} `, stockLink(page, example.security, period)],
+      cell: ({ example }) => example && [holderLink(page, example, period), ` ${example.relation} `, stockLink(page, example.security, period)],
       minor: true,
     },
     ...filingsColumns(page, ({ example, sector }) => (example ? { ...example, holder: example } : { holder: { name: sector } })),
@@ -77,10 +85,10 @@ function sellers(page, data) {
       absorbed && moves(page, data, `Who bought ${nameOf(sales[0].security)} as ${holder.name} sold`, absorbed.buyers, { stock: false })));
   return [
     titled("Largest net sellers", [
-      holderColumn(page, data.period),
+      ...holderColumns(page, data.period, { of: holderOf }),
       money("Sold", "sold_usd", { minor: true }),
       money("Bought", "bought_usd", { minor: true }),
-      balance("Net", "net_usd"),
+      column("Net", "net_usd", "flow"),
       money("Book", "book_usd", { minor: true }),
       ...filingsColumns(page),
     ], data.sellers),
@@ -101,8 +109,8 @@ const groups = (page, data) =>
 
 function apart(page, { period, doubtful, first_reported, corporate_actions }) {
   const list = (name, rows, ...more) => titled(name, [
-    holderColumn(page, period, itself),
-    ...stockColumns(page, period),
+    ...holderColumns(page, period),
+    ...stocks(page, period),
     number("Shares", "shares", { minor: true }),
     ...more,
     ...filingsColumns(page, (row) => ({ ...row, holder: row, caution: row.doubt && `Doubtful because ${row.reason}.` })),
@@ -112,7 +120,7 @@ function apart(page, { period, doubtful, first_reported, corporate_actions }) {
       { title: "Doubtful because", value: (row) => row.reason, minor: true }, number("More like it", "others", { minor: true })),
     list("First reported at a listing", first_reported, number("More holders", "others", { minor: true })),
     titled("Corporate actions", [
-      ...stockColumns(page, period),
+      ...stocks(page, period),
       { title: "What happened", value: (row) => row.description },
       number("Holders before", "holders", { minor: true }),
       ...filingsColumns(page),

@@ -1,4 +1,5 @@
 // The collection's watchlists, and one with its members.
+import { number } from "../../columns/figures.js";
 import { h, show } from "../../dom.js";
 import { plural } from "../../format.js";
 import { action } from "../../forms.js";
@@ -8,7 +9,6 @@ import { card, empty, footnote, heading, notices, problem, tag } from "../../par
 import { table } from "../../table.js";
 import { activity } from "./activity.js";
 import { alerts } from "./alerts.js";
-import { number } from "./columns.js";
 import { ROLES, addMember, contentsOf, isCalled, newListForm, removeMember, watchlistHref, watchlistPath } from "./watch.js";
 
 export async function watchlists(page) {

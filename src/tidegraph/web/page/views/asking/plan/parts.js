@@ -68,7 +68,7 @@ export const said = (parts, context) =>
   parts.map((part) => ({ ...part, words: part.say(part.owner, context) })).filter(({ words }) => words && words.length !== 0);
 
 export const editors = (parts, context) =>
-  parts.map(({ label, edit, owner }) => h("fieldset.part", { "data-part": label }, h("legend", {}, label), edit(owner, context)));
+  parts.map(({ label, keys, edit, owner }) => h("fieldset.part", { name: keys.join(" "), "data-part": label }, h("legend", {}, label), edit(owner, context)));
 
 const nested = (around) => ({
   say: (screen, context) =>

@@ -1,22 +1,13 @@
 // The chart of a query's result, for the kinds that have one.
 import { quartersChart } from "../../../charts/quarters.js";
-import { rotationChart } from "../../../charts/rotation.js";
-import { compact, count, dollars, quarter } from "../../../format.js";
-import { card, footnote } from "../../../parts.js";
-import { openFilings } from "../../ownership/filing.js";
+import { FORMATS } from "../../../columns/figures.js";
+import { compact, dollars } from "../../../format.js";
+import { card } from "../../../parts.js";
+import { stockIn } from "../../ownership/classes.js";
+import { hasTrades, rotationCard } from "../../ownership/trades.js";
 import { planHref } from "../plan/address.js";
-import { FORMATS } from "./columns.js";
 
-export const span = ({ period, period_start }) => [period_start, period].filter(Boolean).map(quarter).join(" to ");
-
-function rotation(page, data) {
-  const { resolved: [subject], sellers, buyers, sold, bought } = data;
-  const inDollars = [sold, bought].some((total) => total.shares == null || total.shares_of);
-  const onChoose = (row, side) => openFilings(page, `${row.name} ${side} ${count(row.shares)} shares of ${subject.display_name}`, row, row.cusips);
-  return sold.count + bought.count > 0 && card(`Sellers and buyers, ${span(data)}`, inDollars ? "Dollars" : "Shares, split-adjusted",
-    rotationChart({ label: subject.display_name, sellers, buyers, sold, bought, field: inDollars ? "value_usd" : "shares", onChoose }),
-    footnote("Choose a holder for its filings. They show what each holder changed, not who traded with whom, or why."));
-}
+const rotation = (page, data) => hasTrades(data) && rotationCard(page, data, stockIn(data));
 
 function history(page, { of, quarters, resolved: [subject], period: chosen }) {
   const [label, field, format] = of === "book" ? ["The book's value", "value_usd", dollars] : ["Shares held, split-adjusted", "shares", compact];

@@ -1,16 +1,17 @@
 // A plan, run: its chart, its tables with every row within reach, and its files.
+import { nodeLink } from "../../../columns/names.js";
 import { h } from "../../../dom.js";
 import { saveFile } from "../../../files.js";
 import { action } from "../../../forms.js";
-import { percent, signed } from "../../../format.js";
+import { percent, signed, span } from "../../../format.js";
 import { ofSameGraph } from "../../../page.js";
 import { card, footnote } from "../../../parts.js";
 import { table } from "../../../table.js";
 import { caveats, corporateActions, coverageNote, setApart } from "../../ownership/common.js";
+import { backtestHref } from "../../season/backtest.js";
 import { joined } from "../plan/members.js";
 import { KINDS, tidied } from "../plan/parts.js";
-import { chartOf, span } from "./charts.js";
-import { nodeLink } from "./columns.js";
+import { chartOf } from "./charts.js";
 import { LISTS } from "./lists.js";
 import { screenLists } from "./screen.js";
 
@@ -27,7 +28,7 @@ function summary(page, data, plan) {
   return h("div.heading.summary", {},
     h("div", {}, data.resolved.length > 0 && h("p", {}, joined(data.resolved.map(name), " · ")), h("p", {}, notes.filter(Boolean).join(" · "))),
     h("div.row", {},
-      plan.kind === "backtest" && h("a", { href: page.href(["backtest"], plan) }, "Show its curve"),
+      plan.kind === "backtest" && h("a", { href: backtestHref(page, plan) }, "Show its curve"),
       download("Download CSV", "csv"), download("Download Excel", "xlsx")));
 }
 

@@ -1,30 +1,21 @@
 // The tables of a screen.
-import { h } from "../../../dom.js";
+import { FORMATS, column, hidden } from "../../../columns/figures.js";
+import { cusipsOf, holderLink, nameOf, stockLink, tickersIn } from "../../../columns/names.js";
 import { plural, quarter } from "../../../format.js";
-import { securityLink } from "../../ownership/common.js";
-import { FORMATS, column, filings, hidden } from "./columns.js";
+import { filingsColumns } from "../../ownership/filing.js";
 
 const ONLY_EXPORTED = ["cik", "ticker", "cusip"];
-
-const nameOf = (row) => row.summed?.name ?? row.display_name;
-
-/** A row that sums a company's classes leads to the company. */
-function stockLink(page, row, period) {
-  const { name, tickers, issuer_cik } = row.summed ?? {};
-  if (!name) return securityLink(page, row, period);
-  return securityLink(page, { name, ticker: tickers, ...(issuer_cik ? { node_id: `issuer:${issuer_cik}` } : { cusip: row.cusip }) }, period);
-}
 
 function columnsOf(page, { columns, period }) {
   const periodOf = (row) => row.quarter ?? period;
   const links = {
-    holder: { cell: (row) => h("a", { href: page.href(["manager", row.holder_id], { period: periodOf(row) }) }, row.holder) },
+    holder: { cell: (row) => holderLink(page, { node_id: row.holder_id, name: row.holder }, periodOf(row)) },
     security: { value: nameOf, cell: (row) => stockLink(page, row, periodOf(row)) },
   };
   const own = columns.map(({ name, title, unit }) =>
-    (ONLY_EXPORTED.includes(name) ? hidden(title, name) : column(title, name, name === "action" ? "note" : unit, links[name])));
+    (ONLY_EXPORTED.includes(name) ? hidden(title, name === "ticker" ? tickersIn : name) : column(title, name, name === "action" ? "note" : unit, links[name])));
   const title = (row) => [row.holder, nameOf(row), row.sector, row.industry, row.quarter && quarter(row.quarter)].filter(Boolean).join(", ") || "All together";
-  return [...own, ...filings(page, title, (row) => (row.cusips.length ? row.cusips : [row.cusip].filter(Boolean)))];
+  return [...own, ...filingsColumns(page, (row) => ({ title: title(row), cusips: row.cusips.length ? row.cusips : cusipsOf(row) }))];
 }
 
 function totalsOf({ totals, columns }, withSums) {

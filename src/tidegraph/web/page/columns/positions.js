@@ -1,52 +1,32 @@
 // The columns that tables of positions and trades share. A phone keeps the name, the value and the weight.
-import { h } from "../../dom.js";
-import { compact, count, dollars, percent, signed } from "../../format.js";
-import { meter, tag, tone } from "../../parts.js";
-
-export const holderLink = (page, { kind, cik, name }, period) => h("a", { href: page.hrefOf({ kind, key: cik }, period) }, name);
-
-export const securityLink = (page, { cusip, node_id, name, display_name, ticker, tickers }, period) => [
-  h("a", { href: cusip ? page.hrefOf({ kind: "security", key: cusip }, period) : page.href(["security", node_id], { period }) }, display_name ?? name),
-  ticker && h("span.muted.small", {}, ` ${tickers?.join(", ") || ticker}`),
-];
+import { h } from "../dom.js";
+import { compact, count, percent, signed } from "../format.js";
+import { meter, tag, tone } from "../parts.js";
+import { column, hidden, minor, money } from "./figures.js";
 
 /** A line below a row's name. */
 export const aside = (...text) => h("div.aside", {}, text);
 export const onPhones = (...text) => h("div.aside.on-phones", {}, text);
 export const marked = (mark, text) => aside(tag(mark, "partial"), text && ` ${text}`);
 
-/** `below(row)` is shown under the name. With no `period`, each row has its own. */
-export const holderColumns = (page, period, below) => [
-  {
-    title: "Holder", value: (row) => row.name,
-    cell: (row) => [holderLink(page, row, period ?? row.period), row.kind !== "manager" && [" ", tag(row.kind === "etf" ? "ETF" : row.kind)], below?.(row)],
-  },
-  { title: "CIK", hidden: true, value: (row) => row.cik },
-];
-
-export const securityColumns = (page, period, below, of = (row) => row) => [
-  { title: "Security", value: (row) => of(row).display_name, cell: (row) => [securityLink(page, of(row), period ?? row.period), below?.(row)] },
-  { title: "Ticker", hidden: true, value: (row) => of(row).ticker },
-  { title: "CUSIP", hidden: true, value: (row) => of(row).cusip },
-];
-
-export const sharesColumn = { title: "Shares", number: true, minor: true, value: (row) => row.shares };
-export const valueColumn = { title: "Value", number: true, value: (row) => row.value_usd, format: dollars };
-export const weightColumn = { title: "Weight", number: true, value: (row) => row.weight, format: percent, cell: (row) => meter(row.weight) };
+export const sharesColumn = minor("Shares", "shares", "shares");
+export const valueColumn = money("Value", "value_usd");
+export const weightColumn = column("Weight", "weight", "fraction", { cell: (row) => meter(row.weight) });
 
 const change = ({ change: shares, set_apart }) =>
   h("span", { class: tone(shares) }, set_apart?.replace("_", " ") ?? (shares === 0 ? "none" : signed(count, shares)));
+export const changeColumn = column("Change", "change", "change", { cell: change });
 
 export const optionColumns = [["Shares under puts", "put_shares"], ["Shares under calls", "call_shares"], ["Principal", "principal"]]
-  .map(([title, field]) => ({ title, hidden: true, number: true, value: (row) => row[field] }));
+  .map(([title, field]) => hidden(title, field, "shares"));
 
 export const stakeColumns = [
   sharesColumn,
-  { title: "Change", number: true, minor: true, value: (row) => row.change, cell: change },
+  { ...changeColumn, minor: true },
   valueColumn,
   weightColumn,
   ...optionColumns,
-  { title: "Caution", hidden: true, value: cautionOf },
+  hidden("Caution", cautionOf),
 ];
 
 /** Why a position, or its change, is not to be relied on. */
@@ -85,6 +65,6 @@ export const tradeColumns = [
   sharesColumn,
   valueColumn,
   { title: "Of stake", number: true, value: (row) => row.percent && row.percent / 100, format: percent, cell: ofStake },
-  { title: "Shares before", hidden: true, number: true, value: (row) => row.shares_before },
-  { title: "Shares after", hidden: true, number: true, value: (row) => row.shares_after },
+  hidden("Shares before", "shares_before", "shares"),
+  hidden("Shares after", "shares_after", "shares"),
 ];
