@@ -21,6 +21,7 @@ from tidegraph.queries import netting, prepared_peers, walked_quarters
 from tidegraph.queries.prepared_peers import MANY_HOLDERS
 from tidegraph.queries.query import Memo, Query
 from tidegraph.queries.running import run
+from tidegraph.queries.share_units import Splits
 from tidegraph.queries.walked_quarters import WalkedQuarters
 from tidegraph.schema.errors import Crashed, NotFound
 from tidegraph.schema.queries import QueryRequest
@@ -132,7 +133,7 @@ def test_arrays_rank_edges_as_a_sort_does(edges, frontier, behind, least, limit)
 )
 def test_one_trade_is_netted_as_several_are(relation, weight, attrs):
     edges = [EdgeRow(*[UUID(int=1)] * 3, relation, date(2024, 3, 31), weight, attrs)]
-    assert netting.net(edges, netting.Splits([])) == netting._summed(edges, netting.Splits([]), None)
+    assert netting.net(edges, Splits([])) == netting._summed(edges, Splits([]), None)
 
 
 async def test_a_page_of_a_rotation_breaks_ties_as_the_whole_list_does(pool, load, collection):

@@ -187,7 +187,7 @@ async def test_a_filing_shows_only_its_own_rows(pool, market):
         ({"kind": "rotation", "node": "Apple", "period": "2019Q1"}, NotFound, "covers 2022Q3 to 2026Q2"),
         ({"kind": "rotation", "node": "Apple", "collection": "nothing"}, NotFound, "tidegraph build"),
         ({"kind": "paths", "node": "Apple", "target": "AAPL"}, InvalidInput, "two different ends"),
-        ({"kind": "central", "community": "1", "known_on": "2024-03-01"}, InvalidInput, "known_on"),
+        ({"kind": "central", "community": "1", "known_on": "2024-03-01"}, InvalidInput, "on a past date"),
     ],
 )
 async def test_a_wrong_request_says_what_to_do(query, fields, error, says):

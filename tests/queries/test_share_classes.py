@@ -1,6 +1,6 @@
 """What a security's page is told of a company's classes and splits."""
 
-from tests.ownership.graphs import Q1, Report, write_reports
+from tests.ownership.graphs import Q1, Q2, Q4, Report, write_reports
 from tidegraph.queries.browsing import filing_rows, suggest
 from tidegraph.queries.company_classes import share_classes
 
@@ -39,3 +39,33 @@ async def test_a_filing_says_what_a_later_split_made_of_its_shares(service, pool
     assert [(one.title, one.shares_after) for one in before.splits] == [("10-for-1 split", 4_420_000)]
     assert (before.shares, after.shares, sale["shares"]) == (442_000, 690_000, 3_730_000)
     assert [one.shares_after for one in after.splits] == [None]
+
+
+async def test_shares_across_a_split_with_a_new_cusip_are_all_counted_in_the_new_ones(
+    service, pool, collection, tmp_path
+):
+    """Ten for one. Manager 5 sells out, and manager 6 files the new shares under the old number for a quarter."""
+    old, new, other = "512807108", "512807306", {"037833100": (1000, 170)}
+    held = {1: 1000, 2: 2300, 3: 3700, 4: 4100}
+    books = [(cik, Q4, {old: (shares, 800)}) for cik, shares in (held | {5: 500, 6: 60}).items()]
+    books += [(cik, day, {new: (shares * 10, 81)}) for cik, shares in held.items() for day in (Q1, Q2)]
+    books += [(5, Q1, {}), (5, Q2, {}), (6, Q1, {old: (600, 81)}), (6, Q2, {new: (600, 81)})]
+    names = dict.fromkeys((old, new), "MADE-UP TOOLS CORP")
+    reports = [Report(cik, day, rows | other, names=names) for cik, day, rows in books]
+    await service.run("graphBuild", collection=collection, sources=[write_reports(tmp_path / "set.zip", *reports)])
+
+    async def query(kind, **fields):
+        return (await service.run("graphQuery", collection=collection, kind=kind, **fields))["data"]
+
+    history = await query("history", node="Made-Up Tools")
+    assert [(one["shares"], one["change"]) for one in history["quarters"]] == [
+        (116_600, None), (111_600, -5000), (111_600, 0)
+    ]  # fmt: skip
+    assert any("split 10-for-1" in note for note in history["notes"])
+    rotation = await query("rotation", node="Made-Up Tools", period="2024Q1")
+    assert [(one["shares"], one["shares_before"]) for one in rotation["sellers"]] == [(5000, 5000)]
+    screen = {"securities": ["Made-Up Tools"], "group_by": ["quarter"], "measures": ["shares", "change"]}
+    rows = (await query("screen", screen=screen, period_start="2023Q4", period_end="2024Q2"))["rows"]
+    assert sorted((row["shares"], row["change"] or 0) for row in rows) == [
+        (111_600, -5000), (111_600, 0), (116_600, 0)
+    ]  # fmt: skip

@@ -3,12 +3,12 @@
 from collections import defaultdict
 from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from datetime import date
 from math import fsum
 from typing import Any, TypeVar
 from uuid import UUID
 
 from tidegraph.queries.rows import amount, cited, known_sum, optional
+from tidegraph.queries.share_units import Splits, split_ratio
 from tidegraph.schema.doubts import MOST_CONFIDENCE
 from tidegraph.schema.periods import quarter_end, quarter_label
 from tidegraph.schema.query_data import CorporateAction, Total
@@ -54,23 +54,6 @@ class Net:
         }
 
 
-class Splits:
-    def __init__(self, actions: Iterable[StoredAction]) -> None:
-        self._splits = defaultdict(list)
-        for action in actions:
-            if action.kind == "split" and action.ratio:
-                self._splits[action.security].append((action.since, action.asof, action.ratio))
-
-    def factor(self, security: UUID, day: date) -> float:
-        """Return how many shares one share of `day` has become."""
-        factor = 1.0
-        # Books of other dates report the same split over spans of their own, so take only spans that follow on.
-        for since, asof, ratio in self._splits.get(security, ()):
-            if since >= day:
-                factor, day = factor * ratio, asof
-        return factor
-
-
 def grouped(edges: Iterable[EdgeRow], key: Callable[[EdgeRow], _Key]) -> dict[_Key, list[EdgeRow]]:
     groups = defaultdict(list)
     for edge in edges:
@@ -78,21 +61,24 @@ def grouped(edges: Iterable[EdgeRow], key: Callable[[EdgeRow], _Key]) -> dict[_K
     return dict(groups)
 
 
-def alike_classes(securities: Sequence[UUID], prices: Mapping[UUID, float]) -> dict[UUID, UUID]:
-    """Map each security to the first of those whose shares it can be added to."""
+def alike_classes(
+    securities: Sequence[UUID], prices: Mapping[UUID, float], splits: Splits | None = None
+) -> dict[UUID, UUID]:
+    """Map each security to the first of those whose shares it can be added to, once `splits` has adjusted them."""
     heads: dict[UUID, UUID] = {}
-    for security in securities:
+    newest = {security: splits.newest(security) if splits else security for security in securities}
+    for security in dict.fromkeys(newest.values()):
         price = prices.get(security)
         near = (
             head for head in heads.values() if price and 1 / _ALIKE_PRICES < prices.get(head, 0) / price < _ALIKE_PRICES
         )
         heads[security] = next(near, security)
-    return heads
+    return {security: heads[now] for security, now in newest.items()}
 
 
 def net(edges: Sequence[EdgeRow], splits: Splits, held_after: float | None = None) -> Net:
     """Net trades, oldest first. The value is that of the net shares at the average price of the trades that way."""
-    if len(edges) == 1 and held_after is None and splits.factor((one := edges[0]).dst, one.asof) == 1:
+    if len(edges) == 1 and held_after is None and splits.of(one := edges[0]) == 1:
         # A widely held security has thousands of these: whole shares, in one trade, with nothing to work out.
         before, after, value = one.attrs.get("sharesBefore"), one.attrs.get("sharesAfter"), one.value
         if one.weight > 0 and one.weight % 1 == 0 and before is not None and after is not None:
@@ -101,7 +87,7 @@ def net(edges: Sequence[EdgeRow], splits: Splits, held_after: float | None = Non
 
 
 def _summed(edges: Sequence[EdgeRow], splits: Splits, held_after: float | None) -> Net:
-    factors = [splits.factor(edge.dst, edge.asof) for edge in edges]
+    factors = list(map(splits.of, edges))
     shares = round(fsum(edge.sign * edge.weight * factor for edge, factor in zip(edges, factors, strict=True)), 4)
     along = [(edge, factor) for edge, factor in zip(edges, factors, strict=True) if edge.sign * shares > 0]
     value = None
@@ -153,10 +139,17 @@ def a_split(ratio: float, confidence: float) -> str:
     return f"{terms} split" if confidence > MOST_CONFIDENCE else f"split ({terms})"
 
 
-def split_actions(actions: Iterable[StoredAction], nodes: Mapping[UUID, NodeRow]) -> list[CorporateAction]:
-    splits = {(action.security, quarter_end(action.asof)): action for action in actions if action.kind == "split"}
+def split_actions(
+    actions: Iterable[StoredAction], splits: Splits, nodes: Mapping[UUID, NodeRow]
+) -> list[CorporateAction]:
+    """Describe those that `splits` adjusts for."""
+    applied = {
+        (action.security, quarter_end(action.asof)): action
+        for action in actions
+        if action.kind == "split" or (splits.renumbered.get(action.security) == action and split_ratio(action))
+    }
     found = []
-    for (security, period), action in splits.items():
+    for (security, period), action in applied.items():
         text = f"{split_in_words(action, nodes[security])} Share counts are adjusted for it."
         found.append(CorporateAction(action="split", description=text, period=period, **_of(nodes[security])))
     return found

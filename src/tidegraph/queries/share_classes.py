@@ -11,6 +11,7 @@ from tidegraph.ownership.company_names import WARRANT
 from tidegraph.queries.netting import alike_classes
 from tidegraph.queries.query import Query
 from tidegraph.queries.resolve import Subject
+from tidegraph.queries.share_units import Splits
 from tidegraph.store.graph.lookup import NodeRow
 from tidegraph.store.ownership import positions
 from tidegraph.store.ownership.positions import EdgeRow, Market
@@ -69,11 +70,13 @@ def is_warrant(security: NodeRow) -> bool:
     return security.meta.get("instrument") == "warrant" or bool(re.search(WARRANT, security.meta.get("class", "")))
 
 
-async def class_heads(query: Query, subject: Subject, edges: Sequence[EdgeRow], until: date) -> dict[UUID, UUID]:
+async def class_heads(
+    query: Query, subject: Subject, edges: Sequence[EdgeRow], until: date, splits: Splits | None = None
+) -> dict[UUID, UUID]:
     """Decide which of an issuer's classes are added up, and say so."""
     if len(subject.securities) < 2:
         return {security: security for security in subject.security_ids}
-    heads = alike_classes(subject.security_ids, await positions.prices(query.conn, subject.security_ids, until))
+    heads = alike_classes(subject.security_ids, await positions.prices(query.conn, subject.security_ids, until), splits)
     present = {edge.dst for edge in edges}
     names = [node.ticker or node.key for node in subject.securities if node.node_id in present]
     if len({heads[security] for security in present}) > 1:
@@ -81,10 +84,14 @@ async def class_heads(query: Query, subject: Subject, edges: Sequence[EdgeRow], 
             f"{listed(names, 6)} are not all alike in price. Only the shares of those that are alike are added up."
         )
     elif len(present) > 1 and len(present - (await _former(query, subject, until)).keys()) == 1:
-        query.note(f"{listed(names, 6)} are one security under its old and new CUSIPs, and are added up.")
+        query.note(one_security(names))
     elif len(present) > 1:
         query.note(f"The share classes {listed(names, 6)} are added up for each holder.")
     return heads
+
+
+def one_security(names: Sequence[str]) -> str:
+    return f"{listed(names, 6)} are one security under its old and new CUSIPs, and are added up."
 
 
 async def funds_on_former_cusips(query: Query, subject: Subject, market: Market) -> tuple[list[EdgeRow], list[NodeRow]]:

@@ -5,7 +5,7 @@ from uuid import UUID
 
 from tidegraph.queries.netting import a_split, split_in_words
 from tidegraph.queries.rows import optional
-from tidegraph.queries.screening.lineage import split_ratio
+from tidegraph.queries.share_units import split_ratio
 from tidegraph.schema.doubts import MOST_CONFIDENCE
 from tidegraph.schema.periods import quarter_end
 from tidegraph.schema.query_data import Split, SplitOfPosition

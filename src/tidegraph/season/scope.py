@@ -11,6 +11,7 @@ from tidegraph.queries.query import Query
 from tidegraph.queries.rows import as_holder, as_security, example, node_of, security_of
 from tidegraph.queries.running import run
 from tidegraph.queries.screening import lineage
+from tidegraph.queries.share_units import renumberings
 from tidegraph.queries.watchlists import expansion, members_of
 from tidegraph.schema.periods import previous_quarter, quarter_start
 from tidegraph.schema.queries import QueryRequest
@@ -67,7 +68,7 @@ class Scope:
 
     async def stock_of(self, row: ScreenRow) -> Stock:
         head = UUID(row["security_id"])
-        former = lineage.renumberings(it for it in await lineage.all_actions(self.query) if it.asof <= self.period)
+        former = renumberings(it for it in await lineage.all_actions(self.query) if it.asof <= self.period)
         keys = [head, *(key for key in self.stocks.get(head, ()) if key not in former)]
         nodes = await self.query.nodes(keys)
         if not keys[1:]:

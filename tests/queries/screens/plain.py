@@ -144,15 +144,17 @@ class World:
 
         return min(filter(alike, self.securities), default=cusip)
 
-    def factor(self, cusip, day, last, by_stock):
-        """Return what a share of `day` has become by `last`."""
+    def factor(self, cusip, day, last, by_stock, ends=False):
+        """Return what a share of `day` has become by `last`. A former CUSIP that is still held counts new shares."""
         found = 1
         for one in self.actions:
             if one["cusip"] == cusip and one["asof"] <= last:
                 if one["kind"] == "split" and one["since"] >= day:
                     found, day = found * one["ratio"], one["asof"]
                 elif one["kind"] == "cusip_change" and by_stock:
-                    found, cusip, day = found * (one["ratio"] or 1), one["into"], max(day, one["asof"])
+                    is_old = day < one["asof"] or (ends and day == one["asof"])
+                    found *= (one["ratio"] or 1) if is_old else 1
+                    cusip, day = one["into"], max(day, one["asof"])
         return found
 
 
@@ -179,7 +181,8 @@ class Position:
         return [edge for edge in edges if edge["cusip"] in self.cusips]
 
     def adjusted(self, edge, name="weight"):
-        return edge.get(name, 0) * self.run.world.factor(edge["cusip"], edge["asof"], self.run.last, self.run.by_stock)
+        run, ends = self.run, edge["relation"] == "adjusted" or edge.get("sharesAfter") == 0
+        return edge.get(name, 0) * run.world.factor(edge["cusip"], edge["asof"], run.last, run.by_stock, ends)
 
     def stake(self, quarter):
         if not (book := self.book(quarter)):

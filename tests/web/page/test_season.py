@@ -122,7 +122,7 @@ async def test_a_back_test_keeps_its_choices_in_the_address_and_its_curve_compou
     await page.goto(f"/c/{market}/screen?{urlencode({'plan': json.dumps(plan)})}")
     async with page.expect_request("**/graph?*") as curve_query:
         await page.get_by_role("link", name="Show its curve").click()
-    assert (await curve_query.value).post_data_json == plan | {"top_k": "3"}
+    assert (await curve_query.value).post_data_json == plan | {"top_k": 3}
     await expect(table(page, "Picks").locator("tbody tr")).to_have_count(3)
     await page.get_by_label("Positions").fill("5")
     await button(page, "Run").click()

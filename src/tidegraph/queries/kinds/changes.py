@@ -4,10 +4,11 @@ from collections.abc import Iterator
 
 from tidegraph.queries import set_apart
 from tidegraph.queries.filers import find_filer, note_odd_spans
-from tidegraph.queries.netting import Net, Splits, adjustment, caveats, grouped, net, split_actions, total
+from tidegraph.queries.netting import Net, adjustment, caveats, grouped, net, split_actions, total
 from tidegraph.queries.printing import SECURITY, TRADE, Block, Table, actions_table, heading
 from tidegraph.queries.query import Query, span_label
 from tidegraph.queries.rows import as_security
+from tidegraph.queries.share_units import Splits
 from tidegraph.schema.periods import quarter_label, quarters_between
 from tidegraph.schema.query_data import Change, Changes, Coverage, Total
 from tidegraph.store.ownership import positions
@@ -63,7 +64,7 @@ async def run(query: Query) -> Changes:
     # A split of something bought only afterwards is nothing to this holder.
     held = {(edge.dst, edge.asof) for edge in edges}
     held -= {(edge.dst, edge.asof) for edge in edges if edge.attrs.get("sharesBefore") == 0 and edge.relation in TRADES}
-    apart = split_actions((one for one in actions if (one.security, one.asof) in held), nodes)
+    apart = split_actions((one for one in actions if (one.security, one.asof) in held), splits, nodes)
     apart += [adjustment(edge, filer.node, nodes[edge.dst]) for edge in adjusted]
     return Changes(
         **{name: rows(chosen) for name, chosen in lists.items()},

@@ -8,11 +8,13 @@ from uuid import UUID
 
 from tidegraph.queries import set_apart
 from tidegraph.queries.filers import Filer, find_filer
-from tidegraph.queries.netting import Splits, adjustment, alike_classes, caveats, grouped, split_actions
+from tidegraph.queries.netting import adjustment, alike_classes, caveats, grouped, split_actions
 from tidegraph.queries.printing import COUNTS, SIDES, Block, Columns, Table, change_cell, heading, usd
 from tidegraph.queries.query import Query
 from tidegraph.queries.resolve import Subject, names_a_holder
 from tidegraph.queries.rows import amount, cited, known_sum, optional, security_of
+from tidegraph.queries.share_classes import one_security
+from tidegraph.queries.share_units import Splits
 from tidegraph.schema.periods import quarter_end, quarter_label, quarters_between
 from tidegraph.schema.query_data import (
     Coverage,
@@ -44,7 +46,7 @@ def _coverage(quarters: list[Quarter]) -> Coverage:
 async def _book(query: Query, filer: Filer) -> History:
     market = filer.market
     volumes = await totals.volumes(query.conn, market, None)
-    dollars = {(quarter_end(day), way): value for day, _, way, _, value in volumes}
+    dollars = {(quarter_end(one.day), one.relation): one.dollars for one in volumes}
     apart = await set_apart.in_market(query, market)
     quarters = []
     for period in quarters_between(market.first, market.last):
@@ -74,7 +76,9 @@ async def _position(query: Query, filer: Filer, target: Subject) -> History:
     market, classes = filer.market, {node.node_id: node for node in target.securities}
     edges = await positions.edges(query.conn, market, ("holds", "adjusted", *TRADES), target.security_ids)
     splits = await _splits(query, market, target)
-    counted = await _main_classes(query, market, target, [(edge.dst, edge.value) for edge in edges if edge.weight])
+    counted = await _main_classes(
+        query, market, target, splits, [(edge.dst, edge.value) for edge in edges if edge.weight]
+    )
     found = grouped(edges, lambda edge: (quarter_end(edge.asof), edge.relation))
     first_books = {(one.successor, one.own_since) for one in (await query.successions()).every}
     quarters = []
@@ -87,14 +91,14 @@ async def _position(query: Query, filer: Filer, target: Subject) -> History:
         # What a filer holds in its first book may have been bought, or only newly reported.
         uncompared = any((edge.src, period) in first_books for edge in held)
         if not uncompared and (trades or (book and book.compared_with and not apart)):
-            moved = (e.sign * e.weight * splits.factor(e.dst, e.asof) for e in trades if e.dst in counted)
+            moved = (e.sign * e.weight * splits.of(e) for e in trades if e.dst in counted)
             figures["change"] = amount(fsum(moved))
             figures |= {f"{way}_usd": known_sum(e.value for e in trades if e.relation == way) for way in TRADES}
         if book:
             value = known_sum(edge.value for edge in held)
             figures |= {
                 "asof": book.asof,
-                "shares": amount(fsum(e.weight * splits.factor(e.dst, e.asof) for e in held if e.dst in counted)),
+                "shares": amount(fsum(e.weight * splits.of(e) for e in held if e.dst in counted)),
                 "shares_as_filed": amount(fsum(edge.weight for edge in held if edge.dst in counted)),
                 "value_usd": value,
                 "weight": value / book.gross_usd if value is not None and book.gross_usd else None,
@@ -123,11 +127,13 @@ async def _security(query: Query, subject: Subject) -> History:
     tallies = {one.label: one for one in await totals.tallies(query.conn, market, subject.security_ids, "quarter")}
     covered = await query.remembered(totals.quarters_covered, market)
     splits = await _splits(query, market, subject)
-    counted = await _main_classes(query, market, subject, [(row[1], row[4]) for row in volumes if row[1] and row[3]])
+    values = [(one.security, one.dollars) for one in volumes if one.security and one.shares]
+    counted = await _main_classes(query, market, subject, splits, values)
     shares: dict[tuple[date, str], float] = defaultdict(float)
-    for day, security, relation, weight, _ in volumes:
+    for day, security, relation, weight, _, exited in volumes:
         if security in counted:
-            shares[quarter_end(day), relation] += weight * splits.factor(security, day)
+            shares[quarter_end(day), relation] += (weight - exited) * splits.factor(security, day)
+            shares[quarter_end(day), relation] += exited * splits.factor(security, day, ends=True)
     largest = grouped(
         await totals.largest(query.conn, market, subject.security_ids, ("holds", *TRADES), 1, "quarter"),
         lambda edge: quarter_end(edge.asof),
@@ -160,16 +166,18 @@ async def _security(query: Query, subject: Subject) -> History:
 
 async def _splits(query: Query, market: Market, subject: Subject) -> Splits:
     actions = await positions.actions(query.conn, subject.security_ids, market.first, market.last)
-    for split in split_actions(actions, {node.node_id: node for node in subject.securities})[:_NOTES]:
+    splits = Splits.among(actions, subject.security_ids)
+    for split in split_actions(actions, splits, {node.node_id: node for node in subject.securities})[:_NOTES]:
         query.note(split.description)
-    return Splits(actions)
+    return splits
 
 
 async def _main_classes(
-    query: Query, market: Market, subject: Subject, values: list[tuple[UUID, float | None]]
+    query: Query, market: Market, subject: Subject, splits: Splits, values: list[tuple[UUID, float | None]]
 ) -> set[UUID]:
     """Return the classes whose shares are counted: those, alike in price, that carry the most dollars."""
-    heads = alike_classes(subject.security_ids, await positions.prices(query.conn, subject.security_ids, market.last))
+    prices = await positions.prices(query.conn, subject.security_ids, market.last)
+    heads = alike_classes(subject.security_ids, prices, splits)
     dollars: dict[UUID, float] = defaultdict(float)
     for security, value in values:
         dollars[heads[security]] += value or 0
@@ -183,7 +191,8 @@ async def _main_classes(
     if len(dollars) > 1:
         query.note(f"Shares are those of {listed(names)}. Dollars also include classes that differ from it in price.")
     elif len(names) > 1:
-        query.note(f"The share classes {listed(names, 6)} are added up.")
+        is_one = len({splits.newest(security) for security in present}) == 1
+        query.note(one_security(names) if is_one else f"The share classes {listed(names, 6)} are added up.")
     return {security for security, head in heads.items() if head == main}
 
 

@@ -15,7 +15,7 @@ from tidegraph.evidence.briefs import Statement
 from tidegraph.queries import set_apart
 from tidegraph.queries.drafts import READ, Draft, in_cells, said
 from tidegraph.queries.kinds.rotation_context import Mover, add_context, add_short_interest, index_events
-from tidegraph.queries.netting import Net, Splits, adjustment, caveats, grouped, net, split_actions, total
+from tidegraph.queries.netting import Net, adjustment, caveats, grouped, net, split_actions, total
 from tidegraph.queries.phrases import MANIFOLD, compared, named, shares_worth, size, traded, when
 from tidegraph.queries.printing import (
     FUNDS,
@@ -32,6 +32,7 @@ from tidegraph.queries.printing import (
 from tidegraph.queries.query import Query
 from tidegraph.queries.rows import amount, as_holder, difference, security_of
 from tidegraph.queries.share_classes import class_heads, cusips_of, shares_of
+from tidegraph.queries.share_units import Splits
 from tidegraph.schema.periods import quarter_label, quarter_start
 from tidegraph.schema.query_data import (
     IndexEvent,
@@ -69,8 +70,9 @@ async def run(query: Query) -> Rotation:
     actions = await positions.actions(query.conn, ids, market.first, market.last)
     lone = await query.remembered(positions.lone_books, market)
     gaps = {gap.holder: gap for gap in await positions.gaps(query.conn, market, ids, lone)}
-    heads = await class_heads(query, subject, trades, market.last)
-    nets = _nets(trades, held, apart, heads, Splits(actions))
+    splits = Splits.among(actions, ids)
+    heads = await class_heads(query, subject, trades, market.last, splits)
+    nets = _nets(trades, held, apart, heads, splits)
     alike = len({heads[edge.dst] for edge in trades}) < 2
     added = shares_of(query, subject, [edge for edge in trades if edge.counted], heads)
 
@@ -118,7 +120,7 @@ async def run(query: Query) -> Rotation:
         unchanged=unchanged,
         fund_sellers=traders[2],
         fund_buyers=traders[3],
-        corporate_actions=split_actions(actions, classes)
+        corporate_actions=split_actions(actions, splits, classes)
         + [
             adjustment(edge, nodes[edge.src], classes[edge.dst])
             for edge in query.page(sorted(adjusted, key=lambda edge: (-edge.weight, nodes[edge.src].key)), _ASIDE)

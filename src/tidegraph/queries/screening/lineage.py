@@ -1,18 +1,19 @@
-"""Which CUSIPs are one stock, and what splits and new CUSIPs have done to a share."""
+"""Which CUSIPs a screen takes for one stock, and the corporate actions behind its rows."""
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from datetime import date
 from uuid import UUID
 
-from tidegraph.queries.netting import Splits, a_split, alike_classes
+from tidegraph.queries.netting import a_split, alike_classes
 from tidegraph.queries.query import Query
+from tidegraph.queries.share_units import Splits, renumberings, split_ratio
 from tidegraph.schema.periods import quarter_end, quarter_label, quarter_start
 from tidegraph.store.graph.lookup import NodeRow
 from tidegraph.store.ownership import positions
 from tidegraph.store.ownership.positions import StoredAction
 from tidegraph.store.ownership.screens import context
+from tidegraph.store.ownership.screens.scope import Factors
 
-_LEAST_SPLIT = 1.2
 _OF_THE_OLD = {
     "cusip_change": "new CUSIP {0.key}",
     "merger": "merger into {0.display_name}",
@@ -27,10 +28,6 @@ _OF_THE_NEW = {
 
 async def all_actions(query: Query) -> list[StoredAction]:
     return await query.remembered(context.actions, query.collection)
-
-
-def renumberings(actions: Iterable[StoredAction]) -> dict[UUID, StoredAction]:
-    return {one.security: one for one in actions if one.kind == "cusip_change" and one.successor}
 
 
 def with_other_cusips(securities: Iterable[UUID], actions: Sequence[StoredAction]) -> set[UUID]:
@@ -59,36 +56,26 @@ async def stocks(
     heads: dict[UUID, UUID] = {}
     for own in issuers:
         heads |= alike_classes([key for key in own if key not in heads], prices)
+    splits = Splits((), renumbered)
     for old in renumbered:
         if is_chosen(old):
-            newest = _chain(old, renumbered)[-1].successor or old
+            newest = splits.newest(old)
             heads[old] = heads.get(newest, newest)
     return {key: head for key, head in heads.items() if key != head}
 
 
 def factors(
     actions: Sequence[StoredAction], days: Sequence[date], securities: Collection[UUID] | None, *, by_stock: bool
-) -> dict[tuple[UUID, date], float]:
+) -> dict[tuple[UUID, date], Factors]:
     """Return what one share of each day has become after `actions`."""
-    splits, renumbered = Splits(actions), renumberings(actions) if by_stock else {}
-
-    def factor(security: UUID, day: date) -> float:
-        found = splits.factor(security, day)
-        for change in _chain(security, renumbered):
-            found *= (change.ratio or 1) * splits.factor(change.successor or security, max(change.asof, day))
-        return found
-
+    splits = Splits(actions, renumberings(actions) if by_stock else None)
     moved = dict.fromkeys(one.security for one in actions if securities is None or one.security in securities)
-    return {(key, day): found for key in moved for day in days if (found := factor(key, day)) != 1}
-
-
-def _chain(security: UUID, renumbered: Mapping[UUID, StoredAction]) -> list[StoredAction]:
-    """Return its changes of CUSIP in order. Filers that go back to an old number make a circle, which ends it."""
-    chain: list[StoredAction] = []
-    while (change := renumbered.get(security)) and (not chain or change.asof > chain[-1].asof):
-        chain.append(change)
-        security = change.successor or security
-    return chain
+    found = {
+        (key, day): Factors(splits.factor(key, day), splits.factor(key, day, ends=True))
+        for key in moved
+        for day in days
+    }
+    return {place: one for place, one in found.items() if one != (1, 1)}
 
 
 async def in_words(
@@ -111,14 +98,6 @@ async def in_words(
         ratios = [split_ratio(one), *([] if one.kind == "split" else [None])]
         found += [(key, quarter_end(one.asof), ratio, text) for key, text in sides for ratio in ratios]
     return list(dict.fromkeys(found))
-
-
-def split_ratio(action: StoredAction) -> float | None:
-    """A reverse split most often comes with a new CUSIP, and is then known only by that change's ratio."""
-    if action.kind == "split":
-        return action.ratio or 1
-    renumbered = action.kind == "cusip_change" and action.ratio and not 1 / _LEAST_SPLIT < action.ratio < _LEAST_SPLIT
-    return action.ratio if renumbered else None
 
 
 def _text(action: StoredAction, wordings: Mapping[str, str], other: NodeRow | None) -> str:

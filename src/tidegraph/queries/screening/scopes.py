@@ -129,7 +129,7 @@ async def _main_unit(query: Query, resolved: Resolved) -> UUID | None:
     of_trades, stock_of = MEASURES[screen.row_measures[0]].family == "trade", scope.lineage.stock_of
     volumes = [
         (stock_of.get(key, key), relation != "holds", dollars)
-        for _, key, relation, shares, dollars in await query.remembered(totals.volumes, market, scope.securities)
+        for _, key, relation, shares, dollars, _ in await query.remembered(totals.volumes, market, scope.securities)
         if key and shares
     ]
     main = main_class((unit, dollars) for unit, traded, dollars in volumes if traded == of_trades)

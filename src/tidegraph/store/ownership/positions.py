@@ -19,6 +19,7 @@ TRADES = ("bought", "sold")
 IN_MARKET = "e.collection = $1 AND e.asof BETWEEN $2 AND $3 AND ($4::uuid[] IS NULL OR e.src = ANY($4))"
 ITS_BOOK = "LEFT JOIN LATERAL (SELECT * FROM books WHERE holder = e.src AND asof = e.asof OFFSET 0) b ON true"
 # A holder known only from `rotation_edges` has trades and no book.
+ENDS_POSITION = """(e.relation = 'adjusted' OR e.attrs @> '{"sharesAfter": 0}')"""
 COUNTED = "coalesce(b.in_totals OR (b.closing AND $5), true)"
 GROSS = "coalesce(b.gross_usd, b.value_usd)"
 """What weights are parts of. Net of its shorts, a book may be worth nothing or less."""
@@ -73,6 +74,10 @@ class EdgeRow:
     @property
     def is_sure_trade(self) -> bool:
         return self.relation in TRADES and not self.doubt
+
+    @property
+    def ends_position(self) -> bool:
+        return self.relation == "adjusted" or self.attrs.get("sharesAfter") == 0
 
     @property
     def is_first_report(self) -> bool:

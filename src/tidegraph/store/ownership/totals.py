@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
+from typing import NamedTuple
 from uuid import UUID
 
 from tidegraph.schema.communities import Partition
@@ -11,6 +12,7 @@ from tidegraph.store.database import Connection
 from tidegraph.store.graph.doubts import DOUBTFUL, SURE_TRADE
 from tidegraph.store.ownership.positions import (
     COUNTED,
+    ENDS_POSITION,
     HANDED_OVER,
     IN_MARKET,
     NEXT_PERIOD,
@@ -176,13 +178,22 @@ async def tallies(conn: Connection, market: Market, securities: Sequence[UUID] |
     return [Tally(*row) for row in rows]
 
 
-async def volumes(
-    conn: Connection, market: Market, securities: Sequence[UUID] | None
-) -> list[tuple[date, UUID | None, str, float, float | None]]:
-    """Return (date, security, relation, shares, dollars). With no `securities` they are summed, and it is null."""
+class Volume(NamedTuple):
+    day: date
+    security: UUID | None
+    relation: str
+    shares: float
+    dollars: float | None
+    exited: float
+    """The part of the shares that ended a position."""
+
+
+async def volumes(conn: Connection, market: Market, securities: Sequence[UUID] | None) -> list[Volume]:
+    """With no `securities` they are summed."""
     rows = await conn.fetch(
         f"""SELECT e.asof, CASE WHEN $6::uuid[] IS NOT NULL THEN e.dst END, e.relation, sum(e.weight)::float8,
-                   sum((e.attrs -> 'valueUsd')::numeric)::float8
+                   sum((e.attrs -> 'valueUsd')::numeric)::float8,
+                   coalesce(sum(e.weight) FILTER (WHERE e.relation = 'sold' AND {ENDS_POSITION}), 0)::float8
             FROM graph_edges e {_BOOK}
             WHERE {IN_MARKET} AND {COUNTED} AND {_CHOSEN} AND e.relation IN ('holds', 'bought', 'sold')
               AND (e.relation = 'holds' OR ({SURE_TRADE}))
@@ -190,7 +201,7 @@ async def volumes(
         *market.arguments,
         securities,
     )
-    return [tuple(row) for row in rows]
+    return [Volume(*row) for row in rows]
 
 
 async def quarters_covered(conn: Connection, market: Market) -> dict[date, bool]:

@@ -7,7 +7,7 @@ from uuid import UUID
 
 from tidegraph.schema.periods import previous_quarter, quarter_start, quarters_between
 from tidegraph.store.graph.doubts import DOUBTFUL, FIRST_REPORT
-from tidegraph.store.ownership.positions import GROSS, NEXT_PERIOD, QUARTER_OF_EDGE
+from tidegraph.store.ownership.positions import ENDS_POSITION, GROSS, NEXT_PERIOD, QUARTER_OF_EDGE
 from tidegraph.store.ownership.screens.scope import Parameters, Scope
 from tidegraph.store.ownership.successions import joined_books
 
@@ -335,10 +335,10 @@ class Reader:
             joins.append(f"LEFT JOIN unnest({arrays}) m (security, stock) ON m.security = e.dst")
         if lineage.factors:
             securities, days = map(list, zip(*lineage.factors, strict=True))
-            factors = given(list(lineage.factors.values()), "float8[]")
+            factors = ", ".join(given(list(one), "float8[]") for one in zip(*lineage.factors.values(), strict=True))
             arrays = f"{given(securities, 'uuid[]')}, {given(days, 'date[]')}, {factors}"
             joins.append(
-                f"LEFT JOIN unnest({arrays}) f (security, day, factor) ON (f.security, f.day) = (e.dst, e.asof)"
+                f"LEFT JOIN unnest({arrays}) f (security, day, usual, ending) ON (f.security, f.day) = (e.dst, e.asof)"
             )
         # A holder known only from `rotation_edges` has trades and no book. Edge lists may name a relation `sold` too.
         return f"""FROM {self._graph_edges} e {" ".join(joins)}
@@ -396,7 +396,8 @@ class Reader:
 
     @property
     def _factor(self) -> str:
-        return "coalesce(f.factor, 1)" if self.scope.lineage.factors else "1"
+        ending = f"CASE WHEN f.usual IS NULL THEN 1 WHEN {ENDS_POSITION} THEN f.ending ELSE f.usual END"
+        return ending if self.scope.lineage.factors else "1"
 
 
 _CITES_NOTHING = ", NULL::text AS edges, NULL::float8 AS size"

@@ -3,10 +3,16 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date
-from typing import Any
+from typing import Any, NamedTuple
 from uuid import UUID
 
 from tidegraph.schema.periods import previous_quarter, quarters_between
+
+
+class Factors(NamedTuple):
+    usual: float
+    ending: float
+    """For an edge that ends a position."""
 
 
 @dataclass(frozen=True)
@@ -15,7 +21,7 @@ class Lineage:
 
     stock_of: Mapping[UUID, UUID] = field(default_factory=dict)
     """The security that stands for a class or a former CUSIP. One that stands for itself is left out."""
-    factors: Mapping[tuple[UUID, date], float] = field(default_factory=dict)
+    factors: Mapping[tuple[UUID, date], Factors] = field(default_factory=dict)
     """By security and date of a book: what one share then has become by the last quarter. Ones are left out."""
     actions: Sequence[tuple[UUID, date, float | None, str]] = ()
     """(security, quarter, its ratio if it is a split, the action in words)."""
