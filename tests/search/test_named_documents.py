@@ -64,6 +64,13 @@ def test_a_company_and_a_year_choose_the_documents(question, kept, lacking):
     assert (chosen.passages, chosen.lacking) == ([REPORTS[n] for n in kept], lacking)
 
 
+def test_a_fiscal_year_that_ends_in_the_next_is_found_by_its_last_day():
+    fields = {"author": "Tern Stores", "fiscal_period": "FY2022", "period_end": date(2023, 1, 28)}
+    statement = IndexedPassage("1", "| | January 28, 2023 | January 29, 2022 |\n| Income | 5 | 4 |", **fields)
+    assert choose("What was income in fiscal 2021?", [statement]).passages == [statement]
+    assert choose("What was income in fiscal 2020?", [statement]).passages == []
+
+
 def test_a_document_of_no_company_stays_only_if_it_names_the_one_that_is_asked_about():
     silent, naming = IndexedPassage("1", "Income rose."), IndexedPassage("2", "Garrow did well. Income rose.")
     assert choose("What was Garrow's income in 2012?", [*REPORTS, silent, naming]).passages == [naming]

@@ -8,12 +8,12 @@ from hypothesis import strategies as st
 
 from tidegraph.llm.reranking import Reranker
 from tidegraph.schema.answers import Evidence
+from tidegraph.search.periods import is_of_period, period_in
 from tidegraph.search.quoting.answer import best_quotation, draft, what_is_missing
 from tidegraph.search.quoting.excerpts import excerpts_of, quotation
 from tidegraph.search.quoting.glossary import entries, line_labelled
 from tidegraph.search.quoting.leads import rival_companies
 from tidegraph.search.quoting.needs import read_needs
-from tidegraph.search.quoting.periods import is_of_period, period_in
 from tidegraph.search.quoting.scoring import score
 from tidegraph.search.quoting.steps import draft_of_steps, takes_steps
 
@@ -339,3 +339,51 @@ def test_a_long_table_that_is_cut_says_so():
     rows = "".join(f"| Region {n} revenue | {100 + n} | {90 + n} |\n" for n in range(20))
     table = INCOME.partition("| Revenue")[0] + rows
     assert "5 more rows" in said("Which revenue in FY2023?", passages(table, **ANNUAL))[-1]
+
+
+VOTES = """(1) The shareholders ratified the auditor:
+
+| For | 900 |
+| Against | 65 |
+| (2) The proposal for an independent chair was defeated: |  |
+| For | 250 |
+| Against | 746 |
+| Broker Non-Votes | 172 |"""
+
+
+@pytest.mark.parametrize(
+    ("asked", "figure"),
+    [
+        ("votes were for", "For: 250"),
+        ("votes were against", "Against: 746"),
+        ("broker non-votes were on", "Votes: 172"),
+    ],
+)
+def test_a_vote_is_read_by_its_side_and_under_its_own_item(reranker, asked, figure):
+    lead, row = said(f"How many {asked} the proposal for an independent chair?", passages(VOTES, **ANNUAL), reranker)[
+        :2
+    ]
+    assert figure in lead
+    assert row.startswith("(2) The proposal")
+
+
+def test_a_quarters_amount_is_not_given_for_the_year(reranker):
+    found = passages("Operating income rose to $44 million in the fourth quarter of fiscal 2023.", **ANNUAL)
+    assert said("What was operating income in fiscal 2023?", found, reranker) == []
+    assert "$44 million" in said("What was operating income in the fourth quarter of fiscal 2023?", found, reranker)[0]
+
+
+def test_to_compare_is_not_to_ask_for_comparable_figures():
+    def needs(question):
+        return [need.written for need in read_needs(question, of_filings=True).needs]
+
+    assert needs("How does net income compare?") == ["net income"]
+    assert "comparable" in " ".join(needs("What were comparable sales?"))
+
+
+def test_a_sentence_that_opens_a_table_is_quoted_with_it():
+    table = "| | Outlook |\n| --- | --- |\n| Sales | grow a little |\n| Shops | stay as many |"
+    text = f"For the coming year, the company plans to:\n\n{table}"
+    quote, *rows = said("What does the company plan for the coming year?", passages(text, **ANNUAL))
+    assert "plans to:" in quote
+    assert [row.rpartition(": ")[2] for row in rows] == ["grow a little", "stay as many"]

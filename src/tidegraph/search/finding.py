@@ -11,8 +11,8 @@ from tidegraph.search.named_documents import THE_COMPANY, Named, choose_document
 from tidegraph.search.passages.hops import walk
 from tidegraph.search.passages.indexes import Lookup, best, spread
 from tidegraph.search.passages.ranking import WeightedQuestion, rank_plainly, read_question
+from tidegraph.search.periods import without_period
 from tidegraph.search.quoting.needs import Asked, read_needs
-from tidegraph.search.quoting.periods import without_period
 from tidegraph.search.quoting.scoring import PASSAGES
 from tidegraph.search.times import years_named
 from tidegraph.store.documents import catalog

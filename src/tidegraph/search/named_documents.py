@@ -8,6 +8,7 @@ from uuid import UUID
 
 from tidegraph.ownership.well_known_companies import company_named
 from tidegraph.search.answer_types import topic_of
+from tidegraph.search.periods import fiscal_years_dated
 from tidegraph.search.times import years_named, years_of
 from tidegraph.store.documents.catalog import Company
 from tidegraph.text.dictionary import is_ordinary, is_word
@@ -188,4 +189,6 @@ def _holds(text: list[str], name: list[str]) -> bool:
 
 def _may_cover(passage: IndexedPassage, years: set[int]) -> bool:
     own = years_of(passage)
-    return not (passage.author and own) or bool(years & (own | years_named(passage.text)))
+    if not (passage.author and own):
+        return True
+    return bool(years & (own | years_named(passage.text)) or years & fiscal_years_dated(passage))

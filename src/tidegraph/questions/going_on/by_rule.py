@@ -23,6 +23,7 @@ _SAME_PERIOD = re.compile(
     r"|\b(?:back )?then(?=\W*\Z)",
     re.IGNORECASE,
 )
+_EDGE_OF = re.compile(r"\A.*\b(?:end|start|beginning) of ", re.IGNORECASE)
 _THE_WHOLE_YEAR = re.compile(
     r"\b(?:the (?:full|whole|entire)[ -](?:fiscal )?year|all (?:of the )?year|the year as a whole)\b(?! before| after)",
     re.IGNORECASE,
@@ -31,7 +32,9 @@ _OF_ALL = re.compile(r"\b(?:compan(?:y|ies)|firms?|documents?|filings|themes?|an
 _A_TERM = re.compile(r"what (?:is|are) (?!the\b)[\w -]+\W*|what does .* mean\W*", re.IGNORECASE)
 _TIMELESS = re.compile(r"\A(?:when|(?:in )?(?:what|which) year)\b|\b(?:ever|first|founded|will)\b", re.IGNORECASE)
 _PRESENT = re.compile(r"\b(?:is|are|does|do|has|have)\b|\w['’]s (?:its|the|their)\b", re.IGNORECASE)
+_HOW_MANY = re.compile(rf"how many (?:(?P<counted>(?:(?!{AUXILIARY}\b)[\w'’-]+ ){{1,3}}))?(?={AUXILIARY}\b)", re.I)
 _PAST = re.compile(r"\b(?:was|were|did|had)\b", re.IGNORECASE)
+_SIDES = {"for", "against"}
 _LONGEST_FRAGMENT = 8
 
 
@@ -85,10 +88,26 @@ def _is_for_another(question: Question, turn: Turn) -> bool:
     return any(not known.issuperset(terms(word)) for word in asked_for)
 
 
+def _with_what_is_counted(question: Question, before: Question) -> Question:
+    """ "How many did it open?" counts what the earlier question did. "How many were for?" lacks more than that."""
+    now, earlier = _HOW_MANY.match(question.text), _HOW_MANY.match(before.text)
+    if not (now and earlier and earlier["counted"]) or now["counted"]:
+        return question
+    at = now.end()
+    if re.match(r"(?:do|does|did)\b", question.text[at:]):
+        return replace(question, text=f"{question.text[:at]}{earlier['counted']}{question.text[at:]}")
+    verb, _, side = question.text[at:].rstrip("?. ").partition(" ")
+    old = re.compile(rf"{verb} (\w+) ").match(before.text, earlier.end())
+    is_a_side = bool(old and {side, old[1]} <= _SIDES)
+    return (
+        replace(question, text=before.replacing((before.span(*old.span(1)), side))) if old and is_a_side else question
+    )
+
+
 def _completed(question: Question, before: Question, turn: Turn) -> str:
     """Fill in a whole question's pronouns, and the company and the period that it leaves unsaid."""
     companies = before.distinct(companies=True)
-    text = resolved(question, before, turn)
+    text = resolved(_with_what_is_counted(question, before), before, turn)
     if (
         text == question.text
         and companies
@@ -103,7 +122,9 @@ def _completed(question: Question, before: Question, turn: Turn) -> str:
     period = before.periods[0] if len(before.periods) == 1 else None
     if same := _SAME_PERIOD.search(text):
         if period:
-            return now.replacing((now.span(*same.span()), period.phrase.text))
+            is_a_span = re.search("(?i)year|quarter", same[0])
+            when = _EDGE_OF.sub("in ", period.phrase.text) if is_a_span else period.phrase.text
+            return now.replacing((now.span(*same.span()), when))
         if "then" not in same[0] and not now.periods:
             raise Unclear(f"The earlier question names no one period for “{same[0]}”")
     if not period or (text == question.text and question.names):
@@ -119,5 +140,9 @@ def _completed(question: Question, before: Question, turn: Turn) -> str:
         return text
     if now.periods and re.search(r"\b(?:compare\w*|than)\b", text):
         return re.sub(r" (?=compare|(?:higher|lower|more|less) than)", f" {period.phrase.text} ", text, count=1)
+    # "That" is the figure of the earlier period, whatever the tense.
+    if before.asked_for and (at := text.find(before.asked_for.text)) >= 0 and "compare" in text and not now.periods:
+        at += len(before.asked_for.text)
+        return f"{text[:at]} {period.phrase.text}{text[at:]}"
     in_force = _PAST.search(text) or not _PRESENT.search(text) or _PRESENT.search(before.text)
     return appended(text, period.phrase.text) if in_force and not (now.periods or _TIMELESS.search(text)) else text

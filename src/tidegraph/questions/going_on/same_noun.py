@@ -11,6 +11,7 @@ _OPENING = re.compile(r"\A(?:for )?(?:(?:the|an?) )?", re.IGNORECASE)
 _PREPOSITION = r"(?:for|of|in|on|at|by|from|with|about|per)"
 # No verb follows one of these directly.
 _BEFORE_A_PHRASE = re.compile(rf"{AUXILIARY}|{_PREPOSITION}|the|an?|many|much|each|any|all|its|their|.*['’]s?", re.I)
+_TAIL = re.compile(rf" (?:{_PREPOSITION}|to|that|which|regarding) [^?.!,]*[^?.!, ]", re.IGNORECASE)
 _MOST_CHOICES = 3
 
 
@@ -30,6 +31,7 @@ def with_same_noun(before: Question, said: str) -> str | None:
             choices, is_sure = [before.replacing((thing, new))], False
     if not heads:
         return None
+    undated = before.text[: before.periods[-1].phrase.start] if before.periods else before.text
     for head in heads:
         first = head
         while first and not _ends_the_phrase(found[first - 1][0]):
@@ -43,7 +45,11 @@ def with_same_noun(before: Question, said: str) -> str | None:
         is_sure = is_sure and is_whole
         # In doubt, the first of the words may be the verb, and stays.
         starts = [first] if is_whole else range(head, first, -1)
-        choices += [before.replacing((before.span(found[n].start(), found[head].end()), new)) for n in starts]
+        ends = [found[head].end()]
+        # In "the proposal for a new chair" the words after the noun tell which one, so the fragment may replace them.
+        if not describing and (tail := _TAIL.match(undated, ends[0])):
+            ends, is_sure = [tail.end(), *ends], False
+        choices += [before.replacing((before.span(found[n].start(), end), new)) for n in starts for end in ends]
     if not is_sure:
         raise Unclear(f"It is not clear what “{said}” replaces", choices[:_MOST_CHOICES])
     return choices[0]

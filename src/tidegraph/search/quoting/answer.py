@@ -46,7 +46,7 @@ def draft(scored: Scored, companies: Sequence[str] = (), passages: Sequence[Inde
         found = next((it for it in own if _met(scored, lead) <= _met(scored, it)), None)
         nothing = Paragraph(statements=[Statement(text=f"No passage of {name} was found to say this.")])
         paragraphs += _answering(scored, found) if found else [nothing]
-    is_open = lead is scored.candidates[0] and not (others or lead.excerpt.is_figures)
+    is_open = lead is scored.candidates[0] and not (others or lead.excerpt.is_figures or _introduced(lead))
     if later := later_word(scored, lead):
         heading = f"A later document, of {later.excerpt.passage.dated}, may change this"
         paragraphs.append(Paragraph(heading=heading, statements=[quotation(_in_context(scored, later))]))
@@ -83,7 +83,8 @@ def either(words: Sequence[str]) -> str:
 def _answering(scored: Scored, lead: Candidate) -> list[Paragraph]:
     asked, excerpt = scored.matching.asked, lead.excerpt
     if not (excerpt.row and excerpt.is_figures):
-        return [Paragraph(statements=[_with_span(scored, lead)])]
+        quoted = [_with_span(scored, lead)], _introduced(lead)
+        return [Paragraph(statements=part) for part in quoted if part]
     rows, said, caveat = [excerpt], [in_words(asked, excerpt.row, excerpt.passage)], ""
     if _WHICH.search(asked.core):
         rows, rest = (every := _beside(lead))[:_COMPARED], len(every) - _COMPARED
@@ -105,6 +106,15 @@ def _answering(scored: Scored, lead: Candidate) -> list[Paragraph]:
         said.insert(0, Statement(text="The question names no one year or quarter, so every column is given."))
     parts = said, [quotation([it]) for it in rows], [Statement(text=caveat)] if caveat else []
     return [Paragraph(statements=part) for part in parts if part]
+
+
+def _introduced(lead: Candidate) -> list[Statement]:
+    """Return the rows of the table that a sentence such as "The company plans to:" opens, if it is short."""
+    after = lead.neighbours[lead.place + 1 :]
+    if lead.excerpt.row or not (lead.excerpt.text.endswith(":") and after and (first := after[0].row)):
+        return []
+    rows = [it for it in after if it.row and it.row.table == first.table]
+    return [quotation([it]).model_copy(update={"caption": first.unit}) for it in rows] * (len(rows) <= _COMPARED)
 
 
 def _beside(lead: Candidate) -> list[Excerpt]:

@@ -5,9 +5,9 @@ import re
 from tidegraph.documents.blocks.leads import REPEATED_UNIT
 from tidegraph.evidence.briefs import Statement
 from tidegraph.schema.answers import Evidence
+from tidegraph.search.periods import is_of_period, period_in, stated_in, without_period
 from tidegraph.search.quoting.glossary import entries, is_reporting, line_labelled, roots
 from tidegraph.search.quoting.needs import Asked
-from tidegraph.search.quoting.periods import is_of_period, period_in, stated_in, without_period
 from tidegraph.search.quoting.table_rows import TableRow
 from tidegraph.search.times import years_named
 from tidegraph.text.units import UNIT

@@ -17,11 +17,11 @@ from tidegraph.search.answer_types import (
     definition_of,
     name_to_define,
 )
+from tidegraph.search.periods import agrees, is_after, is_of_period, period_in, period_of
 from tidegraph.search.quoting.cells import columns_of_period
 from tidegraph.search.quoting.excerpts import Excerpt, around, excerpts_of
 from tidegraph.search.quoting.glossary import bare, entries, line_labelled, roots, statement_titled
 from tidegraph.search.quoting.needs import Asked, Need, form_named
-from tidegraph.search.quoting.periods import agrees, is_after, is_of_period, period_of
 from tidegraph.search.quoting.table_rows import TableRow
 from tidegraph.search.times import asks_what_happened, years_named, years_of
 
@@ -35,6 +35,8 @@ _FULL_SENTENCE = 12
 _TELLING_DIGITS = 3
 # What may happen fills a filing's risk factors, and has the words of every question.
 _HEDGED = re.compile(r"\b(?:could|may|might)\b")
+# A row of "non-votes" counts no votes.
+_NEGATED = re.compile(r"(?<=\bnon)-\w+", re.IGNORECASE)
 
 
 @dataclass(eq=False)
@@ -89,14 +91,14 @@ class Matching:
         self._defined = name_to_define(asked.core)
 
     def _above(self, passage: Evidence) -> set[str]:
-        columns = {name for it in self.excerpts[passage.id] if it.row for name in it.row.columns}
-        return {root for text in (_heading(passage), *columns) for root in roots(text)}
+        headings = {name for it in self.excerpts[passage.id] if it.row for name in (it.row.group, *it.row.columns)}
+        return {root for text in (_heading(passage), *headings) for root in roots(text)}
 
     def in_tables(self, document: str | None) -> set[str]:
         """Return the roots of the labels and column headings of a document's figures."""
         every = (it for own in self.excerpts.values() for it in own if it.passage.document == document)
         rows = [it.row for it in every if it.row and it.is_figures]
-        return {root for row in rows for text in (row.label, *row.columns) for root in roots(text)}
+        return {root for row in rows for text in (row.label, *row.columns) for root in roots(_NEGATED.sub("", text))}
 
     def share(self, said: Set[str], needs: Sequence[Need] | None = None) -> float:
         """Return how much of the question these roots meet, from 0 to 1."""
@@ -200,7 +202,7 @@ def is_ruled_out(asked: Asked, candidate: Candidate) -> bool:
 def _is_out_of_period(asked: Asked, candidate: Candidate) -> bool:
     """Tell whether it cannot be of the period: neither its document nor its own words are."""
     passage, period = candidate.excerpt.passage, asked.period
-    if candidate.features.get("columns of other periods"):
+    if candidate.features.get("columns of other periods") or _is_a_part_of_the_year(asked, candidate):
         return True
     if candidate.features.get("column of the period") or not (period.years and (own := period_of(passage)).years):
         return False
@@ -212,6 +214,14 @@ def _is_out_of_period(asked: Asked, candidate: Candidate) -> bool:
     is_its_own = period.quarter == own.quarter and min(period.years) <= max(own.years)
     is_named = period.quarter in named_quarters(in_view) or candidate.features.get("sentence of the period")
     return period.length == 1 and bool(period.quarter) and not (is_its_own or is_named)
+
+
+def _is_a_part_of_the_year(asked: Asked, candidate: Candidate) -> bool:
+    """A quarter's income is not the year's, though what happened in a quarter did happen in the year."""
+    is_an_amount = len(asked.needs) == 1 and any(it.statement != "position" for it in asked.entries("line"))
+    length = period_in(candidate.excerpt.text).length
+    is_of_another_length = candidate.features.get("sentence of another period") and length != asked.period.length
+    return bool(is_an_amount and is_of_another_length and length not in (None, 4) and not asks_for_cause(asked.core))
 
 
 def context_of(candidate: Candidate) -> set[str]:

@@ -38,7 +38,25 @@ def lead_of(scored: Scored, passages: Sequence[IndexedPassage]) -> Candidate | N
         stating = (it for it in scored.candidates if _states_a_measure(it) and it.features["table words"] == 1)
         inputs = (it for it in scored.candidates if it.features.get("label is an input"))
         return next(stating, None) or next(inputs, None)
-    return _in_force(_naming_someone(scored)) if scored.answers or _is_looked_up(scored) else None
+    return (
+        _by_a_small_word(scored, _in_force(_naming_someone(scored)))
+        if scored.answers or _is_looked_up(scored)
+        else None
+    )
+
+
+def _by_a_small_word(scored: Scored, lead: Candidate) -> Candidate:
+    """Matching drops words such as "for". Its row answers "How many votes were for it?", and "Non-votes" does not."""
+    own = lead.excerpt.row
+    if not (own and lead.excerpt.is_figures) or lead.features["label is asked"] == 1:
+        return lead
+    asked = set(words(scored.matching.asked.core))
+    for place, other in enumerate(lead.neighbours):
+        if other.row and other.is_figures and (other.row.table, other.row.group) == (own.table, own.group):
+            label = set(words(other.row.label))
+            if label and label <= asked and not roots(other.row.label):
+                return replace(lead, excerpt=other, place=place)
+    return lead
 
 
 def _of_a_statement(scored: Scored) -> list[Candidate]:

@@ -7,8 +7,8 @@ from functools import cached_property
 
 from tidegraph.ownership.well_known_companies import is_well_known_ticker
 from tidegraph.search.answer_types import topic_of
+from tidegraph.search.periods import Period, period_asked, period_in, without_period
 from tidegraph.search.quoting.glossary import OTHER, Entry, Phrase, entries, is_reporting, phrases_in, roots
-from tidegraph.search.quoting.periods import Period, period_asked, period_in, without_period
 from tidegraph.search.times import PRESENT
 from tidegraph.text.dictionary import is_english, is_word
 from tidegraph.text.sentences import sentences
@@ -24,6 +24,8 @@ _FORM = re.compile(
     r"|(?P<release>(?:earnings|press) release))\b(?: filing)?",
     re.IGNORECASE,
 )
+# These say what to do with the figures. Their stem is also that of "comparable sales".
+_COMPARE = re.compile(r"\bcompar(?:e[sd]?|ison)\b", re.IGNORECASE)
 _WORD = re.compile(r"[\w&.'’-]*\w")
 
 
@@ -153,6 +155,7 @@ def _is_name(token: str, *, opens: bool) -> bool:
 def _needs(text: str, of_filings: bool, dated: Set[int] = frozenset()) -> list[Need]:
     if of_filings:
         text = re.sub(r"(?i)\bthe company(?:['’]s)?|\bUSD\b", " ", UNIT.sub(" ", without_period(_FORM.sub(" ", text))))
+        text = _COMPARE.sub("with", text)
     tokens = _WORD.findall(text)
     written = {root: token for token in reversed(tokens) for root in roots(token)}
     # Other languages give capitals to other words.

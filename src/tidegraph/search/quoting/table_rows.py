@@ -79,6 +79,8 @@ def table_rows(text: str) -> dict[int, TableRow]:
         lead = f"{table.unit}\n{table.caption}" if titled is None else "\n".join(reversed(titles[: titled + 1]))
         lead = lead if UNIT.search(lead) else f"{table.unit}\n{lead}"
         caption = " ".join(re.sub(r"(?m)^#+ ", "", lead.replace(REPEATED_UNIT, "")).split())
+        # With no headings, a caption may introduce just the first rows, as each later label with a colon does its own.
+        is_a_first_label = not head and caption.endswith(":") and not UNIT.search(caption)
         for line in _LINE.finditer(text, block.start, block.end):
             if is_rule(line[0]) or len(line[0]) > _LONGEST_ROW or not any(cells := cells_of(line[0])):
                 continue
@@ -86,11 +88,12 @@ def table_rows(text: str) -> dict[int, TableRow]:
             only_label = width > 1 and not any(cells[1:])
             # A statement's own lines, such as its net income, belong to no group, though none ends before them.
             own = "" if only_label or (titled is not None and line_labelled(cells[0])) else group
+            parts = [own] if is_a_first_label and own.endswith(":") else [caption.rstrip(":") if own else caption, own]
             found[line.start()] = TableRow(
                 line.end(),
                 cells + [""] * (width - len(cells)),
                 columns + [""] * (width - len(columns)),
-                " — ".join(filter(None, [caption.rstrip(":") if own else caption, own])),
+                " — ".join(filter(None, parts)),
                 is_heading=line.start() < block.body or (only_label and cells[0].endswith(":")),
                 group=own,
                 table=block.start,

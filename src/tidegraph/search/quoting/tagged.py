@@ -9,9 +9,9 @@ from tidegraph.evidence.briefs import Paragraph, Statement
 from tidegraph.search.answer_types import asks_for_cause
 from tidegraph.search.named_documents import Named
 from tidegraph.search.passages.indexes import Lookup
+from tidegraph.search.periods import Period, agrees, in_document, length_between
 from tidegraph.search.quoting.glossary import entries, is_reporting, roots
 from tidegraph.search.quoting.needs import Asked, Need
-from tidegraph.search.quoting.periods import Period, agrees, in_document, length_between
 from tidegraph.search.quoting.table_rows import table_rows
 from tidegraph.store.search.facts import TaggedFact, concepts_in, facts_of
 from tidegraph.text.passages import IndexedPassage

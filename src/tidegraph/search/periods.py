@@ -10,6 +10,7 @@ from tidegraph.schema.answers import Provenance
 from tidegraph.schema.fiscal import parse_fiscal_period
 from tidegraph.search.times import years_named, years_of
 from tidegraph.text.months import MONTHS, month_number
+from tidegraph.text.passages import IndexedPassage
 
 _MONTH = "|".join(f"{name[:3].title()}(?:{name[3:]}|t?\\.?)" for name in MONTHS)
 _DAY = re.compile(
@@ -80,7 +81,7 @@ def without_period(text: str) -> str:
     return _PERIOD_WORDS.sub(" ", text)
 
 
-def period_of(document: Provenance) -> Period:
+def period_of(document: Provenance | IndexedPassage) -> Period:
     """A report covers its quarter and the year to date, so it has no one length."""
     if not document.fiscal_period:
         return Period()
@@ -88,7 +89,7 @@ def period_of(document: Provenance) -> Period:
     return Period(frozenset([own.year]), own.quarter or 4, None, document.period_end)
 
 
-def in_document(stated: Period, document: Provenance) -> Period:
+def in_document(stated: Period, document: Provenance | IndexedPassage) -> Period:
     """Return a period that a document states, in its company's own fiscal years and quarters."""
     own = period_of(document)
     if not (stated.years and own.quarter):
@@ -122,6 +123,11 @@ def is_of_period(asked: Period, text: str, document: Provenance) -> bool | None:
 
 def stated_in(text: str, document: Provenance) -> Period:
     return in_document(period_in(text), document)
+
+
+def fiscal_years_dated(passage: IndexedPassage) -> set[int]:
+    """Return the fiscal years of the days that it names: January 29, 2022 may end fiscal 2021."""
+    return {year for day in _DAY.finditer(passage.text) for year in in_document(period_in(day[0]), passage).years}
 
 
 def is_after(asked: Period, document: Provenance) -> bool:
