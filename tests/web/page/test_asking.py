@@ -52,8 +52,13 @@ async def test_a_name_and_a_suggestion_are_clicked_and_the_reading_is_changed(pa
     await expect(turns(page)).to_have_count(0)
     await converse(page, "Who is the CEO of Apple?")
     await check_manners(page)
-    await card(page, "No answer").get_by_role("button", name="Who bought and sold").click()
+    offered_by = page.url.rpartition("/")[2]
+    await converse(page, "Who holds American Express Co?")
+    async with page.expect_request("**/query/stream") as sent:
+        await card(page, "No answer").get_by_role("button", name="Who bought and sold").click()
+    assert (await sent.value).post_data_json["follows"] == offered_by
     await expect(page.locator("svg.rotation")).to_be_visible()
+    await expect(turns(page)).to_have_count(2)
 
     await page.get_by_role("button", name=re.compile("^Period")).click()
     await page.get_by_role("dialog").get_by_label("Quarter", exact=True).select_option("2024Q1")

@@ -20,12 +20,13 @@ export async function answer(page) {
   const turns = await page.api.get(`/explanations/${encodeURIComponent(page.subject)}/conversation`);
   const offered = turns.some(({ answer }) => answer.plan) && await offeredTo(page);
   const [first, last] = [turns[0], turns.at(-1)];
-  const form = questionForm(page, null, [], last.explanation_id);
+  const form = questionForm(page, page.query.q, [], last.explanation_id);
   const shown = turns.map((one) => turn(page, one, { offered, put: form.put, fill: form.fill, isFirst: one === first, isLast: one === last }));
   if (remembered("window").scroll === undefined) {
     requestAnimationFrame(() => {
       if (turns.length > 1) shown.at(-1).scrollIntoView();
-      if (repliedTo(last.explanation_id) && matchMedia("(hover: hover)").matches) form.input.focus({ preventScroll: true });
+      if (page.query.q) form.input.focus();
+      else if (repliedTo(last.explanation_id) && matchMedia("(hover: hover)").matches) form.input.focus({ preventScroll: true });
     });
   }
   return [

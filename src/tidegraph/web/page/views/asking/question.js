@@ -69,10 +69,11 @@ export function questionForm(page, question, examples = [], follows = undefined)
   async function put(text, fields, route) {
     if (button.ariaDisabled) return;
     button.ariaDisabled = true;
-    input.value = text;
+    const request = { question: text, answer_format: format.value, follows, ...fields };
+    // Sent from the box after a failure, another turn's question would go on from the wrong answer.
+    if (request.follows === follows) input.value = text;
     const place = h("div");
     show(pending, follows && h("h2.asked", {}, text), place).hidden = false;
-    const request = { question: text, answer_format: format.value, follows, ...fields };
     const answering = route === "graph" ? queried(page, request, place) : streamed(page, { search_type: method.value, ...request }, place);
     pending.scrollIntoView({ block: follows ? "center" : "nearest" });
     try {

@@ -50,7 +50,9 @@ export function turn(page, stored, options) {
   const { warnings, usage } = repliedTo(explanation_id) ?? answer;
   const author = generated_by === "template" ? "built from the evidence by rule, with no language model" : `written by ${generated_by}`;
   const spent = usage.calls > 0 && ` ${plural(usage.calls, "call")}, ${count(usage.prompt_tokens + usage.completion_tokens)} tokens, cost ${cost(usage.cost_usd)}.`;
-  const suggestion = (text) => h("button.small", { onclick: () => options.put(text) }, text);
+  const suggestion = (text) => h("button.small", { onclick: () => options.put(text, { follows: explanation_id }) }, text);
+  // The box goes on from the last turn, so an earlier one is reworded where it is the last.
+  const reword = () => (options.isLast ? options.fill(question) : page.go(page.href(["answer", explanation_id], { q: question })));
   return h("article.stack.turn", {},
     !options.isFirst && h("h2.asked", {}, question),
     changeNotice(stored, options.put),
@@ -60,7 +62,7 @@ export function turn(page, stored, options) {
         card(TITLES[outcome], outcome === "answered" && method && tag(HOW[method]),
           h("div.prose.large", {},
             reading ? h("p.reading.muted", {}, "Read as: ", reading) : null,
-            plan ? readingParts(page, plan, options.offered, explanation_id) : searchParts(filters, () => options.fill(question)),
+            plan ? readingParts(page, plan, options.offered, explanation_id) : searchParts(filters, reword),
             citedText(page, answer),
             suggestions.length > 0 && h("div.row.suggestions", {}, suggestions.map(suggestion))),
           footnote(`${moment(created_at)}, ${author}.`, spent)),
