@@ -46,28 +46,24 @@ async def every(database: Database) -> list[Collection]:
     return [Collection(**row) for row in await database.fetch("SELECT * FROM collections ORDER BY collection")]
 
 
-async def require(database: Database, collection: str) -> Collection:
-    """Return a collection that can be asked about."""
-    found = await require_any(database, collection)
+async def require(database: Database, collection: str, advice: str | None = None) -> Collection:
+    """Return a collection that can be asked about. `advice` is for a caller who has no command line."""
+    found = await require_any(database, collection, advice)
     if not found.ready:
-        raise NotFound(
-            f"The collection {collection!r} is empty: no build of it has published anything yet. "
-            f"See `tidegraph runs --collection {collection}`."
-        )
+        advice = advice or f"See `tidegraph runs --collection {collection}`."
+        raise NotFound(f"The collection {collection!r} is empty: no build of it has published anything yet. {advice}")
     return found
 
 
-async def require_any(database: Database, collection: str) -> Collection:
+async def require_any(database: Database, collection: str, advice: str | None = None) -> Collection:
     """Return a collection, even one whose first build has published nothing."""
     if found := await find(database, collection):
         return found
     others = [other.collection for other in await every(database) if other.ready]
     close = get_close_matches(collection, others, n=1)
     hint = f" Did you mean {close[0]!r}?" if close else f" There is data in {listed(others, 5)}." if others else ""
-    raise NotFound(
-        f"The collection {collection!r} is empty: nothing was built in it. "
-        f"Load files with `tidegraph build PATH --collection {collection}`, or start graphBuild.{hint}"
-    )
+    advice = advice or f"Load files with `tidegraph build PATH --collection {collection}`, or start graphBuild."
+    raise NotFound(f"The collection {collection!r} is empty: nothing was built in it. {advice}{hint}")
 
 
 async def lock(connection: Connection, collection: str) -> None:

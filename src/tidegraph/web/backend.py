@@ -24,6 +24,7 @@ _PAGES_AT_ONCE = 2
 _Data = TypeVar("_Data")
 _Result = TypeVar("_Result", bound=BaseModel)
 _EXPORTS_AT_ONCE = 2
+_UPLOAD_FIRST = "Upload files and load them first."
 
 
 class WebSettings(Environment):
@@ -93,12 +94,12 @@ AnyCollection = Annotated[CollectionName, Path(alias="id", description="The coll
 
 
 async def _existing(backend: Served, collection: AnyCollection) -> str:
-    await collections.require(backend.pool, collection)
+    await collections.require(backend.pool, collection, _UPLOAD_FIRST)
     return collection
 
 
 async def _begun(backend: Served, collection: AnyCollection) -> str:
-    await collections.require_any(backend.pool, collection)
+    await collections.require_any(backend.pool, collection, _UPLOAD_FIRST)
     return collection
 
 

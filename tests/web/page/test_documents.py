@@ -75,14 +75,17 @@ async def test_a_folder_is_uploaded_a_figure_checked_on_its_page_and_its_documen
     page, any_width, created, collection, tmp_path
 ):
     is_phone = page.viewport_size == PHONE
-    files = {"2023/a.pdf": REPORT, "2024/a.pdf": MEMO, "cut.pdf": REPORT[:60]}
+    files = {"2023/a.pdf": REPORT, "2024/a.pdf": MEMO, "2024/a (1).pdf": MEMO, "cut.pdf": REPORT[:60]}
     for name, data in (files | {".DS_Store": b"\0\1", "2023/Thumbs.db": b"\0\1", ".git/HEAD": b"main"}).items():
         (path := tmp_path / "port" / name).parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(data)
-    await page.goto(f"/c/{collection}/documents")
+    await page.goto(f"/c/{collection}")
     await page.get_by_label("Choose a folder").set_input_files(tmp_path / "port")
     await button(page, "Upload").click()
+    await expect(page.get_by_role("alertdialog")).to_contain_text("2024/a (1).pdf is the same as port/2024/a.pdf")
+    await button(page, "Leave it out").click()
     await expect(page.get_by_text("Added 2 documents.")).to_be_visible()
+    await expect(page.get_by_text("This collection is empty")).to_have_count(0)
     await expect(page.get_by_text("Passed over 1 system file: port/2023/Thumbs.db.")).to_be_visible()
     rejected = table(page, "Rejected files").locator("tbody td")
     await expect(rejected).to_have_text(["port/cut.pdf", "It is a damaged PDF, or one that is cut short."])
@@ -119,13 +122,14 @@ async def test_a_folder_is_uploaded_a_figure_checked_on_its_page_and_its_documen
     if is_phone:
         await check_manners(page)
     await button(page, "Remove a.pdf").click()
+    await expect(page.get_by_role("alertdialog")).to_contain_text("port/2023/a.pdf")
     await button(page.get_by_role("alertdialog"), "Remove").click()
-    await expect(page.get_by_text("Removed a.pdf.")).to_be_visible()
+    await expect(page.get_by_text("Removed a.pdf (port/2023/a.pdf).")).to_be_in_viewport()
     await expect(table(page, "Documents").locator("tbody tr")).to_have_text([re.compile("port/2024/a.pdf")])
 
     await page.goto(answer)
     await page.locator("button.citation").first.click()
-    await expect(panel).to_contain_text("The document has been removed since")
+    await expect(panel.get_by_text("The document has been removed since")).to_be_in_viewport()
     await expect(panel.locator("tr mark")).to_have_text(["Selwyn", "46,298", "41,007"])
     await expect(panel.get_by_role("link")).to_have_count(0)
 
@@ -233,7 +237,7 @@ async def test_an_upload_says_what_failed_takes_an_option_and_asks_before_it_rep
         {"book.csv": BOOK.decode(), "a.txt": "The lighthouse is closed."},
     )
     await card(page, "Add files").locator(".drop").dispatch_event("drop", {"dataTransfer": dropped})
-    await page.get_by_text("Options, for files").click()
+    await page.get_by_text("Options for tables").click()
     await page.get_by_label("CIK").fill("1067983")
     await button(page, "Upload").click()
     await expect(question).to_contain_text("The collection has documents from a.txt")

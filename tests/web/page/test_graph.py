@@ -37,7 +37,9 @@ async def test_an_entity_shows_its_passages_and_community_and_is_merged_renamed_
 
     await page.get_by_role("button", name="Merge").click()
     panel = page.get_by_role("dialog")
-    await panel.get_by_role("combobox").fill("Molly")
+    await expect(panel.get_by_role("combobox")).to_be_focused()
+    await page.keyboard.type("Quill")
+    await expect(panel.get_by_role("option")).to_have_text([re.compile("^Molly Quill")])
     await panel.get_by_role("option", name="Molly Quill").click()
     await check_manners(page)
     await panel.get_by_role("button", name="Merge").click()
@@ -47,10 +49,12 @@ async def test_an_entity_shows_its_passages_and_community_and_is_merged_renamed_
     await panel.get_by_label("New name").fill("Captain <Quill>")
     await page.keyboard.press("Enter")
     await expect(page.locator("h1")).to_contain_text("Captain <Quill>")
+    await page.go_back()
+    await expect(page).to_have_url(re.compile("/entities$"))
     await table(page, "Corrections").get_by_role("button", name="Undo").first.click()
     await expect(table(page, "Entities").get_by_role("link")).to_have_text(["Mara Quill", "Tobias Venn"])
     await page.get_by_role("link", name="Runs").click()
-    await expect(table(page, "Runs")).to_contain_text("merge: Mara Quill, Molly Quill")
+    await expect(table(page, "Runs")).to_contain_text("MergeMerge Mara Quill and Molly Quill")
 
 
 async def test_names_and_answers_are_shown_as_text(page, load, collection):

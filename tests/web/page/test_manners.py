@@ -93,7 +93,7 @@ async def test_empty_and_failed_views_say_why(page, created, collection, harbour
         f"/c/{collection}/runs": "No run of this collection",
         f"/c/{collection}/nowhere": "There is no such page",
         f"/c/{harbour}/node/Xylophone": "Xylophone",
-        "/c/harbor": "Did you mean 'harbour'",
+        "/c/harbor": "There is no collection named harbor",
     }
     for path, text in views.items():
         await page.goto(path)

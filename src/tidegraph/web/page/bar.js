@@ -26,7 +26,7 @@ export function bar(page, collections = []) {
   const brand = h("a.brand", { href: page?.about ? page.href([]) : "/" }, h("img", { src: "/static/logo.svg", alt: "", width: 26 }), "Tidegraph");
   if (!page) return brand;
   const { about } = page;
-  const options = [...(about ? [] : [["", "Choose a collection"]]), ...collections.map((name) => [name, name])];
+  const options = [...(about ? [] : [["", "Collection…"]]), ...collections.map((name) => [name, name])];
   const tabs = about
     ? TABS.filter(({ when }) => when?.(about) ?? true).map(({ title, views }) => link(title, page.href(views[0] ? [views[0]] : []), views.includes(page.view)))
     : link("API", "/docs", location.pathname === "/docs");

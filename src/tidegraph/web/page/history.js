@@ -17,6 +17,13 @@ function closePanels() {
   document.querySelectorAll("dialog").forEach((dialog) => dialog.close());
 }
 
+/** Leave a panel's entry, and draw nothing. */
+function stepBack() {
+  steppingBack = Promise.withResolvers();
+  history.back();
+  return steppingBack.promise;
+}
+
 /** Write the address in the place of this entry's, and draw nothing. */
 export const rewrite = (href) => history.replaceState(history.state, "", href);
 
@@ -30,6 +37,8 @@ export async function go(href, { replace = false } = {}) {
   if (steppingBack) await steppingBack.promise;
   remembered("window").scroll = scrollY;
   closePanels();
+  // A panel has an entry of its own, above the one that is to be replaced.
+  if (replace && history.state?.panel) await stepBack();
   const before = memories.get(entry);
   entry = newEntry();
   if (samePath) memories.set(entry, structuredClone(before));
@@ -45,9 +54,7 @@ export async function closeOnBack(dialog) {
   dialog.addEventListener("close", () => {
     if (panel !== dialog) return;
     panel = null;
-    if (steppingBack || !history.state?.panel) return;
-    steppingBack = Promise.withResolvers();
-    history.back();
+    if (!steppingBack && history.state?.panel) stepBack();
   });
   if (steppingBack) await steppingBack.promise;
   if (panel === dialog && !history.state?.panel) history.pushState({ entry, panel: true }, "");

@@ -25,7 +25,7 @@ async function content(signal) {
   const names = listed.map(({ id }) => id);
   if (location.pathname === "/" && names.length) rewrite(collectionHref(names.includes("default") ? "default" : names[0]));
   const page = pageAt(location, signal);
-  if (!page.collection) {
+  if (!names.includes(page.collection)) {
     showBar(page, names);
     return location.pathname === "/docs" ? reference() : collections(page, listed);
   }

@@ -10,9 +10,9 @@ export const described = ({ ticker, kind, all_classes }) => (all_classes ? "all 
 
 /**
  * `onchoose(node)` gets the node that is picked, and the box is then emptied unless it `keeps` the name.
- * `kinds` narrows the suggestions, as ["manager", "fund"] does.
+ * `kinds` narrows the suggestions, as ["manager", "fund"] does. The node with the id `except` is never among them.
  */
-export function nameBox(page, { label, placeholder, value, kinds, keeps = false, onchoose }) {
+export function nameBox(page, { label, placeholder, value, kinds, except, keeps = false, onchoose }) {
   const id = `names-${++boxes}`;
   const list = h("ul", { id, role: "listbox", "aria-label": "Suggestions", onmousedown: (event) => event.preventDefault() });
   const note = h("p.muted", { role: "status" });
@@ -51,8 +51,8 @@ export function nameBox(page, { label, placeholder, value, kinds, keeps = false,
     if (!text) return offer([]);
     const outcome = await page.api.get("/nodes", { q: text, limit: kinds ? SEARCHED : SHOWN }).then(
       (all) => {
-        const found = all.filter(({ kind }) => kinds?.includes(kind) ?? true).slice(0, SHOWN);
-        return [found, !found.length && "Nothing in this collection has that name."];
+        const found = all.filter(({ kind, node_id }) => (kinds?.includes(kind) ?? true) && node_id !== except).slice(0, SHOWN);
+        return [found, !found.length && `Nothing ${except ? "else " : ""}in this collection has that name.`];
       },
       (error) => [[], error.message]);
     if (text === input.value.trim() && document.activeElement === input) offer(...outcome);

@@ -29,8 +29,10 @@ function question(title, body, answers) {
   return new Promise((resolve) => dialog.addEventListener("close", () => resolve(dialog.returnValue)));
 }
 
+/** Ask which of `answers`, which are [value, text, style]. Cancel gives "". */
+export const answered = (title, text, answers) => question(title, h("p", {}, text), [["", "Cancel"], ...answers]);
+
 /** Ask before something that is hard to undo. `verb` is on the button that does it. */
-export const confirmed = async (title, text, verb) =>
-  await question(title, h("p", {}, text), [["", "Cancel"], ["yes", verb, "primary"]]) === "yes";
+export const confirmed = async (title, text, verb) => await answered(title, text, [["yes", verb, "primary"]]) === "yes";
 
 export const notify = (title, body) => question(title, body, [["", "Close"]]);

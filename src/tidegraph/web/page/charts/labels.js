@@ -1,7 +1,7 @@
 // Finds room for the names in a graph. Sizes are on the screen, so zooming in makes room for more.
 import { shorten } from "../format.js";
 
-const [LONGEST, SMALL_LETTER, CAPITAL, LINE, ALWAYS_NAMED] = [20, 5.7, 7.2, 13, 6];
+const [LONGEST, SMALL_LETTER, CAPITAL, LINE, ALWAYS_NAMED, BOLD] = [20, 5.7, 7.2, 13, 6, 1.15];
 // A test holds this equal to text/legal_forms.py, which a browser can't import.
 const LEGAL_FORMS = "ag|co|company|corp|corporation|gmbh|inc|incorporated|limited|llc|llp|lp|ltd|nv|plc|sa|se";
 const LEGAL_FORM = new RegExp(String.raw`[,\s&]+(${LEGAL_FORMS}|l\.p)\b\.?(/\w+)?$`, "i");
@@ -19,13 +19,13 @@ export function placeLabels(nodes, radiusOf, zoom, width) {
   const named = ALWAYS_NAMED + nodes.filter(({ added }) => added).length;
   const placed = new Map();
   nodes.forEach((node, rank) => {
-    const [across, down] = [widthOf(labelOf(node)) / 2 / zoom, LINE / 2 / zoom];
+    const [across, down] = [widthOf(labelOf(node)) * (node.isHub ? BOLD : 1) / 2 / zoom, LINE / 2 / zoom];
     const [beside, below] = [radiusOf(node) + across + 3 / zoom, radiusOf(node) + down + 1 / zoom];
     const taken = [...placed.values()];
     const free = [[0, below], [0, -below], [beside, 0], [-beside, 0]]
-      .map(([x, y]) => ({ x: node.x + x, y: node.y + y, across, down }))
-      .filter((box) => box.x > across && box.x < width - across && !taken.some((other) => overlaps(box, other)));
-    const box = free.find((box) => !discs.some((disc) => overlaps(box, disc))) ?? (rank < named && free[0]);
+      .map(([x, y]) => ({ x: x ? node.x + x : Math.min(Math.max(node.x, across), width - across), y: node.y + y, across, down }))
+      .filter((box) => box.x >= across && box.x <= width - across && !taken.some((other) => overlaps(box, other)));
+    const box = free.find((box) => !discs.some((disc) => overlaps(box, disc))) ?? ((node.isHub || rank < named) && free[0]);
     if (box) placed.set(node, box);
   });
   return placed;

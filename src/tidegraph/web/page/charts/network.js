@@ -7,6 +7,7 @@ import { arrange, surround } from "./layout.js";
 import { pressable } from "./pressing.js";
 
 const [WIDTH, HEIGHT] = [820, 660];
+const SMALLEST_WITH_HUB = 4;
 
 /** `members` are { id, name, group, colour, size, faded }; `pairs` are [id, id]. A node's area follows its size. */
 export function networkChart(members, pairs, onChoose) {
@@ -15,14 +16,19 @@ export function networkChart(members, pairs, onChoose) {
   const nodes = new Map(members.map((member) => [member.id, { ...member, radius: Math.max(3.5, widest * Math.sqrt(member.size / largest)) }]));
   const link = ([from, to], added) => ({ from: nodes.get(from), to: nodes.get(to), added });
   const links = pairs.map((pair) => link(pair, false)).filter(({ from, to }) => from && to);
+  for (const group of Map.groupBy(nodes.values(), ({ group }) => group).values()) {
+    group.reduce((hub, node) => (node.size > hub.size ? node : hub)).isHub = group.length >= SMALLEST_WITH_HUB;
+  }
   const element = svg("svg", { class: "chart network", role: "group", "aria-label": "The communities as a graph" });
   const frame = { x: 0, y: 0, zoom: 1 };
   const radiusOf = (node) => node.radius / Math.sqrt(frame.zoom);
 
   function draw() {
-    const importance = (node) => (node.expanded ? 2 : node.added ? 1 : node.faded ? -1 : 0);
+    const importance = (node) => (node.expanded ? 3 : node.faded ? -1 : node.isHub ? 2 : node.added ? 1 : 0);
     const ranked = [...nodes.values()].sort((a, b) => importance(b) - importance(a) || b.radius - a.radius);
-    const labels = placeLabels(ranked.filter(({ faded }) => !faded), radiusOf, frame.zoom, WIDTH);
+    // A narrow window shrinks the drawing. Its names keep their size, and fewer have room.
+    const scale = frame.zoom * Math.min(1, (element.clientWidth || WIDTH) / WIDTH);
+    const labels = placeLabels(ranked.filter(({ faded, isHub, expanded }) => !faded || isHub || expanded), radiusOf, scale, WIDTH);
     const refocus = markFocus(element);
     show(element,
       links.map(({ from, to, added }) => svg("line", {
@@ -30,7 +36,9 @@ export function networkChart(members, pairs, onChoose) {
         x1: from.x, y1: from.y, x2: to.x, y2: to.y,
       })),
       ranked.map(circle).reverse(),
-      [...labels].map(([node, { x, y }]) => svg("text", { transform: `translate(${x} ${y}) scale(${1 / frame.zoom})` }, labelOf(node))));
+      [...labels].map(([node, { x, y }]) => svg("text", {
+        class: node.faded ? "muted" : node.isHub && "strong", transform: `translate(${x} ${y}) scale(${1 / scale})`,
+      }, labelOf(node))));
     refocus();
   }
 
@@ -79,5 +87,6 @@ export function networkChart(members, pairs, onChoose) {
   arrange([...nodes.values()], links, WIDTH, HEIGHT);
   look();
   draw();
+  new ResizeObserver(draw).observe(element);
   return { element, expand, zoom };
 }

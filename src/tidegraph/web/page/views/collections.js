@@ -11,9 +11,10 @@ import { table } from "../table.js";
 /** Names that differ only in case, or in the marks between their words, are easily taken for each other. */
 const likeness = (name) => name.toLowerCase().replace(/[\s_.-]/g, "");
 
+/** An address that names a collection which is not among those `listed` leads here too. */
 export function collections(page, listed) {
   const api = connect("/collections", page.signal);
-  const input = h("input", { required: true, maxlength: 63, autocapitalize: "off", autocomplete: "off" });
+  const input = h("input", { value: page.collection, required: true, maxlength: 63, autocapitalize: "off", autocomplete: "off" });
 
   async function create() {
     const name = input.value.trim();
@@ -33,7 +34,9 @@ export function collections(page, listed) {
   }
 
   return [
-    heading(listed.length ? "Collections" : "Welcome to Tidegraph", "A collection is a set of filings or documents that are asked about together."),
+    page.collection
+      ? heading(`There is no collection named ${page.collection}`, "It may have been dropped. Choose another, or make it.")
+      : heading(listed.length ? "Collections" : "Welcome to Tidegraph", "A collection is a set of filings or documents that are asked about together."),
     card(null, null, table("Collections", [
       { title: "Name", value: ({ id }) => id, cell: ({ id }) => h("a", { href: collectionHref(id) }, id) },
       { title: "Last changed", value: ({ updated_at }) => updated_at, format: moment },

@@ -3,6 +3,7 @@ import { h } from "../../dom.js";
 import { drawer } from "../../panels.js";
 import { footnote, tag } from "../../parts.js";
 import { prose } from "../../prose.js";
+import { fileName } from "../documents/about.js";
 import { citing } from "../documents/citing.js";
 import { openPassage, whereFrom } from "../documents/passage.js";
 import { fromQuote, quotation } from "../documents/quotation.js";
@@ -50,8 +51,9 @@ export function sourceList(page, answer, changes) {
   const item = (source) =>
     h("li", {}, citationButton(page, answer, source), h("div", {},
       h("button.link", { onclick: () => openSource(page, source, answer.raw_answer) },
-        h("span.clamp", {}, (source.title || TYPES[source.type]) + (source.file ? ` (${source.file})` : ""), source.page && `, page ${source.page}`)),
+        h("span.clamp", {}, source.title || TYPES[source.type])),
       changed.has(source.id) && [" ", tag("changed", "partial")],
+      (source.page || source.file) ? h("div.small", {}, source.page && `Page ${source.page}${source.file ? " of " : ""}`, source.file && fileName(source.file)) : null,
       h("div.muted.small.clamp", {}, fromQuote(source.text, citing(asMarkdown(answer.raw_answer), source)))));
   return h("ul.list.sources", {}, answer.sources.map(item));
 }
@@ -74,5 +76,6 @@ export function openSource(page, source, rawAnswer) {
     lost.length > 0 && footnote(`Not in the collection: ${lost.join(", ")}`),
     passages.length > 0 && h("h3", {}, "It rests on"),
     passages.map((passage) => h("details", {}, h("summary", {}, passage.title), h("div.stack.tight.more", {}, quotation(passage.text), whereFrom(passage)))));
-  panel.querySelector("mark")?.scrollIntoView({ block: "nearest" });
+  // The notice that it is gone must not be scrolled past.
+  if (!gone.has(id)) panel.querySelector("mark")?.scrollIntoView({ block: "nearest" });
 }

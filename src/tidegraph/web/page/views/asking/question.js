@@ -12,7 +12,7 @@ const METHODS = {
   local: "Local: around its names",
   basic: "Basic: the nearest passages",
   global: "Global: the whole collection",
-  drift: "DRIFT: broad, then deep",
+  drift: "In depth: themes, then details",
 };
 const FORMATS = { default: "As it suits", single_paragraph: "One paragraph", list: "A list", table: "A table", essay: "An essay", markdown: "A report" };
 const replies = new Map();

@@ -8,7 +8,7 @@ import { repliedTo } from "./question.js";
 import { hasChart, result } from "./results/result.js";
 
 const TITLES = { answered: "Answer", declined: "No answer", ambiguous: "Which did you mean?" };
-const HOW = { graph: "From the filings", local: "Local search", basic: "Basic search", global: "Global search", drift: "DRIFT search" };
+const HOW = { graph: "From the filings", local: "Local search", basic: "Basic search", global: "Global search", drift: "In-depth search" };
 // One repeats the answer, and the other is about rows that the page fetches for itself.
 const NOT_FOR_THE_PAGE = ["not_answered", "truncated"];
 const CHANGES_SHOWN = 5;

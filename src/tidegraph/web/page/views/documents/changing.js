@@ -5,6 +5,7 @@ import { action, field, form } from "../../forms.js";
 import { remembered } from "../../history.js";
 import { confirmed, drawer } from "../../panels.js";
 import { card, loading, notices, problem } from "../../parts.js";
+import { shortPath } from "./about.js";
 import { build, stage } from "./building.js";
 import { changedNothing, outcome, summaryOf } from "./outcome.js";
 import { pathOf } from "./sheets.js";
@@ -21,20 +22,25 @@ const LABELS = [
 // What the next view is to show, since it may be another entry of the history.
 let pending = null;
 
+/** Two documents may have one title. */
+const withFile = ({ title, source }) => (shortPath(source) === title ? title : `${title} (${shortPath(source)})`);
+
 /** Draw the view again, or else the list, with what came of a change. */
 export function showOutcome(page, report, { inList } = {}) {
   pending = report;
   document.querySelectorAll("dialog").forEach((dialog) => dialog.close());
-  if (inList) page.go(page.href(["documents"]), { replace: true });
+  if (inList) page.go(page.href(["documents"]), { replace: page.view === "document" });
   else page.reload();
 }
 
-export function lastOutcome() {
+export function lastOutcome(page) {
   const kept = remembered("documents");
   const isNew = pending !== null;
   [kept.report, pending] = [pending ?? kept.report, null];
   if (!kept.report) return null;
-  const element = Object.assign(card(null, null, outcome(kept.report)), { tabIndex: -1 });
+  const onward = kept.report.leadsOn && h("div.row.links", {},
+    h("a", { href: page.href(["ask"]) }, "Ask a question"), h("a", { href: page.href([]) }, "Show the overview"));
+  const element = Object.assign(card(null, null, outcome(kept.report, onward)), { tabIndex: -1 });
   if (isNew) requestAnimationFrame(() => element.focus());
   return element;
 }
@@ -93,19 +99,20 @@ async function replace(page, listed) {
   }
 
   drawer(`Replace ${file.title}`,
-    h("p.muted", {}, "The new file may have any name. The document keeps its own file name, its address and your corrections."),
+    h("p.muted", {}, `The new file may have any name. The document keeps its own file name, ${shortPath(file.source)}, its address and your corrections.`),
     file.documents_in_file > 1 && notices([{ message: `It is one of ${count(file.documents_in_file)} documents from ${file.source}. The new file replaces them all.` }]),
     form("Replace", send, field("New file", input)));
 }
 
 async function remove(page, file) {
-  const text = "Its passages, its original file and what only it says of entities are deleted. Earlier answers keep their quotations.";
+  const text = `It is from the file ${shortPath(file.source)}. Its passages, its original file and what only it says of entities are deleted. `
+    + "Earlier answers keep their quotations.";
   if (!await confirmed(`Remove ${file.title}?`, text, "Remove")) return;
   const place = h("div");
   drawer(`Removing ${file.title}`, place);
   try {
     const result = await build(page, { remove: [file.node_id] }, place);
-    if (result) showOutcome(page, { summary: `Removed ${file.title}.`, result }, { inList: page.view !== "documents" });
+    if (result) showOutcome(page, { summary: `Removed ${withFile(file)}.`, result }, { inList: page.view !== "documents" });
     else place.closest("dialog").close();
   } catch (error) {
     if (error.name !== "AbortError") show(place, problem(error));

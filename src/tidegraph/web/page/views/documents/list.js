@@ -3,7 +3,7 @@ import { h } from "../../dom.js";
 import { plural } from "../../format.js";
 import { card, heading, tag } from "../../parts.js";
 import { table } from "../../table.js";
-import { inBrief, readerHref } from "./about.js";
+import { fileName, inBrief, readerHref, shortPath } from "./about.js";
 import { changeButtons, lastOutcome } from "./changing.js";
 import { uploadCard } from "./upload.js";
 
@@ -18,15 +18,12 @@ async function everyDocument(page) {
   return found;
 }
 
-/** An upload's name has its folders, which tell it from a namesake. Of a path on a machine, the end is enough. */
-const shortPath = (source) => (/^(\/|[A-Za-z]:)/.test(source) ? source.split(/[\\/]/).slice(-2).join("/") : source);
-
 function titled(page, file) {
   const path = shortPath(file.source);
   return [
-    h("a.breaks", { href: readerHref(page, file) }, file.title),
+    h("a.breaks", { href: readerHref(page, file) }, path === file.title ? fileName(path) : file.title),
     file.unextracted > 0 && [" ", tag("entities incomplete", "partial")],
-    path !== file.title && h("div.muted.small.breaks", { title: file.source }, path),
+    path !== file.title && h("div.muted.small.breaks", { title: file.source }, fileName(path)),
     h("div.muted.small.on-phone", {}, inBrief(file).join(" · ")),
   ];
 }
@@ -49,7 +46,7 @@ export async function documents(page) {
   return [
     heading("Documents", `${page.collection} · ${plural(files.length, "document")}`),
     uploadCard(page),
-    lastOutcome(),
+    lastOutcome(page),
     card(null, null, table("Documents", columns, files, { first: 50, none: "This collection has no documents yet." })),
   ];
 }

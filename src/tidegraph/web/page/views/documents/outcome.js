@@ -3,12 +3,13 @@ import { h } from "../../dom.js";
 import { count, plural, shorten } from "../../format.js";
 import { notices, plainly } from "../../parts.js";
 import { table } from "../../table.js";
+import { fileName } from "./about.js";
 
 const FEW_WARNINGS = 3;
 const KINDS = { documents: "document", data_sources: "data source" };
 const MOST_NAMED = 5;
 
-export const named = (names) => names.slice(0, MOST_NAMED).map((name) => shorten(name, 80)).join(", ")
+export const named = (names, say = (name) => shorten(name, 80)) => names.slice(0, MOST_NAMED).map((name) => say(name)).join(", ")
   + (names.length > MOST_NAMED ? ` and ${count(names.length - MOST_NAMED)} more` : "");
 
 const counted = (loaded, fate) =>
@@ -26,13 +27,16 @@ export function summaryOf({ loaded, rejected }) {
 }
 
 export const rejectedTable = (rejected) => table("Rejected files", [
-  { title: "File", value: ({ source }) => source, cell: ({ source }) => h("span.breaks", {}, source) },
+  { title: "File", value: ({ source }) => source, cell: ({ source }) => h("span.breaks", {}, fileName(source)) },
   { title: "Why", value: ({ reason }) => reason, format: (reason) => plainly(reason).replace(/(?<![.?!])$/, ".") },
 ], rejected);
 
+/** A result's warnings, without the one that only counts its rejected files. A list of runs counts them so too. */
+export const warningsOf = ({ warnings }) => warnings.filter(({ code }) => code !== "rejected");
+
 export function outcome({ summary, result, passedOver = [] }, ...more) {
   const { rejected } = result.build;
-  const warnings = result.warnings.filter(({ code }) => !["rejected", "document_replaced"].includes(code));
+  const warnings = warningsOf(result).filter(({ code }) => code !== "document_replaced");
   return h("div.stack.tight", {},
     h("p", { role: "status" }, h("strong", {}, summary), rejected.length > 0 && h("span.problem", {}, " What could not be loaded is listed below.")),
     rejected.length > 0 && rejectedTable(rejected),

@@ -2,7 +2,7 @@
 import { h, show } from "../../dom.js";
 import { drawer } from "../../panels.js";
 import { facts, later, notices, outside } from "../../parts.js";
-import { downloadButton, inBrief, readerHref, whyNoOriginal } from "./about.js";
+import { downloadButton, fileName, inBrief, readerHref, whyNoOriginal } from "./about.js";
 import { withoutMarkup } from "./markdown.js";
 import { markQuoted } from "./marks.js";
 import { original } from "./picture.js";
@@ -17,6 +17,7 @@ export function openPassage(page, source, answer = "") {
     const { id, document, text } = source;
     const { document: file, passage } = document ? await page.api.post("/documents/locate", { id, document, text }) : {};
     if (passage) return inDocument(page, panel, file, passage, answer);
+    panel.classList.add("filled");
     requestAnimationFrame(() => reveal(panel.querySelector("mark"), "nearest"));
     return storedCopy(page, source, answer, file);
   }));
@@ -24,12 +25,12 @@ export function openPassage(page, source, answer = "") {
   return panel;
 }
 
+/** The copy scrolls by itself, so the notice above it stays in view. */
 function storedCopy(page, source, answer, file) {
   const change = file ? "has been replaced since, and no longer has this passage" : "has been removed since";
   return [
     source.document && notices([{ message: `The document ${change}. This is the copy that was stored with the answer.` }]),
-    quotation(source.text, answer),
-    whereFrom(source),
+    h("div.pane.copy.stack", { tabindex: 0, role: "group", "aria-label": "The text" }, quotation(source.text, answer), whereFrom(source)),
     file && h("a", { href: readerHref(page, file) }, "Read the document as it is now"),
   ];
 }
@@ -80,7 +81,7 @@ async function inDocument(page, panel, file, passage, answer) {
 
 export const whereFrom = ({ author, dated, form, fiscal_period, file, scanned, page, section, url, accessions = [] }) =>
   facts({
-    By: author, Form: form, Period: fiscal_period, Date: dated, File: file, Section: section && withoutMarkup(section), Page: page,
+    By: author, Form: form, Period: fiscal_period, Date: dated, File: file && fileName(file), Section: section && withoutMarkup(section), Page: page,
     Text: scanned && "Read by OCR, so a figure may be misread",
     Original: !accessions.length && /^https?:\/\//.test(url) && outside(url, "Open"),
   });

@@ -5,7 +5,7 @@ import { choice } from "../../forms.js";
 import { remembered, rewrite } from "../../history.js";
 import { drawer } from "../../panels.js";
 import { card, empty, facts, footnote, heading, notices } from "../../parts.js";
-import { downloadButton, inBrief, whyNoOriginal } from "./about.js";
+import { downloadButton, fileName, inBrief, whyNoOriginal } from "./about.js";
 import { changeButtons, lastOutcome } from "./changing.js";
 import { finder } from "./finder.js";
 import { original } from "./picture.js";
@@ -33,7 +33,7 @@ export async function reader(page) {
   if (start && place.sheet !== 0) requestAnimationFrame(() => reveal(start));
   return [
     heading(file.title, inBrief(file).join(" · "), downloadButton(page, file), changeButtons(page, file)),
-    lastOutcome(),
+    lastOutcome(page),
     page.query.passage && !passage && notices([{ message: "The passage that this link names is no longer in the document." }]),
     h("div.with-side.document", {}, h("div", {}, tools(page, sheets, text, place), text), details(file)),
   ];
@@ -73,6 +73,6 @@ function tools(page, sheets, text, place) {
 function details(file) {
   const { company, ticker, cik, form, fiscal_period, period_end, date, tags, source } = file;
   return h("div.details", {}, card(null, null,
-    facts({ Company: company, Ticker: ticker, CIK: cik, Form: form, Period: fiscal_period, Ended: period_end, Date: date, Tags: tags.join(", "), File: source }),
+    facts({ Company: company, Ticker: ticker, CIK: cik, Form: form, Period: fiscal_period, Ended: period_end, Date: date, Tags: tags.join(", "), File: fileName(source) }),
     !file.original && footnote(whyNoOriginal(file))));
 }

@@ -2,12 +2,13 @@
 import { h, show } from "../../dom.js";
 import { count, plural } from "../../format.js";
 import { choice, field, form } from "../../forms.js";
-import { confirmed } from "../../panels.js";
+import { answered, confirmed } from "../../panels.js";
 import { card, loading, problem } from "../../parts.js";
 import { build, stage } from "./building.js";
 import { showOutcome } from "./changing.js";
 import { dropZone } from "./choosing.js";
 import { changedNothing, named, outcome, summaryOf } from "./outcome.js";
+import { repeatsIn } from "./repeats.js";
 
 // What one request takes. A larger folder is sent in several, and built as one.
 const MOST_FILES = 500;
@@ -39,7 +40,7 @@ async function stageAll(page, files, place) {
   }
   show(place);
   const all = (list) => uploads.flatMap((upload) => upload[list]);
-  return { sources: all("source"), replaces: all("replaces"), updates: all("updates"), copies: all("copies"), passedOver: all("passed_over") };
+  return { sources: all("source"), files: all("files"), replaces: all("replaces"), updates: all("updates"), copies: all("copies"), passedOver: all("passed_over") };
 }
 
 function mayReplace({ replaces, updates }) {
@@ -50,10 +51,17 @@ function mayReplace({ replaces, updates }) {
   return !text || confirmed(`Replace ${plural(new Set([...replaces, ...updates]).size, "loaded file")}?`, text, "Replace");
 }
 
-function mayRepeat({ copies, replaces }) {
-  const added = copies.filter((name) => !replaces.includes(name));
-  const text = `The collection already has ${named(added)} under another name, and would then have both.`;
-  return !added.length || confirmed(`Load ${plural(added.length, "file")} a second time?`, text, "Load again");
+/** Stage `files`, and ask about those that would be loaded twice. Null if the user would rather not go on. */
+async function stageWanted(page, files, place) {
+  const staged = await stageAll(page, files, place);
+  const { names, text } = repeatsIn(staged);
+  if (!names.length) return staged;
+  const rest = files.filter(({ name }) => !names.includes(name));
+  // The server numbers files of one name, and those can't be told apart here.
+  const canLeaveOut = rest.length > staged.passedOver.length && rest.length === files.length - names.length;
+  const answers = [["load", "Load again", !canLeaveOut && "primary"], canLeaveOut && ["leave", names.length > 1 ? "Leave them out" : "Leave it out", "primary"]];
+  const answer = await answered(`Load ${plural(names.length, "file")} a second time?`, text, answers.filter(Boolean));
+  return answer === "leave" ? stageAll(page, rest, place) : answer ? staged : null;
 }
 
 /** What a file may leave open. The reason for its rejection then asks for one of these. */
@@ -65,9 +73,11 @@ function readingOptions() {
     decimal_mark: choice("Decimal mark", [["", "As the file shows"], [".", "Point: 1,234.5"], [",", "Comma: 1.234,5"]], ""),
   };
   for (const [name, control] of Object.entries(controls)) control.name = name;
-  const element = h("details.wide", {}, h("summary", {}, "Options, for files that don't say"), h("div.fields.more", {},
-    field("CIK", controls.cik, "Whose holdings they are"), field("Period", controls.period, "The quarter of the holdings"),
-    field("Date order", controls.date_order), field("Decimal mark", controls.decimal_mark)));
+  const element = h("details.wide", {}, h("summary", {}, "Options for tables of holdings or prices"),
+    h("p.muted.small.more", {}, "Give one if a rejected table asks for it. PDFs and other documents need none: set a document's company or period afterwards, with Correct."),
+    h("div.fields.more", {},
+      field("CIK", controls.cik, "The SEC's number for the holder"), field("Period", controls.period, "The quarter of the holdings"),
+      field("Date order", controls.date_order), field("Decimal mark", controls.decimal_mark)));
   const given = () => Object.fromEntries(Object.entries(controls).map(([name, { value }]) => [name, value.trim()]).filter(([, value]) => value));
   return { element, given };
 }
@@ -91,19 +101,15 @@ export function uploadCard(page) {
   async function send(place) {
     if (!files.length) throw new Error("Choose some files first.");
     show(done);
-    const staged = await stageAll(page, files, place);
-    if (!await mayReplace(staged) || !await mayRepeat(staged)) return;
+    const staged = await stageWanted(page, files, place);
+    if (!staged || !await mayReplace(staged)) return;
     const result = await build(page, { sources: staged.sources, ...options.given() }, place);
     if (!result) return;
     const summary = summaryOf(result.build) ?? (result.build.loaded ? "Nothing was loaded." : "The files were read.");
     const report = { summary, result, passedOver: staged.passedOver };
     // After a failure the files stay chosen, to be sent again with an option.
-    const isChanged = !changedNothing(result.build) || !result.build.rejected.length;
-    if (page.view === "documents" && isChanged) return showOutcome(page, report);
-    sending.hidden = isChanged;
-    if (isChanged) show(chosen, "or drop them here");
-    show(done, outcome(report, isChanged && h("div.row.links", {},
-      h("a", { href: page.href([]) }, "Show the overview"), result.build.documents > 0 && h("a", { href: page.href(["documents"]) }, "Show the documents"))));
+    if (changedNothing(result.build) && result.build.rejected.length) return show(done, outcome(report));
+    showOutcome(page, { ...report, leadsOn: true }, { inList: page.view !== "documents" });
   }
 
   const sending = form("Upload", send, options.element);

@@ -10,30 +10,30 @@ import { build } from "../documents/building.js";
 
 const KEPT = "It holds through later builds, and can be undone.";
 
-/** An entity's id can change with its name, so its page is opened anew. */
+/** An entity's id can change with its name, so its page is opened anew, in the place of the one that is out of date. */
 async function correct(page, correction, place) {
   const result = await build(page, { corrections: [correction] }, place);
   if (!result) return;
   const [{ entity_id }] = result.build.corrections;
-  page.go(page.href(entity_id && !correction.undo ? ["entity", entity_id] : ["entities"]), { replace: page.view === "entities" });
+  page.go(page.href(entity_id && !correction.undo ? ["entity", entity_id] : ["entities"]), { replace: true });
 }
 
 const nameInput = (value) => h("input", { name: "name", value, required: true, maxlength: 200 });
 const panel = (title, ...body) => drawer(title, body, h("p.muted.small", {}, KEPT));
 
 function rename(page, { node_id, name }) {
-  const input = nameInput(name);
+  const input = Object.assign(nameInput(name), { autofocus: true });
   panel(`Rename ${name}`, form("Rename", (place) => correct(page, { rename: node_id, name: input.value }, place), field("New name", input)));
 }
 
 function merge(page, { node_id, name }) {
   let other;
-  const box = nameBox(page, { label: "The same as", kinds: ["entity"], keeps: true, onchoose: (node) => (other = node) });
+  const box = nameBox(page, { label: "The same as", kinds: ["entity"], except: node_id, keeps: true, onchoose: (node) => (other = node) });
+  box.input.autofocus = true;
   const input = nameInput(name);
 
   function send(place) {
     if (other?.display_name !== box.input.value) throw new Error("Type the other name, and choose it from the suggestions.");
-    if (other.node_id === node_id) throw new Error(`That is ${name} itself. Choose another.`);
     return correct(page, { merge: [node_id, other.node_id], name: input.value.trim() === name ? null : input.value }, place);
   }
 

@@ -5,7 +5,7 @@ import { outside, tag } from "../../parts.js";
 const KINDS = {
   graphRefresh: "Build", graphBuild: "Build, without communities", communityDetect: "Finding communities",
   communitySummarize: "Writing community reports", graphQuery: "Query", seasonReport: "Season report", ask: "Question",
-  globalSearch: "Global search", localSearch: "Local search", driftSearch: "DRIFT search", basicSearch: "Basic search",
+  globalSearch: "Global search", localSearch: "Local search", driftSearch: "In-depth search", basicSearch: "Basic search",
 };
 const STATES = { complete: "done", partial: "ended with problems" };
 
