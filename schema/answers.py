@@ -144,15 +144,16 @@ class Answer(Understanding, Result):
     passages: list[RetrievedPassage] = []
     from_store: bool = Field(False, description="The same question was answered before, on the same data.")
     filters: dict[str, Any] = Field({}, description="The filters that it was searched within. A follow-up keeps them.")
+    typed: str | None = Field(None, description="A follow-up's own words, if it was restated in others.")
 
-    def going_on(self, follows: str, question: str, dropped: list[str]) -> Self:
+    def going_on(self, follows: str, question: str, dropped: list[str], typed: str | None) -> Self:
         """Return the answer to a follow-up, with the `question` that it was restated as in its reading."""
         if self.follows == follows:
             return self
         rest = f": {self.reading[:1].lower()}{self.reading[1:]}" if self.reading else ""
         if dropped:
             rest = f"{rest.rstrip('.')}. Earlier filters that no longer apply: {', '.join(dropped).replace('_', ' ')}."
-        return self.model_copy(update={"follows": follows, "reading": f"“{question}”{rest}"})
+        return self.model_copy(update={"follows": follows, "typed": typed, "reading": f"“{question}”{rest}"})
 
     @property
     def of_a_query(self) -> bool:

@@ -58,6 +58,13 @@ class Rejected(Frozen):
     source: str
     reason: str
 
+    def as_sent(self, sent_as: dict[str, str]) -> Self:
+        """Blame a replacement, or a member or row of it, by its own name. The file that it was to replace is sound."""
+        for staged, sent in sent_as.items():
+            if self.source == staged or self.source.startswith((f"{staged}/", f"{staged}, ")):
+                return self.model_copy(update={"source": sent + self.source.removeprefix(staged)})
+        return self
+
 
 class Stale(Frozen):
     """A period whose communities and reports are behind the graph."""

@@ -25,6 +25,7 @@ class Job(Frozen):
     max_cost_usd: float | None = None
     streams_to: str | None = Field(None, description="The id of the `ask` whose caller reads the answer as it comes.")
     follows: str | None = Field(None, description="The answer that its question went on from, before it was restated.")
+    typed: str | None = Field(None, description="The words of that question, if restating changed them.")
     dropped_filters: list[str] = Field([], description="The filters of that answer which its question replaced.")
 
 

@@ -34,7 +34,9 @@ class Ask(Flow):
                 self.warn(warning.code, warning.message, partial=True)
             if standalone.refusal:
                 return await self.finish(AskResult(**dict(standalone.refusal)))
-            self.job = self.job.model_copy(update={"follows": request.follows, "dropped_filters": standalone.dropped})
+            typed = request.question if standalone.question != request.question else None
+            going_on = {"follows": request.follows, "typed": typed, "dropped_filters": standalone.dropped}
+            self.job = self.job.model_copy(update=going_on)
             request = _by_itself(request, standalone)
             route = await self.step(ROUTE, request)
         elif request.follows and route.method != "graph":  # A run that began under 0.1.0.
@@ -42,7 +44,7 @@ class Ask(Flow):
         result = QueryResult if route.method == "graph" else Answer
         found = await self.child(WORKFLOW_OF_METHOD[route.method], _passed_on(request, route), result)
         if self.job.follows:
-            found = found.going_on(self.job.follows, request.question, self.job.dropped_filters)
+            found = found.going_on(self.job.follows, request.question, self.job.dropped_filters, self.job.typed)
         fields = {name: value for name, value in found if name in AskResult.model_fields and value is not None}
         if found.outcome != "answered" and not getattr(fields.get("data"), "resolved", None):
             fields |= {"kind": None, "data": None}

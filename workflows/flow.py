@@ -15,7 +15,8 @@ from tidegraph.activities.steps.sweeps import Sweep
 from tidegraph.schema.common import Notice, Request, Result, SpendingRequest, Usage
 from tidegraph.schema.errors import QuotaExhausted
 from tidegraph.schema.jobs import Item, Job, Nothing, Outcome, Progress, Slice, Work
-from tidegraph.schema.runs import COLLECTION_ATTRIBUTE, asked, cut_summary
+from tidegraph.schema.run_words import asked
+from tidegraph.schema.runs import COLLECTION_ATTRIBUTE, cut_summary
 from tidegraph.schema.validation import validated
 from tidegraph.workflows import replay
 from tidegraph.workflows.attempts import Task, attempt, cause_of

@@ -30,9 +30,10 @@ class GraphBuild(Flow):
         if request.by_rule is not None and not self.job.dry_run:
             await self.step(KEEP_RULE_CHOICE, RuleChoice(by_rule=request.by_rule))
         options = ReadingOptions(**request.model_dump(include=set(ReadingOptions.model_fields)))
-        batch = None
+        batch, sent_as = None, {}
         if request.sources:
-            batch = (await self.step(STAGE, Sources(sources=request.sources), stage="Staging files")).batch
+            staged = await self.step(STAGE, Sources(sources=request.sources), stage="Staging files")
+            batch, sent_as = staged.batch, staged.sent_as
         files = await self.step(SORT_SOURCES, StagedBatch(batch=batch, options=options), stage="Sorting files")
 
         await self.fan_out(READ_SOURCE, files.ownership, stage="Reading filings and tables")
@@ -44,7 +45,7 @@ class GraphBuild(Flow):
         remove = [entry for entry in request.remove if entry not in published.removed]
         indexed = await index_documents(self, request.model_copy(update={"remove": remove}), files.documents)
 
-        rejected = [*published.rejected, *indexed.rejected][:MAX_REJECTED]
+        rejected = [one.as_sent(sent_as) for one in (*published.rejected, *indexed.rejected)][:MAX_REJECTED]
         if rejections := published.rejections + indexed.rejections:
             shown = "" if rejections == len(rejected) else f" The first {len(rejected)} are listed."
             self.warn(

@@ -33,7 +33,7 @@ async def recall_answer(ctx: Context, asked: Asked) -> Recalled:
     await collections.require(ctx.pool, ctx.job.collection)
     state = await editions.state(ctx.pool, ctx.job.collection)
     lists = await watchlists.revision(ctx.pool, ctx.job.collection) if asked.method == "graph" else None
-    beside = {"follows": ctx.job.follows, "watchlists": lists}
+    beside = {"follows": ctx.job.follows, "typed": ctx.job.typed, "watchlists": lists}
     request = json.dumps(asked.request | {name: value for name, value in beside.items() if value}, sort_keys=True)
     key = f"{stable_id(str(state.version), ctx.shared(_release), asked.method, request)}:{_writer(ctx)}"
     return Recalled(key=key, answer=await explanations.recall(ctx.pool, ctx.job.collection, key), state=state)
@@ -49,7 +49,7 @@ async def write_answer(ctx: Context, order: AnswerOrder) -> Answer:
         answer = await write(brief, model, listener)
     answer = answer.model_copy(update={"filters": order.filters})
     if ctx.job.follows:
-        answer = answer.going_on(ctx.job.follows, brief.question, ctx.job.dropped_filters)
+        answer = answer.going_on(ctx.job.follows, brief.question, ctx.job.dropped_filters, ctx.job.typed)
     # The worker that made the key may have other models than this one, or this one none.
     is_whole = answer.status == "complete" and all(warning.code != NOT_RERANKED for warning in answer.warnings)
     key = order.key if is_whole and (order.key or "").endswith(_writer(ctx)) else None

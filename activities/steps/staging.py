@@ -10,6 +10,8 @@ class Sources(Frozen):
 
 class Staged(Frozen):
     batch: str
+    sent_as: dict[str, str] = {}
+    """The own name of each file that is staged under the name of the document that it replaces."""
 
 
 STAGE = Step("stage_sources", Sources, Staged)

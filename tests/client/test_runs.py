@@ -20,7 +20,8 @@ from tidegraph.client import Client
 from tidegraph.client.listing import has_collection_attribute
 from tidegraph.schema import errors
 from tidegraph.schema.jobs import Job
-from tidegraph.schema.runs import asked, cut_summary
+from tidegraph.schema.run_words import asked
+from tidegraph.schema.runs import cut_summary
 from tidegraph.store import collections
 from tidegraph.store.runs.usage import job_usage, take_for_metrics
 from tidegraph.worker import registry

@@ -41,6 +41,17 @@ async def test_a_build_counts_what_it_added_replaced_removed_and_found_unchanged
     assert await loaded({"a.md": b"%PDF-1.7 cut", "c.csv": unreadable}) == [{}, {}]
 
 
+async def test_a_rejected_replacement_is_blamed_by_its_own_name(http, service, collection):
+    path = f"/collections/{collection}"
+    await build(http, service, collection, {"files": ("good.md", TABLE)})
+    (good,) = (await http.get(f"{path}/documents")).json()["data"]["documents"]
+    sent = {"files": {"files": ("cut.pdf", b"%PDF-1.7 cut")}, "data": {"replace": good["node_id"]}}
+    source = (await http.post(f"{path}/uploads", **sent)).json()["data"]["source"]
+    run = (await http.post(f"{path}/workflows/graphBuild", json={"sources": [source]})).json()["data"]
+    assert (run["edit"], run["asked"]) == ("Replacement", "cut.pdf in the place of good.md")
+    assert [one["source"] for one in (await service.client.attach(run["id"]).wait())["rejected"]] == ["cut.pdf"]
+
+
 @pytest.mark.slow
 async def test_tagged_facts_are_exact_outlast_a_label_and_go_with_their_document(
     http, service, pool, collection, shared

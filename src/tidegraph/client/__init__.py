@@ -42,7 +42,8 @@ from tidegraph.schema.input_size import check_size
 from tidegraph.schema.jobs import Progress as Progress
 from tidegraph.schema.queries import QueryRequest, QueryResult
 from tidegraph.schema.refresh import RefreshRequest, RefreshResult
-from tidegraph.schema.runs import COLLECTION_ATTRIBUTE, PAGE_VIEW, RunSummary, asked, cut_summary
+from tidegraph.schema.run_words import asked, edit_of
+from tidegraph.schema.runs import COLLECTION_ATTRIBUTE, PAGE_VIEW, RunSummary, cut_summary
 from tidegraph.schema.runs import RunState as RunState
 from tidegraph.schema.search import AskRequest, AskResult, DriftRequest
 from tidegraph.schema.season import SeasonRequest, SeasonResult
@@ -90,6 +91,7 @@ class Client:
         *,
         idempotency_key: str | None = None,
         summary: str | None = None,
+        edit: str | None = None,
         listed: bool = True,
     ) -> Run[dict[str, Any]]: ...
 
@@ -102,6 +104,7 @@ class Client:
         *,
         idempotency_key: str | None = None,
         summary: str | None = None,
+        edit: str | None = None,
         listed: bool = True,
     ) -> Run[_Model]: ...
 
@@ -113,15 +116,18 @@ class Client:
         *,
         idempotency_key: str | None = None,
         summary: str | None = None,
+        edit: str | None = None,
         listed: bool = True,
     ) -> Run[Any]:
         """Start a workflow. Starting it again in one collection with the same key gives the first run.
 
-        Lists of runs show `summary` as what it was asked, in place of its input. They have only those `listed`.
+        Lists of runs show `summary` as what it was asked, in place of its input, and call a build that only edits by
+        `edit`, if its input does not tell. They have only those `listed`.
         """
         given = request.model_dump(mode="json", exclude_unset=True) if isinstance(request, BaseModel) else dict(request)
         check_size(given)
         collection, summary = str(given.get("collection", "default")), summary or asked(given)
+        edit = edit or edit_of(given)
         key = f"{collection}\n{idempotency_key}" if idempotency_key else uuid4().hex
         run_id = f"{'' if listed else PAGE_VIEW}{workflow_type}-{hashlib.sha256(key.encode()).hexdigest()[:20]}"
         try:
@@ -131,7 +137,7 @@ class Client:
                 id=run_id,
                 task_queue=self.task_queue,
                 result_type=result,
-                memo={"collection": collection, "asked": summary},
+                memo={"collection": collection, "asked": summary} | ({"edit": edit} if edit else {}),
                 static_summary=cut_summary(summary) or None,
                 search_attributes=await self._attributes(collection),
                 id_reuse_policy=WorkflowIDReusePolicy.REJECT_DUPLICATE,

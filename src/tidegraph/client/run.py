@@ -18,7 +18,8 @@ from tidegraph.client.workers import RPC_TIMEOUT
 from tidegraph.schema.common import Notice, Result
 from tidegraph.schema.errors import Cancelled, NotFound, Terminated, TidegraphError, Unavailable, error_for
 from tidegraph.schema.jobs import Progress
-from tidegraph.schema.runs import RunState, asked
+from tidegraph.schema.run_words import asked
+from tidegraph.schema.runs import RunState
 
 if TYPE_CHECKING:
     from tidegraph.client import Client
@@ -134,6 +135,7 @@ class Run(Generic[_Result]):
             temporal_url=self.client.ui_url and f"{self.client.ui_url.rstrip('/')}{page}/{execution.run_id}/history",
             collection=memo.get("collection"),
             asked=memo["asked"],
+            edit=memo.get("edit"),
             published=_published(memo),
             **state,
         )

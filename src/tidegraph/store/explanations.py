@@ -4,6 +4,8 @@ from datetime import datetime
 from typing import Any
 from uuid import UUID
 
+from pydantic import Field
+
 from tidegraph.ids import as_uuid, stable_id
 from tidegraph.sample import is_made_up
 from tidegraph.schema.answers import Answer, CollectionState
@@ -25,6 +27,9 @@ class ExplanationEntry(Frozen):
 class Listed(ExplanationEntry):
     reading: str
     is_season_report: bool
+    typed: str | None = Field(None, description="A follow-up's own words, if `question` restates them.")
+    turns: int = Field(1, description="The questions of its conversation, up to this one.")
+    first_question: str = Field(description="The one with which that conversation began.")
 
 
 class Explanation(ExplanationEntry):
@@ -120,21 +125,44 @@ async def conversation(
 
 
 async def latest_explanations(
-    database: Database, collection: str, limit: int = 20, offset: int = 0, search: str = ""
+    database: Database, collection: str, limit: int = 20, offset: int = 0, search: str = "", *, last_turns: bool = False
 ) -> list[Listed]:
-    """With `search`, only those that have each of its words in the question, the reading or the answer."""
+    """With `search`, only those that have each of its words in the question, the reading or the answer.
+
+    With `last_turns`, only those that no other goes on from, which is one for each conversation.
+    """
     rows = await database.fetch(
         """
-        SELECT explanation_id, question, created_at, coalesce(answer ->> 'reading', '') AS reading,
-               r.period IS NOT NULL AS is_season_report
-        FROM graph_explanations LEFT JOIN season_reports r USING (collection, explanation_id)
-        WHERE collection = $1 AND NOT EXISTS (
-            SELECT FROM unnest($4::text[]) AS word
-            WHERE strpos(lower(concat_ws(' ', question, answer ->> 'reading', content)), lower(word)) = 0
+        WITH listed AS (
+            SELECT explanation_id, question, created_at, coalesce(answer ->> 'reading', '') AS reading,
+                   answer ->> 'typed' AS typed, answer ->> 'follows' AS follows,
+                   r.period IS NOT NULL AS is_season_report
+            FROM graph_explanations e LEFT JOIN season_reports r USING (collection, explanation_id)
+            WHERE collection = $1 AND NOT EXISTS (
+                SELECT FROM unnest($4::text[]) AS word
+                WHERE strpos(
+                    lower(concat_ws(' ', question, answer ->> 'typed', answer ->> 'reading', content)), lower(word)
+                ) = 0
+            ) AND NOT ($5 AND EXISTS (
+                SELECT FROM graph_explanations later
+                WHERE later.collection = $1 AND later.answer ->> 'follows' = e.explanation_id::text OFFSET 0
+            ))
+            ORDER BY created_at DESC, explanation_id LIMIT $2 OFFSET $3
         )
-        ORDER BY created_at DESC, explanation_id LIMIT $2 OFFSET $3
+        SELECT listed.*, turns, first_question FROM listed, LATERAL (
+            WITH RECURSIVE earlier (turns, first_question, follows) AS (
+                SELECT 1, listed.question, listed.follows
+                UNION ALL
+                SELECT turns + 1, e.question, e.answer ->> 'follows' FROM earlier JOIN graph_explanations e
+                ON e.collection = $1  -- `follows` is as the caller gave it, so only an id is cast.
+                AND e.explanation_id = substring(earlier.follows FROM '^[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}$')
+                    ::uuid
+            )
+            SELECT turns, first_question FROM earlier ORDER BY turns DESC LIMIT 1
+        ) conversation
+        ORDER BY created_at DESC, explanation_id
         """,
-        *(collection, limit, offset, search.split()),
+        *(collection, limit, offset, search.split(), last_turns),
     )
     return [Listed(**row) for row in rows]
 

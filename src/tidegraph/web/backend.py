@@ -17,7 +17,7 @@ from tidegraph.season.current import CurrentReports
 from tidegraph.settings import Environment
 from tidegraph.store import collections
 from tidegraph.store.database import Pool
-from tidegraph.web.run_names import summary_of
+from tidegraph.web.run_names import name_of
 
 # Each has a copy of its whole file on disk, and a process.
 _PAGES_AT_ONCE = 2
@@ -68,13 +68,15 @@ class Backend:
     async def start(
         self, workflow_type: str, given: dict[str, Any], key: str | None, *, listed: bool
     ) -> Run[dict[str, Any]]:
-        summary = await summary_of(self.pool, given)
-        return await self.client.start(workflow_type, given, idempotency_key=key, summary=summary, listed=listed)
+        summary, edit = await name_of(self.pool, given)
+        return await self.client.start(
+            workflow_type, given, idempotency_key=key, summary=summary, edit=edit, listed=listed
+        )
 
     async def result_of(
         self, workflow_type: str, given: dict[str, Any], result: type[_Result], *, listed: bool = True
     ) -> _Result:
-        summary = await summary_of(self.pool, given) if listed else None
+        summary = (await name_of(self.pool, given)).summary if listed else None
         run = await self.client.start(workflow_type, given, result, summary=summary, listed=listed)
         try:
             return await asyncio.wait_for(run.wait_while_served(), self.settings.http_wait_seconds)

@@ -1,12 +1,12 @@
 """What a list of runs says of one that HTTP started: the files and names, where its input has only their ids."""
 
 import re
-from typing import Any
+from typing import Any, NamedTuple
 from uuid import UUID
 
 from pydantic_core import to_json
 
-from tidegraph.schema.runs import asked
+from tidegraph.schema.run_words import asked
 from tidegraph.store.database import Pool, snapshot
 from tidegraph.store.graph import lookup
 from tidegraph.store.runs import sources
@@ -16,13 +16,23 @@ UPLOAD_LABELS = "the labels of the upload"
 _ID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 
 
-async def summary_of(pool: Pool, given: dict[str, Any]) -> str:
+class RunName(NamedTuple):
+    summary: str
+    edit: str | None
+    """Only where the input does not show it."""
+
+
+async def name_of(pool: Pool, given: dict[str, Any]) -> RunName:
     batches = [source.removeprefix(sources.STAGED) for source in given.get("sources") or ()]
-    files = [file.name for batch in batches for file in await sources.staged_files(pool, batch)]
+    staged = [file.name for batch in batches for file in await sources.staged_files(pool, batch)]
+    staged = [name for name in staged if name != UPLOAD_LABELS]
+    sent_as = await sources.sent_names(pool, given["sources"]) if batches else {}
+    files = [f"{sent_as[name]} in the place of {name}" if name in sent_as else name for name in staged]
     names = {}
     if ids := set(map(UUID, _ID.findall(to_json(given).decode()))):
         async with snapshot(pool) as connection:
             names = {
                 str(id): node.name for id, node in (await lookup.by_ids(connection, given["collection"], ids)).items()
             }
-    return asked(given | {"sources": [name for name in files if name != UPLOAD_LABELS]}, names)
+    only_replaces = bool(sent_as) and sent_as.keys() >= set(staged)
+    return RunName(asked(given | {"sources": files}, names), "Replacement" if only_replaces else None)

@@ -68,6 +68,9 @@ async def test_a_name_and_a_suggestion_are_clicked_and_the_reading_is_changed(pa
     await expect(card(page, "Answer")).to_have_count(0)
 
     await page.get_by_role("link", name="Ask", exact=True).click()
+    await expect(card(page, "Earlier answers").get_by_role("listitem").first).to_contain_text(
+        re.compile("^Who is the CEO of Apple.*2 questions, the last “Who bought and sold")
+    )
     await page.get_by_label("Search earlier answers").fill("ceo APPLE")
     await expect(card(page, "Earlier answers").get_by_role("link")).to_have_text(["Who is the CEO of Apple?"])
     await check_manners(page)
@@ -148,6 +151,9 @@ async def test_an_answer_says_that_its_document_was_replaced_and_is_asked_again(
     await page.get_by_role("button", name="Ask again").click()
     await expect(card(page, "Answer")).to_contain_text("$55")
     await expect(page.get_by_role("note")).to_have_count(0)
+    await converse(page, "And at Quarry?")
+    await expect(turns(page).last.get_by_role("heading").first).to_have_text("And at Quarry?")
+    await expect(turns(page).last.locator(".reading")).to_contain_text("harbour fee at Quarry")
 
 
 @pytest.mark.slow

@@ -29,7 +29,7 @@ async def test_runs_say_what_they_were_link_to_their_result_and_are_paged(page, 
     await expect(rows).to_have_count(30)
     await page.get_by_role("button", name="Load more").click()
     await expect(rows).to_have_count(31)
-    await expect(rows.last).to_contain_text("Buildlinks.csvdone")
+    await expect(rows.last).to_contain_text(re.compile("Buildlinks.csv.*done"))
     link = rows.filter(has_text=question["question"]).get_by_role("link", name="The answer")
     await expect(link).to_have_attribute("href", f"/c/{collection}/answer/{answer['explanation_id']}")
     await check_manners(page)
@@ -43,6 +43,9 @@ async def test_a_build_of_which_nothing_was_loaded_does_not_say_otherwise(page, 
     await expect(card(page, "Not loaded")).to_contain_text("noise.bin")
     await expect(page.locator("#view")).not_to_contain_text(re.compile("rest was loaded|done", re.I))
     await check_manners(page)
+    await page.get_by_role("link", name="Runs").click()
+    await expect(table(page, "Runs")).to_contain_text("1 file not loaded")
+    await expect(table(page, "Runs")).not_to_contain_text("warning")
 
 
 async def test_a_run_says_why_it_waits(page, service, serve_http, created, collection):

@@ -202,7 +202,7 @@ def _refresh(request: "RefreshRequest") -> "RefreshResult":
     """Send the files first, so that the worker need not share this machine's disk."""
     from tidegraph.ingest.staging import stage
     from tidegraph.schema.refresh import RefreshResult
-    from tidegraph.schema.runs import asked
+    from tidegraph.schema.run_words import asked
     from tidegraph.store.collections import open_for_build
     from tidegraph.store.runs.sources import STAGED
 

@@ -3,7 +3,7 @@
 import asyncio
 import hashlib
 import io
-from collections.abc import Container, Sequence
+from collections.abc import Container, Mapping, Sequence
 from datetime import timedelta
 from pathlib import Path
 from typing import BinaryIO
@@ -60,19 +60,29 @@ async def put_bytes(pool: Pool, data: bytes) -> str:
 
 
 async def put_batch(
-    pool: Pool, files: Sequence[StagedFile], refused: Sequence[RefusedFile] = (), collection: str = ""
+    pool: Pool,
+    files: Sequence[StagedFile],
+    refused: Sequence[RefusedFile] = (),
+    collection: str = "",
+    sent_as: Mapping[str, str] | None = None,
 ) -> str:
-    """Name a set of staged files, and return the batch. `staged:<batch>` is then a source for graphBuild."""
+    """Name a set of staged files, and return the batch. `staged:<batch>` is then a source for graphBuild.
+
+    `sent_as` has the own name of each file that is staged under the name of the document that it replaces.
+    """
     rows = {(file.name, file.sha256, None) for file in files} | {(file.source, None, file.reason) for file in refused}
-    batch = hashlib.sha256(repr((collection, sorted(rows, key=repr))).encode()).hexdigest()[:32]
+    batch = hashlib.sha256(repr((collection, sorted(rows, key=repr), *(sent_as or {}).items())).encode()).hexdigest()[
+        :32
+    ]
     async with pool.acquire() as connection, connection.transaction():
         new = await connection.fetchval(
             """
-            INSERT INTO staged_batches (batch, owner) VALUES ($1, $2)
+            INSERT INTO staged_batches (batch, owner, sent_as) VALUES ($1, $2, $3)
             ON CONFLICT (batch) DO UPDATE SET staged_at = now() RETURNING xmax = 0
             """,
             batch,
             collection,
+            sent_as,
         )
         if new:
             await connection.copy_records_to_table("staged_files", records=[(batch, *row) for row in rows])
@@ -92,6 +102,15 @@ async def staged_files(database: Database, batch: str) -> list[StagedFile]:
         "SELECT name, sha256, size FROM staged_files JOIN source_blobs USING (sha256) WHERE batch = $1", batch
     )
     return sorted((StagedFile(**row) for row in rows), key=lambda file: (file.name, file.sha256))
+
+
+async def sent_names(database: Database, sources: Sequence[str]) -> dict[str, str]:
+    """Return the `sent_as` of the batches among a build's `sources`."""
+    batches = [source.removeprefix(STAGED) for source in sources if source.startswith(STAGED)]
+    rows = await database.fetch(
+        "SELECT key, value FROM staged_batches, jsonb_each_text(sent_as) WHERE batch = ANY($1) ORDER BY batch", batches
+    )
+    return {row["key"]: row["value"] for row in rows}
 
 
 async def refused_files(database: Database, batch: str) -> list[RefusedFile]:

@@ -99,10 +99,10 @@ async def upload_files(
     files = [file for file in files if file not in litter]
     if replace and len(files) > 1:
         raise InvalidInput("A document is replaced by one file, and this upload has several.")
+    names, sent_as = _told_apart([_relative(file.filename or "") for file in files]), None
     if replace:
-        names = [(await one_document(backend.pool, collection, replace)).source]
-    else:
-        names = _told_apart([_relative(file.filename or "") for file in files])
+        sent_as = {(await one_document(backend.pool, collection, replace)).source: names[0]}
+        names = list(sent_as)
     staged = [
         await sources.put_stream(backend.pool, name, file.file, collection)
         for name, file in zip(names, files, strict=True)
@@ -111,7 +111,7 @@ async def upload_files(
     if labels:
         table = BytesIO(write_label_table(names, labels))
         beside.append(await sources.put_stream(backend.pool, UPLOAD_LABELS, table, collection))
-    batch = await sources.put_batch(backend.pool, [*staged, *beside], collection=collection)
+    batch = await sources.put_batch(backend.pool, [*staged, *beside], collection=collection, sent_as=sent_as)
     await collections.ensure(backend.pool, collection)
     loaded = set((await facts.sources(backend.pool, collection)).values())
     upload = Upload(

@@ -69,9 +69,15 @@ async def list_stored_answers(
     limit: Annotated[int, Query(ge=1, le=1000)] = 50,
     offset: Annotated[int, Query(ge=0, le=10**9)] = 0,
     search: NodeName | None = None,
+    last_turns: Annotated[bool, Query(description="Leave out the answers that another goes on from.")] = False,
 ) -> Reply[list[Listed]]:
     """The latest first. With `search`, those that have all its words in the question, the reading or the answer."""
-    return Reply(data=await explanations.latest_explanations(backend.pool, collection, limit, offset, search or ""))
+    words = search or ""
+    return Reply(
+        data=await explanations.latest_explanations(
+            backend.pool, collection, limit, offset, words, last_turns=last_turns
+        )
+    )
 
 
 @router.get("/explanations/{explanation_id}")

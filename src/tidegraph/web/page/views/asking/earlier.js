@@ -1,6 +1,6 @@
-// The stored answers, the latest first.
+// The conversations, the latest first. A search finds single answers, wherever they stand in one.
 import { h, show } from "../../dom.js";
-import { moment } from "../../format.js";
+import { count, moment } from "../../format.js";
 import { action } from "../../forms.js";
 import { remembered } from "../../history.js";
 import { card, later } from "../../parts.js";
@@ -13,10 +13,13 @@ export function earlierAnswers(page) {
   const find = h("input", { type: "search", placeholder: "Find", "aria-label": "Search earlier answers", maxlength: 200, value: state.search, oninput });
   let timer;
 
-  const item = ({ explanation_id, question, reading, created_at, is_season_report }) =>
-    h("li", {}, h("div", {},
-      h("div", {}, h("a", { href: page.href([is_season_report ? "season" : "answer", explanation_id]) }, question)),
-      h("div.muted.small.clamp", {}, moment(created_at), reading && ` · ${reading}`)));
+  function item({ explanation_id, question, typed, reading, turns, first_question, created_at, is_season_report }, isFound) {
+    const words = typed ?? question;
+    const [title, note] = isFound || turns === 1 ? [words, reading] : [first_question, `${count(turns)} questions, the last “${words}”`];
+    return h("li", {}, h("div", {},
+      h("div", {}, h("a", { href: page.href([is_season_report ? "season" : "answer", explanation_id]) }, title)),
+      h("div.muted.small.clamp", {}, moment(created_at), note && ` · ${note}`)));
+  }
 
   async function listing() {
     const list = h("ul.list");
@@ -24,8 +27,8 @@ export function earlierAnswers(page) {
     const search = state.search?.trim();
 
     async function extend(size) {
-      const found = await page.api.get("/explanations", { search, offset: list.childElementCount, limit: size + 1 });
-      const items = found.slice(0, size).map(item);
+      const found = await page.api.get("/explanations", { search, last_turns: !search, offset: list.childElementCount, limit: size + 1 });
+      const items = found.slice(0, size).map((one) => item(one, Boolean(search)));
       list.append(...items);
       more.hidden = found.length <= size;
       state.shown = Math.min(list.childElementCount, 10 * STEP);

@@ -54,7 +54,7 @@ export function turn(page, stored, options) {
   // The box goes on from the last turn, so an earlier one is reworded where it is the last.
   const reword = () => (options.isLast ? options.fill(question) : page.go(page.href(["answer", explanation_id], { q: question })));
   return h("article.stack.turn", {},
-    !options.isFirst && h("h2.asked", {}, question),
+    !options.isFirst && h("h2.asked", {}, answer.typed ?? question),
     changeNotice(stored, options.put),
     notices(warnings.filter(({ code }) => !NOT_FOR_THE_PAGE.includes(code))),
     h("div.with-side", {},

@@ -9,7 +9,7 @@ const KINDS = {
 };
 const STATES = { complete: "done", partial: "ended with problems" };
 
-export const kindOf = ({ type }) => KINDS[type] ?? type;
+export const kindOf = ({ type, edit }) => edit ?? KINDS[type] ?? type;
 
 export function stateOf({ status, progress, waiting, error }) {
   if (progress?.paused) return "paused";

@@ -4,10 +4,10 @@ import { saveFile } from "../../files.js";
 import { cost, count, duration, moment, plural, seconds } from "../../format.js";
 import { action } from "../../forms.js";
 import { confirmed } from "../../panels.js";
-import { card, empty, failure, figures, heading, plainly } from "../../parts.js";
+import { card, empty, failure, figures, footnote, heading, plainly } from "../../parts.js";
 import { markFocus } from "../../place.js";
 import { table } from "../../table.js";
-import { rejectedTable, summaryOf } from "../documents/outcome.js";
+import { rejectedTable, summaryOf, warningsOf } from "../documents/outcome.js";
 import { kindOf, stateTag, storedLink, temporalLink } from "./common.js";
 import { progressBar, updates } from "./progress.js";
 
@@ -51,9 +51,9 @@ function outcome(page, run) {
   const built = result.build ?? result;
   const { rejected = [] } = built;
   const summary = summaryOf(built);
-  const warnings = result.warnings.filter(({ code }) => code !== "rejected" || !rejected.length);
+  const warnings = warningsOf(result);
   const link = (view, text) => h("a", { href: page.href(view) }, text);
-  const held = (label, value) => typeof value === "number" && { label, value: count(value), note: "now in the collection" };
+  const held = (label, value) => value > 0 && { label, value: count(value), note: "in the collection after this run" };
   const save = () => saveFile(`${id}.json`, new Blob([JSON.stringify(result, null, 2)], { type: "application/json" }));
   return [
     card("Result", null, summary && h("p", {}, h("strong", {}, summary)), h("div.row.links", {},
@@ -65,11 +65,12 @@ function outcome(page, run) {
       action("Save it as a file", save, { class: "link" }))),
     figures(
       { label: "Took", value: duration(seconds(started_at, closed_at)) },
-      held("Filings", built.filings),
+      held("Ownership filings", built.filings),
       held("Documents", built.documents),
       { label: "Cost", value: cost(usage.cost_usd), note: `${plural(usage.calls, "model call")}, ${count(usage.prompt_tokens + usage.completion_tokens)} tokens` }),
-    rejected.length > 0 && card("Not loaded", result.warnings.find(({ code }) => code === "rejected")?.message, rejectedTable(rejected)),
-    warnings.length > 0 && card("Warnings", null, table("Warnings", [
+    rejected.length > 0 && card("Not loaded", result.warnings.find(({ code }) => code === "rejected")?.message, rejectedTable(rejected),
+      footnote("These are the files as they were sent. A loaded file that one was to replace stays as it was.")),
+    warnings.length > 0 && card("Warnings", plural(warnings.length, "warning"), table("Warnings", [
       { title: "Warning", value: ({ message }) => message, cell: ({ message }) => h("span.breaks", {}, plainly(message)) },
     ], warnings, { first: 8 })),
   ];

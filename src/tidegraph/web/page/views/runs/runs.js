@@ -10,13 +10,19 @@ import { progressBar, runHref } from "./progress.js";
 const PAGE = 30;
 const [BUSY_MS, IDLE_MS] = [2000, 10_000];
 
-const outcome = ({ waiting, progress, error, rejected, warnings }) =>
-  waiting?.message ?? progress?.stage ?? error?.message ??
-  [rejected && `${plural(rejected, "file")} not loaded`, warnings && plural(warnings, "warning")].filter(Boolean).join(", ");
+function outcome({ waiting, progress, error, rejected, warnings }) {
+  // One warning only counts the rejected files, and the run's own page does not list it.
+  const others = warnings - (rejected ? 1 : 0);
+  return waiting?.message ?? progress?.stage ?? error?.message ??
+    [rejected && `${plural(rejected, "file")} not loaded`, others > 0 && plural(others, "warning")].filter(Boolean).join(", ");
+}
 
 const columns = (page) => [
-  { title: "Run", value: (run) => [kindOf(run), run.asked].filter(Boolean).join(": "), cell: (run) =>
-    [h("a", { href: runHref(page, run) }, kindOf(run)), run.asked && h("div.muted.clamp.breaks", {}, run.asked)] },
+  { title: "Run", value: (run) => [kindOf(run), run.asked].filter(Boolean).join(": "), cell: (run) => [
+    h("a", { href: runHref(page, run) }, kindOf(run)),
+    run.asked && h("div.muted.clamp.breaks", {}, run.asked),
+    h("div.muted.small.on-phone", {}, moment(run.started_at)),
+  ] },
   { title: "Status", value: stateOf, cell: (run) => [
     h("div.row", {}, stateTag(run), storedLink(page, run)),
     run.status === "running" ? progressBar(run) : h("div.muted.small.clamp", {}, plainly(outcome(run))),
@@ -63,8 +69,8 @@ export async function runs(page) {
 
   refreshLater();
   return [
-    heading("Runs", "Builds and questions. Each carries on through crashes and restarts.",
-      choice("Show", [["", "Builds and questions"], ["builds", "Builds only"]], page.query.show ?? "", (show) => page.go(page.with({ show }))),
+    heading("Runs", "Builds, edits and questions. Each carries on through crashes and restarts.",
+      choice("Show", [["", "All runs"], ["builds", "Builds and edits"]], page.query.show ?? "", (show) => page.go(page.with({ show }))),
       h("a", { href: page.href(["documents"]) }, "Add files")),
     card(null, null, trouble, list),
   ];
