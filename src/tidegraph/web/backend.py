@@ -17,13 +17,14 @@ from tidegraph.season.current import CurrentReports
 from tidegraph.settings import Environment
 from tidegraph.store import collections
 from tidegraph.store.database import Pool
-from tidegraph.web.run_names import summary_of
+from tidegraph.web.run_names import name_of
 
 # Each has a copy of its whole file on disk, and a process.
 _PAGES_AT_ONCE = 2
 _Data = TypeVar("_Data")
 _Result = TypeVar("_Result", bound=BaseModel)
 _EXPORTS_AT_ONCE = 2
+_UPLOAD_FIRST = "Upload files and load them first."
 
 
 class WebSettings(Environment):
@@ -67,13 +68,15 @@ class Backend:
     async def start(
         self, workflow_type: str, given: dict[str, Any], key: str | None, *, listed: bool
     ) -> Run[dict[str, Any]]:
-        summary = await summary_of(self.pool, given)
-        return await self.client.start(workflow_type, given, idempotency_key=key, summary=summary, listed=listed)
+        summary, edit = await name_of(self.pool, given)
+        return await self.client.start(
+            workflow_type, given, idempotency_key=key, summary=summary, edit=edit, listed=listed
+        )
 
     async def result_of(
         self, workflow_type: str, given: dict[str, Any], result: type[_Result], *, listed: bool = True
     ) -> _Result:
-        summary = await summary_of(self.pool, given) if listed else None
+        summary = (await name_of(self.pool, given)).summary if listed else None
         run = await self.client.start(workflow_type, given, result, summary=summary, listed=listed)
         try:
             return await asyncio.wait_for(run.wait_while_served(), self.settings.http_wait_seconds)
@@ -93,12 +96,12 @@ AnyCollection = Annotated[CollectionName, Path(alias="id", description="The coll
 
 
 async def _existing(backend: Served, collection: AnyCollection) -> str:
-    await collections.require(backend.pool, collection)
+    await collections.require(backend.pool, collection, _UPLOAD_FIRST)
     return collection
 
 
 async def _begun(backend: Served, collection: AnyCollection) -> str:
-    await collections.require_any(backend.pool, collection)
+    await collections.require_any(backend.pool, collection, _UPLOAD_FIRST)
     return collection
 
 

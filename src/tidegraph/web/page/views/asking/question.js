@@ -12,7 +12,7 @@ const METHODS = {
   local: "Local: around its names",
   basic: "Basic: the nearest passages",
   global: "Global: the whole collection",
-  drift: "DRIFT: broad, then deep",
+  drift: "In depth: themes, then details",
 };
 const FORMATS = { default: "As it suits", single_paragraph: "One paragraph", list: "A list", table: "A table", essay: "An essay", markdown: "A report" };
 const replies = new Map();
@@ -69,10 +69,11 @@ export function questionForm(page, question, examples = [], follows = undefined)
   async function put(text, fields, route) {
     if (button.ariaDisabled) return;
     button.ariaDisabled = true;
-    input.value = text;
+    const request = { question: text, answer_format: format.value, follows, ...fields };
+    // Sent from the box after a failure, another turn's question would go on from the wrong answer.
+    if (request.follows === follows) input.value = text;
     const place = h("div");
     show(pending, follows && h("h2.asked", {}, text), place).hidden = false;
-    const request = { question: text, answer_format: format.value, follows, ...fields };
     const answering = route === "graph" ? queried(page, request, place) : streamed(page, { search_type: method.value, ...request }, place);
     pending.scrollIntoView({ block: follows ? "center" : "nearest" });
     try {
