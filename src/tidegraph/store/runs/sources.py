@@ -71,9 +71,8 @@ async def put_batch(
     `sent_as` has the own name of each file that is staged under the name of the document that it replaces.
     """
     rows = {(file.name, file.sha256, None) for file in files} | {(file.source, None, file.reason) for file in refused}
-    batch = hashlib.sha256(repr((collection, sorted(rows, key=repr), *(sent_as or {}).items())).encode()).hexdigest()[
-        :32
-    ]
+    contents = (collection, sorted(rows, key=repr), *(sent_as or {}).items())
+    batch = hashlib.sha256(repr(contents).encode()).hexdigest()[:32]
     async with pool.acquire() as connection, connection.transaction():
         new = await connection.fetchval(
             """
