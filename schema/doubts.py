@@ -2,6 +2,8 @@
 
 MOST_CONFIDENCE = 0.5
 """A trade with this confidence or less is doubtful: it is shown apart, and is in no total, ranking or headline."""
+NEGLIGIBLE = 0.01
+"""A purchase is sure across a possible split if that could change it by no more than this part."""
 
 REASONS = {
     # A filer's error.
@@ -17,7 +19,7 @@ REASONS = {
     "manager_joined": "the filer began to report for another manager, which may have held these shares before",
     "manager_left": "the filer ceased to report for another manager, which may still hold these shares",
     "reporting_changed": "most of the filer's thinly held ADRs left or came at once, and those need not be reported",
-    "possible_split": "a split could explain it as well as a trade",
+    "possible_split": "the stock may have split, which would change or explain the trade",
     "possible_new_cusip": "the shares may only have been given a new CUSIP",
     "possible_merger": "the shares may have been exchanged in a merger",
     "possible_delisting": "its holders all left, so the stock may have been taken over or delisted",
@@ -36,6 +38,15 @@ FIRST_REPORTED = "first reported, and may have been held before"
 
 WRONG_COUNTS = ["price_outlier", "shares_value_swapped"]
 """The doubts that say that a share count is probably wrong as filed. Their edges also have `attrs.suspect`."""
+
+
+def assumption(ratio: float, price_before: float | None, price: float | None) -> str:
+    """Say which ratio a `ratio_unknown` figure rests on, and what the prices make of it."""
+    terms = f"{ratio:.4g}-for-1" if ratio >= 1 else f"1-for-{1 / ratio:.4g}"
+    if not (price_before and price):
+        return f"this figure assumes {terms}"
+    check = f"a share of ${price_before:,.2f} became shares worth ${ratio * price:,.2f}"
+    return f"this figure assumes {terms}, at which {check}"
 
 
 def reason_for(code: str) -> str:

@@ -11,7 +11,7 @@ from tests.ownership.graphs import ALDER, BIRCH, Q1, Q2, Q4, Report, write_lines
 from tests.ownership.unserved import STOCKS, Filed, derive, held, valued
 from tidegraph.ownership.facts import ACTIONS, conform
 
-DAVIS, FISHER, THIRD_POINT, BRIDGEWATER = 1036325, 850529, 1040273, 1350694
+DAVIS, FISHER, THIRD_POINT, BRIDGEWATER, GOTHAM = 1036325, 850529, 1040273, 1350694, 1510387
 Q2_2026, Q3_2024 = date(2026, 6, 30), date(2024, 9, 30)
 
 
@@ -113,6 +113,8 @@ async def test_a_ratio_that_the_books_leave_open_gives_no_sure_trade_but_to_a_ne
 async def test_an_answer_does_not_state_a_ratio_that_is_open(service, market):
     found = await service.run("graphQuery", collection=market, kind="rotation", node="482480100", period="2026Q2")
     assert "split by an uncertain ratio" in found["data"]["corporate_actions"][0]["description"]
+    assumed = "assumes 5-for-1, at which a share of $1,472.41 became shares worth $1,508.55"
+    assert {assumed in row["reason"] for row in found["data"]["doubtful"]} == {True}
 
 
 async def test_across_a_new_cusip_only_what_a_holder_did_beyond_it_is_a_trade(main):
@@ -206,3 +208,46 @@ async def test_rows_that_sum_share_classes_are_told_apart_by_name(service, marke
     asked = await service.run("ask", collection=market, question="How many managers held Liberty Media in Q2 2024?")
     rows = [line.split("|")[2] for line in asked["answer"].splitlines() if line.startswith("| Berkshire")]
     assert len(set(rows)) == len(rows) == 3
+
+
+def across_a_new_cusip(ratio, lagging):
+    """Four books take up the new CUSIP, and a fifth, which had 1,000 shares at $100, files `lagging` under the old."""
+    old, new = STOCKS[0], STOCKS[200]
+    books = [Filed(cik, Q4, {old: (1000, 100_000)}) for cik in range(1, 6)]
+    books += [Filed(cik, Q1, {new: (int(1000 * ratio), 110_000)}) for cik in range(1, 5)]
+    books += [Filed(5, Q1, {old: lagging}), Filed(6, Q4, held(STOCKS[5:6], 10))]
+    books += [Filed(6, Q1, held(STOCKS[5:6], 10) | {old: lagging})]
+    trades = derive(*books, actions=stating((old, date(2024, 2, 1), "cusip_change", ratio, new))).trades[Q1]
+    return trades.get((5, old)), trades[6, old]
+
+
+@pytest.mark.parametrize(
+    ("ratio", "shares", "price", "traded", "doubt"),
+    [
+        (4.0, 3800, 27.5, -200, None),
+        (0.5, 600, 220, 100, None),
+        (4.0, 900, 110, -100, None),
+        (0.2, 700, 550, 500, "ratio_unknown"),
+        (4.0, 3000, 110, 2000, "ratio_unknown"),
+        (4.0, 1000, 27.5, 0, None),
+        (4.0, 4000, 110, 0, None),
+    ],
+)
+def test_a_trade_under_a_former_cusip_is_valued_in_the_shares_that_it_counts(ratio, shares, price, traded, doubt):
+    trade, opened = across_a_new_cusip(ratio, (shares, int(shares * price)))
+    found = (trade["shares"], trade["valueUsd"], trade.get("doubt")) if trade else (0, 0, None)
+    assert found == (traded, abs(traded) * price, doubt)
+    assert opened["valueUsd"] == shares * price
+
+
+async def test_a_filer_that_keeps_the_old_cusip_trades_at_the_new_price(main):
+    trade = await main.edge("bought", GOTHAM, "046353108", date(2026, 3, 31))
+    assert trade["valueUsd"] == pytest.approx(783.5 * 197.22)
+
+
+async def test_a_possible_split_puts_no_doubt_on_a_purchase_that_dwarfs_it(main):
+    trades = await main.edges("bought", dst="136385101", asof=Q2)
+    assert {trade["weight"]: trade.get("doubt") for trade in trades} == {
+        41_924_101: None,
+        14_418_835: "possible_split",
+    }

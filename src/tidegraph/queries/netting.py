@@ -7,19 +7,22 @@ from math import fsum
 from typing import Any, TypeVar
 from uuid import UUID
 
+from tidegraph.queries.query import Query
 from tidegraph.queries.rows import amount, cited, known_sum, optional
 from tidegraph.queries.share_units import Splits, split_ratio
 from tidegraph.schema.doubts import MOST_CONFIDENCE
 from tidegraph.schema.periods import quarter_end, quarter_label
 from tidegraph.schema.query_data import CorporateAction, Total
+from tidegraph.store.graph import lookup
 from tidegraph.store.graph.lookup import NodeRow
 from tidegraph.store.ownership.positions import EdgeRow, StoredAction
-from tidegraph.wording import counted, number
+from tidegraph.wording import counted, listed, number
 
 _Key = TypeVar("_Key", bound=Hashable)
 
 # Alphabet's classes trade within 2% of each other; Berkshire's are 1,500 to 1 apart.
 _ALIKE_PRICES = 1.25
+_RELATED = 3
 _ACTIONS = {
     "cusip_change": "a change of CUSIP",
     "merger": "a merger",
@@ -165,15 +168,27 @@ def _of(security: NodeRow) -> dict[str, Any]:
     return {"cusip": security.key, "name": security.name, "display_name": security.display_name}
 
 
-def adjustment(edge: EdgeRow, holder: NodeRow, security: NodeRow) -> CorporateAction:
-    """Describe an `adjusted` edge."""
+async def adjustments(query: Query, edges: Sequence[EdgeRow], nodes: Mapping[UUID, NodeRow]) -> list[CorporateAction]:
+    """Describe `adjusted` edges. `nodes` has both ends of each."""
+    keys = {key for edge in edges for key in edge.attrs.get("related", ())[:_RELATED]}
+    others = await lookup.by_keys(query.conn, query.collection, list(keys), ["security"]) if keys else []
+    names = {node.key: _with_cusip(node) for node in others}
+    return [_adjustment(edge, nodes[edge.src], nodes[edge.dst], names) for edge in edges]
+
+
+def _with_cusip(security: NodeRow) -> str:
+    return f"{security.display_name} ({security.key})"
+
+
+def _adjustment(edge: EdgeRow, holder: NodeRow, security: NodeRow, names: Mapping[str, str]) -> CorporateAction:
     action, change = edge.attrs.get("action", "adjustment"), edge.attrs.get("change", edge.weight)
-    related = f" involving {', '.join(edge.attrs['related'][:3])}" if edge.attrs.get("related") else ""
+    others = [names.get(key, f"CUSIP {key}") for key in edge.attrs.get("related", ())]
+    related = f" involving {listed(others, _RELATED)}" if others else ""
     seeming = "what looks like " * (edge.attrs.get("confidence", 0) < 1)
     return CorporateAction(
         action=action,
         description=f"{holder.name} {'gained' if change > 0 else 'gave up'} {number(abs(amount(change)))} shares of "
-        f"{security.display_name} ({security.key}) in {seeming}"
+        f"{_with_cusip(security)} in {seeming}"
         f"{_ACTIONS.get(action, 'a corporate action')}{related}, so they count as no trade.",
         period=quarter_end(edge.asof),
         **_of(security),

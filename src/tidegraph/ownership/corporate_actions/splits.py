@@ -37,6 +37,8 @@ _NOTICEABLE = log(1.015)
 _TRIED_WITHIN = log(2.5)
 # So many counts that too few others can check are wrong by a factor of `_FAR_OFF` or more, about any one factor.
 _MISCOUNTED, _FAR_OFF = 2e-5, log(7)
+# A ratio that is less probable than this is ruled out.
+_CONCEIVABLE = 0.01
 
 _STATED = {"security": pl.Categorical, "ratio": pl.Float64, "rate": pl.Float64, "listed": pl.Boolean}
 
@@ -75,10 +77,13 @@ def weigh_splits(market: Market, listed: pl.DataFrame) -> Verdicts:
     weighed = _weighed(market, listed)
     unsure = weighed.with_columns(other=pl.col("chance").sum().over("security")).filter(pl.col("other") >= DOUBTED)
     best = unsure.with_columns(any_split=pl.col("chance").filter(~pl.col("error")).sum().over("security"))
+    likely = pl.col("ratio").filter(pl.col("chance") >= _CONCEIVABLE)
+    best = best.with_columns(least=likely.min().over("security"), most=likely.max().over("security"))
     best = best.sort("chance", "ratio").unique("security", keep="last")
+    best = best.with_columns(pl.col("least", "most").fill_null(pl.col("ratio")))
     found = Verdicts()
-    columns = ("security", "ratio", "chance", "any_split", "listed", "error")
-    for key, ratio, chance, any_split, is_listed, is_error in best.select(columns).rows():
+    columns = ("security", "ratio", "chance", "any_split", "listed", "error", "least", "most")
+    for key, ratio, chance, any_split, is_listed, is_error, least, most in best.select(columns).rows():
         if is_error:
             found.unsettled.append(Unsettled(key, "price_outlier", key))
         elif is_listed and chance > 0.5:
@@ -87,9 +92,9 @@ def weigh_splits(market: Market, listed: pl.DataFrame) -> Verdicts:
             found.actions.append(
                 market.interval.action(key, "split", confidence(chance, ratio_known=chance >= CLEAR), ratio=ratio)
             )
-            found.unsettled += [Unsettled(key, "ratio_unknown", key)] if chance < CLEAR else []
+            found.unsettled += [Unsettled(key, "ratio_unknown", key, leeway=most - least)] if chance < CLEAR else []
         else:
-            found.unsettled.append(Unsettled(key, "possible_split", key))
+            found.unsettled.append(Unsettled(key, "possible_split", key, leeway=max(most - 1, 1 - least)))
     return found
 
 

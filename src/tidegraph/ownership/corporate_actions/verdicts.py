@@ -24,6 +24,8 @@ class Unsettled(NamedTuple):
     code: str
     held_before: str | None = None
     exits_only: bool = False
+    leeway: float | None = None
+    """For a split: by how many shares each one held before may be miscounted, at the worst of the likely ratios."""
 
 
 @dataclass

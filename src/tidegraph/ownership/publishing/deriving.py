@@ -26,7 +26,7 @@ from tidegraph.store.graph.segments import EdgeLoader
 from tidegraph.store.graph.writes import id_of
 from tidegraph.store.ownership import aliases, derivations, facts
 
-RULES = "6:"
+RULES = "7:"
 """Raise this when a rule of derivation changes, and the next build of each collection derives it afresh."""
 
 EDGE_LISTS = "edge lists"

@@ -52,13 +52,20 @@ def trades(moves: pl.DataFrame, doubts: pl.DataFrame) -> EdgeRows:
     if (transfers := doubts.drop_nulls("counterparty").drop("doubt")).height:
         moves = moves.join(transfers, on=["book", "security"], how="left")
         named = {"counterparty": _text("counterparty"), "counterpartyName": _text("counterparty_name")}
+    if moves["assumed"].is_not_null().any():
+        checked = pl.col("assumed_from").is_not_null() & ~pl.col("stale")
+        named |= {
+            "assumedRatio": _number(pl.col("assumed")),
+            "priceBefore": _number(pl.when(checked).then("assumed_from")),
+            "priceAfter": _number(pl.when(checked).then("price")),
+        }
     return EdgeRows(
         moves,
         DIRECTION,
         pl.col("traded").abs(),
         # What an action brought in was there to be traded.
         sharesBefore=_number((pl.col("before") + pl.col("adjusted")).round(6)),
-        **_movement(pl.col("traded")),
+        **_movement(pl.col("traded"), pl.col("price")),
         **named,
     )
 
@@ -72,7 +79,7 @@ def adjustments(moves: pl.DataFrame) -> EdgeRows:
         change=_number(pl.col("adjusted")),
         related=pl.struct("related").struct.json_encode().str.slice(len('{"related":')).str.strip_suffix("}"),
         sharesBefore=_number(pl.col("before")),
-        **_movement(pl.col("adjusted")),
+        **_movement(pl.col("adjusted"), pl.col("adjusted_price")),
     )
 
 
@@ -92,11 +99,11 @@ def stated_trades(rotations: pl.DataFrame) -> EdgeRows:
     )
 
 
-def _movement(shares: pl.Expr) -> dict[str, pl.Expr]:
+def _movement(shares: pl.Expr, price: pl.Expr) -> dict[str, pl.Expr]:
     return {
         "equityShares": _number(shares.abs()),
         "optionsShares": _number(pl.col("options").round(6)),
-        "valueUsd": _number((shares.abs() * pl.col("price")).round(2)),
+        "valueUsd": _number((shares.abs() * price).round(2)),
         "sharesAfter": _number(pl.col("after")),
         "splitRatio": _number(pl.col("split")),
         "splitInferred": pl.col("split_inferred").cast(pl.String),

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from tidegraph.queries import set_apart
 from tidegraph.queries.filers import find_filer, note_odd_spans
-from tidegraph.queries.netting import Net, adjustment, caveats, grouped, net, split_actions, total
+from tidegraph.queries.netting import Net, adjustments, caveats, grouped, net, split_actions, total
 from tidegraph.queries.printing import SECURITY, TRADE, Block, Table, actions_table, heading
 from tidegraph.queries.query import Query, span_label
 from tidegraph.queries.rows import as_security
@@ -65,7 +65,7 @@ async def run(query: Query) -> Changes:
     held = {(edge.dst, edge.asof) for edge in edges}
     held -= {(edge.dst, edge.asof) for edge in edges if edge.attrs.get("sharesBefore") == 0 and edge.relation in TRADES}
     apart = split_actions((one for one in actions if (one.security, one.asof) in held), splits, nodes)
-    apart += [adjustment(edge, filer.node, nodes[edge.dst]) for edge in adjusted]
+    apart += await adjustments(query, adjusted, {**nodes, **dict.fromkeys((edge.src for edge in adjusted), filer.node)})
     return Changes(
         **{name: rows(chosen) for name, chosen in lists.items()},
         corporate_actions=query.page(sorted(apart, key=lambda one: (one.period, one.name, one.cusip)), _CHANGES),

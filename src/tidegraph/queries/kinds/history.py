@@ -8,7 +8,7 @@ from uuid import UUID
 
 from tidegraph.queries import set_apart
 from tidegraph.queries.filers import Filer, find_filer
-from tidegraph.queries.netting import adjustment, alike_classes, caveats, grouped, split_actions
+from tidegraph.queries.netting import adjustments, alike_classes, caveats, grouped, split_actions
 from tidegraph.queries.printing import COUNTS, SIDES, Block, Columns, Table, change_cell, heading, usd
 from tidegraph.queries.query import Query
 from tidegraph.queries.resolve import Subject, names_a_holder
@@ -106,8 +106,13 @@ async def _position(query: Query, filer: Filer, target: Subject) -> History:
             }
         quarters.append(quarter.model_copy(update=figures))
     adjusted = [edge for edge in edges if edge.relation == "adjusted" and not edge.is_first_report]
-    actions = [adjustment(edge, filer.node, classes[edge.dst]).description for edge in adjusted]
-    for text in [*actions[:_NOTES], *caveats([edge for edge in edges if edge.is_sure_trade])]:
+    actions = [
+        one.description
+        for one in await adjustments(
+            query, adjusted[:_NOTES], {**classes, **dict.fromkeys((edge.src for edge in adjusted), filer.node)}
+        )
+    ]
+    for text in [*actions, *caveats([edge for edge in edges if edge.is_sure_trade])]:
         query.note(text)
     if any(edge.attrs.get("putShares") or edge.attrs.get("callShares") for edge in edges):
         query.note("It also reported options on this security, which are not counted as shares.")

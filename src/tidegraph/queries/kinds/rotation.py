@@ -15,7 +15,7 @@ from tidegraph.evidence.briefs import Statement
 from tidegraph.queries import set_apart
 from tidegraph.queries.drafts import READ, Draft, in_cells, said
 from tidegraph.queries.kinds.rotation_context import Mover, add_context, add_short_interest, index_events
-from tidegraph.queries.netting import Net, adjustment, caveats, grouped, net, split_actions, total
+from tidegraph.queries.netting import Net, adjustments, caveats, grouped, net, split_actions, total
 from tidegraph.queries.phrases import MANIFOLD, compared, named, shares_worth, size, traded, when
 from tidegraph.queries.printing import (
     FUNDS,
@@ -107,6 +107,7 @@ async def run(query: Query) -> Rotation:
     sold, bought = [
         total(own, len({one.edges[0].src for one in own}), added.securities, added.names) for own in (sellers, buyers)
     ]
+    adjusted = query.page(sorted(adjusted, key=lambda edge: (-edge.weight, nodes[edge.src].key)), _ASIDE)
     return Rotation(
         securities=[security_of(node) for node in subject.securities],
         sellers=traders[0],
@@ -121,10 +122,7 @@ async def run(query: Query) -> Rotation:
         fund_sellers=traders[2],
         fund_buyers=traders[3],
         corporate_actions=split_actions(actions, splits, classes)
-        + [
-            adjustment(edge, nodes[edge.src], classes[edge.dst])
-            for edge in query.page(sorted(adjusted, key=lambda edge: (-edge.weight, nodes[edge.src].key)), _ASIDE)
-        ],
+        + await adjustments(query, adjusted, {**nodes, **classes}),
         index_events=await _index_events(query, market, classes),
         **await set_apart.among(query, apart, _ROWS),
         **query.header(market.first, market.last, await query.coverage(market)),

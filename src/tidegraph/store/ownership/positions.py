@@ -8,7 +8,7 @@ from uuid import UUID
 
 from pydantic_core import from_json
 
-from tidegraph.schema.doubts import FIRST_REPORTED, LISTING, reason_for
+from tidegraph.schema.doubts import FIRST_REPORTED, LISTING, assumption, reason_for
 from tidegraph.schema.periods import previous_quarter, quarter_start
 from tidegraph.store.database import Connection
 from tidegraph.store.graph.doubts import DOUBT, DOUBTFUL
@@ -92,6 +92,9 @@ class EdgeRow:
         """Why it is in doubt or set apart."""
         if self.doubt and (other := self.attrs.get("counterpartyName")):
             return f"{reason_for(self.doubt)} between this manager and {other}"
+        if self.doubt and (ratio := self.attrs.get("assumedRatio")):
+            prices = self.attrs.get("priceBefore"), self.attrs.get("priceAfter")
+            return f"{reason_for(self.doubt)} ({assumption(ratio, *prices)})"
         return reason_for(self.doubt) if self.doubt else FIRST_REPORTED if self.is_first_report else ""
 
 

@@ -5,6 +5,7 @@ from datetime import date
 from typing import NamedTuple
 from uuid import UUID
 
+from tidegraph.schema.doubts import NEGLIGIBLE
 from tidegraph.store.database import Database
 
 SHORTS = "short interest"
@@ -22,7 +23,7 @@ class Witnesses(NamedTuple):
     """What the holders of a security show of a quarter in which its price moved far."""
 
     kept: bool
-    """One held it at both ends, with a count that is in no doubt."""
+    """One held it at both ends, with a count that is in no doubt, and that did not grow so far as to hide a split."""
     may_have_split: bool
 
 
@@ -78,9 +79,9 @@ async def witnesses(conn: Database, collection: str, security: UUID, since: date
                         AND b.compared_with = $3 AND NOT EXISTS (SELECT FROM doubted WHERE src = e.src)
                         AND EXISTS (SELECT FROM graph_edges
                                     WHERE src = e.src AND relation = 'holds' AND asof = $3 AND dst = $2
-                                      AND weight > 0)),
+                                      AND weight > e.weight * $5::float8)),
                   EXISTS (SELECT FROM doubted WHERE doubt = 'possible_split')""",
-        *(collection, security, since, until),
+        *(collection, security, since, until, NEGLIGIBLE),
     )
     return Witnesses(*rows[0])
 
