@@ -61,6 +61,12 @@ async def test_presence_decides_between_namesakes_or_they_are_listed(load):
         await ask(kind="holdings", node="Alder", period="2024Q1")
 
 
+async def test_a_company_is_offered_by_its_own_name_and_not_by_its_bond(find):
+    with pytest.raises(Ambiguous, match=r"Liberty Latin America Ltd \(issuer:G9001E1") as raised:
+        await find("Liberty", "security")
+    assert "bond" not in str(raised.value)
+
+
 async def test_words_are_no_tickers_unless_they_are_written_as_one(load):
     names = {"015271109": "ARE", "69007J106": "OUT", "037833100": "AAPL"}
     books = [

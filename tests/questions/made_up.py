@@ -13,6 +13,7 @@ from tidegraph.schema.periods import next_quarter
 EARLIEST, LATEST = date(2022, 9, 30), date(2026, 6, 30)
 _HOLDERS = ("berkshire", "buffett", "baupost", "coatue", "viking", "lone pine", "soros", "gates foundation", "scion")
 _SECURITIES = ("berkshire", "apple", "microsoft", "nvidia", "visa", "amazon", "five below", "best buy", "aapl", "msft")
+_WELL_KNOWN = ("delta",)
 
 
 def known(*questions):
@@ -21,6 +22,10 @@ def known(*questions):
         holder, security = (Fit.WHOLE_NAME if text.lower() in own else Fit.NONE for own in (_HOLDERS, _SECURITIES))
         if holder or security:
             names[text] = NameFit(holder, security, Fit.NONE, False, bool(holder), frozenset({text.lower()}))
+        elif text.lower() in _WELL_KNOWN:
+            names[text] = NameFit(Fit.NONE, Fit.WHOLE_NAME, Fit.NONE, True, False, frozenset({text.lower()}))
+        elif text == "Capital":
+            names[text] = NameFit(Fit.SOME_WORDS, Fit.FIRST_WORDS, Fit.NONE, False, False)
     return Known(EARLIEST, LATEST, names)
 
 

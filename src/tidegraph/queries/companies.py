@@ -45,7 +45,7 @@ def _by_issuer(fitting: list[Candidate], issued: list[tuple[NodeRow, NodeRow]]) 
     for issuer, security in issued:
         classes[issuer.node_id].append(security)
     families: dict[object, list[Candidate]] = defaultdict(list)
-    for one in sorted(fitting, key=lambda one: (-one.fit, one.node.key)):
+    for one in sorted(fitting, key=lambda one: (-one.fit, _is_no_share(one), one.node.key)):
         head = issuer_of.get(one.node.node_id, one.node)
         families[head.meta.get("issuerKey", head.node_id) if head.kind == "security" else head.node_id].append(one)
     grouped = []
@@ -72,6 +72,11 @@ def _by_issuer(fitting: list[Candidate], issued: list[tuple[NodeRow, NodeRow]]) 
 
 def _securities(members: Sequence[Candidate], fit: Fit) -> list[tuple[UUID, NodeRow]]:
     return [(one.node.node_id, one.node) for one in members if one.node.kind == "security" and one.fit == fit]
+
+
+def _is_no_share(one: Candidate) -> bool:
+    """A company with no node of its own stands under its common shares, and not under a bond or a warrant."""
+    return one.node.meta.get("instrument") not in (None, "fund")
 
 
 def _points_at_a_class(one: Candidate) -> bool:
@@ -134,7 +139,9 @@ async def _with_renumbered(conn: Connection, collection: str, companies: list[Ca
 def _merged(companies: list[Candidate]) -> list[Candidate]:
     """Join those that share a security or a row of a table. Two issuers stay two, unless a row lists both CIKs."""
     merged: list[Candidate] = []
-    for one in sorted(companies, key=lambda one: (one.node.kind not in HOLDER_KINDS, one.node.kind != "issuer")):
+    for one in sorted(
+        companies, key=lambda one: (one.node.kind not in HOLDER_KINDS, one.node.kind != "issuer", _is_no_share(one))
+    ):
         place = next((n for n, other in enumerate(merged) if _are_one(other, one)), None)
         if place is None:
             merged.append(one)

@@ -270,14 +270,16 @@ async def _with_presence(conn: Connection, collection: str, rivals: list[Candida
 
 
 def _ambiguous(text: str, left: list[Candidate]) -> Ambiguous:
-    options = [f"{one.node.display_name} ({', '.join([one.node.handle, *_marks(one)])})" for one in left[:_LISTED]]
+    called = [_called(one) for one in left]
+    options = [
+        f"{label} ({', '.join([node, *_marks(one)])})"
+        for one, (label, node) in zip(left[:_LISTED], called, strict=False)
+    ]
     more = f"; and {len(left) - _LISTED:,} more" if len(left) > _LISTED else ""
-    uses = Counter(name.casefold() for name in (text, *(one.node.display_name for one in left)))
+    uses = Counter(name.casefold() for name in (text, *(label for label, _ in called)))
 
     def meaning(one: Candidate) -> Meaning:
-        # A company with no node of its own stands under one of its classes, whose key would give just that one.
-        is_company = one.node.kind == "security" and len(one.securities) > 1
-        label, node = one.node.display_name, f"issuer:{one.node.key}" if is_company else one.node.handle
+        label, node = _called(one)
         name, marks = label, _marks(one)
         if uses[label.casefold()] > 1:
             name, marks = node, [*marks, f"{one.node.kind} {one.node.key}"]
@@ -289,6 +291,13 @@ def _ambiguous(text: str, left: list[Candidate]) -> Ambiguous:
         f"{'; '.join(options)}{more}.",
         details=Details(asked=text, candidates=offered, unlisted=len(left) - len(offered)),
     )
+
+
+def _called(one: Candidate) -> tuple[str, str]:
+    """A company with no node of its own stands under one of its classes, whose name and key would mean only that."""
+    if one.node.kind == "security" and len(one.securities) > 1:
+        return one.node.meta.get("company_name", one.node.display_name), f"issuer:{one.node.key}"
+    return one.node.display_name, one.node.handle
 
 
 def _marks(candidate: Candidate) -> list[str]:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from tidegraph.questions.clauses.clause import OBJECTS, VERBS, Subset
-from tidegraph.questions.clauses.follow_ups import ASKING, asks, overlaid
+from tidegraph.questions.clauses.follow_ups import ASKING, asks, gone_on
 from tidegraph.questions.clauses.targets import target_of
 from tidegraph.questions.words.patterns import matches
 from tidegraph.questions.words.tags import Tag, Unread, first, implied, joined
@@ -71,11 +71,11 @@ def questions_in(tags: Sequence[Tag], earlier: Sequence[Tag] | None = None) -> l
         ):
             if found and (is_scene or not asks(own)):
                 found.pop()
-            found.append(Question(tuple(overlaid(before, own))))
+            found.append(Question(tuple(gone_on(before, own))))
         elif (first(own, "mark:about", "mark:only") and not asks(own)) or not (
             asks(own) or first(own, "pronoun", "who") or (_has_names(own) and not found)
         ):
-            found[-1:] = [Question(tuple(overlaid(before, own)))]
+            found[-1:] = [Question(tuple(gone_on(before, own)))]
         else:
             going_on = _going_on(before, own, is_scene=is_scene, same_message=bool(found))
             if is_scene:

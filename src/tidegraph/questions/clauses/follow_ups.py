@@ -10,6 +10,7 @@ from tidegraph.questions.words.tags import Tag, Unread, first
 
 # A fragment's tag takes the place of the earlier question's tags of the same row.
 _ALIKE = (("date",), ("holder",), OBJECTS, VERBS, ("order", "measure"), ("instrument",), ("test",), ("top", "limit"))
+_OF_MANY_HOLDERS = ("who", "wh:which", "holders", "crowd", "tally:holders", "top", "limit")
 ASKING = ("wh", "who", "when", "amount", "why", "whether")
 
 
@@ -17,6 +18,24 @@ def asks(tags: Sequence[Tag]) -> bool:
     counts = any((tag.kind == "tally" and tag.text.lower() == "how many") or tag.kind == "count" for tag in tags)
     opens = matches("^ (and|but|comma|prep|date)* aux", tags)
     return counts or opens or any(tag.is_(*ASKING) for tag in tags)
+
+
+def gone_on(before: Sequence[Tag], fragment: Sequence[Tag]) -> list[Tag]:
+    """After "Who sold Apple?", one manager's name leaves nothing to list, count or rank: it asks what that one did."""
+    holder = first(fragment, "holder")
+    narrows = (
+        holder
+        and len(holder.value) == 1
+        and not first(fragment, "mark:also")
+        and target_of(before) == "holder"
+        and first(before, *OBJECTS)
+        and sum(tag.is_(*VERBS) for tag in before) == 1
+        and not first(before, "holder", "set", "not", "kind", "without:holder")
+    )
+    if not (holder and narrows):
+        return overlaid(before, fragment)
+    kept = [tag for tag in before if not tag.is_(*_OF_MANY_HOLDERS)]
+    return overlaid([holder, *kept], fragment)
 
 
 def overlaid(before: Sequence[Tag], fragment: Sequence[Tag]) -> list[Tag]:

@@ -26,6 +26,8 @@ def with_roles(tags: Sequence[Tag], names: Mapping[str, NameFit]) -> list[Tag]:
     found = list(tags)
     for n, role in fixed.items():
         place = _Place(tags, n, fixed)
+        if role == "security" and (place.is_subject or place.has_a_book) and _is_part_of_names(names[tags[n].value]):
+            role = "holder"
         if role == "security" and place.is_subject:
             raise Unread(f"{tags[n].text} is a security here, not a manager that files a 13F", why="unplaced")
         follows_its_holder = fixed.get(n - 1) == "holder" and tags[n].value in names and names[tags[n].value].security
@@ -67,6 +69,11 @@ def _said_once(tags: Sequence[Tag], names: Mapping[str, NameFit]) -> list[Tag]:
             del found[start:]
         found.append(tag)
     return found
+
+
+def _is_part_of_names(fit: NameFit) -> bool:
+    """ "Capital" opens some companies' names, but is no company, and managers' names have it too."""
+    return bool(fit.holder) and fit.security < Fit.WHOLE_NAME and not fit.known
 
 
 def _only_role(fit: NameFit | None) -> str | None:

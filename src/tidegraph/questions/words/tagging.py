@@ -208,6 +208,16 @@ class _Words:
         return Tag(kind, sense, self.text[start:end], start, end)
 
 
+def _is_a_company_here(tags: Sequence[Tag], n: int, words: _Words) -> bool:
+    """A word of the vocabulary is also a company's whole name: by its capital, or by its place."""
+    tag, found = tags[n], words.known.names.get(tags[n].text)
+    if not found or found.security != Fit.WHOLE_NAME or tag.text.lower() in STOP_WORDS:
+        return False
+    after = next((one for one in tags[n + 1 :] if not one.is_("filler", "chat", "stop")), None)
+    is_object = n > 0 and tags[n - 1].is_("act") and (not after or after.is_("date", "prep:in"))
+    return found.known and (words.stands_out(tag.start) or is_object or bool(after and after.is_("poss", "agent")))
+
+
 def _where_needed(tags: list[Tag], words: _Words) -> list[Tag]:
     """Take a common word for a name only where the sentence has a place for one and no other fills it."""
 
@@ -229,6 +239,8 @@ def _where_needed(tags: list[Tag], words: _Words) -> list[Tag]:
             and tag.text.lower() not in STOP_WORDS
             and bool(n and tags[n - 1].is_("act", "agent", "prep:of") and (not after or after.is_("date", "prep:in")))
         )
+        # "Delta" is a change, but not in "Who owns Delta?".
+        shouted |= _is_a_company_here(tags, n, words)
         if tag.is_("name:weak") or (shouted and not tag.is_("name", "date", "number")):
             beside = [
                 one for one in tags[max(0, n - 2) : n + 3] if one is not tag and one.is_("name", "and", "or", "comma")
