@@ -65,6 +65,8 @@ async def test_a_company_is_offered_by_its_own_name_and_not_by_its_bond(find):
     with pytest.raises(Ambiguous, match=r"Liberty Latin America Ltd \(issuer:G9001E1") as raised:
         await find("Liberty", "security")
     assert "bond" not in str(raised.value)
+    company = await find("Liberty Latin America", "security")
+    assert (company.node.display_name, len(company.securities)) == ("Liberty Latin America Ltd", 3)
 
 
 async def test_words_are_no_tickers_unless_they_are_written_as_one(load):

@@ -34,7 +34,15 @@ async def completed(conn: Connection, collection: str, companies: list[Candidate
         before, found = found, await _with_renumbered(conn, collection, found)
         if found == before:
             break
-    return _merged(found)
+    return [_under_its_own_name(one) for one in _merged(found)]
+
+
+def _under_its_own_name(one: Candidate) -> Candidate:
+    """A company with no node of its own stands under one of its classes, whose name would mean only that class."""
+    name = one.node.meta.get("company_name")
+    if not name or len(one.securities) < 2 or not _is_company(one) or _is_one_class(one):
+        return one
+    return replace(one, node=replace(one.node, meta=one.node.meta | {"display_name": name}))
 
 
 def _by_issuer(fitting: list[Candidate], issued: list[tuple[NodeRow, NodeRow]]) -> list[Candidate]:

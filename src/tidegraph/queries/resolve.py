@@ -294,9 +294,9 @@ def _ambiguous(text: str, left: list[Candidate]) -> Ambiguous:
 
 
 def _called(one: Candidate) -> tuple[str, str]:
-    """A company with no node of its own stands under one of its classes, whose name and key would mean only that."""
+    """A company with no node of its own stands under one of its classes, whose key would give just that one."""
     if one.node.kind == "security" and len(one.securities) > 1:
-        return one.node.meta.get("company_name", one.node.display_name), f"issuer:{one.node.key}"
+        return one.node.display_name, f"issuer:{one.node.key}"
     return one.node.display_name, one.node.handle
 
 

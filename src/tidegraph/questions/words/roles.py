@@ -26,7 +26,11 @@ def with_roles(tags: Sequence[Tag], names: Mapping[str, NameFit]) -> list[Tag]:
     found = list(tags)
     for n, role in fixed.items():
         place = _Place(tags, n, fixed)
-        if role == "security" and (place.is_subject or place.has_a_book) and _is_part_of_names(names[tags[n].value]):
+        if (
+            role == "security"
+            and (place.is_subject or place.has_a_book or place.has_positions)
+            and _is_part_of_names(names[tags[n].value])
+        ):
             role = "holder"
         if role == "security" and place.is_subject:
             raise Unread(f"{tags[n].text} is a security here, not a manager that files a 13F", why="unplaced")
@@ -119,6 +123,10 @@ class _Place:
     @property
     def has_a_book(self) -> bool:
         return self.after.is_("poss") and self._noun().is_("book")
+
+    @property
+    def has_positions(self) -> bool:
+        return self.after.is_("poss") and self._noun().is_("position") and self._noun().is_plural
 
     @property
     def is_only_object(self) -> bool:
