@@ -251,3 +251,9 @@ async def test_a_possible_split_puts_no_doubt_on_a_purchase_that_dwarfs_it(main)
         41_924_101: None,
         14_418_835: "possible_split",
     }
+
+
+async def test_an_adjustment_names_the_other_company(service, market):
+    found = await service.run("graphQuery", collection=market, kind="rotation", node="512807306", period="2024Q4")
+    told = [one["description"] for one in found["data"]["corporate_actions"] if one["action"] == "cusip_change"]
+    assert told and all("involving Lam Research Corp (512807108)" in text for text in told)
