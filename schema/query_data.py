@@ -255,6 +255,7 @@ class Crowd(Named):
     cusip: str | None = None
     ticker: str | None = None
     tickers: list[str] = Field([], description="Those of all the classes that the row sums.")
+    cusips: list[str] = Field([], description="The same.")
     holders: int
     buyers: int
     sellers: int
@@ -392,7 +393,7 @@ class ScreenRow(Cited):
     """It has a field for each column, and `holder_id`, `security_id` and `display_name` where it is of one.
 
     Its edges are those of the three positions that add most to it. One that sums share classes has `summed`: their
-    `name`, `tickers` and `issuer_cik`.
+    `name`, `tickers`, `cusips` and `issuer_cik`. Its own `ticker` and `cusip` are of one that stands for them all.
     """
 
     model_config = ConfigDict(extra="allow")

@@ -98,10 +98,16 @@ class WidelyHeld(Cited):
     value_usd: Amount | None
 
 
+class StockExample(Example):
+    """One holder's net trade in one stock."""
+
+    security: Stock
+
+
 class SectorFlow(Cited, Sides):
     sector: str | None = Field(description="Null for the securities whose sector is unknown.")
     net_usd: Amount | None = Field(description="Null if either side is.")
-    example: Example | None = Field(None, description="A large trade in the direction of `net_usd`.")
+    example: StockExample | None = Field(None, description="A large trade in the direction of `net_usd`.")
 
 
 class OtherSide(Frozen):

@@ -54,4 +54,4 @@ async def test_a_lesser_class_blanks_no_total_and_bonds_make_no_holder(load):
     assert (await query(kind="holders", node=BOND))["data"]["total"]["count"] == 1
     answer = (await query(question="Who holds Wells Fargo?"))["answer"]
     assert answer.startswith("2 managers held")
-    assert "2 managers, with a row for each share class" in answer
+    assert "2 managers, with separate rows for classes that differ in price" in answer

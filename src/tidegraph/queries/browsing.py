@@ -63,7 +63,7 @@ async def suggest(pool: Pool, collection: str, text: str, limit: int = 10) -> li
         size = dict.fromkeys(stands_for.values(), 0.0)
         for key, (_, dollars) in (await lookup.presence(conn, collection, list(stands_for), date.max)).items():
             size[stands_for[key]] += dollars
-    nodes.sort(key=lambda node: (-fits[node.node_id], -size.get(node.node_id, 0)))
+    nodes.sort(key=lambda node: (-fits[node.node_id], not _opens_with(text, node), -size.get(node.node_id, 0)))
     classes = defaultdict(list)
     for issuer, security in issued:
         classes[issuer.node_id].append(security)
@@ -87,6 +87,11 @@ async def _known_beginning(conn: Connection, collection: str, text: str) -> list
     )
     found = await match_all(conn, collection, names[:_COMPLETED])
     return [one.node for matches in found.values() for one in matches.named]
+
+
+def _opens_with(text: str, node: NodeRow) -> bool:
+    """Letter for letter, and not by an abbreviation: NATL may stand for "Natural", but "Natural" surely does."""
+    return any(name_key(name).startswith(name_key(text)) for name in (node.display_name, *node.names))
 
 
 def _closeness(text: str, node: NodeRow) -> Fit:

@@ -19,7 +19,7 @@ async def share_classes(pool: Pool, collection: str, text: str, period: date | N
     async with snapshot(pool) as conn:
         await collections.require(conn, collection)
         subject = whole = await resolve(conn, collection, text, "security", period and quarter_start(period), period)
-        if subject.node.kind != "issuer" and subject.securities:
+        if subject.securities and (subject.node.kind != "issuer" or subject.is_part):
             whole = await resolve(conn, collection, f"issuer:{subject.securities[0].key}", "security")
         classes = {node.node_id: node for node in (*whole.securities, *subject.securities)}
         seen = await lookup.presence(conn, collection, list(classes), date.max)
@@ -28,7 +28,7 @@ async def share_classes(pool: Pool, collection: str, text: str, period: date | N
     ordered = sorted(classes.values(), key=lambda node: seen.get(node.node_id, (date.min, 0)), reverse=True)
     covered, company = [node for node in ordered if node in subject.securities], company_of(whole)
     node, name = text, company.display_name if stands_for_a_company(subject) else subject.node.display_name
-    if subject.node.kind == "issuer" or (len(covered) > 1 and set(subject.security_ids) == set(whole.security_ids)):
+    if set(subject.security_ids) == set(whole.security_ids) and (subject.node.kind == "issuer" or len(covered) > 1):
         node, name = f"{company.kind}:{company.key}", company.display_name
     elif len(covered) == 1:
         node, name = covered[0].handle, covered[0].display_name

@@ -84,7 +84,8 @@ class Draft:
         """
         shown = list(statements[: most or self.shown])
         if 0 < holders < count:
-            heading = f"{heading}: " * bool(heading) + f"{counted(holders, 'manager')}, with a row for each share class"
+            apart = f"{counted(holders, 'manager')}, with separate rows for classes that differ in price"
+            heading = f"{heading}: " * bool(heading) + apart
         if shown and (count := count or len(statements)) > len(shown):
             heading += f" ({len(shown)} of {count:,})"
         if shown:

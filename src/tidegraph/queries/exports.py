@@ -9,7 +9,7 @@ from datetime import date
 from typing import Any, Literal, get_args
 from xml.etree import ElementTree
 
-from tidegraph.queries.flat_tables import Row, columns_of, flat_rows
+from tidegraph.queries.flat_tables import GRAPH_IDS, Row, columns_of, flat_rows
 from tidegraph.schema.errors import InvalidInput, Unavailable
 from tidegraph.schema.queries import QueryResult
 from tidegraph.schema.query_data import Kind, Neighborhood, Paths, QueryData
@@ -24,8 +24,11 @@ _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 _GRAPHML = "http://graphml.graphdrawing.org/xmlns"
 
 
-def export(data: QueryData, file_format: Format, further_pages: Sequence[QueryData] = ()) -> bytes:
-    """Return the file's bytes. `further_pages` are the results for each `next_offset`."""
+def export(data: QueryData, file_format: Format, further_pages: Sequence[QueryData] = (), *, ids: bool = True) -> bytes:
+    """Return the file's bytes. `further_pages` are the results for each `next_offset`.
+
+    Without `ids`, a table has no columns for the graph's own ids of nodes and edges.
+    """
     check_format(data.kind, file_format)
     if isinstance(data, Neighborhood | Paths) and file_format in SUBGRAPH_FORMATS:
         graph = _node_link(data)
@@ -34,7 +37,8 @@ def export(data: QueryData, file_format: Format, further_pages: Sequence[QueryDa
                 graph[name] = list({item[key]: item for item in (*graph[name], *page[name])}.values())
             graph["graph"] = page["graph"]
         return _graphml(graph) if file_format == "graphml" else json.dumps(graph, ensure_ascii=False).encode()
-    return _TABLES[file_format](columns_of(data), flat_rows([data, *further_pages]))
+    columns = {name: kind for name, kind in columns_of(data).items() if ids or name not in GRAPH_IDS}
+    return _TABLES[file_format](columns, flat_rows([data, *further_pages]))
 
 
 def check_format(kind: Kind, file_format: Format) -> None:

@@ -22,6 +22,7 @@ _FIRST = ("list", "name", "names", "source", "relation", "target", "ticker", "ci
 _UNITS: dict[Unit, type] = {"count": int, "flag": int, "quarter": date, "text": str}
 # Columns that a release added come after the others, which so keep their places.
 _LAST = ("accessions", "confidence", "kind", "node_id", "edge_id", "edge_ids", "display_name", "set_apart", "tickers")
+GRAPH_IDS = ("node_id", "node_ids", "edge_id", "edge_ids", "src", "dst")
 _BACKTEST: dict[str, type] = {
     "period": date, "filed_on": date, "bought_on": date, "sold_on": date, "return": float, "benchmark_return": float,
     "pick_count": int, "priced_count": int, "lacks": str, "picks": str, "accessions": str,
@@ -48,6 +49,8 @@ def columns_of(data: QueryData) -> dict[str, type]:
         (row,) = get_args(type(data).model_fields[name].annotation)
         fields = {field: _column_type(about.annotation) for field, about in row.model_fields.items()}
         (apart if row is shapes.SetApart else columns).update(fields)
+    if isinstance(data, shapes.Crowding):
+        del columns["cusips"]
     columns["period"] = date
     order = [*_FIRST, *(name for name in columns if name not in (*_FIRST, *_LAST)), *_LAST]
     ordered = {name: columns[name] for name in order if name in columns}
@@ -90,6 +93,9 @@ def _screen_rows(data: shapes.Tabled, number: int) -> Iterator[Row]:
     for item in table.rows:
         row = {"screen": number, "period_start": table.period_start, "period": table.period}
         cells = {field: _cell(value) for field, value in item}
+        if summed := item["summed"]:
+            tickers = (summed["tickers"] or "").split(", ")
+            cells |= {"display_name": summed["name"]} | _codes(tickers, summed["cusips"])
         yield row | cells | {name: parse_period(item[name]) for name in quarters if item[name]}
 
 
@@ -99,10 +105,17 @@ def _rows(data: QueryData, name: str) -> Iterator[Row]:
         row = {"list": name, "period": data.period, **{field: _cell(value) for field, value in item}}
         if isinstance(item, shapes.SetApart):
             row["cusip"] = item.security.cusip
+        if isinstance(item, shapes.Crowd) and len(item.cusips) > 1:
+            row |= _codes(item.tickers, item.cusips)
         if isinstance(item, shapes.Edge):
             row |= {"source": names[item.src], "target": names[item.dst], "value_usd": item.attrs.get("valueUsd")}
             row["accessions"] = _cell(item.attrs.get("accessions", []))
         yield row
+
+
+def _codes(tickers: list[str], cusips: list[str]) -> Row:
+    """A sum of share classes has the codes of them all, since under one's it would pass for that class's figure."""
+    return {"ticker": _cell(tickers) or None, "cusip": _cell(cusips)}
 
 
 def _column_type(annotation: Any) -> type:

@@ -26,6 +26,7 @@ from tidegraph.wording import counted, dollars, listed
 
 _CALLED: dict[Role, str] = {"holder": "manager, fund or ETF", "security": "security or issuer", "any": "node"}
 _POSSESSIVE = re.compile(r"['’]s$", re.IGNORECASE)
+_SEVERAL_CLASSES = re.compile(r"security:(\w+(?:\+\w+)+)", re.IGNORECASE)
 _LISTED, _OFFERED = 8, 20
 _MOST_COMPARED = 200
 _CLOSE_SPELLING, _SUGGESTED = 75, 3
@@ -41,6 +42,8 @@ class Subject:
     passed_over: tuple[NodeRow, ...] = ()
     note: str | None = None
     """What a reader must be told of the choice, such as that another filer has the firm's book for a time."""
+    is_part: bool = False
+    """Its `securities` were listed one by one, so its company may have others."""
 
     @property
     def security_ids(self) -> list[UUID]:
@@ -65,6 +68,10 @@ async def resolve(
 
     With no `since`, the question is about the latest quarter up to `until` or, if `whole`, about all of them.
     """
+    if role != "holder" and (several := _SEVERAL_CLASSES.fullmatch(text)):
+        cusips = several[1].upper().split("+")
+        company = await resolve(conn, collection, f"issuer:{cusips[0]}", "security", since, until)
+        return await _some_classes(conn, collection, replace(company, asked=text), cusips)
     matches = await _matches(conn, collection, text)
     if found := await _choose(conn, collection, matches, role, since, until, whole=whole):
         return replace(found, asked=text)
@@ -89,6 +96,8 @@ async def meanings(conn: Connection, collection: str, matches: Matches) -> list[
 
 async def names_a_holder(conn: Connection, collection: str, text: str) -> bool:
     """Say whether a name that could play either role is first of all a holder's. Raise if it is neither's."""
+    if _SEVERAL_CLASSES.fullmatch(text):
+        return False
     matches = await _matches(conn, collection, SHARE_CLASS.sub("", text))
     holder, security = matches.fitting("holder"), matches.fitting("security")
     if not holder and not security:
@@ -242,6 +251,21 @@ async def _main_filer(
         told = [f"{name} from {quarter_label(periods[0])}" for name, periods in spans]
         note = f"The main book of {text} is filed by {', then by '.join(told)}. Only {chosen.name} is covered here."
     return Subject(text, chosen, (), tuple(node for node in filers if node != chosen), note)
+
+
+async def _some_classes(conn: Connection, collection: str, company: Subject, cusips: list[str]) -> Subject:
+    """Narrow a company to these securities, with their former CUSIPs, as a screen's row of a stock adds them up."""
+    found = await lookup.by_keys(conn, collection, cusips, ["security"])
+    former = await positions.former_cusips(conn, collection, [node.node_id for node in found], date.max)
+    own = set(company.security_ids)
+    while linked := [pair for pair in former.items() if len(own.intersection(pair)) == 1 < len(set(pair))]:
+        own.update(*linked)
+    known = {node.key for node in found if node.node_id in own}
+    if others := [key for key in cusips if key not in known]:
+        raise NotFound(f"{company.node.name} has no security {listed(others, _LISTED)}.")
+    nodes = await lookup.by_ids(conn, collection, former) | {node.node_id: node for node in found}
+    securities = sorted(nodes.values(), key=lambda node: (node.node_id in former, node.key))
+    return replace(company, securities=tuple(securities), is_part=True)
 
 
 def _one_class(issuer: Subject, letter: str) -> Subject:

@@ -10,6 +10,7 @@ from tidegraph.season.phrases import (
     bullets,
     fall_of,
     holders,
+    only_compared,
     prose,
     sentence,
     span_of,
@@ -97,6 +98,8 @@ def _balance(data: SeasonData) -> str:
         if one
         else f"The {holders(data, count).replace('1', 'one', count == 1)} whose trades are known"
     )
+    if not one and (alone := only_compared(data)):
+        subject = f"{who(alone)}, the one {holders(data, 1).removeprefix('1 ')} whose trades are known,"
     subject = subject if count or one else "The holders whose trades are stated"
     within = " in the securities asked for" * bool(data.securities)
     odd = data.filers.off_quarter

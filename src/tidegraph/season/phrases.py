@@ -60,6 +60,12 @@ def holders(data: SeasonData, count: int) -> str:
     return counted(count, "manager" if all(one.kind == "manager" for one in listed) else "holder")
 
 
+def only_compared(data: SeasonData) -> Filer | None:
+    """Return the holder whose trades are the only ones known, if it is among those listed."""
+    compared = (one for one in data.filers.filed if not one.reason)
+    return next(compared, None) if data.coverage.managers_compared == 1 else None
+
+
 def sentence(text: str, *rows: Cited | Filer | UUID | None) -> Statement:
     """Return the sentence, citing the largest edge of each row, or a filer's filing."""
     keys = (row.edge_id if isinstance(row, Cited) else row.filing_id if isinstance(row, Filer) else row for row in rows)

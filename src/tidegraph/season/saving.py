@@ -70,6 +70,8 @@ def _html(report: SeasonResult) -> str:
 
     figures = {"Filed": f"{data.filers.filed_count:,}", "Not filed": f"{data.filers.missing_count:,}"}
     if trading := data.trading:
+        if data.coverage.managers_compared and data.filers.uncompared_count:
+            figures["Trades known for"] = f"{data.coverage.managers_compared:,} of {data.filers.filed_count:,}"
         figures |= {"Bought": usd(trading.bought_usd), "Sold": usd(trading.sold_usd)}
         figures |= {"New positions": number(trading.new_count), "Exits": number(trading.exit_count)}
     environment = Environment(

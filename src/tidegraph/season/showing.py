@@ -43,7 +43,7 @@ def _names(data: SeasonData) -> list[WrittenName]:
         if isinstance(one, Holder):
             meanings[who(one)].add((one.node_id, one.kind, one.cik))
         elif isinstance(one, Stock) and one.classes:
-            meanings[stock(one)] |= {(it.node_id, it.kind, it.key) for it in [one.issuer] if it}
+            meanings[stock(one)].add((one.node_id, "security", "+".join(it.cusip for it in one.classes)))
         elif isinstance(one, Security):
             meanings[stock(one)].add((one.node_id, "security", one.cusip))
     return [

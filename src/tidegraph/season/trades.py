@@ -3,7 +3,8 @@
 from typing import Literal
 from uuid import UUID
 
-from tidegraph.schema.season import Consensus, CrowdChange, Move, SectorFlow, WidelyHeld
+from tidegraph.schema.query_data import Example
+from tidegraph.schema.season import Consensus, CrowdChange, Move, SectorFlow, StockExample, WidelyHeld
 from tidegraph.season.pricing import sides_and_net
 from tidegraph.season.scope import ROWS, Scope, evidence_of
 from tidegraph.store.ownership.season import Unpriced
@@ -103,7 +104,27 @@ async def sector_flows(scope: Scope, unpriced: list[Unpriced]) -> list[SectorFlo
     flows = []
     for row in sorted(rows, key=lambda row: row["sector"] is None):
         way = "bought" if (row["net_usd"] or 0) > 0 else "sold"
-        example = next((edges[key] for key in row.edge_ids if edges[key].relation == way), None)
+        example = await _example(scope, [edges[key] for key in row.edge_ids if edges[key].relation == way])
         figures = sides_and_net(row, [one for one in unpriced if one.sector == row["sector"]])
         flows.append(SectorFlow(**evidence_of(row), sector=row["sector"], example=example, **figures))
     return flows
+
+
+async def _example(scope: Scope, trades: list[Example]) -> StockExample | None:
+    """Return the first trade, netted with its holder's in the stock's other classes, that those do not cancel."""
+    for one in trades:
+        key, way = one.security.node_id, one.relation
+        head = next((head for head, others in scope.stocks.items() if key == head or key in others), None)
+        if head is None:
+            return StockExample.model_validate(one.model_dump())
+        found = await scope.screen(
+            holders=[str(one.node_id)],
+            securities=scope.names_of_stocks([head]),
+            where=[way],
+            group_by=["holder", "stock"],
+            measures=[f"{way}_usd", f"shares_{way}"],
+        )
+        for move in await scope.moves(found.rows, way):
+            netted = {name: value for name, value in move if name != "holder"}
+            return StockExample(**dict(one) | netted)
+    return None

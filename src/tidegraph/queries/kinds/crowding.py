@@ -96,6 +96,7 @@ async def _crowds(
             cusip=next((one.key for one in own if node and one.ticker == node.ticker), own[0].key if own else None),
             ticker=node and node.ticker,
             tickers=list(dict.fromkeys(one.ticker for one in own if one.ticker)),
+            cusips=sorted(one.key for one in own),
             holders=tally.holders,
             buyers=tally.buyers,
             sellers=tally.sellers,

@@ -78,6 +78,8 @@ def _columns(table: Rows) -> Columns:
     def text(name: str, row: ScreenRow) -> str:
         if name in MEASURES:
             return cell(name, row[name])
+        if (summed := row["summed"]) and name in ("security", "ticker"):
+            return str(summed["name"] if name == "security" else summed["tickers"] or ", ".join(summed["cusips"]))
         return str(
             row["display_name" if name == "security" else name] or (row["cusip"] if name == "ticker" else "Unknown")
         )

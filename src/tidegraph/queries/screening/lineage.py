@@ -64,6 +64,18 @@ async def stocks(
     return {key: head for key, head in heads.items() if key != head}
 
 
+async def classes_under(
+    query: Query, securities: Iterable[UUID], stock_of: Mapping[UUID, UUID], last: date
+) -> dict[UUID, list[UUID]]:
+    """For those of `securities` that stand for others, return the classes that each adds up, with itself first."""
+    found = {head: [head] for head in set(securities).intersection(stock_of.values())}
+    former = renumberings(one for one in await all_actions(query) if one.asof <= last) if found else {}
+    for key, head in stock_of.items():
+        if head in found and key not in former:
+            found[head].append(key)
+    return found
+
+
 def factors(
     actions: Sequence[StoredAction], days: Sequence[date], securities: Collection[UUID] | None, *, by_stock: bool
 ) -> dict[tuple[UUID, date], Factors]:

@@ -135,7 +135,8 @@ async def _main_unit(query: Query, resolved: Resolved) -> UUID | None:
     main = main_class((unit, dollars) for unit, traded, dollars in volumes if traded == of_trades)
     if not main or len({unit for unit, *_ in volumes}) < 2:
         return None
-    note_main_class(query, list((await query.nodes([main])).values()))
+    classes = await lineage.classes_under(query, [main], stock_of, scope.last)
+    note_main_class(query, sorted((await query.nodes(classes.get(main, [main]))).values(), key=lambda node: node.key))
     return main
 
 

@@ -8,6 +8,7 @@ from uuid import UUID
 
 from tidegraph.queries.query import Query
 from tidegraph.queries.rows import amount
+from tidegraph.queries.screening import lineage
 from tidegraph.queries.screening.scopes import Resolved, resolve_screen
 from tidegraph.schema.measures import MEASURES
 from tidegraph.schema.periods import previous_quarter, quarter_label, quarter_start
@@ -44,6 +45,8 @@ class Table:
     edges: Mapping[UUID, EdgeRow]
     """Those that the rows cite."""
     nodes: Mapping[UUID, NodeRow]
+    classes: Mapping[UUID, Sequence[UUID]]
+    """For each security of the rows that stands for others, all that it stands for but former CUSIPs."""
 
 
 async def tabulate(query: Query, screen: Screen, offset: int, size: int) -> Table:
@@ -65,6 +68,8 @@ async def with_evidence(query: Query, resolved: Resolved, page: Sequence[tuple[K
         query.conn, list({one.holder for one in cited}), since, scope.last, scope.lineage.manager_of
     )
     ids = [part for key, _ in page for part in key if isinstance(part, UUID)]
+    classes = await lineage.classes_under(query, ids, scope.lineage.stock_of, scope.last)
+    ids += [key for own in classes.values() for key in own]
     nodes = await query.nodes(
         [*ids, *(one.holder for one in cited), *(key for edge in edges.values() for key in (edge.src, edge.dst))]
     )
@@ -77,7 +82,7 @@ async def with_evidence(query: Query, resolved: Resolved, page: Sequence[tuple[K
         for key, values in page
     ]
     used = {key: edges[key] for row in rows for key in row.edge_ids}
-    return Table(resolved, columns_of(screen), rows, None, False, used, nodes)
+    return Table(resolved, columns_of(screen), rows, None, False, used, nodes, classes)
 
 
 def columns_of(screen: Screen) -> list[Column]:

@@ -55,10 +55,12 @@ async def export_a_query(
     body: GraphQuery,
     format: exports.Format = "csv",
     every_row: bool = False,
+    ids: bool = True,
 ) -> Response:
     """The same query as a file. `graphml` and `json` (node-link) are for subgraphs.
 
     With `every_row`, a `kind` that has pages and was given no `question`, `limit` or `top_k` is read to its end.
+    With `ids=false`, a table has no columns for the ids of nodes and edges.
     """
     given = input_of(body, collection)
     paged = every_row and body.kind and "offset" in FIELDS[body.kind]
@@ -68,7 +70,7 @@ async def export_a_query(
     first = await backend.result_of("graphQuery", given, QueryResult)
     exports.check_format(first.data.kind, format)
     if not (paged and first.data.next_offset):
-        return await _file([first.data], format)
+        return await _file([first.data], format, ids=ids)
 
     async def page(**window: int) -> QueryData:
         found = await backend.result_of("graphQuery", given | window, QueryResult, listed=False)
@@ -81,7 +83,7 @@ async def export_a_query(
         pages = [first.data]
         while offset := pages[-1].next_offset:
             pages.append(await page(offset=offset))
-        return await _file(pages, format)
+        return await _file(pages, format, ids=ids)
 
 
 @asynccontextmanager
@@ -97,12 +99,12 @@ async def _turn_to_export(backend: Backend) -> AsyncIterator[None]:
         backend.long_exports.release()
 
 
-async def _file(pages: list[QueryData], file_format: exports.Format) -> Response:
+async def _file(pages: list[QueryData], file_format: exports.Format, *, ids: bool) -> Response:
     headers = {
         "Content-Disposition": f'attachment; filename="{pages[0].kind}.{file_format}"',
         "Tidegraph-Truncated": str(pages[-1].truncated).lower(),
     }
-    content = await asyncio.to_thread(exports.export, pages[0], file_format, pages[1:])
+    content = await asyncio.to_thread(exports.export, pages[0], file_format, pages[1:], ids=ids)
     return Response(content, 200, headers, _MEDIA_TYPES[file_format])
 
 

@@ -4,6 +4,7 @@ import { compact, count, dollars, plural, shorten, sum } from "../format.js";
 import { pressable } from "./pressing.js";
 
 const [WIDTH, LABELS, TOP, ROW, GAP, THICKEST, MOST_ROWS] = [1240, 345, 28, 19, 4, 170, 14];
+const [AMOUNT_AT, LETTER] = [13, 8];
 const MIDDLE = WIDTH / 2;
 const MEASURES = {
   shares: { short: compact, long: (size) => `${count(size)} shares` },
@@ -12,7 +13,7 @@ const MEASURES = {
 
 /** The largest traders, and one row for the rest. `traders` may have been cut; `total` covers them all. */
 function rowsOf(traders, total, field) {
-  const sized = traders.map((trader) => ({ trader, name: trader.label ?? trader.name, size: trader[field] }));
+  const sized = traders.map((trader) => ({ trader, name: trader.name, which: trader.which, size: trader[field] }));
   if (sized.length <= MOST_ROWS) return sized;
   const named = sized.slice(0, MOST_ROWS - 1);
   // A holder has a row for each class that is unlike the others, so the rest may be other trades of those named.
@@ -21,11 +22,15 @@ function rowsOf(traders, total, field) {
   return [...named, { name, size: total[field] - sum(named, "size") }];
 }
 
+const whichOf = ({ which }) => (which ? ` (${which})` : "");
+
 function side(rows, { scale, height, direction, tone, measure, onChoose }) {
   const outer = MIDDLE + direction * (MIDDLE - LABELS);
   const inner = MIDDLE + direction * 7;
   const bend = (outer + inner) / 2;
   const anchor = direction < 0 ? "end" : "start";
+  const nameAt = AMOUNT_AT + 2 * GAP + LETTER * (1 + Math.max(...rows.map(({ size }) => measure.short(size).length)));
+  const room = Math.floor((LABELS - nameAt) / LETTER);
   let top = TOP + (height - heightOf(rows, scale)) / 2;
   let joint = TOP + (height - sum(rows, "size") * scale) / 2;
   return rows.map((row) => {
@@ -36,19 +41,24 @@ function side(rows, { scale, height, direction, tone, measure, onChoose }) {
     joint += row.size * scale;
     const ribbon = `M${outer} ${from}C${bend} ${from} ${bend} ${to} ${inner} ${to}v${thickness}` +
       `C${bend} ${to + thickness} ${bend} ${from + thickness} ${outer} ${from + thickness}z`;
-    const said = `${row.name} ${tone} ${measure.long(row.size)}`;
+    const which = shorten(whichOf(row), Math.floor(room / 2));
+    const said = `${row.name}${whichOf(row)} ${tone} ${measure.long(row.size)}`;
     return svg("g", row.trader && pressable(said, () => onChoose(row.trader, tone)),
       svg("title", {}, said),
       svg("path", { class: tone, d: ribbon }),
       svg("rect", { class: tone, x: outer + (direction < 0 ? -5 : 0), y: from - 1, width: 5, height: thickness + 2, rx: 1 }),
-      svg("text", { class: `${tone} strong`, x: outer + direction * 13, y: middle + 4, "text-anchor": anchor }, measure.short(row.size)),
-      svg("text", { x: outer + direction * 74, y: middle + 4, "text-anchor": anchor }, shorten(row.name, 34)));
+      svg("text", { class: `${tone} strong`, x: outer + direction * AMOUNT_AT, y: middle + 4, "text-anchor": anchor }, measure.short(row.size)),
+      svg("text", { x: outer + direction * nameAt, y: middle + 4, "text-anchor": anchor },
+        shorten(row.name, room - which.length), svg("tspan", { class: "muted" }, which)));
   });
 }
 
 const heightOf = (rows, scale) => rows.reduce((total, row) => total + Math.max(row.size * scale, ROW) + GAP, 0);
 
-/** `field` is what is drawn: shares, or dollars where the shares are of classes that cannot be compared. */
+/**
+ * `field` is what is drawn: shares, or dollars where the shares are of classes that cannot be compared.
+ * A trader's `which` names the classes that it traded, where its holder has other rows.
+ */
 export function rotationChart({ label, sellers, buyers, sold, bought, field = "shares", onChoose }) {
   const sides = [
     { tone: "sold", title: plural(sold.count, "seller"), rows: rowsOf(sellers, sold, field) },
@@ -61,7 +71,7 @@ export function rotationChart({ label, sellers, buyers, sold, bought, field = "s
 function ranking(sides, measure, onChoose) {
   const largest = Math.max(...sides.flatMap(({ rows }) => rows.map(({ size }) => size)));
   const line = (row, tone) =>
-    h("li", {}, row.trader ? h("button.link", { onclick: () => onChoose(row.trader, tone) }, row.name) : row.name,
+    h("li", {}, row.trader ? h("button.link", { onclick: () => onChoose(row.trader, tone) }, row.name, whichOf(row)) : row.name,
       h("strong", { class: tone }, measure.short(row.size)),
       h("i", { class: tone, style: { width: `${(100 * row.size) / largest}%` } }));
   return h("div.ranking", {}, sides.map(({ tone, title, rows }) =>

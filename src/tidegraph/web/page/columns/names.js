@@ -14,7 +14,7 @@ export const holderLink = (page, { kind, cik, node_id, name }, period) =>
 
 // A stock is one security, or the sum of a company's: a screen's row then has `summed`, and a report's has `classes`.
 const classesOf = (stock) => (stock.classes?.length ? stock.classes : [stock]);
-export const cusipsOf = (stock) => classesOf(stock).map(({ cusip }) => cusip).filter(Boolean);
+export const cusipsOf = (stock) => stock.summed?.cusips ?? classesOf(stock).map(({ cusip }) => cusip).filter(Boolean);
 
 export function tickersIn(stock) {
   if (stock.summed) return stock.summed.tickers;
@@ -26,10 +26,9 @@ export function nameOf({ summed, issuer, classes = [], display_name, name }) {
   return summed?.name ?? issuer?.display_name ?? together ?? display_name ?? name;
 }
 
-/** A sum leads to the company, since one class alone may have moved the other way. With no CIK, any of its CUSIPs names it. */
+/** A sum leads to just the classes that it adds up: one of them alone, or the whole company, would show another figure. */
 export function stockLink(page, stock, period) {
-  const { summed, issuer, classes = [], cusip, node_id } = stock;
-  const node = summed || classes.length > 1 ? `issuer:${summed?.issuer_cik ?? issuer?.key ?? cusip}` : cusip ? `security:${cusip}` : node_id;
+  const node = stock.cusip ? `security:${cusipsOf(stock).join("+")}` : stock.node_id;
   const tickers = tickersIn(stock);
   return [h("a", { href: page.href(["security", node], { period }) }, nameOf(stock)), tickers ? h("span.muted.small", {}, ` ${tickers}`) : null];
 }

@@ -31,6 +31,10 @@ export const classesIn = (stock, { cusips }) =>
     return one.ticker ?? classOf(stock, one);
   }).join(" + ");
 
+/** The same in a word or two, for a chart. */
+export const classesInBrief = (stock, { cusips }) =>
+  [...new Set(stock.classes.filter(({ cusip }) => cusips.includes(cusip)).map((one) => one.ticker ?? classOf(stock, one).replace(/, CUSIP \w+$/, "")))].join(", ");
+
 const coversAll = ({ covered, classes }) => covered.length === classes.length;
 const hasClasses = ({ classes, former }) => classes.length - former.length > 1;
 

@@ -3,7 +3,7 @@ import { stockColumns } from "../../columns/names.js";
 import { aside, besidesShares, cautionOf, marked, onPhones, optionColumns, sharesColumn, valueColumn, weightColumn } from "../../columns/positions.js";
 import { h } from "../../dom.js";
 import { saveCsv } from "../../files.js";
-import { count, quarter } from "../../format.js";
+import { count, plural, quarter } from "../../format.js";
 import { action } from "../../forms.js";
 import { footnote, tag } from "../../parts.js";
 import { table } from "../../table.js";
@@ -65,13 +65,18 @@ function saveRows({ filing, as_filed, value_unit }) {
     as_filed.toSorted((a, b) => a.number - b.number).map((row) => [...Object.values(fields).map((field) => row[field]), row.manager_names.join("; "), filing.key]));
 }
 
+function counted(rows) {
+  const filed = rows.reduce((total, row) => total + row.filed.length, 0);
+  return plural(rows.length, "security", "securities") + (filed ? `, ${plural(filed, "row")} as filed` : "");
+}
+
 /** `whole` is a promise of the filing with every row, if `found` has only the first. A `brief` table suits a panel. */
 export function filedTable(page, name, found, { whole, brief = false, none }) {
   const { filing, value_unit, as_filed, as_filed_note } = found;
   const columns = [...columnsOf(page, found, brief), { title: "Accession", hidden: true, value: () => filing.key }];
   const tools = as_filed.length > 0 && action("Export rows as filed", async () => saveRows(await (whole ?? found)), { class: "link" });
   return h("div.ownership", {},
-    table(name, columns, withRows(found), { first: 25, none, tools, file: `${filing.key} Positions`, under: (row) => row.filed, rest: whole?.then(withRows) }),
+    table(name, columns, withRows(found), { first: 25, none, tools, file: `${filing.key} Positions`, counted, under: (row) => row.filed, rest: whole?.then(withRows) }),
     as_filed_note && footnote(as_filed_note),
     as_filed.length > 0 && value_unit !== "dollars" && footnote(`The values of the rows are as filed${value_unit ? `, in ${value_unit}` : ""}.`));
 }

@@ -6,7 +6,7 @@ import { aside, marked, onPhones, tradeColumns } from "../../columns/positions.j
 import { h } from "../../dom.js";
 import { compact, count, dollars, plural, signed, span } from "../../format.js";
 import { card, empty, figures, footnote, tone } from "../../parts.js";
-import { classesIn, tickersOf } from "./classes.js";
+import { classesIn, classesInBrief, tickersOf } from "./classes.js";
 import { APART, caveats, coverageNote, tableOf } from "./common.js";
 import { filingsColumns, openFilings } from "./filing.js";
 
@@ -46,7 +46,10 @@ function totals(data, stock) {
 export const hasTrades = ({ sold, bought }) => sold.count + bought.count > 0;
 
 export function rotationCard(page, data, stock) {
-  const { sellers, buyers, sold, bought } = data;
+  const { sold, bought } = data;
+  const rowsOf = Map.groupBy([...data.sellers, ...data.buyers], ({ cik }) => cik);
+  const [sellers, buyers] = [data.sellers, data.buyers].map((rows) =>
+    rows.map((row) => ({ ...row, which: rowsOf.get(row.cik).length > 1 && classesInBrief(stock, row) })));
   const inDollars = isInDollars(data);
   return card(`Rotation in ${span(data)}`, [inDollars ? "Dollars" : "Shares, split-adjusted", coverageNote(data)].filter(Boolean).join(" · "),
     hasTrades(data) ? [

@@ -26,7 +26,7 @@ export const alerts = (page, watchlist, lists) =>
 
     await more();
     return [shown.childElementCount ? shown : h("p.muted", {}, "There has been none yet."), older];
-  }), footnote(WHEN_ALERTS_COME, " Alerts are shown here. A webhook, which is set from the command line, also sends them on."));
+  }), footnote(WHEN_ALERTS_COME, " Alerts are shown here. Whoever runs this service can also have them sent to another system."));
 
 /** The words of a change, with its holder's and its security's names as links. */
 function linked(page, { text, holder, cik, security, cusip, period }) {

@@ -3,6 +3,7 @@ import { growthChart } from "../../charts/growth.js";
 import { whichOne } from "../../candidates.js";
 import { FORMATS, column, minor, money, number } from "../../columns/figures.js";
 import { stockColumns } from "../../columns/names.js";
+import { onPhones } from "../../columns/positions.js";
 import { h } from "../../dom.js";
 import { count, plural, quarter } from "../../format.js";
 import { choice, field, form, labelled } from "../../forms.js";
@@ -19,7 +20,7 @@ const PRICES = [["", "The best at hand"], ["filings", "From the filings"], ["dai
 const FIELDS = ["node", "top_k", "period", "period_start", "period_end", "benchmark", "prices", "known_on"];
 const { gain } = FORMATS;
 const price = (value) => (value == null ? "unknown" : value.toLocaleString("en-US", { style: "currency", currency: "USD" }));
-const day = (date, planned) => (planned ? `${date} (planned)` : date);
+const day = (date, planned) => [h("span.whole", {}, date), planned && " (planned)"];
 
 const fieldsIn = (given) => Object.fromEntries(FIELDS.map((name) => [name, given[name]]));
 
@@ -121,11 +122,14 @@ function curve({ quarters, total_from, total_to, benchmark }) {
 }
 
 const bookOf = (manager, { period }) => ({ name: `${manager.display_name}, ${quarter(period)}` });
-const bookColumn = (page, manager) => ({
+/** A return is of these days, which are not those of the book's quarter. */
+export const heldOnPhones = ({ bought_on, sold_on, purchase_planned, sale_planned }) =>
+  bought_on && onPhones(h("div", {}, "Bought ", day(bought_on, purchase_planned)), sold_on && h("div", {}, "Sold ", day(sold_on, sale_planned)));
+const bookColumn = (page, manager, below) => ({
   title: "Book",
   value: (row) => row.period,
   format: quarter,
-  cell: (row) => h("a.whole", { href: page.hrefOf(manager, row.period) }, quarter(row.period)),
+  cell: (row) => [h("a.whole", { href: page.hrefOf(manager, row.period) }, quarter(row.period)), below?.(row)],
 });
 
 /** A return, or why there is none. */
@@ -138,7 +142,7 @@ function quarters(page, { quarters, skipped, benchmark }, manager) {
   const dated = (title, field, planned) =>
     ifCopied({ title, value: (row) => row[field], cell: (row) => h("span.whole", {}, day(row[field], row[planned])), minor: true });
   return table("Quarters", [
-    bookColumn(page, manager),
+    bookColumn(page, manager, (row) => [heldOnPhones(row), note(row) ? onPhones(note(row)) : null]),
     dated("Bought", "bought_on", "purchase_planned"),
     dated("Sold", "sold_on", "sale_planned"),
     ifCopied(returned),
@@ -154,10 +158,10 @@ function picks(page, { quarters }, manager) {
   const options = [...books.map(({ period }) => [period, `Book of ${quarter(period)}`]), ["all", "All books"]];
   const chosen = options.find(([value]) => value === page.query.book)?.[0] ?? (books.find((book) => book.return !== null) ?? books[0]).period;
   const rowsOf = (book) => books.filter(({ period }) => book === "all" || period === book)
-    .flatMap(({ period, accessions, picks }) => picks.map((pick) => ({ ...pick, period, accessions })));
+    .flatMap((held) => held.picks.map((pick) => ({ ...pick, period: held.period, accessions: held.accessions, held })));
   const list = table("Picks", [
     bookColumn(page, manager),
-    ...stockColumns(page, null, { title: "Stock" }),
+    ...stockColumns(page, null, { title: "Stock", below: (row) => heldOnPhones(row.held) }),
     money("Position", "value_usd", { minor: true }),
     number("Bought at", "bought_at", { format: price, minor: true }),
     number("Worth when sold", "sold_at", { format: price, minor: true }),

@@ -74,7 +74,7 @@ export function watchButton(page, node) {
         if (!isOn) await addMember(page, name, role, node);
         await draw(isOn ? `Removed from ${name}.` : `Added to ${name}.`);
       }
-      const notes = [isOn && `Has ${members.map((member) => member.name).join(", ")}`, has_webhook && "It has a webhook, so only the command line can change it"];
+      const notes = [isOn && `Has ${members.map((member) => member.name).join(", ")}`, has_webhook && "Its alerts go to another system, so only whoever runs this service can change it"];
       return h("li", {},
         h("div", {}, h("a.title", { href: watchlistHref(page, name) }, name), notes.filter(Boolean).map((note) => h("div.muted.small", {}, note))),
         !has_webhook && action(isOn ? "Watching" : "Watch", toggle, { class: isOn ? "watch on" : "watch", "aria-label": `Watch on ${name}`, "aria-pressed": String(isOn) }));

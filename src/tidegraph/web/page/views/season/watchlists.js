@@ -25,7 +25,7 @@ function every(page, lists) {
     page.go(watchlistHref(page, watchlist.name));
   }
 
-  const link = ({ name, webhooks }) => [h("a", { href: watchlistHref(page, name) }, name), webhooks.length > 0 && [" ", tag("webhook")]];
+  const link = ({ name, webhooks }) => [h("a", { href: watchlistHref(page, name) }, name), webhooks.length > 0 && [" ", tag("alerts sent on")]];
   return [
     heading("Watchlists", "Managers and securities to follow. A list's name also works in questions, screens and the season's report."),
     card("Your lists", null, h("div.stack", {},
@@ -58,16 +58,16 @@ function one(page, list) {
     notices([...list.problems, ...(isFixed ? aboutWebhooks(webhooks) : [])].map((message) => ({ message }))),
     h("div.halves", {}, members(page, list, "holder", "Managers", isFixed), members(page, list, "security", "Securities", isFixed)),
     screens.length > 0 && footnote(`It also has ${plural(screens.length, "saved screen")}, whose new and changed rows raise alerts. ` +
-      "Screens are changed from the command line, and stay as they are when you add or remove members here."),
+      "Whoever runs this service can change them. They stay as they are when you add or remove members here."),
     alerts(page, name),
     activity(page, list),
   ];
 }
 
 const aboutWebhooks = (webhooks) => [
-  "This list sends its alerts to a webhook, so it can be changed or deleted only from the command line, with `tidegraph watch`.",
+  "This list sends its alerts to another system, so only whoever runs this service can change or delete it, with `tidegraph watch`.",
   ...webhooks.filter(({ pending, failed }) => pending + failed).map(({ webhook, pending, failed, last_error }) =>
-    `${plural(pending + failed, "alert has", "alerts have")} not reached webhook ${webhook}${last_error ? `: ${last_error}` : " yet."}`),
+    `${plural(pending + failed, "alert has", "alerts have")} not reached recipient ${webhook}${last_error ? `: ${last_error}` : " yet."}`),
 ];
 
 function members(page, list, role, title, isFixed) {

@@ -1,6 +1,6 @@
 // The tables of each kind of query but the screen: their titles, where their rows are, and their columns.
 import { column, hidden, minor } from "../../../columns/figures.js";
-import { cusipsOf, holderColumns, nodeLink, stockColumns } from "../../../columns/names.js";
+import { cusipsOf, holderColumns, nodeLink, stockColumns, tickersIn } from "../../../columns/names.js";
 import { changeColumn, onPhones, tradeColumns, valueColumn } from "../../../columns/positions.js";
 import { h } from "../../../dom.js";
 import { count, quarter } from "../../../format.js";
@@ -9,6 +9,7 @@ import { filingsColumns } from "../../ownership/filing.js";
 import { declaredColumns, ownerColumns } from "../../ownership/holders.js";
 import { positionColumns, similarColumns } from "../../ownership/manager.js";
 import { traderColumns, unknownColumns, withCautions } from "../../ownership/trades.js";
+import { heldOnPhones } from "../../season/backtest.js";
 import { joined } from "../plan/members.js";
 
 const list = (title, field, columns, always = false) => ({ title, rowsIn: (data) => data[field], columns: columns.flat(), optional: !always });
@@ -47,7 +48,7 @@ export const LISTS = {
   ], true)],
   crowding: (page, { period, by }) => [list("Ranking", "rows", [
     // A row sums its issuer's share classes, so it leads to the issuer.
-    by === "sector" ? column("Sector", "name") : stockColumns(page, period, { of: (row) => ({ ...row, cusip: null }) }),
+    by === "sector" ? column("Sector", "name") : stockColumns(page, period, { of: (row) => ({ node_id: row.node_id, summed: { name: row.display_name, tickers: tickersIn(row), cusips: row.cusips } }) }),
     column("Holders", "holders", "count"), column("Buyers", "buyers", "count"), column("Sellers", "sellers", "count"), minor("Held", "held_usd", "usd"), flows,
   ], true)],
   holders: (page, data) => [
@@ -75,7 +76,8 @@ export const LISTS = {
   central: (page, { period }) => [list("Ranking", "nodes",
     [column("Name", "display_name", "text", { cell: (node) => nodeLink(page, node, period) }), column("PageRank", "pagerank", "number")], true)],
   backtest: (page, { benchmark }) => [
-    list("Books copied", "quarters", [column("Book", "period", "quarter"), minor("Bought on", "bought_on"), minor("Sold on", "sold_on"), column("Return", "return", "gain"),
+    list("Books copied", "quarters", [column("Book", "period", "quarter", { cell: (row) => [quarter(row.period), heldOnPhones(row)] }),
+      minor("Bought on", "bought_on"), minor("Sold on", "sold_on"), column("Return", "return", "gain"),
       benchmark ? column(benchmark, "benchmark_return", "gain") : [], hidden("Why there is no return", "lacks"), filingsColumns(page, (row) => ({ title: quarter(row.period) }))], true),
     list("Books not copied", "skipped", [column("Book", "period", "quarter"), column("Why", "reason")]),
   ],

@@ -21,7 +21,7 @@ export const hasChart = (plan) => Boolean(chartOf(plan));
 
 function summary(page, data, plan) {
   const download = (text, format) => action(text, async () =>
-    saveFile(`${KINDS[plan.kind]}.${format}`, await page.api.file(`/graph/export?format=${format}&every_row=true`, plan)));
+    saveFile(`${KINDS[plan.kind]}.${format}`, await page.api.file(`/graph/export?format=${format}&every_row=true&ids=false`, plan)));
   const name = (one) => [nodeLink(page, one, data.period), one.passed_over.length > 0 && ` (not ${one.passed_over.join(", nor ")})`];
   const returned = "total_return" in data && `Return: ${signed(percent, data.total_return)}${data.benchmark ? `, against ${signed(percent, data.benchmark_return)} for ${data.benchmark}` : ""}`;
   const notes = [span(data), data.known_on && `as known on ${data.known_on}`, coverageNote(data), returned, typeof data.unknown === "string" && `Unknown: ${data.unknown}`];

@@ -4,7 +4,7 @@ import { cusipsOf, holderLink, nameOf, stockLink, tickersIn } from "../../../col
 import { plural, quarter } from "../../../format.js";
 import { filingsColumns } from "../../ownership/filing.js";
 
-const ONLY_EXPORTED = ["cik", "ticker", "cusip"];
+const ONLY_EXPORTED = { cik: "cik", ticker: tickersIn, cusip: (row) => cusipsOf(row).join(", ") };
 
 function columnsOf(page, { columns, period }) {
   const periodOf = (row) => row.quarter ?? period;
@@ -13,7 +13,7 @@ function columnsOf(page, { columns, period }) {
     security: { value: nameOf, cell: (row) => stockLink(page, row, periodOf(row)) },
   };
   const own = columns.map(({ name, title, unit }) =>
-    (ONLY_EXPORTED.includes(name) ? hidden(title, name === "ticker" ? tickersIn : name) : column(title, name, name === "action" ? "note" : unit, links[name])));
+    (name in ONLY_EXPORTED ? hidden(title, ONLY_EXPORTED[name]) : column(title, name, name === "action" ? "note" : unit, links[name])));
   const title = (row) => [row.holder, nameOf(row), row.sector, row.industry, row.quarter && quarter(row.quarter)].filter(Boolean).join(", ") || "All together";
   return [...own, ...filingsColumns(page, (row) => ({ title: title(row), cusips: row.cusips.length ? row.cusips : cusipsOf(row) }))];
 }
