@@ -65,6 +65,7 @@ class Stock(Security):
 
     classes: list[Security] = Field([], description="All that its figures add up, if they are several.")
     issuer: Node | None = Field(None, description="Of those `classes`, if the graph has it.")
+    former: list[str] = Field([], description="Former CUSIPs under which some of the cited positions are reported.")
 
 
 class Move(Cited):

@@ -26,6 +26,15 @@ async def test_every_name_of_a_company_leads_to_all_its_classes_with_no_referenc
     assert f"{one.company.kind}:{one.company.key}" == found.node
 
 
+async def test_a_name_as_typed_is_suggested_before_a_larger_one_that_may_abbreviate_it(
+    service, pool, collection, tmp_path
+):
+    names = {"136375102": "CANADIAN NATL RY CO", "136385101": "CANADIAN NATURAL RES LTD"}
+    report = Report(1, Q1, {"136375102": (9000, 100), "136385101": (1000, 50)}, names=names)
+    await service.run("graphBuild", collection=collection, sources=[write_reports(tmp_path / "set.zip", report)])
+    assert [one.key for one in await suggest(pool, collection, "Canadian Natural")] == ["136385101", "136375102"]
+
+
 async def test_a_fund_is_no_class_of_its_trust(pool, market):
     found = await share_classes(pool, market, "464287200")
     assert [one.cusip for one in found.classes] == ["464287200"]

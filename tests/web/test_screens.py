@@ -143,3 +143,36 @@ async def test_a_row_that_sums_share_classes_is_named_for_them_all(http, market)
     liberty, chubb = rows[22_277_997 + 12_547_944], rows[5_823_840]
     assert (liberty["summed"]["name"], len(liberty["cusips"])) == ("Liberty Media Corp Liberty SiriusXM", 2)
     assert "summed" not in chubb
+
+
+async def test_a_sum_of_classes_is_exported_under_them_all_and_they_give_its_figure_again(http, market):
+    async def exported(body, **params):
+        reply = await http.post(f"/collections/{market}/graph/export", json=body | {"period": "2024Q1"}, params=params)
+        return list(csv.DictReader(io.StringIO(reply.content.decode("utf-8-sig"))))
+
+    def of_google(**screen):
+        return {"kind": "screen", "screen": {"securities": ["Google"], "group_by": ["stock"]} | screen}
+
+    def called(row):
+        return row["display_name"], row["ticker"], row["cusip"]
+
+    both = ("Alphabet Inc", "GOOG; GOOGL", "02079K107; 02079K305")
+    (row,) = await exported(of_google(where=["traded"], measures=["net_usd"]))
+    assert called(row) == both and row["edge_id"]
+    held = await exported(of_google(group_by=["holder", "stock"], where=["held"], measures=["shares"]), ids=False)
+    alone = {("Alphabet Inc Class A", "GOOGL", "02079K305"), ("Alphabet Inc Class C", "GOOG", "02079K107")}
+    assert set(map(called, held)) == {both, *alone}
+    assert not {"edge_id", "edge_ids"} & held[0].keys()
+    (crowd,) = (one for one in await exported({"kind": "crowding"}) if one["display_name"] == "Alphabet Inc")
+    assert crowd["ticker"] == both[1] and crowd["cusip"].startswith(both[2])
+
+    node = "security:02079K107+02079K305"
+    for kind in ("history", "rotation"):
+        reply = await http.post(f"/collections/{market}/graph", json={"kind": kind, "node": node, "period": "2024Q1"})
+        data = reply.json()["data"]["data"]
+        assert [one["ticker"] for one in data["securities"]] == ["GOOG", "GOOGL"]
+    assert data["net_usd"] == pytest.approx(float(row["net_usd"]))
+    classes = (await http.get(f"/collections/{market}/classes", params={"node": node})).json()["data"]
+    assert (classes["node"], len(classes["covered"]), len(classes["classes"])) == (node, 2, 4)
+    mixed = await http.get(f"/collections/{market}/classes", params={"node": "security:02079K107+037833100"})
+    assert mixed.status_code == 404

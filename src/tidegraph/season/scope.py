@@ -71,11 +71,13 @@ class Scope:
         former = renumberings(it for it in await lineage.all_actions(self.query) if it.asof <= self.period)
         keys = [head, *(key for key in self.stocks.get(head, ()) if key not in former)]
         nodes = await self.query.nodes(keys)
+        current = {nodes[key].key for key in keys}
+        stock = Stock(**as_security(nodes[head]), former=[key for key in row.cusips if key not in current])
         if not keys[1:]:
-            return Stock(**as_security(nodes[head]))
+            return stock
         issued = await lookup.issued(self.query.conn, self.query.collection, [head])
         issuer = node_of(issued[0][0]) if issued else None
-        return Stock(**as_security(nodes[head]), classes=[security_of(nodes[key]) for key in keys], issuer=issuer)
+        return stock.model_copy(update={"classes": [security_of(nodes[key]) for key in keys], "issuer": issuer})
 
     async def holders_of(self, rows: Iterable[ScreenRow]) -> dict[str, Holder]:
         nodes = await self.query.nodes(UUID(row["holder_id"]) for row in rows)

@@ -42,15 +42,16 @@ def _names(data: SeasonData) -> list[WrittenName]:
     for one in _within(data):
         if isinstance(one, Holder):
             meanings[who(one)].add((one.node_id, one.kind, one.cik))
-        elif isinstance(one, Stock) and one.classes:
-            meanings[stock(one)].add((one.node_id, "security", "+".join(it.cusip for it in one.classes)))
+        elif isinstance(one, Stock) and (one.classes or one.former):
+            cusips = [*(it.cusip for it in one.classes or [one]), *one.former]
+            meanings[stock(one)].add((one.node_id, "security", "+".join(cusips)))
         elif isinstance(one, Security):
             meanings[stock(one)].add((one.node_id, "security", one.cusip))
     return [
         WrittenName(written=written, node_id=node_id, kind=kind, key=key, period=data.period)
         for written, nodes in meanings.items()
-        if written and len(nodes) == 1
-        for node_id, kind, key in nodes
+        if written and len({node_id for node_id, *_ in nodes}) == 1
+        for node_id, kind, key in [max(nodes, key=lambda node: (len(node[2]), node))]
     ]
 
 

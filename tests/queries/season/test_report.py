@@ -94,6 +94,7 @@ async def test_a_new_filer_is_not_missing_and_a_listing_is_no_buying(market, poo
     assert report.data.first_reported[0].largest.security.cusip == "84615Q103"
     assert "Space Exploration" not in above_the_line(report)
     assert "KLA" not in above_the_line(report)
+    assert "Berkshire Hathaway alone bought $17.1bn of Alphabet (GOOG, GOOGL)" in report.answer
 
 
 async def test_it_is_stored_once_and_no_model_is_called(model_service, stand_in, sample, pool):

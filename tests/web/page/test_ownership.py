@@ -48,10 +48,12 @@ async def test_from_a_security_to_a_filings_own_rows(page, market, any_width):
     await expect(rows).to_have_count(1 + 12)
     await expect(rows.first).to_contain_text(re.compile(r"789,368,450.*\$135,360,901,805"))
     await expect(rows.nth(10)).to_contain_text(re.compile("DFND · other managers 4,11.*559,629,579"))
+    edges = "rows => rows.map((row) => row.cells[2].getBoundingClientRect().right)"
+    assert len(set(await rows.evaluate_all(edges))) == 1, "A value as filed is outside its column"
     await check_manners(page)
     assert await fits(page)
     await page.get_by_role("link", name="Show all 41 positions").click()
-    await expect(card(page, "Positions")).to_contain_text("41 rows")
+    await expect(card(page, "Positions")).to_contain_text("41 securities, 133 rows as filed")
     assert len(await exported(page, "rows as filed")) == 133
 
 
@@ -77,7 +79,7 @@ async def test_every_position_of_a_large_book_is_found_and_exported(page, market
 
     await page.goto(f"/c/{market}/filing/{smallest['Accessions']}")
     await page.get_by_label("Search Positions").fill(smallest["CUSIP"])
-    await expect(table(page, "Positions").locator("tr.part")).to_contain_text(f"{int(smallest['Shares']):,}")
+    await expect(table(page, "Positions").locator("tr.under")).to_contain_text(f"{int(smallest['Shares']):,}")
     assert len(await exported(page, "rows as filed")) == 877
 
 

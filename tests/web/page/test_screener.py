@@ -93,7 +93,7 @@ async def test_a_wrong_field_is_named_a_name_is_chosen_and_a_doubtful_position_i
     await expect(table(page, "Positions")).to_contain_text("Doubtful trade because a split could explain it")
 
 
-async def test_a_row_that_sums_classes_leads_to_the_company_even_if_that_has_no_node(page, market):
+async def test_a_row_that_sums_classes_leads_to_just_those_classes(page, market):
     await page.goto(f"/c/{market}/screen")
     link = """async (stock) => {
         const { stockLink } = await import(new URL("columns/names.js", document.querySelector("script[src]").src));
@@ -103,9 +103,10 @@ async def test_a_row_that_sums_classes_leads_to_the_company_even_if_that_has_no_
     one, other = {"cusip": "A1", "display_name": "Alder Class A"}, {"cusip": "B2", "display_name": "Alder Class B"}
     for stock, expected in [
         (one, ["/security:A1", "Alder Class A"]),
-        (one | {"summed": {"name": "Alder", "issuer_cik": None}}, ["/issuer:A1", "Alder"]),
-        (one | {"summed": {"name": "Alder", "issuer_cik": "7"}}, ["/issuer:7", "Alder"]),
-        (one | {"classes": [one, other], "issuer": None}, ["/issuer:A1", "Alder Class A, with 1 more class"]),
+        (one | {"summed": {"name": "Alder", "cusips": ["A1", "B2"]}}, ["/security:A1+B2", "Alder"]),
+        (one | {"summed": {"name": "Alder Class B", "cusips": ["B2"]}}, ["/security:B2", "Alder Class B"]),
+        (one | {"former": ["Z9"]}, ["/security:A1+Z9", "Alder Class A"]),
+        (one | {"classes": [one, other], "issuer": None}, ["/security:A1+B2", "Alder Class A, with 1 more class"]),
     ]:
         assert await page.evaluate(link, stock) == expected
 

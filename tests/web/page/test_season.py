@@ -56,6 +56,14 @@ async def test_from_the_overview_through_the_report_to_a_filings_own_rows(page, 
     await expect(page.locator("#view")).to_contain_text(re.compile("as filed", re.IGNORECASE))
 
 
+async def test_the_tiles_say_whose_trades_they_cover(page, market):
+    await page.goto(f"/c/{market}?period=2023Q2")
+    await expect(page.locator(".figures .card").filter(has_text="Bought")).to_contain_text("Hathaway Inc alone")
+    await expect(card(page, "Filing season Q2 2023")).to_contain_text(
+        "Hathaway, the one manager whose trades are known"
+    )
+
+
 async def test_watch_a_manager(page, any_width, sample, http):
     name = (await http.get(f"/collections/{sample}/season")).json()["data"]["data"]["filers"]["filed"][0]["name"]
     await page.goto(f"/c/{sample}/backtest")
@@ -136,6 +144,9 @@ async def test_a_back_test_keeps_its_choices_in_the_address_and_its_curve_compou
     await expect(curve).to_have_attribute("aria-valuetext", re.compile(re.escape(f"2024-06-30: The copy {total:+.1%}")))
     await curve.press("Home")
     await expect(curve).to_have_attribute("aria-valuetext", re.compile("^2023-09-30"))
+    await page.set_viewport_size(PHONE)
+    last = table(page, "Quarters").locator("tbody tr").last
+    await expect(last).to_contain_text(re.compile(r"Bought 2024-03-31\s+Sold 2024-06-30"), use_inner_text=True)
     await check_manners(page)
 
 
@@ -151,7 +162,7 @@ async def test_a_list_is_changed_and_deleted_unless_it_has_a_webhook(page, load,
     await expect(page.get_by_role("alert")).to_contain_text("already")
     await check_manners(page)
     await link(page, "hooked").click()
-    await expect(page.locator("#view")).to_contain_text("only from the command line")
+    await expect(page.locator("#view")).to_contain_text("only whoever runs this service can change")
     await expect(page.get_by_role("button", name=re.compile("Remove|Delete"))).to_have_count(0)
     await page.goto(f"/c/{collection}/watchlists/mine")
     await pick(page, "Add a security", "Alder")

@@ -3,13 +3,13 @@
 from playwright.async_api import expect
 
 from scripts.take_picture import settled
-from tests.web.page.using import exported, table
+from tests.web.page.using import PHONE, exported, table
 
 SHOW = """async (rows) => {
     const { table } = await import("/static/table.js");
     const columns = [
         { title: "Name", value: (row) => row[0] },
-        { title: "Shares", value: (row) => row[1], number: true },
+        { title: "Shares", value: (row) => row[1], number: true, minor: true },
         { title: "Code", value: (row) => row[2], hidden: true },
     ];
     document.getElementById("view").replaceChildren(table("Made up", columns, rows, { first: 4 }));
@@ -51,3 +51,10 @@ async def test_a_table_sorts_finds_exports_and_reaches_every_row(page):
         await expect(names).to_have_text(found)
     await expect(page.get_by_role("status")).to_have_text("1 of 304 rows")
     assert len(await exported(page, "Made up")) == 1
+
+    await page.set_viewport_size(PHONE)
+    await page.evaluate(SHOW, [["Short", 1, ""], ["W" * 60, 2, ""]])
+    await page.get_by_label("Search Made up").fill("")
+    await page.get_by_label("Sort by").select_option(label="Shares, highest first")
+    await expect(rows.locator("td:visible")).to_have_text(["W" * 60, "2", "Short", "1"])
+    assert await page.locator(".scroll").evaluate("(box) => box.scrollWidth <= box.clientWidth")

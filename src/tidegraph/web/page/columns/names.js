@@ -14,7 +14,7 @@ export const holderLink = (page, { kind, cik, node_id, name }, period) =>
 
 // A stock is one security, or the sum of a company's: a screen's row then has `summed`, and a report's has `classes`.
 const classesOf = (stock) => (stock.classes?.length ? stock.classes : [stock]);
-export const cusipsOf = (stock) => stock.summed?.cusips ?? classesOf(stock).map(({ cusip }) => cusip).filter(Boolean);
+export const cusipsOf = (stock) => stock.summed?.cusips ?? [...classesOf(stock).map(({ cusip }) => cusip).filter(Boolean), ...stock.former ?? []];
 
 export function tickersIn(stock) {
   if (stock.summed) return stock.summed.tickers;
