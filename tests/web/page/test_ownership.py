@@ -140,3 +140,6 @@ async def test_classes_that_differ_in_price_are_drawn_in_dollars(page, market):
     await expect(page.locator("h1 .tag")).to_have_text(["BRK.A", "BRK.B"])
     await expect(card(page, "Rotation in Q4 2024").locator("header")).to_contain_text("Dollars")
     await expect(page.locator(".rotation [role=button]").first).to_have_accessible_name(re.compile(r"sold \$"))
+    await page.goto(f"/c/{market}/security/Google?period=2026Q2")
+    twice = page.locator(".rotation text").filter(has_text="Third Point")
+    await expect(twice).to_have_text(["Third Point LLC (GOOGL)", "Third Point LLC (Preferred)"])

@@ -38,7 +38,7 @@ async def test_a_screen_is_built_changed_and_exported(page, market, any_width):
     await part(page, "Conditions on positions").get_by_role("button", name="Add a condition").click()
     await page.get_by_label("Amount").fill("10")
     await run(page, "3 rows")
-    await expect(table(page, "Rows").get_by_role("row").nth(1)).to_contain_text("789,368,450")
+    await expect(table(page, "Rows").locator("tbody tr").first).to_contain_text("789,368,450")
 
     await page.reload()
     await expect(part(page, "Managers")).to_contain_text("Berkshire Hathaway Inc")
@@ -50,13 +50,17 @@ async def test_a_screen_is_built_changed_and_exported(page, market, any_width):
     await run(page, "3 rows")
     await check_manners(page)
 
-    await table(page, "Rows").get_by_role("button", name="Security").click()
+    if await page.get_by_label("Sort by").is_visible():
+        await page.get_by_label("Sort by").select_option(label="Security, ascending")
+    else:
+        await table(page, "Rows").get_by_role("button", name="Security").click()
     await table(page, "Rows").get_by_role("button", name=re.compile("^Filings")).first.click()
     await expect(page.get_by_role("dialog").get_by_role("cell", name="151,610,700").first).to_be_visible()
     await page.go_back()
     path = await saved(page, page.get_by_role("button", name="Download CSV"))
     with path.open(encoding="utf-8-sig", newline="") as file:
-        assert [row["ticker"] for row in csv.DictReader(file)] == ["BAC", "AXP", "KO"]
+        rows = list(csv.DictReader(file))
+    assert [row["ticker"] for row in rows] == ["BAC", "AXP", "KO"] and "edge_id" not in rows[0]
     with (await saved(page, page.get_by_role("button", name="Download Excel"))).open("rb") as file:
         assert openpyxl.load_workbook(file).active.max_row == 4
 
