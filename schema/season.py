@@ -65,6 +65,7 @@ class Stock(Security):
 
     classes: list[Security] = Field([], description="All that its figures add up, if they are several.")
     issuer: Node | None = Field(None, description="Of those `classes`, if the graph has it.")
+    former: list[str] = Field([], description="Former CUSIPs under which some of the cited positions are reported.")
 
 
 class Move(Cited):
@@ -98,10 +99,16 @@ class WidelyHeld(Cited):
     value_usd: Amount | None
 
 
+class StockExample(Example):
+    """One holder's net trade in one stock."""
+
+    security: Stock
+
+
 class SectorFlow(Cited, Sides):
     sector: str | None = Field(description="Null for the securities whose sector is unknown.")
     net_usd: Amount | None = Field(description="Null if either side is.")
-    example: Example | None = Field(None, description="A large trade in the direction of `net_usd`.")
+    example: StockExample | None = Field(None, description="A large trade in the direction of `net_usd`.")
 
 
 class OtherSide(Frozen):
