@@ -102,7 +102,7 @@ class Change(Frozen):
     holder: str | None = None
     cik: str | None = None
     security: str | None = None
-    cusip: str | None = None
+    cusip: str | None = Field(None, description="Of a row that sums share classes, one that stands for them all.")
     ticker: str | None = None
     screen: int | None = Field(None, description="Which of the watchlist's screens, from 1.")
     now: Figures | None = Field(description="By the names of a screen's measures. Null once it is withdrawn.")

@@ -91,6 +91,7 @@ async def test_real_filings_give_the_amendments_of_a_confidential_stake_and_a_13
     await desk.watch("w", holders=[1067983, 1759760])
     await desk.build(sec / "13f-main/2023q4_form13f.zip", sec / "13f-main/01jan2024-29feb2024_form13f.zip")
     await desk.watch("avis", securities=["053774105"])
+    await desk.watch("summed", screens=[{"securities": ["Alphabet"], "group_by": ["stock"], "where": ["held"]}])
     raised = await desk.build(
         sec / "13f-main/01mar2024-31may2024_form13f.zip", sec / "filing-text/13G-Avis-nested-cusip.xml"
     )
@@ -98,6 +99,7 @@ async def test_real_filings_give_the_amendments_of_a_confidential_stake_and_a_13
     assert chubb == {("2024-03-31", 5_823_840), ("2023-12-31", 11_956_470), ("2023-09-30", None)}
     assert "sold 116,191,550 shares of Apple" in raised["w"].text
     assert "declared a stake" in raised["avis"].text
+    assert {one.security for one in raised["summed"].changes} == {"Alphabet Inc"}
 
 
 @pytest.mark.slow

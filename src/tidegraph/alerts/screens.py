@@ -9,6 +9,7 @@ from tidegraph.alerts import sentences
 from tidegraph.alerts.sightings import News, Sighting, differences
 from tidegraph.ids import stable_id
 from tidegraph.queries.query import Query
+from tidegraph.queries.screening.row_names import with_summed_name
 from tidegraph.queries.screening.scopes import Unknowable
 from tidegraph.queries.screening.tables import tabulate
 from tidegraph.queries.watchlists import in_saved_screen
@@ -25,6 +26,11 @@ _NAMES = ("holder", "cik", "display_name", "cusip", "ticker")
 
 def part_of(screen: Screen) -> str:
     return f"screen {stable_id(screen.model_dump_json(exclude_defaults=True)).hex}"
+
+
+def _labels(row: ScreenRow) -> dict[str, str]:
+    named = {name: row[name] for name in _NAMES if row[name]}
+    return named | {"display_name": row["summed"]["name"]} if row["summed"] else named
 
 
 @dataclass
@@ -61,7 +67,7 @@ class Screening:
             rows={
                 key: {name: row[name] for name in (*groups, *screen.row_measures)} for key, row in self._rows.items()
             },
-            labels={key: {name: row[name] for name in _NAMES if row[name]} for key, row in self._rows.items()},
+            labels={key: _labels(with_summed_name(table, row)) for key, row in self._rows.items()},
             editions=await self._editions(),
         )
 
