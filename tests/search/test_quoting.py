@@ -16,6 +16,7 @@ from tidegraph.search.quoting.leads import rival_companies
 from tidegraph.search.quoting.needs import read_needs
 from tidegraph.search.quoting.scoring import score
 from tidegraph.search.quoting.steps import draft_of_steps, takes_steps
+from tidegraph.search.quoting.table_rows import table_rows
 
 ANNUAL = {"author": "Tern Stores", "form": "10-K", "fiscal_period": "FY2023", "period_end": date(2023, 1, 28)}
 QUARTERLY = ANNUAL | {"form": "10-Q", "fiscal_period": "FY2024Q2", "period_end": date(2023, 7, 29)}
@@ -387,3 +388,50 @@ def test_a_sentence_that_opens_a_table_is_quoted_with_it():
     quote, *rows = said("What does the company plan for the coming year?", passages(text, **ANNUAL))
     assert "plans to:" in quote
     assert [row.rpartition(": ")[2] for row in rows] == ["grow a little", "stay as many"]
+
+
+EARNINGS = """NOTE: The balance sheet has been condensed.
+
+| Statements of Earnings, in millions (unaudited) | 2023 Amount | 2023 Percent to Sales |
+| --- | --- | --- |
+| Sales | 940 | 100.0 |
+| Net earnings | 170 | 18.1 |
+| Adjusted earnings |  |  |
+| Net earnings | 270 | 28.7 |"""
+STOCK = """Consolidated Balance Sheets
+
+| | January 28, 2023 |
+| --- | --- |
+| Inventories: |  |
+| Raw materials | 2,435 |
+| Finished goods | 3,147 |
+|  | 5,582 |
+| Land | 806 |"""
+
+
+@pytest.mark.parametrize(
+    ("asked", "lead"),
+    [
+        ("sales", "Sales: 940 for 2023 Amount (Statements of Earnings, in millions (unaudited))."),
+        ("net earnings", "Net earnings: 170 for"),
+        ("adjusted net earnings", "Adjusted earnings — Net earnings: 270 for"),
+        ("inventories", "Tern Stores, Inventories: 5,582 for"),
+    ],
+)
+def test_a_line_is_not_its_percentage_its_adjusted_twin_or_a_part(reranker, asked, lead):
+    found = said(f"What were {asked} in fiscal 2023?", passages(EARNINGS, STOCK, **ANNUAL), reranker)
+    assert lead in found[0]
+    assert "NOTE" not in found[1]
+
+
+@pytest.mark.parametrize(("figure", "label", "group"), [("5,582", "Inventories", ""), ("5,583", "", "Inventories:")])
+def test_a_row_with_no_label_is_its_groups_total_only_if_it_adds_up(figure, label, group):
+    *_, total, after = table_rows(STOCK.replace("5,582", figure)).values()
+    assert (total.label, after.group) == (label, group)
+
+
+def test_a_cell_is_given_with_the_period_in_its_tables_corner():
+    found = passages(
+        "| Three Months Ended January 28, | 2023 | 2022 |\n| --- | --- | --- |\n| Revenue | 69 | 23 |", **ANNUAL
+    )
+    assert "69 for Three Months Ended January 28, 2023" in said("What was revenue in Q4 FY2023?", found)[0]

@@ -25,7 +25,9 @@ _OF_A_FIGURE = (
 _FIGURE_FOLLOWS = re.compile(rf" {_OF_A_FIGURE}", re.IGNORECASE)
 _CAUSE_BEFORE = re.compile(r"\b(?:cause|drove|driv|explain|affect|made up|makes up)\w* \Z", re.IGNORECASE)
 _DEMONSTRATIVE = re.compile(
-    rf"\b(?:that|this|those|these)\b(?=\s*[?.,]|\s*\Z| {_OF_A_FIGURE}| happen)|(?<=\bwas )that\b|(?<=\bis )that\b", re.I
+    rf"\b(?:that|this|those|these)\b(?=\s*[?.,]|\s*\Z| {_OF_A_FIGURE}| happen)|(?<=\bwas )that\b|(?<=\bis )that\b"
+    r"|(?<=\bmuch of )that\b(?= (?:c[ao]me|was|is)\b)",
+    re.I,
 )
 _UNTOLD = re.compile(
     r"\bthe (?:former|latter|other(?: one)?|others|two)\b(?=\s*[?.,]|\s*\Z| (?:do|say|have)\b)|\bwh(?:at|o|ere) else\b"
@@ -39,7 +41,13 @@ _A_SUBJECT, _OF = re.compile(r"\b(?:the|an?|which|each|any) \w+ \w+", re.IGNOREC
 _EMPTY_IT = re.compile(
     r"it (?:take|true|possible)\b|(?:(?<=is )|(?<=was ))it \w+ (?:that(?! year)|to)\b", re.IGNORECASE
 )
-_WHAT_WAS_IT = re.compile(r"(?:what|how \w+) (?:is|are|was|were) (?:it|they)(?:\W*\Z| (?:in|for|at|the|a|last) )", re.I)
+# A company may be "known for" or "worth" something, but only a figure just is, at some time.
+_WHAT_WAS_IT = re.compile(
+    r"(?:what|how \w+) (?:is|are|was|were) (?:it|they)"
+    r"(?:\W*\Z| (?:in|for|at|the|a|last) | (?:\w+ly|before|earlier|now)\W*\Z)",
+    re.I,
+)
+_WHAT_MOVED = re.compile(rf"(?:why|how(?: much)?) (?:did|has|have) (?P<figure>.+?) {_OF_A_FIGURE}", re.IGNORECASE)
 _ACTS = re.compile(r"\b(?:did|does|do|has|have|had|will) \Z", re.IGNORECASE)
 _FOR_AN_OBJECT = re.compile(r"(?:what|which)\b.*\b(?:did|does|do|has)\b", re.IGNORECASE)
 _THING = re.compile(r"\b(?:the|its|his|her) [a-z]+")
@@ -106,7 +114,8 @@ def _put(question: Question, pronoun: re.Match[str], referent: str) -> str:
 def _referents(question: Question, pronoun: re.Match[str], before: Question, turn: Turn) -> list[str]:
     word, text = pronoun[0].lower(), question.text
     companies, others = before.distinct(companies=True), before.distinct(companies=False)
-    asked_for = [before.asked_for.text] if before.asked_for else []
+    moved = _WHAT_MOVED.match(before.text)
+    asked_for = [before.asked_for.text] if before.asked_for else [moved["figure"]] if moved else []
     if _kind(word) != "it":
         return [name for name in _people(before, turn, word) if name not in question.distinct(companies=False)]
     of_a_figure = _FIGURE_FOLLOWS.match(text, pronoun.end()) or _CAUSE_BEFORE.search(text, 0, pronoun.start())

@@ -25,14 +25,19 @@ def columns_of_period(asked: Asked, row: TableRow, passage: Evidence) -> list[bo
     is_flow = not (line and entries()[line].statement == "position")
     found = []
     for name, _ in row.figures:
-        # The corner may say "Years ended June 30," for all columns, and an annual report need not say it at all.
-        heading = name if period_in(name).length or years_named(row.columns[0]) else f"{row.columns[0]} {name}"
+        heading = _with_corner(name, row)
+        # An annual report need not say that its columns are years.
         is_year = is_annual and is_flow and not period_in(heading).length
         found.append(is_of_period(asked.period, f"year ended {heading}" if is_year else heading, passage))
     # "Balance at June 30, 2022" is of that day.
     return (
         found if any(it is not None for it in found) else [is_of_period(asked.period, row.label, passage)] * len(found)
     )
+
+
+def _with_corner(name: str, row: TableRow) -> str:
+    """The corner may say "Years ended June 30," for all columns."""
+    return name if period_in(name).length or years_named(row.columns[0]) else f"{row.columns[0]} {name}"
 
 
 def years_lacking(asked: Asked, row: TableRow, passage: Evidence) -> list[int]:
@@ -44,11 +49,14 @@ def years_lacking(asked: Asked, row: TableRow, passage: Evidence) -> list[int]:
 def cells_asked(asked: Asked, row: TableRow, passage: Evidence) -> list[tuple[str, str]]:
     """Return the headings and figures of the columns that fit best: by their period, then by their other words."""
 
+    # "Sales" are the row, and choose no column of "Percent to Sales".
+    needs = [need for need in asked.needs if need.met(set(roots(row.label))) < 1]
+
     def fit(column: tuple[str, str], of_period: bool | None) -> tuple[float, ...]:
         said = {root for root in roots(without_period(column[0])) if root.isalpha() and not is_reporting(root)}
-        met = sum(need.met(set(roots(column[0]))) == 1 for need in asked.needs)
+        met = sum(need.met(set(roots(column[0]))) == 1 for need in needs)
         # A statement may print each amount's share of sales beside it, under the same heading.
-        is_of_its_kind = ("%" in column[1]) == bool(_PERCENTAGE.search(asked.core))
+        is_of_its_kind = bool(_PERCENTAGE.search(" ".join(column))) == bool(_PERCENTAGE.search(asked.core))
         return of_period is not False, met, bool(of_period), is_of_its_kind, not said
 
     fits = list(map(fit, row.figures, columns_of_period(asked, row, passage)))
@@ -57,6 +65,8 @@ def cells_asked(asked: Asked, row: TableRow, passage: Evidence) -> list[tuple[st
 
 def in_words(asked: Asked, row: TableRow, passage: Evidence) -> Statement:
     cells = cells_asked(asked, row, passage)
+    if period_in(row.columns[0]).length:
+        cells = [(_with_corner(name, row), cell) for name, cell in cells]
     figures = "; ".join(f"{cell} for {name}" if name else cell for name, cell in cells[:_MOST_CELLS])
     label = " — ".join(filter(None, [row.group.rstrip(":"), row.label.rstrip(":")]))
     label = ", ".join(filter(None, [passage.author, label]))
@@ -74,5 +84,6 @@ def _unit(row: TableRow, passage: Evidence) -> str:
             if enclosed:
                 return f" {text[start : end + 1]}"
             stated = text if len(text) <= _UNIT_LINE else text[found.start() : found.start() + _UNIT_LINE]
-            return f" ({stated.removeprefix(REPEATED_UNIT).strip('():. ')})"
+            stated = stated.removeprefix(REPEATED_UNIT).strip(":. ")
+            return f" ({stated if stated.count('(') == stated.count(')') else stated.strip('()')})"
     return ""

@@ -40,7 +40,7 @@ class Excerpt:
 
     @cached_property
     def said(self) -> frozenset[str]:
-        return frozenset(roots(self.text))
+        return frozenset(roots(f"{self.row.sums} {self.text}" if self.row else self.text))
 
     @cached_property
     def size(self) -> int:

@@ -183,7 +183,7 @@ class Matching:
             "label is the line": bool(line) and any(it.entry and it.entry.key == line for it in asked.needs),
             "label is an input": line in asked.inputs,
             "inputs beside": (line in asked.inputs) * len(beside.intersection(asked.inputs)) / (len(asked.inputs) or 1),
-            "in its statement": bool(statement) and statement == own_statement,
+            "in its statement": bool(statement) and statement == own_statement and not row.is_again,
             "in another statement": bool(statement and own_statement) and statement != own_statement,
             "in the named statement": any(it.entry and it.entry.key == statement for it in asked.hints),
             "is a change": (statement, own_statement) == ("cash_flows", "position") and line != "cash",

@@ -16,6 +16,7 @@ const MOST_FILINGS = 6;
 const goneBeside = new WeakMap();
 const reviews = new WeakMap();
 
+const pagesOf = ({ page, last_page }) => (last_page > page ? `Pages ${page}–${last_page}` : `Page ${page}`);
 const ofDocuments = ({ document, passages }) => Boolean(document) || passages.some(ofDocuments);
 
 const citationButton = (page, { sources, raw_answer }, source) =>
@@ -53,7 +54,7 @@ export function sourceList(page, answer, changes) {
       h("button.link", { onclick: () => openSource(page, source, answer.raw_answer) },
         h("span.clamp", {}, source.title || TYPES[source.type])),
       changed.has(source.id) && [" ", tag("changed", "partial")],
-      (source.page || source.file) ? h("div.small", {}, source.page && `Page ${source.page}${source.file ? " of " : ""}`, source.file && fileName(source.file)) : null,
+      (source.page || source.file) ? h("div.small", {}, source.page && `${pagesOf(source)}${source.file ? " of " : ""}`, source.file && fileName(source.file)) : null,
       h("div.muted.small.clamp", {}, fromQuote(source.text, citing(asMarkdown(answer.raw_answer), source)))));
   return h("ul.list.sources", {}, answer.sources.map(item));
 }
