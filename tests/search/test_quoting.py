@@ -435,3 +435,17 @@ def test_a_cell_is_given_with_the_period_in_its_tables_corner():
         "| Three Months Ended January 28, | 2023 | 2022 |\n| --- | --- | --- |\n| Revenue | 69 | 23 |", **ANNUAL
     )
     assert "69 for Three Months Ended January 28, 2023" in said("What was revenue in Q4 FY2023?", found)[0]
+
+
+def test_what_is_said_of_an_adjusted_figure_is_not_said_of_the_figure():
+    found = passages("Our non-GAAP operating income fell to $12 million because rents rose.", **ANNUAL)
+    assert said("Why did operating income fall?", found) == []
+    assert "rents rose" in said("Why did adjusted operating income fall?", found)[0]
+
+
+@pytest.mark.parametrize(("between", "is_named"), [("", True), ("Home Segment\n\n", False)])
+def test_a_filings_sentence_comes_with_its_heading_if_that_is_sure(between, is_named):
+    text = f"Overseas Segment\n\n{between}Revenue fell in the year because fewer ships came to the islands."
+    found = said("Why did revenue fall?", passages(text, section="Overseas Segment", **ANNUAL))
+    assert "fewer ships" in found[0]
+    assert ("That stands under the heading Overseas Segment." in found) == is_named

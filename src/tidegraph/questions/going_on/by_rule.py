@@ -28,6 +28,7 @@ _THE_WHOLE_YEAR = re.compile(
     r"\b(?:the (?:full|whole|entire)[ -](?:fiscal )?year|all (?:of the )?year|the year as a whole)\b(?! before| after)",
     re.IGNORECASE,
 )
+_THE_YEAR_SO_FAR = re.compile(r"\bthe first (?:half|(?:six|nine) months)\b(?! of)", re.IGNORECASE)
 _OF_ALL = re.compile(r"\b(?:compan(?:y|ies)|firms?|documents?|filings|themes?|anyone|collection)\b", re.IGNORECASE)
 _A_TERM = re.compile(r"what (?:is|are) (?!the\b)[\w -]+\W*|what does .* mean\W*", re.IGNORECASE)
 _TIMELESS = re.compile(r"\A(?:when|(?:in )?(?:what|which) year)\b|\b(?:ever|first|founded|will)\b", re.IGNORECASE)
@@ -44,6 +45,7 @@ def restate(text: str, turn: Turn, companies: Sequence[Company] = ()) -> str:
     if len(before.periods) == 1 and (year := before.periods[0].dates[-1].year) and not re.search(r"\d\d", said):
         fiscal = "fiscal " * bool(re.search("(?i)fiscal|fy", before.periods[0].text))
         said = _THE_WHOLE_YEAR.sub(f"the full {fiscal}year {year}", said)
+        said = _THE_YEAR_SO_FAR.sub(rf"\g<0> of {fiscal}{year}", said)
     rest = _OPENING.sub("", said, count=1)
     about = _ABOUT.match(rest)
     opened = bool(about) or rest != said

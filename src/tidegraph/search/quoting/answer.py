@@ -32,6 +32,7 @@ _COMPARED = 15
 _WORTH_ADDING, _NEW = 0.25, 0.5
 _WHICH = re.compile(r"(?:^|[,.] )(?:\w+ )?which\b", re.IGNORECASE)
 _AMOUNT = re.compile(r"[$€£¥]\s?\d[\d,.]*|\d[\d,.]*\s?(?:%|[mb]illion)|\d+(?:,\d{3})+")
+_HEADING = re.compile(r"^(?:#+ )?([^\W\d].{0,80}[\w)])$", re.MULTILINE)
 _CLAUSE = re.compile(r"[,;]\s+(?=[a-z])")
 
 
@@ -51,7 +52,8 @@ def draft(scored: Scored, companies: Sequence[str] = (), passages: Sequence[Inde
         heading = f"A later document, of {later.excerpt.passage.dated}, may change this"
         paragraphs.append(Paragraph(heading=heading, statements=[quotation(_in_context(scored, later))]))
     elif is_open and (more := next(_additions(scored, lead), None)):
-        paragraphs.append(Paragraph(heading="Also in the sources", statements=[quotation(_in_context(scored, more))]))
+        also = [quotation(_in_context(scored, more)), *_its_heading(more.excerpt)]
+        paragraphs.append(Paragraph(heading="Also in the sources", statements=also))
     return paragraphs
 
 
@@ -83,7 +85,7 @@ def either(words: Sequence[str]) -> str:
 def _answering(scored: Scored, lead: Candidate) -> list[Paragraph]:
     asked, excerpt = scored.matching.asked, lead.excerpt
     if not (excerpt.row and excerpt.is_figures):
-        quoted = [_with_span(scored, lead)], _introduced(lead)
+        quoted = [_with_span(scored, lead), *_its_heading(excerpt)], _introduced(lead)
         return [Paragraph(statements=part) for part in quoted if part]
     rows, said, caveat = [excerpt], [in_words(asked, excerpt.row, excerpt.passage)], ""
     if _WHICH.search(asked.core):
@@ -106,6 +108,15 @@ def _answering(scored: Scored, lead: Candidate) -> list[Paragraph]:
         said.insert(0, Statement(text="The question names no one year or quarter, so every column is given."))
     parts = said, [quotation([it]) for it in rows], [Statement(text=caveat)] if caveat else []
     return [Paragraph(statements=part) for part in parts if part]
+
+
+def _its_heading(excerpt: Excerpt) -> list[Statement]:
+    """In a filing "revenue fell" may be said of one segment. A section is named only if no other can have begun."""
+    passage = excerpt.passage
+    above = _HEADING.findall(passage.text, 0, passage.text.rfind("\n", 0, excerpt.start) + 1)
+    if excerpt.row or not (passage.author and above and above[-1] == passage.section):
+        return []
+    return [Statement(text=f"That stands under the heading {passage.section}.")]
 
 
 def _introduced(lead: Candidate) -> list[Statement]:

@@ -20,7 +20,7 @@ from tidegraph.search.answer_types import (
 from tidegraph.search.periods import agrees, is_after, is_of_period, period_in, period_of
 from tidegraph.search.quoting.cells import columns_of_period
 from tidegraph.search.quoting.excerpts import Excerpt, around, excerpts_of
-from tidegraph.search.quoting.glossary import bare, entries, line_labelled, roots, statement_titled
+from tidegraph.search.quoting.glossary import bare, entries, line_labelled, phrases_in, roots, statement_titled
 from tidegraph.search.quoting.needs import Asked, Need, form_named
 from tidegraph.search.quoting.table_rows import TableRow
 from tidegraph.search.times import asks_what_happened, years_named, years_of
@@ -196,7 +196,17 @@ class Matching:
 def is_ruled_out(asked: Asked, candidate: Candidate) -> bool:
     """A statement of cash flows gives the change in inventories under the label of the inventories themselves."""
     own = candidate.features
-    return bool(own.get("is a change") and not own["in the named statement"]) or _is_out_of_period(asked, candidate)
+    is_a_change = bool(own.get("is a change") and not own["in the named statement"])
+    return is_a_change or _is_out_of_period(asked, candidate) or _is_only_adjusted(asked, candidate.excerpt)
+
+
+def _is_only_adjusted(asked: Asked, excerpt: Excerpt) -> bool:
+    """Tell whether a sentence speaks of the figure that is asked only in its adjusted form, which is not asked."""
+    adjusted, figures = entries()["adjusted"], asked.entries("line") + asked.entries("measure")
+    if excerpt.row or not figures or adjusted in asked.entries("synonym"):
+        return False
+    said = [None, *(entry for _, entry in phrases_in(roots(excerpt.text)))]
+    return {before for before, entry in pairwise(said) if entry in figures} == {adjusted}
 
 
 def _is_out_of_period(asked: Asked, candidate: Candidate) -> bool:
