@@ -13,12 +13,14 @@ from pathlib import Path
 
 from playwright.async_api import Browser, Page, async_playwright, expect
 
+# The headless shell is the same engine, and opens a tab in half the time.
+_PROGRAMS = ("chromium-headless-shell", "chromium", "chromium-browser")
 _OFFLINE = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
 
 
 @asynccontextmanager
 async def chromium() -> AsyncIterator[Browser]:
-    if not (program := shutil.which("chromium") or shutil.which("chromium-browser")):
+    if not (program := next(filter(None, map(shutil.which, _PROGRAMS)), None)):
         raise FileNotFoundError("There is no chromium on PATH")
     async with async_playwright() as playwright:
         browser = await playwright.chromium.launch(executable_path=program, args=[*_OFFLINE, "--disable-gpu"])

@@ -13,7 +13,7 @@ from tidegraph.store.database import Pool
 
 # The record of the run itself, which a fault may lengthen, as opposed to what the run made.
 _LEDGERS = ("collections", "model_calls", "model_budgets", "model_replies", "answered_questions", "work_items")
-_VOLATILE_COLUMNS = ["created_at", "mark", "read_version", "explanation_id"]
+_VOLATILE_COLUMNS = ["created_at", "mark", "read_version", "version", "explanation_id"]
 _VOLATILE_FIELDS = ("usage", "explanation_id", "stale", "edges_written", "summarized", "reused", "warnings")
 
 

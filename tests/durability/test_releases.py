@@ -142,6 +142,8 @@ async def test_its_database_opens_gives_the_same_results_and_needs_no_model_call
         stored = {tuple(row) for row in await pool.fetch(CHANGES)}
         # The next build has none of the old files. It derives every trade again, and so mends these.
         await pool.execute("UPDATE graph_edges SET weight = weight + 1 WHERE relation = 'sold'")
+        if release != FIRST:  # Its rules may still be today's.
+            await pool.execute("UPDATE derivations SET fingerprint = 'older rules ' || fingerprint")
         (note := tmp_path / "note.txt").write_text("A made-up note.")
         await service.run("graphBuild", collection=KEPT, sources=[note])
         derived = {tuple(row) for row in await pool.fetch(CHANGES)}

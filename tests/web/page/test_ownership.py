@@ -70,7 +70,7 @@ async def test_every_position_of_a_large_book_is_found_and_exported(page, market
     await check_manners(page)
 
     await page.get_by_label("Search Holdings").fill("Canadian Natural")
-    await expect(table(page, "Holdings")).to_contain_text("Doubtful trade because a split could explain it")
+    await expect(table(page, "Holdings")).to_contain_text("Doubtful trade because the stock may have split")
     smallest = positions[-1]
     await page.get_by_label("Search Holdings").fill(smallest["CUSIP"])
     await expect(table(page, "Holdings")).to_contain_text(smallest["Security"])

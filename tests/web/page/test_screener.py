@@ -94,7 +94,7 @@ async def test_a_wrong_field_is_named_a_name_is_chosen_and_a_doubtful_position_i
     await page.get_by_role("button", name="Run", exact=True).click()
     await page.get_by_role("alert").get_by_role("button", name=re.compile("Bridgewater", re.I)).first.click()
     await page.get_by_label("Search Positions").fill("Canadian Natural")
-    await expect(table(page, "Positions")).to_contain_text("Doubtful trade because a split could explain it")
+    await expect(table(page, "Positions")).to_contain_text("Doubtful trade because the stock may have split")
 
 
 async def test_a_row_that_sums_classes_leads_to_just_those_classes(page, market):
