@@ -141,6 +141,7 @@ async def test_a_notice_is_no_sale_and_its_successor_is_compared_with_both_books
     assert "Pershing Square Capital" in (await main.book(2026053, period))["notes"][0]
 
 
+@pytest.mark.slow
 async def test_covers_without_tables_make_no_book(build, graph, shared):
     result = await build(shared / "data/sec/13f-dataset-2025-mar-may-no-infotable")
     assert (await graph.dump(["books"]))["books"] == []

@@ -126,6 +126,7 @@ async def test_a_wrong_screen_is_refused_in_the_forms_words_and_a_link_asks_no_q
     assert not posts
 
 
+@pytest.mark.slow
 async def test_every_row_is_reached_and_exported(page, http, market):
     plan = {
         "kind": "screen",
