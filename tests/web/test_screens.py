@@ -117,7 +117,7 @@ def test_the_deepest_screen_is_taken():
 async def test_the_command_adds_its_options_to_a_file(cli, market, tmp_path):
     (path := tmp_path / "screen.json").write_text(json.dumps(BOUGHT | {"period": "2025Q1"}), encoding="utf-16")
     common = ("screen", path, "-c", market, "--period", "2024Q1", "-n", 1)
-    assert "CHUBB" in (await cli(*common, check=0)).stdout
+    assert "Chubb Ltd" in (await cli(*common, check=0)).stdout
     shown = (await cli(*common, "--not-holder", "Berkshire", "--where", "weight > 5%", "--json", check=0)).stdout
     (row,) = json.loads(shown)["data"]["rows"]
     assert row["cik"] != "0001067983" and row["bought_usd"] > 0
