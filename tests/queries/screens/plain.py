@@ -623,7 +623,11 @@ class Run:
             if about.adds_up and ("quarter" not in groups or about.family == "trade"):
                 if about.family != "book" or len(groups) == 1:
                     found[name] = total(values)
-                if about.unit == "shares" and len({self.unit_of(key) for key in self.securities}) != 1:
+                # A security counts as the only one if it is chosen, and not if it is merely all that is left.
+                is_one = len({self.unit_of(key) for key in self.securities}) == 1
+                if about.unit == "shares" and not (
+                    is_one and (self.screen.securities.any_of or self.screen.securities.all_of)
+                ):
                     kinds = values if units is None else {u for u, value in zip(units, values, strict=True) if value}
                     found[name] = found[name] if len(kinds) < 2 else None
         return found

@@ -29,12 +29,16 @@ def check(world, screen, data):
     expected = plain.first_rows()
     keys = [tuple(row[_KEYS.get(group, group)] for group in screen.group_by) for row in data.rows]
     assert keys == [tuple(as_given("", part) for part in row["key"]) for row in expected]
+    # The plain computation knows no main class, which `test_share_classes.py` covers.
+    of_main_class = any(note.startswith("Totals of shares are those of") for note in data.notes)
+    skipped = {name for name in screen.row_measures if of_main_class and MEASURES[name].unit == "shares"}
     for row, same in zip(data.rows, expected, strict=True):
-        for name in screen.row_measures:
+        for name in set(screen.row_measures) - skipped:
             assert row[name] == as_given(name, same[name]), (name, same["key"])
         check_evidence(world, plain, row, same["positions"])
     if screen.totals:
-        assert data.totals == {name: as_given(name, value) for name, value in plain.totals().items()}
+        totals = {name: as_given(name, value) for name, value in plain.totals().items()}
+        assert data.totals == totals | {name: data.totals[name] for name in skipped & totals.keys()}
 
 
 def check_evidence(world, plain, row, positions):
@@ -65,6 +69,8 @@ def check_refusal(world, screen):
     # A figure that is false whatever the trade was, or that rests on no book, shows nothing.
     telling = [name for name in tested if name not in ("doubtful", "split", "corporate_action")]
     for one in plain.positions():
+        if not any(plain.book(one.holder, day) for day in between(plain.first, plain.last)):
+            continue  # A holder with no book in the period is refused, whatever its book before would give.
         assert len(telling) < len(tested) or not all(one.figures[name] for name in telling), (one.holder, one.unit)
 
 
