@@ -65,6 +65,7 @@ async def until(condition):
         await asyncio.sleep(0.02)
 
 
+@pytest.mark.slow
 async def test_passing_faults_change_no_result(undisturbed, serving, stand_in, pool, collection, crews):
     async with serving(stand_in.environment | {"TIDEGRAPH_MODEL_TIMEOUT": 2}) as service:
         pipeline = Pipeline(service, collection, crews)

@@ -77,6 +77,7 @@ def test_the_temporal_cli_starts_a_workflow_and_the_log_and_metrics_show_it(demo
     assert 'workflow_type="communitySummarize"' in metrics
 
 
+@pytest.mark.slow
 def test_doctor_passes_then_names_what_died_and_down_leaves_no_process_but_all_the_data(demo):
     env, _ = demo
     before = command("run", "graphQuery", "--input", json.dumps(ROTATION), env=env, check=0).stdout

@@ -22,6 +22,7 @@ def guarded(lasting, model_server, monkeypatch):
     return lasting
 
 
+@pytest.mark.slow
 def test_a_restart_from_another_shell_keeps_the_token_and_the_model_and_keeps_them_private(guarded):
     before = guarded.status.pids
     done = guarded.run("up", "--json", TIDEGRAPH_LOG_LEVEL="debug", TIDEGRAPH_API_TOKEN="", TIDEGRAPH_MODEL=" ")
@@ -45,6 +46,7 @@ def test_a_restart_from_another_shell_keeps_the_token_and_the_model_and_keeps_th
         ({"OPENAI_BASE_URL": "nowhere://other/v1"}, "would send it to nowhere://other"),
     ],
 )
+@pytest.mark.slow
 def test_a_wrong_setting_is_named_and_neither_kept_nor_allowed_to_stop_anything(guarded, shell, complaint):
     before = guarded.kept, guarded.status.pids
     assert complaint in guarded.run("up", check=1, **shell).stderr

@@ -144,6 +144,7 @@ def quarters(tmp_path, monkeypatch):
     return [*write_market(tmp_path, 30, 3000, quarters=3), write_late_amendment(tmp_path, 30, 3000, quarters=3)]
 
 
+@pytest.mark.slow
 async def test_builds_at_once_give_the_same_graph_and_readers_see_only_whole_quarters(build, graph, pool, quarters):
     await build(*quarters)
     expected = await graph.dump()

@@ -172,6 +172,7 @@ def _rounded(data):
     return data if not hasattr(data, "model_fields_set") else {name: _rounded(value) for name, value in data}
 
 
+@pytest.mark.slow
 async def test_a_refresh_stores_what_peers_need_and_a_later_build_is_never_answered_from_it(
     service, pool, collection, tmp_path, monkeypatch
 ):

@@ -32,6 +32,7 @@ async def waiting(run, code):
     return await until(found)
 
 
+@pytest.mark.slow
 async def test_steps_that_are_cut_short_each_time_end_their_runs_with_the_step_and_the_likely_cause(probing, pool):
     async def statement(setting, sql):
         async with pool.acquire() as conn, conn.transaction():
@@ -159,6 +160,7 @@ async def test_a_step_that_kills_its_worker_each_time_ends_its_run(endpoints, po
     assert "visit_item" in queued and "glance_once" in quick
 
 
+@pytest.mark.slow
 async def test_a_derivation_that_is_killed_costs_its_own_run_and_no_other(endpoints, new_database):
     """The builds stop at their collections' locks, inside the processes that would derive them."""
     processes, filings = Processes(), {"sources": [sample.FILINGS]}

@@ -43,7 +43,7 @@ def is_fault(line):
     return line.type == "error" and "Failed to load resource" not in line.text
 
 
-@pytest.fixture(params=[DESKTOP, PHONE], ids=["desktop", "phone"])
+@pytest.fixture(params=[pytest.param(DESKTOP, marks=pytest.mark.slow), PHONE], ids=["desktop", "phone"])
 async def any_width(request, page):
-    """Runs a test at both widths."""
+    """Runs a test at both widths. The default run takes the phone's, since every other test has the desktop's."""
     await page.set_viewport_size(request.param)
