@@ -121,13 +121,13 @@ def is_of_period(asked: Period, text: str, document: Provenance) -> bool | None:
     return agrees(asked, stated_in(text, document)) if asked != Period() and years_named(text) else None
 
 
-def stated_in(text: str, document: Provenance) -> Period:
+def stated_in(text: str, document: Provenance | IndexedPassage) -> Period:
     return in_document(period_in(text), document)
 
 
 def fiscal_years_dated(passage: IndexedPassage) -> set[int]:
     """Return the fiscal years of the days that it names: January 29, 2022 may end fiscal 2021."""
-    return {year for day in _DAY.finditer(passage.text) for year in in_document(period_in(day[0]), passage).years}
+    return {year for day in _DAY.finditer(passage.text) for year in stated_in(day[0], passage).years}
 
 
 def is_after(asked: Period, document: Provenance) -> bool:

@@ -91,7 +91,7 @@ def _is_for_another(question: Question, turn: Turn) -> bool:
 
 
 def _with_what_is_counted(question: Question, before: Question) -> Question:
-    """ "How many did it open?" counts what the earlier question did. "How many were for?" lacks more than that."""
+    """Fill in "How many did it open?" with the earlier noun, and "How many were for?" with all but the other side."""
     now, earlier = _HOW_MANY.match(question.text), _HOW_MANY.match(before.text)
     if not (now and earlier and earlier["counted"]) or now["counted"]:
         return question
@@ -100,10 +100,9 @@ def _with_what_is_counted(question: Question, before: Question) -> Question:
         return replace(question, text=f"{question.text[:at]}{earlier['counted']}{question.text[at:]}")
     verb, _, side = question.text[at:].rstrip("?. ").partition(" ")
     old = re.compile(rf"{verb} (\w+) ").match(before.text, earlier.end())
-    is_a_side = bool(old and {side, old[1]} <= _SIDES)
-    return (
-        replace(question, text=before.replacing((before.span(*old.span(1)), side))) if old and is_a_side else question
-    )
+    if not (old and {side, old[1]} <= _SIDES):
+        return question
+    return replace(question, text=before.replacing((before.span(*old.span(1)), side)))
 
 
 def _completed(question: Question, before: Question, turn: Turn) -> str:

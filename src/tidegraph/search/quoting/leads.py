@@ -38,11 +38,9 @@ def lead_of(scored: Scored, passages: Sequence[IndexedPassage]) -> Candidate | N
         stating = (it for it in scored.candidates if _states_a_measure(it) and it.features["table words"] == 1)
         inputs = (it for it in scored.candidates if it.features.get("label is an input"))
         return next(stating, None) or next(inputs, None)
-    return (
-        _by_a_small_word(scored, _in_force(_naming_someone(scored)))
-        if scored.answers or _is_looked_up(scored)
-        else None
-    )
+    if not (scored.answers or _is_looked_up(scored)):
+        return None
+    return _by_a_small_word(scored, _in_force(_naming_someone(scored)))
 
 
 def _by_a_small_word(scored: Scored, lead: Candidate) -> Candidate:

@@ -14,8 +14,9 @@ from tidegraph.search.answer_types import asks_exactly, asks_to_compare, asks_ye
 from tidegraph.search.quoting import weights
 from tidegraph.search.quoting.cells import columns_of_period
 from tidegraph.search.quoting.excerpts import Excerpt
-from tidegraph.search.quoting.features import Candidate, Features, Matching, context_of, is_ruled_out
+from tidegraph.search.quoting.features import Candidate, Features, Matching, context_of
 from tidegraph.search.quoting.needs import Asked
+from tidegraph.search.quoting.ruling_out import is_ruled_out
 from tidegraph.search.quoting.weights import weighted
 from tidegraph.text.dictionary import is_english
 
