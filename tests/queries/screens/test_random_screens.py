@@ -31,14 +31,18 @@ def check(world, screen, data):
     assert keys == [tuple(as_given("", part) for part in row["key"]) for row in expected]
     # The plain computation knows no main class, which `test_share_classes.py` covers.
     of_main_class = any(note.startswith("Totals of shares are those of") for note in data.notes)
-    skipped = {name for name in screen.row_measures if of_main_class and MEASURES[name].unit == "shares"}
+    of_shares = {name for name in screen.row_measures if of_main_class and MEASURES[name].unit == "shares"}
+
+    def expecting(name, value, given):
+        return given if value is None and name in of_shares else as_given(name, value)
+
     for row, same in zip(data.rows, expected, strict=True):
-        for name in set(screen.row_measures) - skipped:
-            assert row[name] == as_given(name, same[name]), (name, same["key"])
+        for name in screen.row_measures:
+            assert row[name] == expecting(name, same[name], row[name]), (name, same["key"])
         check_evidence(world, plain, row, same["positions"])
     if screen.totals:
-        totals = {name: as_given(name, value) for name, value in plain.totals().items()}
-        assert data.totals == totals | {name: data.totals[name] for name in skipped & totals.keys()}
+        totals = plain.totals().items()
+        assert data.totals == {name: expecting(name, value, data.totals.get(name)) for name, value in totals}
 
 
 def check_evidence(world, plain, row, positions):
