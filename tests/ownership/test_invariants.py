@@ -2,6 +2,7 @@
 
 import asyncio
 import random
+import shutil
 from dataclasses import replace
 
 import pytest
@@ -22,6 +23,7 @@ from tests.ownership.graphs import (
     write_lines,
     write_reports,
 )
+from tidegraph.queries.browsing import filing_rows
 from tidegraph.schema.errors import TidegraphError
 from tidegraph.store import collections, database
 
@@ -99,6 +101,23 @@ async def test_running_twice_changes_nothing(build, graph, pool, tmp_path):
     loaded = first["loaded"] | {"data_sources": tally | {"added": 0, "unchanged": len(paths)}}
     assert await build(*paths) == first | {"edges_written": 0, "loaded": loaded}
     assert (await graph.dump(), await collections.find(pool, graph.collection)) == before
+
+
+async def test_files_that_come_again_from_another_folder_keep_their_rows(build, graph, pool, tmp_path):
+    old, new = tmp_path / "old", tmp_path / "new"
+    old.mkdir()
+    files(old, random.Random(86))
+    shutil.copytree(old, new)
+    await build(old)
+    assert (await build(new))["edges_written"] == 0
+    moved = await graph.dump()
+    key, filing = min((await graph.nodes("filing")).items())
+    assert filing["source"].startswith(str(new))
+    assert (await filing_rows(pool, graph.collection, key)).as_filed
+
+    await collections.drop(pool, graph.collection)
+    await build(new)
+    assert await graph.dump() == moved
 
 
 def respelled(report, chance):

@@ -107,6 +107,7 @@ async def write_graph(
 
     periods = sorted(outline.periods | await published_periods(conn, collection))
     for plan in await asyncio.to_thread(quarters.plan_quarters, catalog, outline.rotations, periods):
+        plan = quarters.with_file_names(catalog, file_names, plan)
         plan = await quarters.with_earlier_splits(conn, collection, catalog, plan)
         plan = await quarters.with_unproven(conn, collection, plan)
         stored = derived.get(str(plan.period))

@@ -1,7 +1,7 @@
 """Bringing one quarter's books and edges up to date."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from datetime import date
 from itertools import chain
@@ -73,6 +73,12 @@ def plan_quarters(catalog: Catalog, rotations: pl.DataFrame, periods: list[date]
 def _among(rows: pl.DataFrame, test: pl.Expr) -> pl.DataFrame:
     """Most collections have none of most tables, and every build plans every quarter."""
     return rows.filter(test) if rows.height else rows
+
+
+def with_file_names(catalog: Catalog, file_names: Mapping[str, str], plan: QuarterPlan) -> QuarterPlan:
+    """A filing finds its rows by its file's name, which can change when the same content comes from elsewhere."""
+    sources = catalog.reports.filter(period=plan.period)["source"].unique().sort()
+    return replace(plan, fingerprint=stable_id(plan.fingerprint, repr([file_names[one] for one in sources])).hex)
 
 
 async def with_earlier_splits(conn: Connection, collection: str, catalog: Catalog, plan: QuarterPlan) -> QuarterPlan:
