@@ -29,7 +29,8 @@ os.environ.update(_environment)
 
 def _group(item):
     area = "queries" if "queries" in item.path.parts[-3:-1] else item.path.parent.name
-    if area in ("ownership", "queries", "questions", "web") or item.path.stem == "test_ask":
+    reads_filings = "market" in item.fixturenames or item.path.stem == "test_ask"
+    if reads_filings or area in ("ownership", "queries", "questions", "web"):
         return "filings"
     return item.path.stem if area in ("durability", "local", "workflows", "tests") else area
 

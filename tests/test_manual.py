@@ -16,7 +16,7 @@ from tidegraph.cli.vetting import all_variables
 from tidegraph.schema.measures import MEASURES
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-QUICK = ("README", "api", "workflows", "operations")
+QUICK = ("README", "api")
 MANUAL = "\n".join(page.read_text() for page in PAGES)
 # The environment under test is already installed, and a build that rejects a file ends with status 3.
 PRELUDE = """

@@ -3,6 +3,7 @@ import json
 
 import pytest
 
+from tests.harness import slow
 from tidegraph.schema.errors import Cancelled
 from tidegraph.worker.queues import working
 
@@ -97,7 +98,7 @@ async def test_a_run_without_the_batch_api_collects_a_stopped_runs_batch(
     assert [it.batched for it in stand_in.log] == [True] * 6
 
 
-@pytest.mark.parametrize("stop", ["cancel", "terminate"])
+@pytest.mark.parametrize("stop", ["cancel", *slow("terminate")])
 async def test_a_stopped_runs_unfinished_batch_is_not_paid_for_again(
     serving, settings, stand_in, collection, crews, monkeypatch, stop
 ):
@@ -115,6 +116,7 @@ async def test_a_stopped_runs_unfinished_batch_is_not_paid_for_again(
     assert [it.batched for it in stand_in.log] == [True] * 4 + [False] * 2
 
 
+@pytest.mark.slow
 async def test_a_questions_embedding_is_billed_and_past_the_ceiling_words_alone_search(
     serving, stand_in, collection, crews
 ):

@@ -2,6 +2,7 @@ import re
 
 import pytest
 
+from tests.harness import slow
 from tidegraph.communities.reports.provenance import with_passages
 from tidegraph.schema.errors import NotFound
 from tidegraph.store.communities import hierarchy
@@ -142,7 +143,7 @@ async def test_an_imported_description_leads_the_answer_and_traces_to_passages(s
     assert any("Cratchit" in passage["text"] for passage in result["sources"][0]["passages"])
 
 
-@pytest.mark.parametrize("max_calls", [2, 5])
+@pytest.mark.parametrize("max_calls", [*slow(2), 5])
 async def test_drift_starts_from_reports_and_keeps_to_its_calls(model_service, stand_in, imported, max_calls):
     asked = {"collection": imported, "question": "How does Scrooge change?", "max_calls": max_calls}
     estimate = await model_service.run("driftSearch", **asked, dry_run=True)

@@ -110,7 +110,7 @@ async def test_the_market_has_each_hard_case(world):
 
 
 async def test_random_screens(worlds, screened):
-    await check_seeds(worlds, screened, range(3 * len(LEADING)))
+    await check_seeds(worlds, screened, range(2 * len(LEADING)))
 
 
 @pytest.mark.slow

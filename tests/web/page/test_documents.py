@@ -250,6 +250,7 @@ async def test_an_upload_says_what_failed_takes_an_option_and_asks_before_it_rep
     await expect(page.get_by_role("dialog").locator("blockquote mark")).to_contain_text("Mara Quill")
 
 
+@pytest.mark.slow
 async def test_a_model_is_paid_only_after_its_estimate(page, serve_http, model_service, stand_in, created, collection):
     async with serve_http(model_service.client) as http:
         await page.goto(f"{http.origin}/c/{collection}")

@@ -93,6 +93,7 @@ async def test_watch_a_manager(page, any_width, sample, http):
         await http.delete(f"/collections/{sample}/watchlists/To follow")
 
 
+@pytest.mark.slow
 async def test_a_new_filing_raises_an_alert_and_changes_the_report_but_not_its_kept_copy(page, load, collection):
     await load(collection, filing(Q4, alder=1000))
     await page.goto(f"/c/{collection}/season")
