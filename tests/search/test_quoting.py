@@ -170,6 +170,13 @@ def test_no_span_leads_for_what_the_sentence_does_not_speak_of(models):
     assert all(text.startswith("“") for text in said("Why did Ada sell the boat?", passages(STORY), models))
 
 
+def test_a_number_does_not_lead_a_sentence_that_has_others(models):
+    text = "On June 30, 2022, we had 27 boats in the yard and 236 on order, and have delivered 1,033 boats in all."
+    assert said("How many boats did we deliver in 2022?", passages(text), models) == [f"“{text}”"]
+    alone = "On June 30, 2022, we had many boats in the yard, and in that year we delivered 41 boats to the islands."
+    assert said("How many boats did we deliver in 2022?", passages(alone), models)[0].startswith("41")
+
+
 def test_a_ratio_is_not_passed_off_as_one_of_its_lines(reranker):
     opening, *figures = said("What was the current ratio in FY2023?", passages(INCOME, POSITION, **ANNUAL), reranker)
     assert "nothing is worked out" in opening

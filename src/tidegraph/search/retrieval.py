@@ -18,6 +18,7 @@ from tidegraph.search.passages.ranking import (
     names_entity,
 )
 from tidegraph.search.quoting.answer import draft, what_is_missing
+from tidegraph.search.quoting.by_segment import mark_segments
 from tidegraph.search.quoting.leads import lead_of, rival_companies
 from tidegraph.search.quoting.scoring import PASSAGES, Scored, score
 from tidegraph.search.quoting.steps import draft_of_steps, takes_steps
@@ -141,6 +142,7 @@ class Searcher:
         elif takes_steps(scored, needed):
             answer = await asyncio.to_thread(draft_of_steps, scored, needed, self.reranker)
         else:
+            await mark_segments(self.index, scored.candidates)
             answer = draft(scored, found.named.authors, found.passages)
         is_unnamed = answer and scored.candidates and not found.named.authors
         rivals = rival_companies(scored, lead_of(scored, found.passages) or scored.candidates[0]) if is_unnamed else []

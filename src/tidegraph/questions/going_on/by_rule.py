@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from tidegraph.questions.going_on.fragments import appended, of_company, overlaid, with_period
-from tidegraph.questions.going_on.parts import AUXILIARY, COMMAND, Question, proper_words
+from tidegraph.questions.going_on.parts import AUXILIARY, COMMAND, Period, Question, proper_words
 from tidegraph.questions.going_on.pronouns import deed_of, resolved
 from tidegraph.questions.going_on.restated import Turn, Unclear
 from tidegraph.store.documents.catalog import Company
@@ -32,6 +32,11 @@ _THE_YEAR_SO_FAR = re.compile(r"\bthe first (?:half|(?:six|nine) months)\b(?! of
 _OF_ALL = re.compile(r"\b(?:compan(?:y|ies)|firms?|documents?|filings|themes?|anyone|collection)\b", re.IGNORECASE)
 _A_TERM = re.compile(r"what (?:is|are) (?!the\b)[\w -]+\W*|what does .* mean\W*", re.IGNORECASE)
 _TIMELESS = re.compile(r"\A(?:when|(?:in )?(?:what|which) year)\b|\b(?:ever|first|founded|will)\b", re.IGNORECASE)
+_ANOTHER_TIME = re.compile(
+    r"\b(?:(?P<earlier>previously|formerly|originally|earlier|before(?:hand| that| then)?|in the past)"
+    r"|later|subsequently|after(?:wards?| that))(?=\W*\Z)",
+    re.IGNORECASE,
+)
 _PRESENT = re.compile(r"\b(?:is|are|does|do|has|have)\b|\w['’]s (?:its|the|their)\b", re.IGNORECASE)
 _HOW_MANY = re.compile(rf"how many (?:(?P<counted>(?:(?!{AUXILIARY}\b)[\w'’-]+ ){{1,3}}))?(?={AUXILIARY}\b)", re.I)
 _PAST = re.compile(r"\b(?:was|were|did|had)\b", re.IGNORECASE)
@@ -137,8 +142,17 @@ def _completed(question: Question, before: Question, turn: Turn) -> str:
     ):
         moved = replace(before, text=with_period(before, own)).periods[0]
         return now.replacing((own.phrase, moved.phrase.text))
-    if text == question.text:
-        return text
+    return text if text == question.text else _in_period(now, before, period)
+
+
+def _in_period(now: Question, before: Question, period: Period) -> str:
+    """Give a question that goes on from another that one's period, unless it asks of another time."""
+    text = now.text
+    if not now.periods and (other := _ANOTHER_TIME.search(text)):
+        years = [it.year + (-1 if other["earlier"] else 1) for it in period.dates[:1] if it.year]
+        dated = [period.phrase.text.replace(str(period.dates[0].year), str(year)) for year in years]
+        choices = [now.replacing((now.span(*other.span()), it)) for it in dated if it != period.phrase.text]
+        raise Unclear(f"It is not clear which period “{other[0]}” means", choices)
     if now.periods and re.search(r"\b(?:compare\w*|than)\b", text):
         return re.sub(r" (?=compare|(?:higher|lower|more|less) than)", f" {period.phrase.text} ", text, count=1)
     # "That" is the figure of the earlier period, whatever the tense.

@@ -7,6 +7,8 @@ from dataclasses import replace
 from tidegraph.evidence.briefs import Paragraph, Statement
 from tidegraph.schema.answers import Evidence
 from tidegraph.search.answer_types import asks_yes_or_no
+from tidegraph.search.periods import without_period
+from tidegraph.search.quoting.by_segment import with_other_segments
 from tidegraph.search.quoting.cells import in_words, years_lacking
 from tidegraph.search.quoting.clauses import clause_opened
 from tidegraph.search.quoting.excerpts import Excerpt, quotation
@@ -31,7 +33,7 @@ _COMPARED = 15
 # Another quotation has at least this chance beside the first's, and this share of words that the first lacks.
 _WORTH_ADDING, _NEW = 0.25, 0.5
 _WHICH = re.compile(r"(?:^|[,.] )(?:\w+ )?which\b", re.IGNORECASE)
-_AMOUNT = re.compile(r"[$€£¥]\s?\d[\d,.]*|\d[\d,.]*\s?(?:%|[mb]illion)|\d+(?:,\d{3})+")
+_NUMBER = re.compile(r"\d+(?:[,.]\d+)*")
 _HEADING = re.compile(r"^(?:#+ )?([^\W\d].{0,80}[\w)])$", re.MULTILINE)
 _CLAUSE = re.compile(r"[,;]\s+(?=[a-z])")
 
@@ -40,19 +42,20 @@ def draft(scored: Scored, companies: Sequence[str] = (), passages: Sequence[Inde
     """Return nothing if no excerpt answers. Each of the `companies` that the question names is answered for."""
     if not (lead := lead_of(scored, passages)):
         return []
-    paragraphs = _answering(scored, lead)
+    leads = with_other_segments(scored, lead)
+    paragraphs = [paragraph for it in leads for paragraph in _answering(scored, it)]
     others = [name for name in companies if name != lead.excerpt.passage.author]
     for name in others:
         own = (it for it in scored.candidates if it.excerpt.passage.author == name)
         found = next((it for it in own if _met(scored, lead) <= _met(scored, it)), None)
         nothing = Paragraph(statements=[Statement(text=f"No passage of {name} was found to say this.")])
         paragraphs += _answering(scored, found) if found else [nothing]
-    is_open = lead is scored.candidates[0] and not (others or lead.excerpt.is_figures or _introduced(lead))
+    is_open = leads == scored.candidates[:1] and not (others or lead.excerpt.is_figures or _introduced(lead))
     if later := later_word(scored, lead):
         heading = f"A later document, of {later.excerpt.passage.dated}, may change this"
         paragraphs.append(Paragraph(heading=heading, statements=[quotation(_in_context(scored, later))]))
     elif is_open and (more := next(_additions(scored, lead), None)):
-        also = [quotation(_in_context(scored, more)), *_its_heading(more.excerpt)]
+        also = [_in_segment(more, quotation(_in_context(scored, more))), *_its_heading(more)]
         paragraphs.append(Paragraph(heading="Also in the sources", statements=also))
     return paragraphs
 
@@ -85,7 +88,7 @@ def either(words: Sequence[str]) -> str:
 def _answering(scored: Scored, lead: Candidate) -> list[Paragraph]:
     asked, excerpt = scored.matching.asked, lead.excerpt
     if not (excerpt.row and excerpt.is_figures):
-        quoted = [_with_span(scored, lead), *_its_heading(excerpt)], _introduced(lead)
+        quoted = [_in_segment(lead, _with_span(scored, lead)), *_its_heading(lead)], _introduced(lead)
         return [Paragraph(statements=part) for part in quoted if part]
     rows, said, caveat = [excerpt], [in_words(asked, excerpt.row, excerpt.passage)], ""
     if _WHICH.search(asked.core):
@@ -102,6 +105,7 @@ def _answering(scored: Scored, lead: Candidate) -> list[Paragraph]:
     # A first word that is missing is a command: "Compare", "Give".
     elif unmet := [it.written for it in asked.needs if it.met(context_of(lead)) < 1 and asked.core.find(it.written)]:
         caveat = f"The table does not say {either(unmet)}, and nothing was worked out: check the row."
+    said = [_in_segment(lead, it) if it.cites else it for it in said]
     if years := years_lacking(asked, excerpt.row, excerpt.passage):
         said.append(Statement(text=f"The table has no column for {listed(list(map(str, years)))}."))
     if asked.period.is_open:
@@ -110,11 +114,17 @@ def _answering(scored: Scored, lead: Candidate) -> list[Paragraph]:
     return [Paragraph(statements=part) for part in parts if part]
 
 
-def _its_heading(excerpt: Excerpt) -> list[Statement]:
-    """In a filing "revenue fell" may be said of one segment. A section is named only if no other can have begun."""
-    passage = excerpt.passage
+def _in_segment(candidate: Candidate, said: Statement) -> Statement:
+    """It is in the sentence itself, since a short format keeps no heading."""
+    segment = candidate.segment
+    return said.model_copy(update={"text": f"{segment.heading} only — {said.text}"}) if segment else said
+
+
+def _its_heading(candidate: Candidate) -> list[Statement]:
+    """It may be a segment's that was not told as one. A section is named only if no other can have begun."""
+    excerpt, passage = candidate.excerpt, candidate.excerpt.passage
     above = _HEADING.findall(passage.text, 0, passage.text.rfind("\n", 0, excerpt.start) + 1)
-    if excerpt.row or not (passage.author and above and above[-1] == passage.section):
+    if excerpt.row or candidate.segment or not (passage.author and above and above[-1] == passage.section):
         return []
     return [Statement(text=f"That stands under the heading {passage.section}.")]
 
@@ -162,7 +172,8 @@ def _with_span(scored: Scored, lead: Candidate) -> Statement:
     if scored.matching.share(set(roots(quoted.text)) | (names & context_of(lead))) < _SPAN_WORDS:
         return quoted
     # The reader can't pair "$8, $9 and $7" with "2023, 2022 and 2021, respectively", nor tell one amount from another.
-    if _AMOUNT.search(span) and len(_AMOUNT.findall(lead.excerpt.text)) > len(_AMOUNT.findall(span)):
+    marked, every = (set(_NUMBER.findall(without_period(it))) for it in (span, lead.excerpt.text))
+    if marked and every - marked - set(_NUMBER.findall(scored.matching.asked.text)):
         return quoted
     return quoted.model_copy(update={"text": f"{span[0].upper()}{span[1:]}: {quoted.text}"})
 

@@ -21,6 +21,7 @@ from tidegraph.search.quoting.cells import columns_of_period
 from tidegraph.search.quoting.excerpts import Excerpt, around, excerpts_of
 from tidegraph.search.quoting.glossary import bare, entries, line_labelled, roots, statement_titled
 from tidegraph.search.quoting.needs import Asked, Need, form_named
+from tidegraph.search.quoting.segments import Segment
 from tidegraph.search.quoting.table_rows import TableRow
 
 Features = dict[str, float]
@@ -48,6 +49,7 @@ class Candidate:
     """That it is the one that answers, if any does."""
     span: tuple[int, int] | None = None
     """The words of its passage that the reader marked as the answer."""
+    segment: Segment | None = None
 
     def window(self, size: int = WINDOW) -> Sequence[Excerpt]:
         places = around(self.neighbours, self.place, size)

@@ -5,16 +5,15 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from tidegraph.search.answer_types import asks_for_cause, asks_to_compare, asks_who, name_to_define
+from tidegraph.search.quoting.by_segment import of_what_is_asked
 from tidegraph.search.quoting.clauses import clause_opened, clauses_asked
 from tidegraph.search.quoting.features import Candidate, context_of
 from tidegraph.search.quoting.glossary import bare, roots
-from tidegraph.search.quoting.scoring import Scored
+from tidegraph.search.quoting.scoring import AS_GOOD, Scored
 from tidegraph.search.times import timeliness, years_named
 from tidegraph.text.passages import IndexedPassage
 from tidegraph.text.terms import words
 
-# A statement that suits the question's time better leads, if it has at least this chance beside the best one's.
-_AS_GOOD = 0.02
 # From these odds, the reader has found who someone is.
 _TELLS = 0.5
 _CAPITALISED = re.compile(r"(?<=[a-z,] )[A-Z][a-z]+")
@@ -40,7 +39,7 @@ def lead_of(scored: Scored, passages: Sequence[IndexedPassage]) -> Candidate | N
         return next(stating, None) or next(inputs, None)
     if not (scored.answers or _is_looked_up(scored)):
         return None
-    return _by_a_small_word(scored, _in_force(_naming_someone(scored)))
+    return _by_a_small_word(scored, of_what_is_asked(scored, _in_force(_naming_someone(scored))))
 
 
 def _by_a_small_word(scored: Scored, lead: Candidate) -> Candidate:
@@ -143,7 +142,7 @@ def _naming_someone(scored: Scored) -> Scored:
     def names_someone(candidate: Candidate) -> bool:
         is_alike = all(need.met(candidate.excerpt.said) == 1 for need in said if not need.is_name)
         names = set(words(" ".join(_CAPITALISED.findall(candidate.excerpt.text))))
-        return candidate.chance >= _AS_GOOD * best.chance and is_alike and bool(names - known)
+        return candidate.chance >= AS_GOOD * best.chance and is_alike and bool(names - known)
 
     return replace(scored, candidates=list(filter(names_someone, scored.candidates)) or scored.candidates)
 
@@ -188,7 +187,7 @@ def _in_force(scored: Scored) -> Candidate:
     def is_alike(other: Candidate) -> bool:
         labels = [bare(it.excerpt.row.label) if it.excerpt.row else None for it in (best, other)]
         return (
-            other.chance >= _AS_GOOD * best.chance
+            other.chance >= AS_GOOD * best.chance
             and other.excerpt.passage.author == best.excerpt.passage.author
             and labels[0] == labels[1]
             and other.features.get("is marked", 0) >= best.features.get("is marked", 0)

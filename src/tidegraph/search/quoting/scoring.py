@@ -22,6 +22,8 @@ from tidegraph.text.dictionary import is_english
 
 PASSAGES = 30
 """How many of the first search's passages are cut into excerpts."""
+AS_GOOD = 0.02
+"""An excerpt that suits the question better by a rule may lead, if it has this chance beside the best one's."""
 # Excerpts past these have next to no chance.
 _KEPT = 400
 # Characters that the cross-encoder reads for one question, the question's own included: about 6,000 tokens.

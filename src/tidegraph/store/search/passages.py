@@ -1,7 +1,7 @@
 """Reading passages through the word index, the vector index and the entities that they mention."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Collection, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 from uuid import UUID
@@ -139,6 +139,18 @@ class PassageIndex:
             ids,
         )
         return [IndexedPassage(**row) for row in rows]
+
+    async def documents_of(self, ids: Collection[str]) -> list[tuple[str, list[list[Any]], dict[str, int]]]:
+        """Return the text and the blocks of these passages' documents, each with where those passages end in it."""
+        rows = await self.pool.fetch(
+            """SELECT text, layout -> 'blocks', ends FROM documents JOIN (
+                   SELECT document_id, jsonb_object_agg(chunk_id, end_offset) AS ends FROM filing_chunks
+                   WHERE collection = $1 AND chunk_id = ANY($2::uuid[]) GROUP BY 1) passages USING (document_id)
+               WHERE collection = $1 AND layout ? 'blocks'""",
+            self.collection,
+            list(ids),
+        )
+        return [(text, blocks, ends) for text, blocks, ends in rows]
 
     async def nearest(self, text: str, limit: int) -> list[str]:
         """Return the passages with a window nearest to `text` in meaning."""
