@@ -99,6 +99,19 @@ def test_a_table_has_its_blank_cells_spanning_headings_and_wrapped_labels(read):
     ]
 
 
+def test_an_underlined_link_above_a_tables_title_heads_no_column(read):
+    places = (50, 400, 480)
+    content = read(
+        text(470, 60, "Contents")
+        + rule(470, 62, 40)
+        + lines(50, 74, "Statement of Stores", "in thousands")
+        + cells(100, places, "", "2024", "2023")
+        + cells(114, places, "Fuel", "4,100", "1,250")
+        + cells(128, places, "Oil", "2,750", "900")
+    )
+    assert rows(content)[0] == ["", "2024", "2023"]
+
+
 @pytest.mark.parametrize("repeats_headings", [False, True])
 def test_a_table_keeps_its_headings_and_unit_on_its_next_page(read, repeats_headings):
     def part(first):

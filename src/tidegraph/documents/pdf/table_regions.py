@@ -163,8 +163,10 @@ def _first(rows: Sequence[Row], first: int, limit: int, own: Sequence[Row], rule
             if n + 1 == start and rows[start].cells[0].text[0].islower() and rows[start].below(rows[n]) < TIGHT:
                 start = n
             continue
-        is_ruled = rule_under(line, line.left, line.right, rows[n + 1].line, rules) is not None
-        is_title = abs((line.left + line.right) / 2 - middle) < (0.5 if is_ruled else 2) * line.size
+        rule = rule_under(line, line.left, line.right, rows[n + 1].line, rules)
+        is_title = abs((line.left + line.right) / 2 - middle) < (0.5 if rule else 2) * line.size
+        # A link in the page's head is underlined. A heading's rule is as wide as its columns.
+        is_ruled = rule and rule.right - rule.left > line.right - line.left + line.size
         if (
             line.left < begin - 4 * line.size
             or is_title
