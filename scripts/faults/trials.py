@@ -173,8 +173,8 @@ class Bench:
                 client = await Client.connect(copy)
                 for job in jobs:
                     found = await self._losses(job, _run(client, job), copy)
-                    # The backup may hold the finished answer, which then says that it came from the store.
-                    lost += [what for what in found if not what.endswith("result.from_store")]
+                    # The backup may hold the finished work, and the result then says that it was there already.
+                    lost += [what for what in found if not what.endswith(("result.from_store", "result.loaded"))]
         except TidegraphError as error:
             lost.append(str(error))
         return lost

@@ -13,6 +13,7 @@ from tidegraph.answers.reflection import REFLECT
 from tidegraph.answers.writing import ANSWER
 from tidegraph.communities.reports.by_model import ON_ENTITIES, ON_HOLDERS
 from tidegraph.documents.entities.model_extraction import Asking, Found
+from tidegraph.documents.entities.type_fitting import fitting
 from tidegraph.evidence.briefs import Numbering
 from tidegraph.evidence.citations import cited_numbers
 from tidegraph.llm.faults import ContextOverflow
@@ -40,6 +41,7 @@ def structured_calls():
     return [
         asking.first("Recall", TEXT),
         asking.second("Recall", TEXT, Found(entities=[], relationships=[], claims=[])),
+        fitting([TEXT]),
         ON_ENTITIES.call({"evidence": shown}),
         ON_HOLDERS.call({"group": "Two managers that bought Halcyon Devices.", "evidence": shown}),
         RATE.call({"reports": shown, "question": QUESTION}),
