@@ -444,6 +444,14 @@ def test_a_cell_is_given_with_the_period_in_its_tables_corner():
     assert "69 for Three Months Ended January 28, 2023" in said("What was revenue in Q4 FY2023?", found)[0]
 
 
+def test_a_forecast_is_not_given_for_what_a_figure_was():
+    found = passages("We now expect revenue to grow 8 percent in fiscal 2023, as more stores open.", **ANNUAL)
+    assert said("What was revenue growth in fiscal 2023?", found) == []
+    assert "8 percent" in said("What revenue growth did it expect in fiscal 2023?", found)[0]
+    found = passages("Revenue grew 6 percent in fiscal 2023, and we expect more stores to open.", **ANNUAL)
+    assert "6 percent" in said("What was revenue growth in fiscal 2023?", found)[0]
+
+
 def test_what_is_said_of_an_adjusted_figure_is_not_said_of_the_figure():
     found = passages("Our non-GAAP operating income fell to $12 million because rents rose.", **ANNUAL)
     assert said("Why did operating income fall?", found) == []

@@ -48,6 +48,9 @@ _WHAT_WAS_IT = re.compile(
     re.I,
 )
 _WHAT_MOVED = re.compile(rf"(?:why|how(?: much)?) (?:did|has|have) (?P<figure>.+?) {_OF_A_FIGURE}", re.IGNORECASE)
+_ITS_MOVE = re.compile(
+    r"\b(?:the|that|this) (?P<move>increase|decrease|change|decline|drop|rise|fall|growth)(?=\W*\Z)", re.IGNORECASE
+)
 _ACTS = re.compile(r"\b(?:did|does|do|has|have|had|will) \Z", re.IGNORECASE)
 _FOR_AN_OBJECT = re.compile(r"(?:what|which)\b.*\b(?:did|does|do|has)\b", re.IGNORECASE)
 _THING = re.compile(r"\b(?:the|its|his|her) [a-z]+")
@@ -59,6 +62,10 @@ _ANSWER_CHARACTERS, _WORDS_AFTER_A_NAME, _MOST_CHOICES = 300, 12, 3
 
 def resolved(question: Question, before: Question, turn: Turn) -> str:
     """Return the question with nothing left that points back. Raise Unclear if there are several ways, or none."""
+    if (move := _ITS_MOVE.search(question.text)) and not (question.names or any(_pronouns(question))):
+        if not (figure := _figure_of(before)):
+            raise Unclear(f"It is not clear what “{move[0]}” refers to")
+        return question.replacing((question.span(*move.span()), f"the {move['move']} in {figure}"))
     if untold := _UNTOLD.search(question.text):
         raise Unclear(f"It is not clear what “{untold[0].rstrip('?. ')}” refers to")
     if deed := _DO_THAT.search(question.text):
@@ -79,6 +86,11 @@ def resolved(question: Question, before: Question, turn: Turn) -> str:
 def deed_of(before: Question) -> str | None:
     """Return "Scrooge send the turkey" of "When did Scrooge send the turkey?"."""
     return found["clause"] if (found := _DEED.fullmatch(before.text)) else None
+
+
+def _figure_of(before: Question) -> str | None:
+    moved = _WHAT_MOVED.match(before.text)
+    return before.asked_for.text if before.asked_for else moved["figure"] if moved else None
 
 
 def _pronouns(question: Question) -> Iterator[re.Match[str]]:
@@ -114,8 +126,7 @@ def _put(question: Question, pronoun: re.Match[str], referent: str) -> str:
 def _referents(question: Question, pronoun: re.Match[str], before: Question, turn: Turn) -> list[str]:
     word, text = pronoun[0].lower(), question.text
     companies, others = before.distinct(companies=True), before.distinct(companies=False)
-    moved = _WHAT_MOVED.match(before.text)
-    asked_for = [before.asked_for.text] if before.asked_for else [moved["figure"]] if moved else []
+    asked_for = [figure] if (figure := _figure_of(before)) else []
     if _kind(word) != "it":
         return [name for name in _people(before, turn, word) if name not in question.distinct(companies=False)]
     of_a_figure = _FIGURE_FOLLOWS.match(text, pronoun.end()) or _CAUSE_BEFORE.search(text, 0, pronoun.start())

@@ -101,6 +101,5 @@ def _has_figure(candidate: Candidate) -> bool:
 
 def _timing(candidate: Candidate) -> float:
     own = candidate.features
-    return own.get("sentence of the period", own.get("column of the period", 0)) - own.get(
-        "sentence of another period", 0
-    )
+    is_of_the_period = own.get("sentence of the period", 0) + own.get("column of the period", 0)
+    return is_of_the_period - own.get("sentence of another period", 0)

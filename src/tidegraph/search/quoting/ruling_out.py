@@ -1,5 +1,6 @@
 """Excerpts that cannot answer, however well their words match: those of another period, or of another figure."""
 
+import re
 from itertools import pairwise
 
 from tidegraph.documents.identity.periods import named_quarters
@@ -11,12 +12,24 @@ from tidegraph.search.quoting.glossary import entries, phrases_in, roots
 from tidegraph.search.quoting.needs import Asked
 from tidegraph.search.times import asks_what_happened, years_named, years_of
 
+_FORECASTS = re.compile(r"\b(?:expects?|anticipates?|will)\b")
+
 
 def is_ruled_out(asked: Asked, candidate: Candidate) -> bool:
     """A statement of cash flows gives the change in inventories under the label of the inventories themselves."""
     own = candidate.features
     is_a_change = bool(own.get("is a change") and not own["in the named statement"])
-    return is_a_change or _is_out_of_period(asked, candidate) or _is_only_adjusted(asked, candidate.excerpt)
+    is_another_figure = _is_only_adjusted(asked, candidate.excerpt) or _is_only_forecast(asked, candidate.excerpt)
+    return is_a_change or is_another_figure or _is_out_of_period(asked, candidate)
+
+
+def _is_only_forecast(asked: Asked, excerpt: Excerpt) -> bool:
+    """Tell whether it is asked what a figure was, and a sentence comes to it only in saying what it will be."""
+    figures = [need for need in asked.needs if need.entry and need.entry.kind in ("line", "measure")]
+    if excerpt.row or not (figures and asks_what_happened(asked.text) and (ahead := _FORECASTS.search(excerpt.text))):
+        return False
+    before = set(roots(excerpt.text[: ahead.start()]))
+    return not any(need.met(before) == 1 for need in figures)
 
 
 def _is_only_adjusted(asked: Asked, excerpt: Excerpt) -> bool:
