@@ -39,7 +39,7 @@ def _group(item):
 def pytest_collection_modifyitems(items):
     """Each process has its own servers, so tests that read the same collections go to one. Long groups start first."""
     longest = ("filings", "page", "test_faults", "test_manual", "test_embedded_service", "test_deployment")
-    items.sort(key=lambda item: _group(item) not in longest)
+    items.sort(key=lambda item: longest.index(group) if (group := _group(item)) in longest else len(longest))
     for item in items:
         item.add_marker(pytest.mark.xdist_group(_group(item)))
 
