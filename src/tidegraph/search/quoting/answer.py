@@ -237,5 +237,4 @@ def _additions(scored: Scored, lead: Candidate) -> Iterator[Candidate]:
 
 
 def _met(scored: Scored, candidate: Candidate) -> set[str]:
-    in_view = context_of(candidate)
-    return {need.written for need in scored.matching.asked.needs if need.met(in_view) == 1}
+    return {need.written for need in scored.matching.asked.met_by(context_of(candidate))}

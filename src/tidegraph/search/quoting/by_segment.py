@@ -6,7 +6,6 @@ from collections.abc import Iterator, Mapping, Sequence
 from tidegraph.documents.content import Block, Content
 from tidegraph.search.answer_types import CAUSE, asks_for_cause
 from tidegraph.search.quoting.features import Candidate
-from tidegraph.search.quoting.glossary import bare
 from tidegraph.search.quoting.needs import Asked, Need
 from tidegraph.search.quoting.scoring import AS_GOOD, Scored
 from tidegraph.search.quoting.segments import find_segments
@@ -69,8 +68,7 @@ def _name(candidate: Candidate) -> set[str]:
 
 def _naming(asked: Asked, candidate: Candidate) -> list[Need]:
     """Return the question's words that name its segment. "Operating income" does not name "Regional Operations"."""
-    name = _name(candidate)
-    return [it for it in asked.needs if it.met(name) == 1 and (not it.entry or it.entry.kind == "synonym")]
+    return [it for it in asked.met_by(_name(candidate)) if not it.entry or it.entry.kind == "synonym"]
 
 
 def _is_narrowed(asked: Asked) -> bool:
@@ -81,13 +79,13 @@ def _is_narrowed(asked: Asked) -> bool:
 def _alike(scored: Scored, lead: Candidate) -> Iterator[Candidate]:
     """Yield what else in its document says as much of the question, the likeliest first."""
     asked, own = scored.matching.asked, lead.excerpt
-    said = [need for need in asked.needs if need.met(own.said) == 1]
+    said = asked.met_by(own.said)
     gives_cause = asks_for_cause(asked.core) and CAUSE.search(own.text)
     for other in scored.candidates:
-        excerpt, labels = other.excerpt, [it.row and bare(it.row.label) for it in (own, other.excerpt)]
+        excerpt = other.excerpt
         if (
             excerpt.passage.document == own.passage.document
-            and (labels[0] == labels[1] or (not own.row and other.features.get("label is asked") == 1))
+            and (excerpt.label == own.label or (not own.row and other.features.get("label is asked") == 1))
             and all(need.met(excerpt.said | _name(other)) == 1 for need in said)
             and (CAUSE.search(excerpt.text) if gives_cause else _has_figure(other) >= _has_figure(lead))
             and _timing(other) >= _timing(lead)

@@ -8,7 +8,7 @@ from functools import cached_property, lru_cache
 from tidegraph.documents.blocks.leads import REPEATED_UNIT
 from tidegraph.evidence.briefs import Statement
 from tidegraph.schema.answers import Evidence
-from tidegraph.search.quoting.glossary import roots
+from tidegraph.search.quoting.glossary import Phrase, bare, roots
 from tidegraph.search.quoting.table_rows import TableRow, table_rows
 from tidegraph.text.sentences import sentences
 
@@ -46,6 +46,11 @@ class Excerpt:
     def size(self) -> int:
         """In words."""
         return len(self.text.split())
+
+    @property
+    def label(self) -> Phrase | None:
+        """The roots of its label, if it is a row."""
+        return bare(self.row.label) if self.row else None
 
     @property
     def is_figures(self) -> bool:

@@ -8,7 +8,7 @@ from tidegraph.search.answer_types import asks_for_cause, asks_to_compare, asks_
 from tidegraph.search.quoting.by_segment import of_what_is_asked
 from tidegraph.search.quoting.clauses import clause_opened, clauses_asked
 from tidegraph.search.quoting.features import Candidate, context_of
-from tidegraph.search.quoting.glossary import bare, roots
+from tidegraph.search.quoting.glossary import roots
 from tidegraph.search.quoting.scoring import AS_GOOD, Scored
 from tidegraph.search.times import timeliness, years_named
 from tidegraph.text.passages import IndexedPassage
@@ -137,7 +137,7 @@ def _naming_someone(scored: Scored) -> Scored:
     best, asked = scored.candidates[0], scored.matching.asked
     if scored.reranked or best.excerpt.row or not asks_who(asked.core):
         return scored
-    said, known = [need for need in asked.needs if need.met(best.excerpt.said) == 1], set(words(asked.text))
+    said, known = asked.met_by(best.excerpt.said), set(words(asked.text))
 
     def names_someone(candidate: Candidate) -> bool:
         is_alike = all(need.met(candidate.excerpt.said) == 1 for need in said if not need.is_name)
@@ -180,16 +180,15 @@ def _in_force(scored: Scored) -> Candidate:
     """Return the timeliest of those that speak of all that the best one does, and are its company's."""
     best, asked = scored.candidates[0], scored.matching.asked
     years = set(map(str, years_named(asked.text)))
-    said = [need for need in asked.needs if need.met(best.excerpt.said) == 1 and need.written not in years]
+    said = [need for need in asked.met_by(best.excerpt.said) if need.written not in years]
     if not (said and (own := timeliness(asked.text, best.excerpt.passage))):
         return best
 
     def is_alike(other: Candidate) -> bool:
-        labels = [bare(it.excerpt.row.label) if it.excerpt.row else None for it in (best, other)]
         return (
             other.chance >= AS_GOOD * best.chance
             and other.excerpt.passage.author == best.excerpt.passage.author
-            and labels[0] == labels[1]
+            and other.excerpt.label == best.excerpt.label
             and other.features.get("is marked", 0) >= best.features.get("is marked", 0)
             and all(need.met(other.excerpt.said) == 1 for need in said)
         )

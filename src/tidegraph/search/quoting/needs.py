@@ -70,6 +70,10 @@ class Asked:
     def entries(self, kind: str) -> list[Entry]:
         return [need.entry for need in self.needs if need.entry and need.entry.kind == kind]
 
+    def met_by(self, said: Set[str]) -> list[Need]:
+        """Return the needs that these roots have in full."""
+        return [need for need in self.needs if need.met(said) == 1]
+
     @cached_property
     def inputs(self) -> list[str]:
         """The lines that its measures are worked out from, and those that it names if it names several."""
@@ -80,7 +84,7 @@ class Asked:
 
     def narrowing(self, said: Set[str]) -> list[Need]:
         """Return the words that these roots lack and that narrow one they have: "deferred" revenue, "per employee"."""
-        written = [need.written for need in self.needs if need.met(said) == 1]
+        written = [need.written for need in self.met_by(said)]
         met = "|".join(map(re.escape, written))
 
         def narrows(word: str) -> bool:
