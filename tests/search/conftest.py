@@ -2,6 +2,8 @@ import json
 
 import pytest
 
+from tidegraph.llm.reranking import Reranker
+
 # Made up. No one record answers "Where was the director of Harbour Lights born?".
 RECORDS = [
     ("film", "2020-03-01", "Harbour Lights is a 1961 film directed by Ilse Varga. It follows two ferry pilots."),
@@ -66,3 +68,13 @@ async def unanswered(stand_in, pool):
     """The stand-in, with no question remembered from another test."""
     await pool.execute("DELETE FROM answered_questions")
     return stand_in
+
+
+@pytest.fixture(scope="module")
+def models():
+    return Reranker(None)
+
+
+@pytest.fixture(params=["by words", "reranked"])
+def reranker(request):
+    return request.getfixturevalue("models") if request.param == "reranked" else None

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.search.test_quoting import ANNUAL, passages, scored
+from tests.search.quoted import ANNUAL, passages, scored
 from tidegraph.documents.chunking import cut_passages
 from tidegraph.documents.readers.plain import plain_content
 from tidegraph.search.quoting.answer import draft
