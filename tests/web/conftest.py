@@ -17,7 +17,9 @@ def serve_http(service, pool):
     @asynccontextmanager
     async def serve(client=service.client, pool=pool, **settings):
         app = create_app(Backend(client, pool, WebSettings(**settings)))
-        server = uvicorn.Server(uvicorn.Config(app, log_level="warning", timeout_graceful_shutdown=1))
+        # The client gives up an idle connection after 5 s. A server that closes it then too can reset a request.
+        config = uvicorn.Config(app, log_level="warning", timeout_graceful_shutdown=1, timeout_keep_alive=60)
+        server = uvicorn.Server(config)
         server.capture_signals = nullcontext
         with socket.create_server(("127.0.0.1", 0)) as listener:
             serving = asyncio.create_task(server.serve([listener]))
